@@ -20,10 +20,13 @@ from seasift_training.network import Network
 from seasift_training.scenes import Scenes
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-BATCH = 128 if DEVICE.type == "cuda" else 32
+BATCH = 128 if DEVICE.type == "cuda" else 48
+# A third quicker where the processor has instructions for it, and much slower where it has not.
+HALF_PRECISION = DEVICE.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+FALSE_ALARM_COST = 2.5  # thresholds end up high, so that is where the network must rank frames well
 
 
-def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None], rate: float = 1) -> None:
+def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None]) -> None:
     packed, labels = _to_device(scenes.packed), torch.from_numpy(scenes.labels).to(DEVICE)
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     n_batches = max(1, len(labels) // BATCH)
@@ -32,12 +35,12 @@ def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int
     }
     others = [p for name, p in network.named_parameters() if name not in matrices]
     optimisers = [
-        torch.optim.AdamW(others, 4e-3 * rate, weight_decay=0.01, fused=True),
-        Muon(list(matrices.values()), 0.012 * rate),
+        torch.optim.AdamW(others, 4e-3, weight_decay=0.01, fused=True),
+        Muon(list(matrices.values()), 0.012),
     ]
     n_steps = epochs * n_batches
     schedules = [
-        LambdaLR(each, lambda step: min((step + 1) / 30, 1, 1.4 * (1 - step / n_steps))) for each in optimisers
+        LambdaLR(each, lambda step: min((step + 1) / 30, 1, 1.15 * (1 - step / n_steps))) for each in optimisers
     ]
     for _ in range(epochs):
         for batch in torch.randperm(len(labels)).to(DEVICE).tensor_split(n_batches):
@@ -75,15 +78,17 @@ def _batch_loss(network: Network, views: dict[str, Tensor], labels: Tensor) -> T
     classes, sources, *marks = labels.split(widths, 1)  # type: ignore[no-untyped-call]
     marks = [each.reshape(-1, *shape) for each, shape in zip(marks, MARK_SHAPES.values(), strict=True)]
     views, marks = augment(views, marks)
-    outputs = network(*views.values())
+    with torch.autocast("cpu", torch.bfloat16, enabled=HALF_PRECISION):
+        outputs = network(*views.values())
     kinds = sources[:, [SOURCE_NAMES.index("vessel"), SOURCE_NAMES.index("echo_sounder")]]
     kinds = torch.where(kinds == 1, classes[:, 2:], 0)  # of vessel: one that is there but too faint is unknown
-    loss = 1.5 * _loss(outputs.heads, torch.cat([classes[:, :2], kinds], 1)) + 2 * _loss(outputs.sources, sources)
+    loss = 1.2 * _loss(outputs.heads, torch.cat([classes[:, :2], kinds], 1), FALSE_ALARM_COST)
+    loss = loss + 2 * _loss(outputs.sources, sources)
     for found, wanted, weight in zip(outputs.marks, marks, (6, 2), strict=True):
         loss = loss + weight * _loss(found, wanted)
     return loss
 
 
-def _loss(logits: Tensor, labels: Tensor) -> Tensor:
-    losses = functional.binary_cross_entropy_with_logits(logits, labels.nan_to_num(), reduction="none")
-    return (losses * ~labels.isnan()).mean()
+def _loss(logits: Tensor, labels: Tensor, negative_weight: float = 1) -> Tensor:
+    losses = functional.binary_cross_entropy_with_logits(logits.float(), labels.nan_to_num(), reduction="none")
+    return (losses * ((labels == 1) + negative_weight * (labels == 0))).mean()

@@ -73,6 +73,10 @@ def _picture(*channels: int) -> list[nn.Module]:
     return [_convolution(a, b, (3, 3), (2, 2)) for a, b in pairwise(channels)]
 
 
+def _refine(channels: int) -> nn.Module:
+    return Residual(_convolution(channels, channels, (3, 3), (1, 1)))
+
+
 def _strip(*channels: int) -> list[nn.Module]:
     return [_convolution(a, b, (1, 5), (1, 2)) for a, b in pairwise(channels)]
 
@@ -86,21 +90,21 @@ class Network(nn.Module):
         self.contours = Branch(
             [_convolution(1, 32, (8, 8), (4, 4)), *_picture(32, 32)],
             (32, 27, 1),
-            [Residual(_convolution(32, 32, (3, 3), (1, 1))), *_picture(32, 48, 64)],
+            [nn.Sequential(_refine(32), _refine(32)), *_picture(32, 56), _refine(56), *_picture(56, 80)],
         )
         self.low = Branch([_convolution(1, 16, (8, 6), (4, 3))], (16, 48, 1), _picture(16, 24, 32, 32))
         self.clicks = Branch(
             [_convolution(16, 32, (1, 4), (1, 2)), *_strip(32, 32, 32), _convolution(32, 48, (1, 7), (1, 3))],
             (48, 1, 1),
             [
-                nn.Sequential(*(Residual(_convolution(48, 48, (1, 5), (1, 1), spread)) for spread in (1, 4))),
-                *_strip(48, 48, 64),
+                nn.Sequential(*(Residual(_convolution(48, 48, (1, 5), (1, 1), spread)) for spread in (1, 3, 9))),
+                *_strip(48, 64, 80),
             ],
         )
         self.rhythm = Branch(_strip(4, 16, 16), (16, 1, 256), _strip(16, 32, 32, 32))
         self.lines = Branch(_strip(2, 16, 16), (16, 1, 256), _strip(16, 32, 32, 32))
         self.shape = Branch(_strip(2, 16), (16, 1, 192), _strip(16, 16, 32, 32))
-        widths = {"contours": 128, "low": 64, "clicks": 128, "rhythm": 64, "lines": 64, "shape": 64}
+        widths = {"contours": 160, "low": 64, "clicks": 160, "rhythm": 64, "lines": 64, "shape": 64}
         self.hidden = nn.ModuleList(_dense(sum(widths[name] for name in names)) for names in READS.values())
         self.heads = nn.ModuleList(nn.Linear(HIDDEN, 1) for _ in READS)
         self.register_buffer("slopes", torch.ones(n_classes))  # set by calibration
@@ -116,7 +120,6 @@ class Network(nn.Module):
         parts, marks = {}, []
         for name, view in named.items():
             parts[name], features = getattr(self, name)(view if view.dim() == 4 else view[:, :, None])
-
             if name in self.mark_heads:
                 marks.append(self.mark_heads[name](features)[:, 0] - 4)  # few places are marked
         hidden = [

@@ -25,7 +25,7 @@ from seasift_training.scenes import SCENE_BYTES, simulate_scenes
 # Below these, finding nothing would say nothing. Most whistles lie under 16 kHz; a dolphin's click has
 # little under 20 kHz; a vessel's lines and cavitation are mostly under 4 kHz.
 MIN_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
-HELD_OUT_SHARE = 0.08
+HELD_OUT_SHARE = 0.05
 
 Progress = Callable[[str, int, int], None]  # the stage, the steps just done, and the stage's total
 
@@ -46,7 +46,7 @@ def train_default(recipe: Recipe, *, scratch: Path, workers: int, progress: Prog
             f"Training needs {needed_bytes / 1e9:.1f} GB free in {scratch}. Write the model to another disk."
         )
     torch.manual_seed(recipe.seed)
-    torch.set_num_threads(workers)
+    torch.set_num_threads(max(1, workers // 2))  # its threads wait for each other, so one busy core stalls all
     torch.set_flush_denormal(True)
     network = Network(len(CLASSES))
 

@@ -16,8 +16,8 @@ from seasift_cli.output import err, out
 def train(
     output: Annotated[Path, typer.Option("--output", "-o", help="The new .onnx file.")] = Path("model.onnx"),
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 1,
-    scenes: Annotated[int, typer.Option(min=100, max=1_000_000, help="Simulated scenes of 3 s.")] = 60_000,
-    epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes over the scenes.")] = 10,
+    scenes: Annotated[int, typer.Option(min=100, max=1_000_000, help="Simulated scenes of 3 s.")] = 100_000,
+    epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes over the scenes.")] = 11,
     trial_hours: Annotated[
         float, typer.Option(min=0, max=100, help="Hours of each kind of empty sea that set the thresholds.")
     ] = 5,

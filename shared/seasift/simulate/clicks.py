@@ -73,7 +73,7 @@ def _sperm_train(dice: Dice) -> Curve:
         gaps_s = dice.log(0.06, 0.35) * dice.lognormal(0, 0.25, dice.count(4, 10))
         return np.asarray(dice.uniform(0, 1.5) + np.cumsum(gaps_s))
     if dice.chance(0.08):  # a creak
-        return dice.beats(dice.log(0.015, 0.1), FRAME_S, jitter=0.02, drift=0.3)
+        return dice.beats(dice.log(0.011, 0.1), FRAME_S, jitter=0.02, drift=0.3)
     interval_s = dice.log(0.35, 1.2)
     return dice.uniform(0, interval_s) + dice.beats(interval_s, FRAME_S, jitter=0.03, drift=0.05)
 

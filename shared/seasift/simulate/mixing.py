@@ -15,7 +15,7 @@ Source = Callable[[Scene], None]
 
 # Each source's chance of being in a scene, whatever else is: no background gives a class away.
 BACKGROUNDS: dict[Source, float] = {
-    sea.waves: 0.25,
+    sea.waves: 0.3,
     vessels.far_traffic: 0.45,
     mooring.flow: 0.3,
     other_animals.chorus: 0.15,
@@ -99,9 +99,9 @@ def _draw_classes(dice: Dice, band_hz: int) -> list[Source]:
         sources.append(vessels.vessel)
     if dice.chance(0.14):
         sources.append(vessels.echo_sounder)
-    whistling = band_hz >= 8000 and dice.chance(0.33)
+    whistling = band_hz >= 8000 and dice.chance(0.35)
     if whistling:
-        sources.append(whistles.whistles if dice.chance(0.6) else whistles.calls)
+        sources += dice.pick(*[[whistles.whistles]] * 5, *[[whistles.calls]] * 4, [whistles.whistles, whistles.calls])
     if band_hz >= 12_000 and dice.chance(0.5 if whistling else 0.36):
         kinds = [clicks.dolphins] * 9 + [clicks.buzzes] * 2 + [clicks.sperm_whales] * (1 if whistling else 3)
         sources.append(dice.pick(*kinds, *[clicks.beaked_whales] * (band_hz > 40_000)))

@@ -52,7 +52,8 @@ def chain(scene: Scene) -> None:
         gaps_s = dice.gamma(evenness, gap_s / evenness, dice.count(1, 10))
         for bounce, time_s in enumerate(start_s + np.cumsum(gaps_s)):
             track.put(time_s, dice.pick(*links), dice.lognormal(-0.2 * bounce, 0.5))
-    scene.add(track, PING, dice.uniform(8, 60), path=short_echoes(track) if dice.chance(0.4) else None)
+    snr_db = dice.uniform(3, 22) if dice.chance(0.35) else dice.uniform(8, 60)
+    scene.add(track, PING, snr_db, path=short_echoes(track) if dice.chance(0.4) else None)
 
 
 def rope(scene: Scene) -> None:

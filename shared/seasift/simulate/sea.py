@@ -23,6 +23,12 @@ def waves(scene: Scene) -> None:
     """Gusts, breakers and surf."""
     dice, track = scene.dice, scene.track()
     loudness = np.exp(dice.uniform(0.1, 0.9) * dice.wander(600, dice.log(1, 25)))
+    if dice.chance(0.5):  # a breaker overhead starts within a few hundredths of a second
+        loudness **= dice.uniform(0.2, 1)
+        for start_s in dice.uniform(-1, FRAME_S, dice.count(1, 3)):
+            since_s = np.maximum(np.linspace(0, FRAME_S, 600) - start_s, 0)
+            rise = 1 - np.exp(-since_s / dice.log(0.01, 0.4))
+            loudness += dice.log(0.7, 10) * rise * np.exp(-since_s / dice.log(0.15, 2))
     audio = dice.gusts(len(track.audio), loudness)
     shape_db = hump(dice.log(150, 5000), dice.uniform(2, 10), dice.uniform(3, 9)) + ripple(dice, 1.5, 1.5)
     scene.add_steady(audio, scene.over_background(shape_db, dice.uniform(-3, 18), 200, 20_000))

@@ -19,10 +19,11 @@ def whistles(scene: Scene) -> None:
     spread = dice.uniform(0.2, 1.1)
     pitch_hz, length_s = _contour(dice, voice_hz)
     repeats = dice.chance(0.25)  # a signature whistle
+    bright = dice.chance(0.25)  # facing the hydrophone, or a pilot or killer whale: harmonics fill the band
     for _ in range(n):
         if not repeats:
             pitch_hz, length_s = _contour(dice, voice_hz * dice.lognormal(0, 0.2))
-        harmonics = overtones(dice, dice.count(1, 6), dice.uniform(2, 25))
+        harmonics = overtones(dice, *((8, dice.uniform(-1, 8)) if bright else (dice.count(1, 6), dice.uniform(2, 25))))
         loudness = swell(dice, dice.uniform(1, 7), dice.log(2, 30))
         if dice.chance(0.1):  # broken into beads
             loudness *= np.sin(np.linspace(0, length_s * dice.uniform(15, 70), len(loudness))) ** 2
@@ -69,6 +70,8 @@ def _contour(dice: Dice, centre_hz: float) -> tuple[Curve, float]:
         octaves += sum(dice.normal(0, 0.12) * _step(dice) for _ in range(dice.count(1, 4)))
     if dice.chance(0.12):
         octaves += dice.log(0.005, 0.05) * np.sin(share * length_s * dice.log(50, 250))
+    if dice.chance(0.12):  # nearly level, yet never as exact as a machine
+        octaves *= dice.uniform(0.15, 0.5)
     return np.maximum(centre_hz * 2 ** (octaves - octaves.mean()), 2000), length_s
 
 
