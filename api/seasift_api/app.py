@@ -10,7 +10,7 @@ from seasift.store.database import Database
 from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards
 from seasift_api.problems import RESPONSES, explain_errors
-from seasift_api.routes import deployments, exports, findings, jobs, operations
+from seasift_api.routes import deployments, exports, findings, jobs, models, operations
 
 # A spreadsheet of thousands of deployments fits.
 MAX_BODY_BYTES = 2_000_000
@@ -33,7 +33,7 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
     )
     app.state.database, app.state.settings = database, settings
-    for routes in (jobs, deployments, findings, exports, operations):
+    for routes in (jobs, deployments, models, findings, exports, operations):
         app.include_router(routes.router)
     explain_errors(app)
     app.add_middleware(Guards, settings=settings)

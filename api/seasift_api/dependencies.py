@@ -1,9 +1,11 @@
 """What routes are handed."""
 
+import threading
 from collections import Counter
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, HTTPException, Path, Request
 
 from seasift.errors import InvalidInputError
 from seasift.settings import Settings
@@ -20,6 +22,25 @@ async def _settings(request: Request) -> Settings:
     return settings
 
 
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+def at_most(count: int, doing: str) -> Callable[[], AsyncIterator[None]]:
+    """For a heavy route, which must leave room for queries."""
+    places = threading.BoundedSemaphore(count)
+
+    async def take_place() -> AsyncIterator[None]:
+        if not places.acquire(blocking=False):
+            raise HTTPException(429, f"{count} {doing} already. Try again when one has ended.")
+        try:
+            yield
+        finally:
+            places.release()
+
+    return take_place
+
+
 async def refuse_repeats(request: Request) -> None:
     """`site=A&site=B` would quietly answer for B alone."""
     counts = Counter(name for name, _ in request.query_params.multi_items() if name not in {"class", "statistic"})
@@ -33,6 +54,7 @@ async def refuse_parameters(request: Request) -> None:
 
 
 Db = Annotated[Database, Depends(_database)]
+Body = Annotated[bytes, Depends(_body)]
 Config = Annotated[Settings, Depends(_settings)]
 Id = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
 NO_PARAMETERS = [Depends(refuse_parameters)]

@@ -51,10 +51,10 @@ def with_deployment_settings(command: Command) -> Command:
 
     threshold = typer.Option(help="Such as clicks=0.9; may be repeated.", metavar="CLASS=SCORE", rich_help_panel=_PANEL)
     options = [_option(name, field, _PANEL) for name, field in (_SETTINGS | _CALIBRATION).items()]
-    return _with_options(gathered, "given", [*options, _parameter("threshold", list[str], threshold)])
+    return with_options(gathered, "given", [*options, parameter("threshold", list[str], threshold)])
 
 
-def with_query(command: Command, query_type: type[BaseModel]) -> Command:
+def with_query(command: Command, query_type: type[BaseModel], panel: str = "The question") -> Command:
     """Give a command an option for each parameter that the API's route has. It gets them as `query`."""
     fields = {name: field for name, field in query_type.model_fields.items() if name not in PageQuery.model_fields}
 
@@ -63,7 +63,7 @@ def with_query(command: Command, query_type: type[BaseModel]) -> Command:
         given = {field.alias or name: options.pop(name) for name, field in fields.items()}
         command(query=query_type.model_validate({name: value for name, value in given.items() if value}), **options)
 
-    return _with_options(gathered, "query", [_option(name, field, "The question") for name, field in fields.items()])
+    return with_options(gathered, "query", [_option(name, field, panel) for name, field in fields.items()])
 
 
 def _option(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
@@ -73,15 +73,15 @@ def _option(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
     details = typer.Option(
         flag, help=field.description, metavar="VALUE", rich_help_panel=panel, show_default=str(default or "") or False
     )
-    return _parameter(name, list[str] if isinstance(field.default, list) else str, details)
+    return parameter(name, list[str] if isinstance(field.default, list) else str, details)
 
 
-def _parameter(name: str, kind: Any, details: Any) -> inspect.Parameter:
+def parameter(name: str, kind: Any, details: Any) -> inspect.Parameter:
     annotation = Annotated[kind | None, details]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _with_options(command: Command, replaced: str, options: list[inspect.Parameter]) -> Command:
+def with_options(command: Command, replaced: str, options: list[inspect.Parameter]) -> Command:
     parameters = [each for each in inspect.signature(command).parameters.values() if each.name != replaced] + options
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -2,9 +2,11 @@
 
 import fnmatch
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -12,6 +14,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from seasift.errors import InvalidInputError
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.paging import Page
@@ -31,6 +34,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     for row in rows:
         table.add_row(*map(_cell, row))
     Console(markup=False, emoji=False, highlight=False, width=_NEVER_CUT_COLUMNS).print(table)
+
+
+def require_writable(path: Path) -> None:
+    """Before long work, not after it."""
+    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise InvalidInputError(f"{path} cannot be written. Name a file in a folder that you may write to.")
 
 
 def print_notes(notes: Iterable[str]) -> None:

@@ -32,6 +32,13 @@ def _instant(value: object) -> datetime:
     return value.astimezone(UTC)
 
 
+def split_at_commas(value: object) -> object:
+    parts = [value] if isinstance(value, str) else value
+    if isinstance(parts, list) and all(isinstance(part, str) for part in parts):
+        return [name.strip() for part in parts for name in part.split(",") if name.strip()]
+    return value
+
+
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_line)]
 Instant = Annotated[datetime, BeforeValidator(_instant)]
 

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
-from seasift.evaluation.metrics import class_figures
+from seasift.evaluation.metrics import curve_of, figures_of
+from seasift.models.card import ClassCard
+
+CARD = ClassCard(name="tonal", threshold=0.6, min_rate_hz=1)
 
 
 def figures(scores, labels, clips=None):
     clips = range(len(scores)) if clips is None else clips
-    return class_figures("tonal", 0.6, np.float32(scores), np.array(labels, float), np.array(clips))
+    return figures_of([CARD], np.float32(scores)[:, None], np.array(labels, float)[:, None], np.array(clips)).classes[0]
 
 
 def test_figures_worked_by_hand():
@@ -14,6 +17,23 @@ def test_figures_worked_by_hand():
     assert (found.found, found.positives, found.false_frames, found.negatives, found.no_effort) == (2, 3, 1, 3, 1)
     assert found.auc.value == pytest.approx((3 + 2 + 1.5) / 9)
     assert (found.recall.value, found.false_rate.value) == pytest.approx((2 / 3, 1 / 3))
+    assert (found.accuracy.value, found.precision.value, found.f1.value) == pytest.approx((4 / 6, 2 / 3, 2 / 3))
+    assert found.average_precision.value == pytest.approx((1 + 2 / 3 + 3 / 5) / 3)
+
+
+def test_macro_weighs_classes_alike_and_micro_weighs_frames():
+    labels = np.array([[1, 1]] + [[1, 0]] * 8 + [[0, 0]], float)
+    scores = np.float32([[0.9, 0.1]] * 10)
+    both = figures_of([CARD, CARD], scores, labels, np.arange(10))
+    assert (both.macro.recall.value, both.macro.precision.value) == pytest.approx((0.5, 0.45))
+    assert (both.micro.recall.value, both.micro.precision.value) == pytest.approx((0.9, 0.9))
+
+
+def test_a_curve_has_a_point_for_each_distinct_score():
+    curve = curve_of(CARD, np.float32([0.75, 0.5, 0.5, 0.25]), np.array([1, 1, 0, 0], float))
+    assert curve.threshold == [0.75, 0.5, 0.25]
+    assert (curve.recall, curve.false_rate) == ([0.5, 1, 1], [0, 0.5, 1])
+    assert curve.precision == pytest.approx([1, 2 / 3, 0.5], abs=1e-6)
 
 
 def test_alike_frames_of_one_clip_do_not_narrow_the_interval():

@@ -9,8 +9,9 @@ import scipy.signal
 import soundfile
 import soxr
 
-from seasift.evaluation.labels import read_labels
-from seasift.evaluation.recordings import evaluate_frames
+from seasift.evaluation.comparison import compare
+from seasift.labels.frames import cut, with_audio
+from seasift.labels.reading import LabelOptions, read_labels
 from tests.support.default_model import decisions, default_model, scores_of
 from tests.support.reference import SHARED, needs_shared
 
@@ -22,11 +23,11 @@ GUARDS = {"tonal": (0.995, 31, 0), "clicks": (0.975, 14, 0), "vessel": (0.99, 17
 
 @cache
 def labelled_frames():
-    return read_labels(SHARED / "recordings/labels.csv", default_model().card.class_names)
+    return cut(read_labels([SHARED / "recordings/labels.csv"], default_model().card.class_names, LabelOptions()), 3, 3)
 
 
 def test_the_shipped_model_has_not_got_worse():
-    for figures in evaluate_frames(default_model(), labelled_frames()).classes:
+    for figures in compare([default_model()], labelled_frames()).models[0].frames.classes:
         auc, found, false_frames = GUARDS[figures.name]
         assert figures.auc.value >= auc, figures
         assert figures.found >= found, figures
@@ -54,9 +55,8 @@ RECORDERS = {
 @cache
 def decisions_through(recorder):
     rows = []
-    for frame in labelled_frames():
-        rate_hz = soundfile.info(frame.path).samplerate
-        audio = soundfile.read(frame.path, 3 * rate_hz, round(frame.start_s * rate_hz), dtype="float32")[0]
+    for frame, audio in with_audio(labelled_frames()):
+        rate_hz = frame.recording.rate_hz
         rows.append(scores_of(*RECORDERS[recorder](audio, rate_hz)) if recorder else scores_of(audio, rate_hz))
     return decisions(np.concatenate(rows))
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from seasift.evaluation.labels import read_labels
 from seasift.evaluation.recordings import evaluate_frames
+
 from seasift.findings.calendar import Bin
 from seasift.presence.rule import FALSE_ALARMS, FalseAlarms, Rule, frames_needed
 from seasift.presence.tally import tally

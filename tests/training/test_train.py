@@ -2,16 +2,34 @@ import numpy as np
 import pytest
 
 from seasift.errors import InvalidInputError
-from seasift.frontends.relative import views
+from seasift.frontends.relative import SHAPES, views
 from seasift.models.model import Model
 from seasift_cli.commands import train as command
+from seasift_cli.main import app
 from tests.support.default_model import sea
+
+
+def train(*arguments):
+    app(["train", *map(str, arguments)], standalone_mode=False)
 
 
 def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
     monkeypatch.setattr(command, "find_spec", lambda name: None)
     with pytest.raises(InvalidInputError, match="`train` extra"):
-        command.train(tmp_path / "model.onnx")
+        train("-o", tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("labels.csv", "give --recipe"),
+        ("--recipe stacked", "needs labels"),
+        ("--recipe stacked labels.csv --folds 3", "takes no --folds"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(arguments, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        train(*arguments.split())
 
 
 @pytest.mark.slow
@@ -21,25 +39,26 @@ def test_a_tiny_run_writes_a_model_that_its_seed_fixes(tmp_path, request):
     pytest.importorskip("torch")
     paths = [tmp_path / "a.onnx", tmp_path / "b.onnx"]
     for path in paths:
-        command.train(path, seed=5, scenes=100, epochs=2, trial_hours=0, workers=2)
+        train("-o", path, "--seed", 5, "--scenes", 100, "--epochs", 2, "--trial-hours", 0, "--workers", 2)
     assert paths[0].read_bytes() == paths[1].read_bytes()
     assert Model.load(paths[0].read_bytes()).card.class_names == ("tonal", "clicks", "vessel")
     assert sorted(tmp_path.iterdir()) == paths
     with pytest.raises(InvalidInputError, match="already exists"):
-        command.train(paths[0])
+        train("-o", paths[0])
 
 
 @pytest.mark.slow
 def test_the_exported_graph_agrees_with_torch():
     torch = pytest.importorskip("torch")
-    from seasift_training.export import export_graph, with_card
-    from seasift_training.network import Network
+    from seasift.models.stamp import with_card
+    from seasift_training.default.network import Network, Scorer
+    from seasift_training.export import export_graph
     from tests.support.default_model import default_model
 
     torch.manual_seed(0)
     network, audio = Network(3).eval(), sea(3, events=[("tonal", 0, 3), ("clicks", 0, 3)])
     outputs = network(*(torch.from_numpy(view)[None] for view in views(audio, 48_000).values()))
-    model = Model.load(with_card(export_graph(network), default_model().card))
+    model = Model.load(with_card(export_graph(Scorer(network), SHAPES), default_model().card))
     np.testing.assert_allclose(model.run(audio, 48_000), outputs.classes.sigmoid()[0].detach(), atol=1e-4)
     np.testing.assert_allclose(model.run(audio, 48_000, "embedding"), outputs.embedding[0].detach(), atol=1e-4)
 
@@ -47,7 +66,7 @@ def test_the_exported_graph_agrees_with_torch():
 @pytest.mark.slow
 def test_calibration_undoes_overconfidence_and_thresholds_keep_every_rate():
     pytest.importorskip("torch")
-    from seasift_training.calibration import choose_threshold, fit_scaling
+    from seasift_training.default.calibration import choose_threshold, fit_scaling
 
     rng = np.random.default_rng(0)
     truth = rng.normal(0, 2, 20_000)

@@ -1,8 +1,8 @@
-"""Sites, deployments and models."""
+"""Sites and deployments."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query
 
 from seasift.deployments import registry
 from seasift.deployments.request import DeploymentChange
@@ -12,8 +12,7 @@ from seasift.findings import overview
 from seasift.findings.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
 from seasift.jobs.status import JobView, describe_job
 from seasift.paging import Page, PageQuery
-from seasift.store.catalogue import ModelView, describe_model, list_models
-from seasift_api.dependencies import NO_PARAMETERS, Config, Db, Id
+from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id
 
 router = APIRouter(tags=["deployments"])
 
@@ -29,10 +28,6 @@ _SHEET_BODY = {
         },
     }
 }
-
-
-async def _body(request: Request) -> bytes:
-    return await request.body()
 
 
 @router.get("/sites")
@@ -55,7 +50,7 @@ def get_deployments(query: Annotated[DeploymentQuery, Query()], database: Db) ->
 
 
 @router.post("/deployments/import", status_code=202, dependencies=NO_PARAMETERS, openapi_extra=_SHEET_BODY)
-def import_deployments(sheet: Annotated[bytes, Depends(_body)], database: Db, settings: Config) -> Page[JobView]:
+def import_deployments(sheet: Body, database: Db, settings: Config) -> Page[JobView]:
     """Post a job for each row of a CSV or xlsx file: all of them, or none with the errors by row."""
     rows = read_sheet(sheet)
     with database.begin() as session:
@@ -83,9 +78,3 @@ def delete_deployment(id: Id, database: Db) -> None:
     """Delete it with its jobs and results. The audio is not touched."""
     with database.begin() as session:
         registry.remove(session, id)
-
-
-@router.get("/models", dependencies=NO_PARAMETERS)
-def get_models(database: Db) -> Page[ModelView]:
-    with database() as session:
-        return Page(items=[describe_model(model) for model in list_models(session)], next=None)

@@ -1,9 +1,8 @@
 """Start, watch and steer jobs."""
 
-import threading
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from seasift.deployments.registry import submit
@@ -14,13 +13,9 @@ from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import Preview, preview, read_intent
 from seasift.jobs.status import JobView, describe_job, get_job, list_jobs
 from seasift.paging import Page, PageQuery
-from seasift_api.dependencies import NO_PARAMETERS, Config, Db, Id
+from seasift_api.dependencies import NO_PARAMETERS, Config, Db, Id, at_most
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
-
-# A preview reads every header, and must leave room for queries.
-_MOST_PREVIEWS = 4
-_previews = threading.BoundedSemaphore(_MOST_PREVIEWS)
 
 
 class PreviewQuery(Input):
@@ -36,19 +31,14 @@ def post_job(request: JobRequest, response: Response, database: Db, settings: Co
     return job
 
 
-@router.post("/preview")
+@router.post("/preview", dependencies=[Depends(at_most(4, "previews are running"))])
 def preview_job(
     request: JobRequest, query: Annotated[PreviewQuery, Query()], database: Db, settings: Config
 ) -> Preview:
     """What `POST /jobs` would do, from listings and headers alone. Nothing is stored."""
-    if not _previews.acquire(blocking=False):
-        raise HTTPException(429, f"{_MOST_PREVIEWS} previews are running already. Try again when one has ended.")
-    try:
-        with database() as session:
-            intent = read_intent(session, request, settings.roots)
-        return preview(intent, workers=query.workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
-    finally:
-        _previews.release()
+    with database() as session:
+        intent = read_intent(session, request, settings.roots)
+    return preview(intent, workers=query.workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
 
 
 @router.get("")

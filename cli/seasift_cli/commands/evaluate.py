@@ -1,67 +1,83 @@
-"""`seasift evaluate`: how a model does on frames that someone has labelled."""
+"""`seasift evaluate`: how models do, side by side, on audio that someone has labelled."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from seasift.models.files import default_model_bytes, read_model_file
-from seasift_cli.output import out, print_notes, print_table
+from seasift.errors import InvalidInputError
+from seasift.store.catalogue import DEFAULT
+from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
+from seasift_cli.model_files import MODEL_HELP, open_model
+from seasift_cli.options import Workspace
+from seasift_cli.output import err, print_notes, require_writable
+from seasift_cli.progress import stages
 
-if TYPE_CHECKING:
-    from seasift.evaluation.metrics import Estimate
-    from seasift.evaluation.recordings import Evaluation
+_POOLS = ("minute", "file")
 
 
 class Form(StrEnum):
     TABLE = "table"
     JSON = "json"
+    HTML = "html"
 
 
+@with_label_options
 def evaluate(
-    labels: Annotated[Path, typer.Argument(help="CSV or xlsx: file, start_s, and 1, 0 or ? for each class.")],
-    model: Annotated[str, typer.Option(help="An .onnx file.")] = "default",
-    audio: Annotated[Path | None, typer.Option(help="The recordings' folder, if not the table's.")] = None,
-    channel: Annotated[int, typer.Option(min=1, help="The channel to score.")] = 1,
-    form: Annotated[Form, typer.Option("--format", case_sensitive=False)] = Form.TABLE,
+    labels: Annotated[list[Path], typer.Argument(help=LABELS_HELP)],
+    reading: dict[str, Any],
+    model: Annotated[
+        list[str] | None, typer.Option(help=f"{MODEL_HELP} Repeat it to compare. Default: default.")
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(help="Split by snr, site or any column, or pool by minute or file; may be repeated."),
+    ] = None,
+    frame_s: Annotated[float, typer.Option(min=0.05, max=30, help="The length of the frames that are judged.")] = 3,
+    include_learned: Annotated[
+        bool, typer.Option("--include-learned", help="Also judge on recordings that a model learned from.")
+    ] = False,
+    form: Annotated[Form, typer.Option("--format", case_sensitive=False, help="For standard output.")] = Form.TABLE,
+    output: Annotated[
+        list[Path] | None, typer.Option("--output", "-o", help="Also write it all to this .html or .json file.")
+    ] = None,
+    workspace: Workspace = None,
 ) -> None:
-    """Give AUC, recall and false frames for each class, with 95% intervals that resample whole files."""
-    from seasift.evaluation.labels import read_labels
-    from seasift.evaluation.recordings import evaluate_frames
-    from seasift.models.model import Model
+    """Compare models on your labels: accuracy, precision, recall, F1, AUC and confusion, with 95% intervals."""
+    from seasift.evaluation.comparison import compare, without_learned
+    from seasift.labels.frames import cut
+    from seasift.labels.reading import read_labels
+    from seasift.report.comparison import comparison_page
+    from seasift_cli.comparison_text import print_comparison
 
-    loaded = Model.load(default_model_bytes() if model == "default" else read_model_file(model))
-    result = evaluate_frames(loaded, read_labels(labels, loaded.card.class_names, audio), channel)
-    if form == Form.JSON:
-        print(result.model_dump_json(indent=2))
+    for path in output or []:
+        if path.suffix.lower() not in {".html", ".json"} or path.resolve() in [each.resolve() for each in labels]:
+            raise InvalidInputError(f"--output {path}: name an .html or a .json file.")
+        require_writable(path)
+    by = [each.casefold() for each in by or []]
+    models = [open_model(each, workspace) for each in dict.fromkeys(model or [DEFAULT])]
+    classes = list(dict.fromkeys(name for each in models for name in each.card.class_names))
+    labelled = read_labels(labels, classes, label_options(reading, frame_s=frame_s), new_classes=True)
+    frames, notes = cut(labelled, frame_s, frame_s), labelled.notes
+    if include_learned:
+        notes = [*notes, "Recordings that a model learned from are included, and flatter it."]
     else:
-        _print_figures(result)
-    for each in result.classes:
-        if each.no_effort:
-            print_notes([f"{each.name}: {each.no_effort} frames are left out, as silent or sampled too slowly."])
-        elif not each.positives + each.negatives:
-            print_notes([f"{each.name}: the table has no column of that name, or no 1 or 0 in it."])
+        frames, left_out = without_learned(frames, models)
+        notes = notes + left_out
+    with stages() as stage:
+        columns = [each for each in by if each not in _POOLS]
+        comparison = compare(models, frames, by=columns, notes=notes, advance=stage("Scoring", len(frames)))
 
+    def as_bytes(kind: str) -> bytes:
+        return comparison_page(comparison) if kind == Form.HTML else comparison.model_dump_json(indent=1).encode()
 
-def _print_figures(result: "Evaluation") -> None:
-    out.print(f"{result.model} ({result.sha256[:12]}) on {result.frames} frames of {result.clips} files")
-    print_table(
-        ["class", "threshold", "AUC", "found", "recall", "false", "false rate"],
-        (
-            [
-                each.name,
-                each.threshold,
-                _interval(each.auc),
-                f"{each.found}/{each.positives}",
-                _interval(each.recall),
-                f"{each.false_frames}/{each.negatives}",
-                _interval(each.false_rate),
-            ]
-            for each in result.classes
-        ),
-    )
-
-
-def _interval(estimate: "Estimate | None") -> str:
-    return f"{estimate.value:.3f} ({estimate.low:.3f}-{estimate.high:.3f})" if estimate else ""
+    if form == Form.TABLE:
+        print_comparison(comparison, by)
+    else:
+        sys.stdout.write(as_bytes(form).decode() + "\n")
+    print_notes(comparison.notes)
+    for path in output or []:
+        path.write_bytes(as_bytes(path.suffix.lower()[1:]))
+        err.print(f"Wrote {path}")

@@ -1,38 +1,71 @@
-"""`seasift models`: list the stored models, or store one so that a job can name it."""
+"""`seasift models`: store a model so that a job can name it, list the stored ones, or show one."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from seasift.models.files import read_model_file
-from seasift.store.catalogue import add_model, describe_model, list_models
+from seasift.models.description import Description
+from seasift.store.catalogue import ModelDetail, add_model, describe_model, detail_of, list_models, model_to_run
 from seasift_cli.connection import connect, settings_for
-from seasift_cli.options import Workspace
-from seasift_cli.output import out, print_table
+from seasift_cli.model_files import try_file
+from seasift_cli.options import Workspace, with_query
+from seasift_cli.output import out, print_notes, print_table
 
 app = typer.Typer()
 
 
 @app.callback(invoke_without_command=True)
 def models(context: typer.Context, workspace: Workspace = None) -> None:
-    """List the stored models, or add one."""
+    """Add a model, list the stored ones, or show one."""
     context.obj = workspace
-    if context.invoked_subcommand:
-        return
-    with connect(settings_for(workspace)) as database, database() as session:
+    if not context.invoked_subcommand:
+        list_stored(context)
+
+
+@app.command("list")
+def list_stored(context: typer.Context, workspace: Workspace = None) -> None:
+    """List the stored models."""
+    with connect(settings_for(workspace or context.obj)) as database, database() as session:
         views = [describe_model(model) for model in list_models(session)]
-    print_table(
-        ["id", "name", "frame_s", "classes"], ([v.id, v.name, v.frame_s, ", ".join(v.thresholds)] for v in views)
-    )
+    rows = ([each.id, each.name, each.frame_s, each.hop_s, ", ".join(each.thresholds)] for each in views)
+    print_table(["id", "name", "frame_s", "hop_s", "classes"], rows)
 
 
 @app.command()
-def add(
-    context: typer.Context, file: Annotated[Path, typer.Argument(help="An .onnx file.")], workspace: Workspace = None
+def show(
+    context: typer.Context, model: Annotated[str, typer.Argument(help="An id or name.")], workspace: Workspace = None
 ) -> None:
-    """Check a model file and store it."""
-    onnx = read_model_file(file)
+    """Show a stored model's card."""
+    with connect(settings_for(workspace or context.obj)) as database, database.begin() as session:
+        _print_card(detail_of(model_to_run(session, model)))
+
+
+def add(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="An .onnx file: Seasift's own, or any that takes a waveform.")],
+    query: Description,
+    workspace: Workspace = None,
+) -> None:
+    """Give a model file a trial run, and store it."""
+    tried = try_file(file, query)
     with connect(settings_for(workspace or context.obj), create=True) as database, database.begin() as session:
-        model = describe_model(add_model(session, onnx))
-    out.print(f"{model.name} is stored as {model.id}.")
+        model = detail_of(add_model(session, tried))
+    _print_card(model)
+    out.print(f"\n{model.name} is stored as {model.id}.")
+
+
+app.command()(with_query(add, Description, panel="For a model that has no card"))
+
+
+def _print_card(model: ModelDetail) -> None:
+    card = model.card
+    out.print(f"{card.name} ({model.sha256})\n{card.description}")
+    out.print(
+        f"Front end {card.front_end.name}, up to {card.rate_hz / 2000:g} kHz. Frames of {card.frame_s:g} s every "
+        f"{card.hop_s:g} s.{' Its scores depend on level: see model_gain_db.' * card.hears_level}\n"
+    )
+    print_table(
+        ["class", "threshold", "no effort below (Hz)"], ([c.name, c.threshold, c.min_rate_hz] for c in card.classes)
+    )
+    print_notes(model.notes)

@@ -1,11 +1,9 @@
 """`seasift run`: register a deployment and analyse it here."""
 
 import shlex
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from sqlalchemy.orm import Session
 
 from seasift.archive.sources import open_source
 from seasift.deployments.registry import submit
@@ -13,10 +11,10 @@ from seasift.deployments.request import JobRequest
 from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview as make_preview
 from seasift.jobs.preview import read_intent
-from seasift.models.files import read_model_file
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow
+from seasift_cli.model_files import MODEL_HELP, is_file, try_file
 from seasift_cli.options import Workers, Workspace, with_deployment_settings
 from seasift_cli.output import out
 from seasift_cli.preview_text import print_preview
@@ -27,7 +25,7 @@ def run(
     source: Annotated[str, typer.Argument(help="A folder, or s3://BUCKET/PREFIX/.")],
     site: Annotated[str, typer.Option(help="The place where it was recorded.")],
     given: dict[str, Any],
-    model: Annotated[str | None, typer.Option(help="An .onnx file, or a stored model's id or name.")] = None,
+    model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,
     workers: Workers = None,
     preview: Annotated[bool, typer.Option("--preview", help="Only show what would be done.")] = False,
     workspace: Workspace = None,
@@ -36,9 +34,10 @@ def run(
     settings = settings_for(workspace)
     request = JobRequest(site=site, source=source, **given)
     open_source(source, None).check()
+    tried = try_file(model) if model and is_file(model) else None
     with connect(settings, create=True) as database:
         with database() as session:
-            request.model = _stored(session, model)
+            request.model = add_model(session, tried).sha256 if tried else model
             if preview:
                 intent = read_intent(session, request, None)
                 session.rollback()
@@ -51,9 +50,3 @@ def run(
     words += [] if job.current else ["--model", model_id(job.model)]
     words += ["--workspace", str(workspace)] if workspace else []
     out.print(f"\nList them with: {shlex.join(words)}")
-
-
-def _stored(session: Session, model: str | None) -> str | None:
-    if model and (model.lower().endswith(".onnx") or Path(model).is_file()):
-        return add_model(session, read_model_file(model)).sha256
-    return model

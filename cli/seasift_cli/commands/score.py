@@ -15,23 +15,24 @@ from seasift.exports.csv_file import write_csv
 from seasift.findings.derive import is_detected
 from seasift.jobs.messages import ScoredFile
 from seasift.models.card import Card
-from seasift.models.files import default_model_bytes, read_model_file
 from seasift.models.framing import Framing
 from seasift.store.catalogue import DEFAULT
+from seasift_cli.model_files import MODEL_HELP, open_model
 from seasift_cli.output import err, print_notes
 
 
 def score(
     files: Annotated[list[Path], typer.Argument(help="WAV, FLAC or AIFF files.", readable=False)],
-    model: Annotated[str, typer.Option(help="An .onnx file.")] = DEFAULT,
+    model: Annotated[str, typer.Option(help=MODEL_HELP)] = DEFAULT,
     channel: Annotated[str, typer.Option(help="From 1, or `mean`.")] = "1",
+    model_gain_db: Annotated[str, typer.Option(metavar="DB", help="For a model that depends on level.")] = "0",
 ) -> None:
     """Print each frame's scores as CSV. An empty score is no effort, not absence."""
     from seasift.jobs.score_file import score_file
-    from seasift.models.model import Model
 
-    number = channel_number(DeploymentSettings.model_validate({"channel": channel}).channel)
-    loaded = Model.load(default_model_bytes() if model == DEFAULT else read_model_file(model))
+    settings = DeploymentSettings.model_validate({"channel": channel, "model_gain_db": model_gain_db})
+    number, loaded = channel_number(settings.channel), open_model(model, None).with_gain(settings.model_gain_db)
+    print_notes(loaded.card.caveats)
     failed = []
 
     def rows() -> Iterator[list[object]]:

@@ -1,52 +1,147 @@
-"""`seasift train`: make the default model again, from a seed."""
+"""`seasift train`: a published method on your own labels, or the default model again from a seed."""
 
-import math
-import os
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from rich.progress import Progress, TaskID
 
 from seasift.errors import InvalidInputError
-from seasift_cli.output import err, out
+from seasift.jobs.local_pool import usable_cores
+from seasift.labels.splits import Split
+from seasift.models.card import PRIORITY
+from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
+from seasift_cli.output import out, print_notes, require_writable
+from seasift_cli.progress import Stage, stages
 
 
+class Recipe(StrEnum):
+    DEFAULT = "default"
+    STACKED = "stacked"
+    STANDARD = "standard"
+    WHISTLE_VGG16 = "whistle-vgg16"
+    WHISTLE_CNN = "whistle-cnn"
+    WHISTLE_CONTOUR = "whistle-contour"
+
+
+_LEARNING = {"name", "split", "epochs", "batch_size", "learning_rate"}
+_OPTIONS_OF = {
+    Recipe.DEFAULT: {"scenes", "epochs", "trial_hours"},
+    Recipe.STACKED: _LEARNING | {"weights"},
+    Recipe.STANDARD: _LEARNING | {"weights"},
+    Recipe.WHISTLE_VGG16: _LEARNING | {"folds", "trials", "response", "weights"},
+    Recipe.WHISTLE_CNN: _LEARNING | {"folds", "trials", "response"},
+    Recipe.WHISTLE_CONTOUR: {"name"},
+}
+
+
+def _option(panel: str, text: str, **limits: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, **limits)
+
+
+_PAPERS, _DEFAULT = "The published recipes (the papers' settings are the defaults)", "The default recipe"
+
+
+@with_label_options
 def train(
+    reading: dict[str, Any],
+    labels: Annotated[list[Path] | None, typer.Argument(help=LABELS_HELP)] = None,
+    recipe: Annotated[Recipe, typer.Option(case_sensitive=False)] = Recipe.DEFAULT,
     output: Annotated[Path, typer.Option("--output", "-o", help="The new .onnx file.")] = Path("model.onnx"),
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 1,
-    scenes: Annotated[int, typer.Option(min=100, max=1_000_000, help="Simulated scenes of 3 s.")] = 100_000,
-    epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes over the scenes.")] = 11,
-    trial_hours: Annotated[
-        float, typer.Option(min=0, max=100, help="Hours of each kind of empty sea that set the thresholds.")
-    ] = 5,
+    epochs: Annotated[int | None, typer.Option(min=1, max=1000, help="The most passes over the examples.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, max=256, help="Cores to use; all by default.")] = None,
+    name: Annotated[str | None, _option(_PAPERS, "What jobs call the model. Default: its file's name.")] = None,
+    split: Annotated[Split | None, _option(_PAPERS, "What stays on one side. Default: day.")] = None,
+    batch_size: Annotated[int | None, _option(_PAPERS, "Default: 32.", min=1, max=4096)] = None,
+    learning_rate: Annotated[float | None, _option(_PAPERS, "Adam's.", min=1e-9, max=1)] = None,
+    folds: Annotated[int | None, _option(_PAPERS, "Of cross-validation: 5. With 1, one split.", min=1, max=20)] = None,
+    trials: Annotated[int | None, _option(_PAPERS, "Of an Optuna search. Default: none.", min=1, max=1000)] = None,
+    response: Annotated[Path | None, _option(_PAPERS, "A table of frequency_hz and response_db, to whiten by.")] = None,
+    weights: Annotated[Path | None, _option(_PAPERS, "The backbone's weights, instead of a download.")] = None,
+    scenes: Annotated[int | None, _option(_DEFAULT, "Simulated: 100,000.", min=100, max=1_000_000)] = None,
+    trial_hours: Annotated[
+        float | None, _option(_DEFAULT, "Of each empty sea, for thresholds: 5.", min=0, max=100)
+    ] = None,
 ) -> None:
-    """Train the default model from simulated scenes. Takes up to two hours on 2 cores; uses a GPU if any."""
-    if not (find_spec("torch") and find_spec("onnx")):
-        raise InvalidInputError("Training needs torch and onnx. Install Seasift with its `train` extra.")
+    """Train a published method on your labels, or the default model from simulation. Uses a GPU if there is one."""
+    known = set().union(*_OPTIONS_OF.values())
+    given = {key: value for key, value in locals().items() if key in known and value is not None}
+    _check(recipe, given, has_labels=bool(labels), reading=reading)
     if output.exists():
         raise InvalidInputError(f"{output} already exists. Name another file with --output.")
-    if not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
-        raise InvalidInputError(f"{output.parent} is not a folder that can be written to.")
-    if math.isnan(trial_hours):
-        raise InvalidInputError("--trial-hours must be a number.")
+    require_writable(output)
+    with stages() as stage:
+        if recipe == Recipe.DEFAULT:
+            from seasift_training.default.recipe import Recipe as Simulation
+            from seasift_training.default.recipe import train_default
 
-    from seasift.jobs.local_pool import usable_cores
+            simulation = Simulation(seed=seed, **given)
+            output.write_bytes(
+                train_default(simulation, scratch=output.parent, workers=workers or usable_cores(), stage=stage)
+            )
+            tested = None
+        else:
+            given.setdefault("name", recipe.value if output.stem == "model" else output.stem[:100])
+            tested = _train_published(recipe, labels or [], reading, given | {"seed": seed}, output, workers, stage)
+    if tested:
+        from seasift_cli.comparison_text import print_comparison
+
+        out.print("On the frames that it did not learn from: ", end="")
+        print_comparison(tested)
+        print_notes(tested.notes)
+    out.print(f"\nWrote {output}. Compare it with `seasift evaluate --model`, or run it with `seasift run --model`.")
+
+
+def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: dict[str, Any]) -> None:
+    if recipe == Recipe.DEFAULT and (has_labels or reading):
+        others = ", ".join(each.value for each in Recipe if each != recipe)
+        raise InvalidInputError(f"The default recipe learns from simulation. For labels, give --recipe: {others}.")
+    if not has_labels and recipe not in {Recipe.DEFAULT, Recipe.WHISTLE_CONTOUR}:
+        raise InvalidInputError(f"The recipe {recipe} needs labels: seasift train --recipe {recipe} LABELS.")
+    if unused := sorted(given.keys() - _OPTIONS_OF[recipe]):
+        raise InvalidInputError(f"The recipe {recipe} takes no --{unused[0].replace('_', '-')}.")
+    if not 0 < len(given.get("name", "-")) <= 100:
+        raise InvalidInputError("--name must have 1 to 100 characters.")
+    if recipe != Recipe.WHISTLE_CONTOUR and not all(map(find_spec, ("torch", "timm", "optuna"))):
+        raise InvalidInputError("Training needs torch, timm and optuna. Install Seasift with its `train` extra.")
+
+
+def _train_published(
+    recipe: Recipe,
+    paths: list[Path],
+    reading: dict[str, Any],
+    given: dict[str, Any],
+    output: Path,
+    workers: int | None,
+    stage: Stage,
+) -> Any:
+    """Writes the model, and returns its figures on the held-out frames if there are any."""
+    from seasift.evaluation.comparison import compare
+    from seasift.frontends.whistle import PASSED_HZ
+    from seasift.labels.frames import cut
+    from seasift.labels.reading import read_labels
+    from seasift.models.contour_model import contour_model
     from seasift.models.model import Model
-    from seasift_training.recipe import Recipe, train_default
+    from seasift.tables.response_curve import read_response
 
-    with Progress(console=err) as bars:
-        stages: dict[str, TaskID] = {}
+    options = label_options(reading, channel="mean" if recipe.startswith("whistle") else "1")
+    labels = read_labels(paths, PRIORITY, options, new_classes=True) if paths else None
+    if "response" in given:
+        given["response"] = read_response(given["response"], PASSED_HZ)
+    if labels is None or recipe == Recipe.WHISTLE_CONTOUR:
+        onnx, notes = contour_model(given["name"]), list[str]()
+        card = Model.load(onnx).card
+        held_out = cut(labels, card.frame_s, card.hop_s) if labels else []
+    else:
+        from seasift_training.papers.plan import Plan
+        from seasift_training.papers.recipes import train_recipe
 
-        def progress(stage: str, steps: int, total: int) -> None:
-            if stage not in stages:
-                stages[stage] = bars.add_task(stage, total=total)
-            bars.advance(stages[stage], steps)
-
-        recipe = Recipe(seed=seed, scenes=scenes, epochs=epochs, trial_hours=trial_hours)
-        data = train_default(recipe, scratch=output.parent, workers=workers or usable_cores(), progress=progress)
-    output.write_bytes(data)
-    thresholds = ", ".join(f"{entry.name} {entry.threshold:g}" for entry in Model.load(data).card.classes)
-    out.print(f"Wrote {output}, with thresholds {thresholds}. Check it with `seasift evaluate --model`.")
+        plan = Plan(recipe.value, output.parent, stage, **given)
+        onnx, held_out, notes = train_recipe(labels, plan, workers or usable_cores())
+    output.write_bytes(onnx)
+    if given.get("split") == Split.SHUFFLED:
+        notes.append("The split is shuffled: the test frames have neighbours that it learned from, and flatter it.")
+    print_notes([*(labels.notes if labels else []), *notes])
+    return held_out and compare([Model.load(onnx)], held_out, advance=stage("Testing", len(held_out)))

@@ -8,11 +8,11 @@ from sqlalchemy.orm import Session
 
 from seasift.archive.location import confine, contains, normalise
 from seasift.deployments.moves import check_move, has_scores
-from seasift.deployments.request import DeploymentChange, DeploymentSettings, JobRequest, channel_number
+from seasift.deployments.request import DeploymentChange, DeploymentSettings, JobRequest
 from seasift.errors import ConflictError, InvalidInputError, NotFoundError, SeasiftError
 from seasift.jobs.ledger import request_scan
 from seasift.jobs.status import JobState, describe_job
-from seasift.store.catalogue import DEFAULT, describe_model, find_model, model_id, model_to_run
+from seasift.store.catalogue import DEFAULT, card_of, describe_model, find_model, model_id, model_to_run
 from seasift.store.database import Database, Lock, lock_results
 from seasift.store.tables import Deployment, Job, Recording, Scan, Site, StoredModel
 
@@ -48,6 +48,17 @@ def current_job(session: Session, deployment_id: int) -> Job | None:
     return session.scalar(select(Job).where(Job.deployment_id == deployment_id, Job.current))
 
 
+def is_heard_as_set(job: Job) -> bool:
+    """False for a job left over from another channel or gain."""
+    return settings_of(job.deployment).hearing(card_of(job.model)) == {"channel": job.channel, "gain_db": job.gain_db}
+
+
+def model_for(session: Session, deployment: Deployment | None, asked: str | None) -> StoredModel:
+    """The one that is asked for, else the deployment's current one, else the default."""
+    current = deployment and current_job(session, deployment.id)
+    return current.model if current and not asked else model_to_run(session, asked or DEFAULT)
+
+
 def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
     """Register the deployment if it is new, and open its one job for this model."""
     source = checked_source(request.source, roots)
@@ -65,8 +76,7 @@ def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
     _apply_settings(session, deployment, request)
 
     current = current_job(session, deployment.id)
-    model = current.model if current and not request.model else model_to_run(session, request.model or DEFAULT)
-    job = _open_job(session, deployment, model)
+    job = _open_job(session, deployment, model_for(session, deployment, request.model))
     if current is None:
         job.current = True
     _apply_thresholds(job, request.thresholds)
@@ -160,7 +170,7 @@ def _apply_settings(session: Session, deployment: Deployment, given: DeploymentS
         deployment.settings = stored
         deployment.revision += 1
     current = current_job(session, deployment.id)
-    if current and current.channel != channel_number(settings.channel):
+    if current and not is_heard_as_set(current):
         job = _open_job(session, deployment, current.model)
         _apply_thresholds(job, current.thresholds)
         _make_current(session, job)
@@ -187,17 +197,17 @@ def _apply_thresholds(job: Job, given: dict[str, float]) -> None:
 
 
 def _job_for(session: Session, deployment: Deployment, model: StoredModel) -> Job | None:
-    channel = channel_number(settings_of(deployment).channel)
-    return session.scalar(select(Job).filter_by(deployment_id=deployment.id, model_id=model.id, channel=channel))
+    hearing = settings_of(deployment).hearing(card_of(model))
+    return session.scalar(select(Job).filter_by(deployment_id=deployment.id, model_id=model.id, **hearing))
 
 
 def _open_job(session: Session, deployment: Deployment, model: StoredModel) -> Job:
     job = _job_for(session, deployment, model) or Job(
         deployment=deployment,
         model=model,
-        channel=channel_number(settings_of(deployment).channel),
         thresholds=describe_model(model).thresholds,
         current=False,
+        **settings_of(deployment).hearing(card_of(model)),
     )
     job.takes_new_files, job.hold, job.waiting, job.retry_at = True, None, None, None
     job.posted_at = session.scalars(select(func.now())).one()

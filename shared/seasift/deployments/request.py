@@ -10,6 +10,7 @@ from seasift.deployments.calibration import Calibration
 from seasift.deployments.zones import zone_name
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Instant, Name, explain
+from seasift.models.card import Card
 
 MEAN_CHANNEL = 0
 _EARTH_RADIUS_KM = 6371
@@ -38,7 +39,7 @@ def channel_label(number: int) -> Channel:
 
 
 class DeploymentSettings(Input):
-    """All but `channel` can change later without the audio being read again."""
+    """All but `channel` and `model_gain_db` can change later without the audio being read again."""
 
     timezone: Annotated[Name, AfterValidator(zone_name)] | None = Field(
         None, description="The zone of file names that state none: UTC, +01:00 or Europe/Lisbon."
@@ -52,6 +53,9 @@ class DeploymentSettings(Input):
     latitude: float | None = Field(None, ge=-90, le=90, description="Decimal degrees north.")
     longitude: float | None = Field(None, ge=-180, le=180, description="Decimal degrees east.")
     channel: Channel = Field(1, description="The channel to score, from 1, or `mean` for their average.")
+    model_gain_db: float = Field(
+        0, ge=-120, le=120, description="Added to what a model that depends on level hears. Sound levels never get it."
+    )
     in_water_start: Instant | None = Field(None, description="Frames before this true time are no effort.")
     in_water_end: Instant | None = Field(None, description="Frames after this true time are no effort.")
     skip_s: float = Field(0, ge=0, le=3600, description="Seconds to ignore at each file's start.")
@@ -78,6 +82,10 @@ class DeploymentSettings(Input):
                 "A clock drift needs clock_checked_at: when the clock was set, or its offset noted."
             )
         return merged
+
+    def hearing(self, card: Card) -> dict[str, float]:
+        """What, beside the model, decides the scores: a job is for one such way of hearing a deployment."""
+        return {"channel": channel_number(self.channel), "gain_db": self.model_gain_db if card.hears_level else 0}
 
     def distance_km(self, other: "DeploymentSettings") -> float:
         """Between the two positions; 0 if either has none."""

@@ -28,6 +28,7 @@ UNITS = {
     "sensitivity_db": ("db", "db re 1 v/upa", "db re 1 v/μpa"),
     "peak_to_peak_volts": ("v", "volts", "vpp"),
     "gain_db": ("db",),
+    "model_gain_db": ("db",),
 }
 _OTHER_NAMES = {"lat": "latitude", "lon": "longitude", "long": "longitude", "lng": "longitude", "tz": "timezone"}
 _UNIT_ENDING = re.compile(r"_(s_per_day|s|db|volts)$")

@@ -1,10 +1,19 @@
-"""AUC, recall and false frames for one class, with 95% intervals that resample whole clips."""
+"""A model's figures on labelled frames, with 95% intervals that resample whole recordings. No I/O."""
+
+import warnings
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-N_RESAMPLES = 2000
+from seasift.models.card import ClassCard
+
+Floats = NDArray[np.float64]
+
+_MEANS = ("accuracy", "precision", "recall", "f1")
+_CURVE_POINTS = 200
+_VALUES_AT_ONCE = 2**20
 
 
 class Estimate(BaseModel):
@@ -13,9 +22,18 @@ class Estimate(BaseModel):
     high: float
 
 
-class ClassFigures(BaseModel):
+class Rates(BaseModel):
     """A figure is None where the labels cannot give it, as recall without positives."""
 
+    accuracy: Estimate | None = None
+    precision: Estimate | None = None
+    recall: Estimate | None = None
+    f1: Estimate | None = None
+    auc: Estimate | None = None
+    average_precision: Estimate | None = Field(default=None, description="The area under precision against recall.")
+
+
+class ClassFigures(Rates):
     name: str
     threshold: float
     positives: int
@@ -25,56 +43,144 @@ class ClassFigures(BaseModel):
     negative_clips: int
     false_frames: int
     no_effort: int  # labelled, but silent or sampled too slowly for the class; left out of the figures
-    auc: Estimate | None
-    recall: Estimate | None
-    false_rate: Estimate | None
+    false_rate: Estimate | None = None
 
 
-def class_figures(
-    name: str, threshold: float, scores: NDArray[np.float32], labels: NDArray[np.float64], clips: NDArray[np.int64]
-) -> ClassFigures:
-    """All three arrays are (n_frames,). NaN is no effort among the scores, and unknown among the labels."""
-    labelled, scored = ~np.isnan(labels), ~np.isnan(scores)
-    used = labelled & scored
-    positive, detected = labels[used] == 1, scores[used] >= np.float32(threshold)
-    clips = np.unique(clips[used], return_inverse=True)[1]
-    ranks = np.unique(scores[used], return_inverse=True)[1]
+class Figures(BaseModel):
+    classes: list[ClassFigures]
+    macro: Rates = Field(description="The mean of the classes that have positives.")
+    micro: Rates = Field(description="From the counts of all classes together.")
 
-    def figures(weights: NDArray[np.float64]) -> list[float]:
-        up, down = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * ~positive)
-        wins = (up * (np.cumsum(down) - down / 2)).sum()  # a tie is half a win
-        found, false = weights[positive & detected].sum(), weights[~positive & detected].sum()
-        with np.errstate(invalid="ignore"):
-            return [wins / (up.sum() * down.sum()), found / up.sum(), false / down.sum()]
 
-    rng, n_clips = np.random.default_rng(0), int(clips.max(initial=0)) + 1
-    counts = (np.bincount(rng.integers(n_clips, size=n_clips), minlength=n_clips) for _ in range(N_RESAMPLES))
-    resampled = np.array([figures(count[clips].astype(float)) for count in counts])
-    positive_clips, negative_clips = len(set(clips[positive])), len(set(clips[~positive]))
-    sizes = min(positive_clips, negative_clips), positive_clips, negative_clips
-    auc, recall, false_rate = map(_estimate, figures(np.ones(len(clips))), resampled.T, sizes)
-    return ClassFigures(
-        name=name,
-        threshold=threshold,
-        positives=int(positive.sum()),
-        positive_clips=positive_clips,
-        found=int((positive & detected).sum()),
-        negatives=int((~positive).sum()),
-        negative_clips=negative_clips,
-        false_frames=int((~positive & detected).sum()),
-        no_effort=int((labelled & ~scored).sum()),
-        auc=auc,
-        recall=recall,
-        false_rate=false_rate,
+class Curve(BaseModel):
+    """ROC is recall against false_rate, and the other curve precision against recall."""
+
+    threshold: list[float]
+    recall: list[float]
+    false_rate: list[float]
+    precision: list[float]
+
+
+class _Class:
+    """One class's frames, from the highest score down."""
+
+    def __init__(self, card: ClassCard, scores: NDArray[np.float32], labels: Floats, clips: NDArray[np.int64]) -> None:
+        used = np.flatnonzero(~np.isnan(labels) & ~np.isnan(scores))
+        used = used[np.argsort(-scores[used], kind="stable")]
+        self.card, self.scores, self.positive, self.clips = card, scores[used], labels[used] == 1, clips[used]
+        self.detected = self.scores >= np.float32(card.threshold)
+        self.no_effort = int((~np.isnan(labels) & np.isnan(scores)).sum())
+        self.ties = np.flatnonzero(np.diff(self.scores, prepend=np.inf))
+
+    def counts(self, weights: Floats) -> Floats:
+        """(4, n_resamples): found, missed, false and rightly quiet."""
+        yes, hit = self.positive, self.detected
+        return np.asarray(np.stack([yes & hit, yes & ~hit, ~yes & hit, ~yes & ~hit]) @ weights[:, self.clips].T)
+
+    def steps(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The positives and the negatives at each distinct score."""
+        own = weights[:, self.clips]
+        if not len(self.ties):
+            return own, own
+        return np.add.reduceat(own * self.positive, self.ties, 1), np.add.reduceat(own * ~self.positive, self.ties, 1)
+
+    def rates(self, weights: Floats) -> dict[str, Floats]:
+        up, down = self.steps(weights)
+        found, false = up.cumsum(1), down.cumsum(1)
+        return _rates(self.counts(weights)) | {
+            "auc": (down * (found - up / 2)).sum(1) / (up.sum(1) * down.sum(1)),  # a tie is half a win
+            "average_precision": (up * found / np.maximum(found + false, 1)).sum(1) / up.sum(1),
+        }
+
+    def n_clips(self, chosen: NDArray[np.bool_]) -> int:
+        return len(set(self.clips[chosen].tolist()))
+
+    def figures(self, rates: dict[str, Floats]) -> ClassFigures:
+        with_it, without = self.n_clips(self.positive), self.n_clips(~self.positive)
+        sizes = {"false_rate": without, "auc": min(with_it, without), "precision": self.n_clips(self.detected)}
+        sizes["accuracy"] = len(set(self.clips.tolist()))
+        return ClassFigures(
+            name=self.card.name,
+            threshold=self.card.threshold,
+            positives=int(self.positive.sum()),
+            positive_clips=with_it,
+            found=int((self.positive & self.detected).sum()),
+            negatives=int((~self.positive).sum()),
+            negative_clips=without,
+            false_frames=int((~self.positive & self.detected).sum()),
+            no_effort=self.no_effort,
+            **{name: estimate(values, sizes.get(name, with_it)) for name, values in rates.items()},
+        )
+
+
+def figures_of(
+    cards: Sequence[ClassCard], scores: NDArray[np.float32], labels: Floats, clips: NDArray[np.int64]
+) -> Figures:
+    """`scores` and `labels` are (n_frames, n_classes). NaN is no effort in the one, and unknown in the other."""
+    used = ~np.isnan(labels).all(axis=1)
+    scores, labels, clips = scores[used], labels[used], np.unique(clips[used], return_inverse=True)[1]
+    classes = [_Class(card, scores[:, column], labels[:, column], clips) for column, card in enumerate(cards)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # a resample with no positive has no recall
+        batches = [
+            ([each.rates(w) for each in classes], sum(each.counts(w) for each in classes)) for w in resamples(clips)
+        ]
+        rates = [
+            {name: np.concatenate([own[column][name] for own, _ in batches]) for name in batches[0][0][column]}
+            for column in range(len(classes))
+        ]
+        micro = _rates(np.hstack([counts for _, counts in batches]))
+        heard = [own for own, each in zip(rates, classes, strict=True) if each.positive.any()]
+        # A class that is there and never detected has no precision, and must still pull the mean down.
+        heard = [own | {"precision": np.where(own["recall"] == 0, 0, own["precision"])} for own in heard]
+        macro = {name: np.nanmean([own[name] for own in heard], axis=0) for name in Rates.model_fields if heard}
+    n_clips = min((each.n_clips(each.positive) for each in classes if each.positive.any()), default=0)
+    return Figures(
+        classes=[each.figures(own) for each, own in zip(classes, rates, strict=True)],
+        macro=Rates(**{name: estimate(values, n_clips) for name, values in macro.items()}),
+        micro=Rates(**{name: estimate(micro[name], n_clips) for name in _MEANS}),
     )
 
 
-def _estimate(value: float, resampled: NDArray[np.float64], n_clips: int) -> Estimate | None:
-    if not n_clips:
+def curve_of(card: ClassCard, scores: NDArray[np.float32], labels: Floats) -> Curve | None:
+    own = _Class(card, scores, labels, np.zeros(len(scores), np.int64))
+    if own.positive.all() or not own.positive.any():
         return None
-    low, high = np.nanquantile(resampled, [0.025, 0.975])
-    if low == high:
+    found, false = (each[0].cumsum() for each in own.steps(np.ones((1, 1))))
+    # Evenly along the curve, so that a rare class keeps its shape.
+    way = found / found[-1] + false / false[-1]
+    kept = np.unique(np.searchsorted(way, np.linspace(0, way[-1], _CURVE_POINTS)))
+    columns = own.scores[own.ties].astype(float), found / found[-1], false / false[-1], found / (found + false)
+    return Curve(**{name: each[kept].round(6).tolist() for name, each in zip(Curve.model_fields, columns, strict=True)})
+
+
+def resamples(clips: NDArray[np.int64]) -> Iterator[Floats]:
+    """Batches of (n_resamples, n_clips): how often each clip counts. The very first row counts each once."""
+    rng, n_clips = np.random.default_rng(0), int(clips.max(initial=0)) + 1
+    yield np.ones((1, n_clips))
+    total, step = 2000 if len(clips) <= 5000 else 400, max(1, _VALUES_AT_ONCE // max(1, len(clips)))
+    for done in range(0, total, step):
+        yield rng.multinomial(n_clips, np.full(n_clips, 1 / n_clips), min(step, total - done)).astype(float)
+
+
+def estimate(values: Floats, n_clips: int) -> Estimate | None:
+    """From a figure's own value, followed by its resampled ones."""
+    if not n_clips or np.isnan(values[0]):
+        return None
+    value, (low, high) = values[0], np.nanquantile(values, [0.025, 0.975])
+    if high - low < 1e-9:
         # Resampling finds no spread in a clean sheet. This share of clips could differ and still go unseen.
         unseen = 1 - 0.025 ** (1 / n_clips)
         low, high = value * (1 - unseen), value + (1 - value) * unseen
     return Estimate(value=value, low=low, high=high)
+
+
+def _rates(counts: Floats) -> dict[str, Floats]:
+    found, missed, false, quiet = counts
+    return {
+        "accuracy": (found + quiet) / counts.sum(axis=0),
+        "precision": found / (found + false),
+        "recall": found / (found + missed),
+        "f1": 2 * found / (2 * found + false + missed),
+        "false_rate": false / (false + quiet),
+    }

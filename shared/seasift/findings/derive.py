@@ -145,8 +145,11 @@ def _add_segment(
     found.detected_samples += _length(frames.union(detected))
     found.frames += int(scored.sum())
     found.top_score = max(found.top_score, float(np.nanmax(scores)))
-    edges = np.flatnonzero(np.diff(detected, prepend=False, append=False)).tolist()
-    for first, after in zip(edges[::2], edges[1::2], strict=True):
+    # A run never spans audio that lies unheard between two frames.
+    goes_on = detected[:-1] & detected[1:] & (frames.starts[1:] <= frames.ends[:-1])
+    firsts = np.flatnonzero(detected & ~np.append(False, goes_on)).tolist()
+    afters = (np.flatnonzero(detected & ~np.append(goes_on, False)) + 1).tolist()
+    for first, after in zip(firsts, afters, strict=True):
         found.detections.append(
             Run(
                 first_sample=first_sample + int(frames.starts[first]),

@@ -13,7 +13,7 @@ from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site
 
 
 def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
-    notes = []
+    notes = [note for model in dict.fromkeys(job.model for job in jobs) for note in card_of(model).caveats]
     if len(models := sorted({model_id(job.model) for job in jobs})) > 1:
         notes.append(f"This answer spans different models: {', '.join(models)}.")
     for name in classes:

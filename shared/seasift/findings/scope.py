@@ -9,22 +9,13 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
-from seasift.deployments.registry import settings_of, site_key
-from seasift.deployments.request import channel_number
+from seasift.deployments.registry import is_heard_as_set, site_key
 from seasift.errors import InvalidInputError
-from seasift.fields import Input, Instant, Name
+from seasift.fields import Input, Instant, Name, split_at_commas
 from seasift.findings.notes import incompleteness, low_rates, unevenness
 from seasift.paging import RowId
 from seasift.store.catalogue import card_of, find_model, model_id
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Site
-
-
-def split_at_commas(value: object) -> object:
-    parts = [value] if isinstance(value, str) else value
-    if isinstance(parts, list) and all(isinstance(part, str) for part in parts):
-        return [name.strip() for part in parts for name in part.split(",") if name.strip()]
-    return value
-
 
 ClassNames = Annotated[list[Name], BeforeValidator(split_at_commas), Field(max_length=100)]
 
@@ -106,11 +97,13 @@ def resolve(session: Session, filters: Filters) -> Scope:
     notes = []
     if filters.model:
         model = find_model(session, filters.model)
-        wanted = {job.deployment_id: channel_number(settings_of(job.deployment).channel) for job in jobs}
-        jobs = [job for job in candidates if job.model is model and wanted.get(job.deployment_id) == job.channel]
+        wanted = {job.deployment_id for job in jobs}
+        jobs = [
+            job for job in candidates if job.model is model and job.deployment_id in wanted and is_heard_as_set(job)
+        ]
         if not jobs:
             raise InvalidInputError(f"Model {model_id(model)} has not been run there. Post a job with it first.")
-        left_out = wanted.keys() - {job.deployment_id for job in jobs}
+        left_out = wanted - {job.deployment_id for job in jobs}
         notes += [f"Deployment {each} is left out: this model has not been run on it." for each in sorted(left_out)]
     classes = _known_classes(jobs, filters.classes if isinstance(filters, ClassFilters) else [])
     class_notes = unevenness(jobs, classes) + low_rates(session, jobs, classes)

@@ -41,7 +41,8 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
             return session.scalars(select(StoredModel.onnx).filter_by(id=job.model_id)).one()
 
     entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
-    assignment = Assignment(job.deployment.source, job.deployment.roots, entry, job.channel, settings.spool_dir)
+    deployment = job.deployment
+    assignment = Assignment(deployment.source, deployment.roots, entry, job.channel, job.gain_db, settings.spool_dir)
     started_s = time.monotonic()
     log.info("%s started", about)
     try:

@@ -23,6 +23,7 @@ class Assignment:
     roots: list[str] | None
     entry: Entry
     channel: int
+    gain_db: float
     spool_dir: Path | None
     onnx: bytes | None = None  # None: the same model as last time
 

@@ -14,14 +14,14 @@ from seasift.archive.location import printable
 from seasift.archive.sources import open_source
 from seasift.archive.survey import Found, survey
 from seasift.deployments.coverage import DutyCycle, Interval, Stretch, measure_coverage
-from seasift.deployments.registry import Roots, checked_source, current_job, find_deployment, settings_of
+from seasift.deployments.registry import Roots, checked_source, find_deployment, model_for, settings_of
 from seasift.deployments.request import DeploymentSettings, JobRequest, channel_number
 from seasift.deployments.timeline import FileFacts, Placement, clock_span, key_to_bytes, place
 from seasift.errors import MissingSourceError
 from seasift.findings.recordings import NAME_TOLERANCE_S
 from seasift.jobs.estimate import Estimate, estimate
 from seasift.models.card import Card
-from seasift.store.catalogue import DEFAULT, card_of, model_to_run
+from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Job, Recording
 
 _MOST_LISTED = 50
@@ -88,15 +88,14 @@ def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
     source = checked_source(request.source, roots)
     deployment = find_deployment(session, request.site, source)
     settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
-    current = current_job(session, deployment.id) if deployment else None
-    model = current.model if current and not request.model else model_to_run(session, request.model or DEFAULT)
+    model = model_for(session, deployment, request.model)
     analysed = (
         select(Recording.key, Recording.version)
         .join(Analysis)
         .where(Analysis.duration_s.is_not(None))
         .join(Job)
         .where(Job.deployment_id == (deployment and deployment.id), Job.model_id == model.id)
-        .where(Job.channel == channel_number(settings.channel))
+        .filter_by(**settings.hearing(card_of(model)))
     )
     return Intent(source, roots, settings, card_of(model), model.onnx, dict(session.execute(analysed).all()))
 

@@ -11,12 +11,11 @@ from multiprocessing.connection import Connection, Pipe
 
 from seasift.errors import InvalidInputError, SeasiftError, UnavailableError
 from seasift.jobs.messages import Assignment, Phase, ScoredFile
+from seasift.models.trial import ONE_THREAD
 
 _POLL_S = 0.1
 # Imports on a cold, busy machine; far more than it ever takes.
 _START_WITHIN_S = 120
-# One process a core: libraries that start a thread for every core would only fight each other.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class DecoderCrashError(Exception):
@@ -93,7 +92,7 @@ def _start() -> tuple[subprocess.Popen[bytes], Connection]:
             [sys.executable, "-P", "-m", "seasift.jobs.scoring_process", str(theirs.fileno())],
             stdin=subprocess.PIPE,
             pass_fds=[theirs.fileno()],
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | ONE_THREAD,
             start_new_session=True,
         )
     return process, ours

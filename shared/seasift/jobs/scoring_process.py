@@ -29,6 +29,7 @@ def serve(parent: Connection) -> None:
             if assignment.onnx is not None:
                 model = Model.load(assignment.onnx)
             assert model is not None
+            model = model.with_gain(assignment.gain_db)
             answer = _score(assignment, model, parent)
         except SeasiftError as error:
             answer = error

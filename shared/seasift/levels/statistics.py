@@ -14,9 +14,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.errors import InvalidInputError
-from seasift.fields import Input
+from seasift.fields import Input, split_at_commas
 from seasift.findings.calendar import Bin, bin_of, chunks
-from seasift.findings.scope import Filters, OfSite, resolve, split_at_commas
+from seasift.findings.scope import Filters, OfSite, resolve
 from seasift.findings.series import SiteScope, Zoned, page_of_series, sites_in
 from seasift.findings.spans import Times, from_us
 from seasift.levels.bands import count_bands, edges_hz, labels, nearest_band

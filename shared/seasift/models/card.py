@@ -5,6 +5,11 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 CARD_KEY = "seasift.card"  # its name among the ONNX file's metadata properties
+LEARNED_KEY = "seasift.learned_from"
+MOST_CLASSES = 64
+CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
+AMBIENT = "ambient"  # none of the classes
+PRIORITY = ("tonal", "clicks", "vessel")  # where a frame may have one label, White et al. give it the first of these
 
 
 class _Frozen(BaseModel):
@@ -14,7 +19,7 @@ class _Frozen(BaseModel):
 class ClassCard(_Frozen):
     """One column of the model's scores."""
 
-    name: str = Field(pattern=r"^[a-z][a-z0-9_-]{0,39}$")
+    name: str = Field(pattern=CLASS_NAME)
     threshold: float = Field(gt=0, le=1, description="A frame at or over this score is a detection.")
     min_rate_hz: int = Field(ge=1, description="Audio sampled more slowly is no effort for this class.")
 
@@ -24,7 +29,7 @@ class FrontEndCard(_Frozen):
 
     name: str
     version: int
-    parameters: dict[str, float | str] = {}
+    parameters: dict[str, float | str | tuple[float, ...]] = {}
 
 
 class Card(_Frozen):
@@ -37,7 +42,8 @@ class Card(_Frozen):
     frame_s: float = Field(ge=0.05, le=30)
     hop_s: float = Field(ge=0.01, le=30)
     exclusive: bool = Field(description="Whether one class in a frame hides the others.")
-    classes: tuple[ClassCard, ...] = Field(min_length=1, max_length=64)
+    hears_level: bool = Field(default=False, description="Whether the recorder's gain changes its scores.")
+    classes: tuple[ClassCard, ...] = Field(min_length=1, max_length=MOST_CLASSES)
     check_scores: tuple[float, ...] = Field(default=(), description="Its scores for the test signal.")
 
     @model_validator(mode="after")
@@ -49,3 +55,13 @@ class Card(_Frozen):
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What every output of this model must say."""
+        if not self.exclusive or len(self.classes) < 2:
+            return []
+        first, *others = self.class_names
+        hidden = f"{first} hides {' and '.join(others)}" if first in PRIORITY else "one class hides the others"
+        hidden = hidden.replace("tonal hides", "whistles (tonal) hide")
+        return [f"The model {self.name} gives a frame one class only: {hidden} in it, which then read as absent."]

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from seasift.errors import InvalidInputError
 from seasift.frontends.registry import FrontEnd, front_end_for
-from seasift.models.card import CARD_KEY, Card
+from seasift.models.card import CARD_KEY, LEARNED_KEY, Card
 from seasift.models.check_signal import check_frames
 from seasift.models.framing import Framing
 
@@ -26,6 +26,7 @@ class Model:
     card: Card
     front_end: FrontEnd
     session: Any
+    gain_db: float = 0
 
     @classmethod
     def load(cls, data: bytes) -> Self:
@@ -48,9 +49,22 @@ class Model:
         card = _read_card(session.get_modelmeta().custom_metadata_map)
         return cls(hashlib.sha256(data).hexdigest(), card, front_end_for(card), session)
 
+    def with_gain(self, gain_db: float) -> Self:
+        """For a source that is quieter or louder than those it learned from. Only some models hear a difference."""
+        gain_db = gain_db if self.card.hears_level else 0
+        return self if gain_db == self.gain_db else replace(self, gain_db=gain_db)
+
+    @property
+    def learned_from(self) -> set[str]:
+        """The fingerprints of the recordings that it learned from."""
+        return set(self.session.get_modelmeta().custom_metadata_map.get(LEARNED_KEY, "").split())
+
     def run(self, frame: NDArray[np.float32], rate_hz: int, output: str = "scores") -> NDArray[np.float32]:
-        """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples."""
-        inputs = {name: view[np.newaxis] for name, view in self.front_end(frame, rate_hz).items()}
+        """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples. NaN is no effort."""
+        views = self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
+        if views is None:
+            return np.full(len(self.card.classes), np.nan, np.float32)
+        inputs = {name: view[np.newaxis] for name, view in views.items()}
         return np.asarray(self.session.run([output], inputs)[0][0], dtype=np.float32)
 
     def score_check_signal(self) -> tuple[float, ...]:
@@ -61,7 +75,10 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise InvalidInputError(f"The model {card.name!r} fails on the test signal: {error}") from error
         if scores.shape[1:] != (len(card.classes),) or not ((scores >= 0) & (scores <= 1)).all():
-            raise InvalidInputError(f"The model {card.name!r} must give one score from 0 to 1 for each of its classes.")
+            raise InvalidInputError(
+                f"The model {card.name!r} must give one score from 0 to 1 for each of its {len(card.classes)} classes; "
+                f"it gives {scores[0].size}, from {scores.min():.3g} to {scores.max():.3g}."
+            )
         return tuple(scores.ravel().tolist())
 
 

@@ -15,7 +15,7 @@ from seasift.models.model import Model
 class SegmentScores:
     scores: NDArray[np.float32]  # (n_frames, n_classes); NaN is no effort
     n_samples: int
-    n_silent: int  # frames of one constant value
+    n_silent: int  # frames of one constant value, or that the recorder cut off
     n_invalid: int  # frames that hold NaN or infinity
 
 
@@ -70,7 +70,9 @@ def score_segment(
             n_silent += 1
         elif audible.any():
             row[audible] = model.run(frame, rate_hz)[audible]
-            if on_scored:
+            if np.isnan(row).all():  # the front end found a cut-off, or the graph could make nothing of it
+                n_silent += 1
+            elif on_scored:
                 on_scored(index, frame, row)
         rows.extend(row)
     scores = np.array(rows, np.float32).reshape(-1, len(audible))

@@ -32,6 +32,7 @@ class Heard:
     effort: Spans
     detected: Spans
     frame_s: float
+    step_s: float  # what one more frame adds: less than a frame where frames overlap
 
 
 class Detections(NamedTuple):
@@ -50,11 +51,14 @@ def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_
     start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
     scored = read_effort(session, site, name, start_us, end_us).clipped(start_us, end_us)
     starts, ends, _ = read_detections(session, site, name, start_us, end_us)
+    cards = [card_of(job.model) for job in _jobs_with(site, name)]
+    frame_s, hop_s = max(((card.frame_s, card.hop_s) for card in cards), default=(1, 1))
     return Heard(
         scored=scored,
         effort=Spans.union_of(scored.starts, scored.ends),
         detected=Spans.union_of(starts, ends).clipped(start_us, end_us),
-        frame_s=max((card_of(job.model).frame_s for job in _jobs_with(site, name)), default=1),
+        frame_s=frame_s,
+        step_s=min(frame_s, hop_s),
     )
 
 

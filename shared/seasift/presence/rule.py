@@ -59,12 +59,19 @@ class Rule:
         )
 
 
-def needed_s(scored_s: Floats, chances: Floats, frame_s: float, alarms: FalseAlarms) -> Floats:
+def needed_s(
+    scored_s: Floats, chances: Floats, frame_s: float, alarms: FalseAlarms, step_s: float | None = None
+) -> Floats:
     """For each bin, the detected time that false alarms reach with no more than its chance."""
-    n_frames = np.ceil(scored_s / frame_s - 1e-6)
+    step_s = step_s or frame_s
+    # Where frames overlap, time is counted in steps, and each run lasts longer by its last frame's overhang.
+    run_steps = alarms.run_frames + frame_s / step_s - 1
+    alarms = FalseAlarms(alarms.share * run_steps / alarms.run_frames, run_steps)
+    n_steps = np.ceil(scored_s / step_s - 1e-6)
     # As complex numbers, the pairs can be made unique in one quick pass.
-    cases, which = np.unique(n_frames + 1j * chances, return_inverse=True)
-    return np.take([frame_s * frames_needed(int(case.real), case.imag, alarms) for case in cases], which)
+    cases, which = np.unique(n_steps + 1j * chances, return_inverse=True)
+    needed = np.take([step_s * frames_needed(int(case.real), case.imag, alarms) for case in cases], which)
+    return np.asarray(np.maximum(needed, frame_s + step_s))
 
 
 @lru_cache(maxsize=100_000)

@@ -60,7 +60,9 @@ def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name:
     effort_s, by_hour = heard.effort.seconds_in(edges), kind in {Bin.DAY, Bin.MONTH}
     chances = np.full(len(effort_s), chance / 2 if by_hour else chance)
     # Where there are only a few frames, all of them are enough.
-    needed = np.minimum(needed_s(heard.scored.seconds_in(edges), chances, heard.frame_s, alarms), effort_s)
+    needed = np.minimum(
+        needed_s(heard.scored.seconds_in(edges), chances, heard.frame_s, alarms, heard.step_s), effort_s
+    )
     needed[effort_s <= heard.frame_s + _ROUNDING_S] = np.inf
     positive = _reaches(heard.detected.seconds_in(edges), needed)
     if by_hour:
@@ -68,7 +70,7 @@ def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name:
         hours = days.edges(Bin.HOUR)
         scored_s, parents = heard.scored.seconds_in(hours), bin_of(hours[:-1], edges)
         n_hours = np.maximum(np.bincount(parents, scored_s > 0), 1)
-        hour_needed = needed_s(scored_s, (chances / n_hours)[parents], heard.frame_s, alarms)
+        hour_needed = needed_s(scored_s, (chances / n_hours)[parents], heard.frame_s, alarms, heard.step_s)
         positive |= np.bincount(parents, _reaches(heard.detected.seconds_in(hours), hour_needed)) > 0
         np.minimum.at(needed, parents, np.where(heard.effort.seconds_in(hours) >= hour_needed, hour_needed, np.inf))
     return needed, positive

@@ -1,8 +1,7 @@
 """Fill the report's template. Scripts, styles and data all go into the one file."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
-from importlib.metadata import version
+from datetime import date, timedelta
 from itertools import groupby, product
 from typing import Any, TypeVar
 
@@ -21,25 +20,16 @@ from seasift.presence.survey import TOOTHED_WHALES, UNVALIDATED
 from seasift.report import figures
 from seasift.report.content import ReportQuery, SiteContent, gather
 from seasift.report.examples import examples_of
+from seasift.report.rendering import render
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import Database
-from seasift.units import duration
 
 Timed = TypeVar("Timed", PresenceView, LevelView)
 
 _MOST_DAYS_A_PANEL = 400
-_NAMES = {
-    "tonal,clicks": "Toothed whales",
-    "tonal": "Whistles and calls",
-    "clicks": "Clicks",
-    "vessel": "Vessels",
-}
 
 
 def export_report(database: Database, query: ReportQuery, roots: Roots) -> Iterator[bytes]:
-    import jinja2
-    from plotly.offline import get_plotlyjs
-
     with database() as session:
         scope, about = resolve(session, query), describe(session, query)
         sites = list(sites_in(session, scope, query))
@@ -54,15 +44,9 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
     ]
     require_unchanged(database, query, about)
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("seasift.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"duration": duration, "title_of": lambda label: _NAMES.get(label, label)}
     models = dict.fromkeys(job.model for site in sites for job in site.jobs)
-    page = environment.get_template("report.html").generate(
+    page = render(
+        "report.html",
         query=query,
         notes=notes,
         sections=sorted(sections, key=lambda section: section["content"].scope.site.key),
@@ -74,11 +58,8 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
         unvalidated=UNVALIDATED,
         frames_per_probe=FRAMES_PER_PROBE,
         about=about,
-        version=version("seasift"),
-        made_at=datetime.now(UTC),
-        plotly=get_plotlyjs(),
     )
-    return iter(["".join(page).encode()])
+    return iter([page])
 
 
 def _groups(scope: Scope) -> list[list[str]]:

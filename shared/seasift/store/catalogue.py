@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select, text
+from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from seasift.errors import InvalidInputError
 from seasift.models.card import Card
 from seasift.models.files import default_model_bytes
+from seasift.models.trial import Tried, default_model
 from seasift.store.tables import StoredModel
 
 DEFAULT = "default"
@@ -24,6 +25,12 @@ class ModelView(BaseModel):
     frame_s: float
     hop_s: float
     thresholds: dict[str, float] = Field(description="Each class, with the threshold that the model ships.")
+
+
+class ModelDetail(ModelView):
+    sha256: str
+    card: Card
+    notes: list[str]
 
 
 def model_id(model: StoredModel) -> str:
@@ -45,22 +52,22 @@ def describe_model(model: StoredModel) -> ModelView:
     )
 
 
+def detail_of(model: StoredModel) -> ModelDetail:
+    card = card_of(model)
+    return ModelDetail(**describe_model(model).model_dump(), sha256=model.sha256, card=card, notes=card.caveats)
+
+
 def list_models(session: Session) -> Sequence[StoredModel]:
     return session.scalars(select(StoredModel).order_by(StoredModel.id)).all()
 
 
-def add_model(session: Session, onnx: bytes) -> StoredModel:
-    """Check and store a model file. The same bytes are stored once."""
-    sha256 = hashlib.sha256(onnx).hexdigest()
+def add_model(session: Session, model: Tried) -> StoredModel:
+    """The same bytes are stored once."""
+    sha256, card = hashlib.sha256(model.onnx).hexdigest(), model.card.model_dump(mode="json")
     stored = select(StoredModel).where(StoredModel.sha256 == sha256)
     if found := session.scalar(stored):
         return found
-    # Checking a model on a busy machine can outlast the time that a transaction may otherwise idle.
-    session.execute(text("SET LOCAL idle_in_transaction_session_timeout = '2min'"))
-    from seasift.models.model import Model  # onnxruntime, which a query never needs
-
-    card = Model.load(onnx).card.model_dump(mode="json")
-    session.execute(insert(StoredModel).values(sha256=sha256, card=card, onnx=onnx).on_conflict_do_nothing())
+    session.execute(insert(StoredModel).values(sha256=sha256, card=card, onnx=model.onnx).on_conflict_do_nothing())
     return session.scalars(stored).one()
 
 
@@ -87,5 +94,5 @@ def find_model(session: Session, reference: str) -> StoredModel:
 def model_to_run(session: Session, reference: str) -> StoredModel:
     """As `find_model`, but the default model is stored on its first use."""
     if reference.casefold() == DEFAULT:
-        return add_model(session, default_model_bytes())
+        return add_model(session, default_model())
     return find_model(session, reference)

@@ -113,7 +113,7 @@ class Job(Table):
 
     __tablename__ = "jobs"
     __table_args__ = (
-        UniqueConstraint("deployment_id", "model_id", "channel"),
+        UniqueConstraint("deployment_id", "model_id", "channel", "gain_db"),
         Index("jobs_one_current", "deployment_id", unique=True, postgresql_where=text("current")),
     )
 
@@ -121,6 +121,7 @@ class Job(Table):
     deployment_id: Mapped[int] = mapped_column(_part_of("deployments.id"))
     model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
     channel: Mapped[int]  # from 1; 0 is the mean of all
+    gain_db: Mapped[float] = mapped_column(server_default="0")  # before the model; 0 for one that level cannot sway
     thresholds: Mapped[dict[str, float]]
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from seasift_training.network import Network
+from seasift_training.default.network import Network
 
 EMPTY_SEA_RATE = 0.0006  # in each condition of the false-alarm set: 1 in 1,000, less a margin for chance
 LOOKALIKE_RATE = 0.02  # among held-out scenes, which are crowded with lookalikes

@@ -130,3 +130,15 @@ class Network(nn.Module):
         classes = torch.cat([heads[:, :2], heads[:, 2:].logsumexp(1, keepdim=True)], 1) * self.slopes + self.offsets
         embedding = torch.cat(hidden, 1)
         return Outputs(classes, heads, embedding, self.source_head(embedding) - 2, marks)
+
+
+class Scorer(nn.Module):
+    """The network as it is exported."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *views: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.network(*views)
+        return outputs.classes.sigmoid(), outputs.embedding

@@ -14,31 +14,32 @@ from seasift.evaluation.trials import THRESHOLD_DRAW, empty_sea_scores
 from seasift.frontends import relative
 from seasift.frontends.filterbank import FRAME_S, TOP_HZ
 from seasift.models.card import Card, ClassCard, FrontEndCard
+from seasift.models.stamp import with_card
 from seasift.simulate.empty_sea import CONDITIONS
 from seasift.simulate.scene import CLASSES
-from seasift_training.calibration import calibrate, choose_threshold
-from seasift_training.export import export_graph, with_card
-from seasift_training.fitting import fit, predict_logits
-from seasift_training.network import Network
-from seasift_training.scenes import SCENE_BYTES, simulate_scenes
+from seasift_training.default.calibration import calibrate, choose_threshold
+from seasift_training.default.fitting import fit, predict_logits
+from seasift_training.default.network import Network, Scorer
+from seasift_training.default.scenes import SCENE_BYTES, simulate_scenes
+from seasift_training.export import export_graph
 
 # Below these, finding nothing would say nothing. Most whistles lie under 16 kHz; a dolphin's click has
 # little under 20 kHz; a vessel's lines and cavitation are mostly under 4 kHz.
 MIN_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
 HELD_OUT_SHARE = 0.05
 
-Progress = Callable[[str, int, int], None]  # the stage, the steps just done, and the stage's total
+Stage = Callable[[str, int], Callable[[int], None]]  # begins a stage of so many steps
 
 
 @dataclass(frozen=True)
 class Recipe:
     seed: int
-    scenes: int
-    epochs: int
-    trial_hours: float  # of each condition of the false-alarm set, for the thresholds
+    scenes: int = 100_000
+    epochs: int = 11
+    trial_hours: float = 5.0  # of each condition of the false-alarm set, for the thresholds
 
 
-def train_default(recipe: Recipe, *, scratch: Path, workers: int, progress: Progress) -> bytes:
+def train_default(recipe: Recipe, *, scratch: Path, workers: int, stage: Stage) -> bytes:
     """The bytes of a finished model file. The scenes are kept in a temporary folder under `scratch`."""
     needed_bytes = recipe.scenes * SCENE_BYTES
     if shutil.disk_usage(scratch).free < 1.1 * needed_bytes:
@@ -50,10 +51,6 @@ def train_default(recipe: Recipe, *, scratch: Path, workers: int, progress: Prog
     torch.set_flush_denormal(True)
     network = Network(len(CLASSES))
 
-    def stage(name: str, total: int) -> Callable[[int], None]:
-        progress(name, 0, total)
-        return lambda steps: progress(name, steps, total)
-
     with TemporaryDirectory(prefix=".seasift-scenes-", dir=scratch) as folder:
         advance = stage("Simulating", recipe.scenes)
         scenes = simulate_scenes(
@@ -64,7 +61,7 @@ def train_default(recipe: Recipe, *, scratch: Path, workers: int, progress: Prog
         labels = held_out.labels[:, : len(CLASSES)]
         scores = calibrate(network, predict_logits(network, held_out), labels)
 
-    graph = export_graph(network)
+    graph = export_graph(Scorer(network), relative.SHAPES)
     draft = with_card(graph, _card(recipe, [0.5] * len(CLASSES)))
     advance, seas = stage("Choosing thresholds", len(CONDITIONS)), []
     for condition in CONDITIONS:

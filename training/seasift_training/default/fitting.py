@@ -14,15 +14,13 @@ from seasift.frontends.relative import SHAPES
 from seasift.simulate.mixing import SOURCE_NAMES
 from seasift.simulate.scene import CLASSES
 from seasift.simulate.truth import MARK_SHAPES
-from seasift_training.augment import augment
-from seasift_training.muon import Muon
-from seasift_training.network import Network
-from seasift_training.scenes import Scenes
+from seasift_training.default.augment import augment
+from seasift_training.default.muon import Muon
+from seasift_training.default.network import Network
+from seasift_training.default.scenes import Scenes
+from seasift_training.hardware import DEVICE, half_precision
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 BATCH = 128 if DEVICE.type == "cuda" else 48
-# A third quicker where the processor has instructions for it, and much slower where it has not.
-HALF_PRECISION = DEVICE.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 FALSE_ALARM_COST = 2.5  # thresholds end up high, so that is where the network must rank frames well
 
 
@@ -78,7 +76,7 @@ def _batch_loss(network: Network, views: dict[str, Tensor], labels: Tensor) -> T
     classes, sources, *marks = labels.split(widths, 1)  # type: ignore[no-untyped-call]
     marks = [each.reshape(-1, *shape) for each, shape in zip(marks, MARK_SHAPES.values(), strict=True)]
     views, marks = augment(views, marks)
-    with torch.autocast("cpu", torch.bfloat16, enabled=HALF_PRECISION):
+    with half_precision():
         outputs = network(*views.values())
     kinds = sources[:, [SOURCE_NAMES.index("vessel"), SOURCE_NAMES.index("echo_sounder")]]
     kinds = torch.where(kinds == 1, classes[:, 2:], 0)  # of vessel: one that is there but too faint is unknown

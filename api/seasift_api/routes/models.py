@@ -1,0 +1,59 @@
+"""The models that jobs can name."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from seasift.fields import Name
+from seasift.models.description import Description
+from seasift.models.files import MAX_MODEL_BYTES
+from seasift.models.trial import try_model
+from seasift.paging import Page
+from seasift.store.catalogue import (
+    ModelDetail,
+    ModelView,
+    add_model,
+    describe_model,
+    detail_of,
+    find_model,
+    list_models,
+)
+from seasift_api.dependencies import NO_PARAMETERS, Body, Db, at_most
+
+router = APIRouter(prefix="/models", tags=["models"])
+
+_FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+@router.get("", dependencies=NO_PARAMETERS)
+def get_models(database: Db) -> Page[ModelView]:
+    with database() as session:
+        return Page(items=[describe_model(model) for model in list_models(session)], next=None)
+
+
+@router.post(
+    "",
+    status_code=201,
+    openapi_extra=_FILE_BODY,
+    max_body_size=MAX_MODEL_BYTES,
+    dependencies=[Depends(at_most(2, "models are being tried"))],
+)
+def post_model(onnx: Body, query: Annotated[Description, Query()], response: Response, database: Db) -> ModelDetail:
+    """The body is an ONNX file. It is stored if it passes a trial run. The parameters are for one with no card."""
+    tried = try_model(onnx, query)
+    with database.begin() as session:
+        model = detail_of(add_model(session, tried))
+    response.headers["Location"] = f"/models/{model.id}"
+    return model
+
+
+@router.get("/{id}", dependencies=NO_PARAMETERS)
+def get_model(id: Name, database: Db) -> ModelDetail:
+    """By id or name, with its whole card."""
+    with database() as session:
+        return detail_of(find_model(session, id))

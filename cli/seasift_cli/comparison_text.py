@@ -1,0 +1,71 @@
+"""A comparison of models as tables for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from seasift.evaluation.comparison import Comparison, ModelFigures
+from seasift.evaluation.metrics import Estimate, Figures, Rates
+from seasift.tables.reading import squash
+from seasift_cli.output import out, print_table
+
+_RATES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "auc": "AUC"}
+
+
+def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
+    """Frames in full. `by` adds minute, file, or a split's name."""
+    models = comparison.models
+    out.print(f"{comparison.n_frames:,} frames of {comparison.n_files:,} files. Brackets hold 95% intervals.\n")
+    print_table(["model", "id", "ms for 3 s"], ([each.name, each.sha256[:12], each.ms_per_3_s] for each in models))
+    _print_figures("Frames", [(each, each.frames) for each in models], means=True)
+    if events := [(model.name, each) for model in models for each in model.events]:
+        out.print("\nSingle sounds, matched by an overlap of 5%")
+        print_table(
+            ["class", "model", "found", "false detections", "precision", "recall"],
+            (
+                [
+                    each.name,
+                    name,
+                    f"{each.found}/{each.sounds}",
+                    each.false_detections,
+                    *map(_interval, (each.precision, each.recall)),
+                ]
+                for name, each in events
+            ),
+        )
+    for model in models:
+        confusion = model.confusion
+        out.print(f"\n{model.name}, one label a frame: accuracy {_interval(confusion.accuracy) or 'unknown'}")
+        rows = ([label, *counts] for label, counts in zip(confusion.labels, confusion.counts, strict=True))
+        print_table(["true \\ given", *confusion.labels], rows)
+    for column in by:
+        if column in {"minute", "file"}:
+            _print_figures(f"{column.title()}s", [(each, getattr(each, f"{column}s")) for each in models], means=True)
+        groups = [(each, own) for each in models for name, own in each.splits.items() if squash(name) == squash(column)]
+        for value in dict.fromkeys(value for _, own in groups for value in own):
+            _print_figures(f"{column}: {value}", [(each, own[value]) for each, own in groups if value in own])
+
+
+def _print_figures(title: str, pairs: list[tuple[ModelFigures, Figures]], *, means: bool = False) -> None:
+    def rows() -> Iterator[list[object]]:
+        classes = [
+            (model.name, each) for model, own in pairs for each in own.classes if each.positives + each.negatives
+        ]
+        for name in dict.fromkeys(each.name for _, each in classes):
+            for model, each in classes:
+                if each.name == name:
+                    counts = f"{each.found}/{each.positives}", f"{each.false_frames}/{each.negatives}"
+                    yield [name, model, each.threshold, *counts, *_cells(each)]
+        for mean in ("macro", "micro") if means else ():
+            for figures, own in pairs:
+                if len(own.classes) > 1:
+                    yield [f"({mean})", figures.name, None, None, None, *_cells(getattr(own, mean))]
+
+    out.print(f"\n{title}")
+    print_table(["class", "model", "threshold", "found", "false", *_RATES.values()], rows())
+
+
+def _cells(rates: Rates) -> list[str]:
+    return [_interval(getattr(rates, name)) for name in _RATES]
+
+
+def _interval(estimate: Estimate | None) -> str:
+    return f"{estimate.value:.3f} ({estimate.low:.2f}-{estimate.high:.2f})" if estimate else ""

@@ -1,0 +1,66 @@
+"""The options that say how to read labels, which `train` and `evaluate` share."""
+
+from enum import StrEnum
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from seasift.deployments.request import DeploymentSettings, channel_number
+from seasift.deployments.zones import parse_zone
+from seasift.labels.reading import LabelOptions
+from seasift_cli.options import Command, parameter, with_options
+
+LABELS_HELP = "Raven, Audacity, APLOSE or plain tables; a folder of them; or a folder with a folder for each class."
+
+
+class Unlabelled(StrEnum):
+    UNKNOWN = "unknown"
+    AMBIENT = "ambient"
+
+
+_OPTIONS: dict[str, tuple[Any, str, str | None]] = {
+    "audio": (Path, "The recordings' folder, if not the labels' own.", "FOLDER"),
+    "label": (list[str], 'What one of your names means, as in "Whistle=tonal"; may be repeated.', "NAME=CLASS"),
+    "label_column": (str, "The column that holds the names, where several could.", "TITLE"),
+    "unlabelled": (Unlabelled, "What the rest of a labelled recording is. Default: unknown, and so left out.", None),
+    "channel": (str, "From 1, or `mean`. Default: 1; the whistle recipes learn from the mean.", "N"),
+    "gain": (
+        list[str],
+        "Decibels added for a model that depends on level; a source is a site or folder.",
+        "[SOURCE=]DB",
+    ),
+    "timezone": (str, "The zone of the recordings' names, where APLOSE labels are placed by time.", "ZONE"),
+}
+
+
+def with_label_options(command: Command) -> Command:
+    """The command gets those that were used as `reading`, for `label_options`."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        reading = {name: value for name in _OPTIONS if (value := options.pop(name))}
+        command(reading=reading, **options)
+
+    options = [
+        parameter(name, kind, typer.Option(help=text, metavar=form, case_sensitive=False, rich_help_panel="The labels"))
+        for name, (kind, text, form) in _OPTIONS.items()
+    ]
+    return with_options(gathered, "reading", options)
+
+
+def label_options(reading: dict[str, Any], *, channel: str = "1", frame_s: float = 3) -> LabelOptions:
+    settings = DeploymentSettings.model_validate(
+        {"channel": reading.get("channel", channel), "timezone": reading.get("timezone")}
+    )
+    return LabelOptions(
+        audio=reading.get("audio"),
+        names=reading.get("label", ()),
+        label_column=reading.get("label_column"),
+        rest_is_ambient=reading.get("unlabelled") == Unlabelled.AMBIENT,
+        zone=parse_zone(settings.timezone) if settings.timezone else None,
+        channel=channel_number(settings.channel),
+        gains=reading.get("gain", ()),
+        frame_s=frame_s,
+    )

@@ -1,0 +1,36 @@
+"""Opens the model that a command is given: the default, a file, or one that is stored."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seasift.models.description import Description
+from seasift.models.files import default_model_bytes, read_model_file
+from seasift.models.trial import Tried, try_model
+from seasift.store.catalogue import DEFAULT, find_model
+from seasift_cli.connection import connect, has_workspace, settings_for
+
+if TYPE_CHECKING:
+    from seasift.models.model import Model
+
+MODEL_HELP = "An .onnx file, or a stored model's id or name."
+
+
+def is_file(model: str) -> bool:
+    return model.lower().endswith(".onnx") or Path(model).is_file()
+
+
+def try_file(path: Path | str, description: Description | None = None) -> Tried:
+    return try_model(read_model_file(path), description, unnamed=Path(path).stem)
+
+
+def open_model(model: str, workspace: Path | None) -> "Model":
+    from seasift.models.model import Model
+
+    if model.casefold() == DEFAULT:
+        return Model.load(default_model_bytes())
+    settings = settings_for(workspace)
+    if is_file(model) or not (settings.database_url or has_workspace(settings)):
+        return Model.load(try_file(model).onnx)
+    with connect(settings) as database, database() as session:
+        onnx = find_model(session, model).onnx
+    return Model.load(onnx)

@@ -1,0 +1,153 @@
+"""Reads whatever the user gives as labels: tables, folders of label files, or a folder for each class."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+from pathlib import Path
+
+from seasift.archive.selection import AUDIO_SUFFIXES
+from seasift.errors import InvalidInputError
+from seasift.labels.audio_folder import AudioFolder, files_under
+from seasift.labels.formats import aplose, audacity, plain, raven
+from seasift.labels.formats.rows import Context
+from seasift.labels.marks import PRESENT, Extent, Mark, Vocabulary
+from seasift.labels.recordings import LabelledRecording
+from seasift.tables.grids import MAX_BYTES
+from seasift.tables.reading import all_faults, read_table
+
+_LABEL_SUFFIXES = {".txt", ".csv", ".tsv", ".xlsx"}
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    audio: Path | None = None  # by default the labels' own folder
+    names: Sequence[str] = ()  # NAME=CLASS
+    label_column: str | None = None
+    rest_is_ambient: bool = False
+    zone: tzinfo | None = None
+    channel: int = 1
+    gains: Sequence[str] = ()  # DB, or SOURCE=DB
+    frame_s: float = 3
+
+
+@dataclass(frozen=True)
+class LabelSet:
+    recordings: list[LabelledRecording]
+    classes: list[str]  # in order of priority
+    rest_is_ambient: bool
+    notes: list[str]
+
+
+def read_labels(
+    paths: Sequence[Path], classes: Sequence[str], options: LabelOptions, *, new_classes: bool = False
+) -> LabelSet:
+    if options.audio and not options.audio.is_dir():
+        raise InvalidInputError(f"--audio: there is no folder {options.audio}.")
+    reader = _Reader(Vocabulary(classes, options.names, new_classes=new_classes), options)
+    for path in paths:
+        reader.add(path)
+    vocabulary = reader.vocabulary
+    vocabulary.require_known(mark for marks in reader.marks.values() for mark in marks)
+    recordings, faults = [], []
+    for path, marks in sorted(reader.marks.items()):
+        try:
+            meant = [replace(mark, verdicts=vocabulary.says(mark)) for mark in marks]
+            _refuse_contradictions(meant)
+            recordings.append(LabelledRecording.of(path, meant, options.channel))
+        except InvalidInputError as error:
+            faults.append(str(error))
+    if faults:
+        raise all_faults(faults)
+    if not any(each.marks or options.rest_is_ambient for each in recordings):
+        raise InvalidInputError("The labels hold no labelled frames or sounds.")
+    return LabelSet(_with_gains(recordings, options.gains), vocabulary.classes, options.rest_is_ambient, reader.notes)
+
+
+class _Reader:
+    def __init__(self, vocabulary: Vocabulary, options: LabelOptions) -> None:
+        self.vocabulary, self._options = vocabulary, options
+        # A recording whose label file is empty is here too: someone listened to it.
+        self.marks: dict[Path, list[Mark]] = defaultdict(list)
+        self.notes: list[str] = []
+        self._folders: dict[Path, AudioFolder] = {}
+
+    def add(self, path: Path) -> None:
+        if not path.exists():
+            raise InvalidInputError(f"There are no labels at {path}.")
+        root = self._options.audio or (path if path.is_dir() else path.parent)
+        audio = self._folders.setdefault(root, AudioFolder(root, self._options.zone))
+        if not path.is_dir():
+            self._add_file(path, audio)
+            return
+        texts = files_under(path, _LABEL_SUFFIXES)
+        files = [each for each in texts if "selections" in each.name.lower() or audio.beside(each)]
+        for file in files:
+            self._add_file(file, audio)
+        if not files:
+            self._add_class_folders(path, texts)
+        elif others := sorted(set(texts) - set(files)):
+            self.notes.append(f"{len(others)} files, such as {others[0].name}, are named after no recording: not read.")
+
+    def _add_file(self, file: Path, audio: AudioFolder) -> None:
+        context = Context(file, audio, self.vocabulary, self._options.label_column, self._options.frame_s)
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+        try:
+            if len(data) <= MAX_BYTES and (lines := audacity.lines_of(data)) is not None:
+                marks = audacity.read(lines, context)
+            else:
+                table = read_table(data, [(*plain.START, "offset_s", raven.BEGIN), (*plain.FILE, raven.END)])
+                kind = raven if raven.is_raven(table) else aplose if aplose.is_aplose(table) else plain
+                marks = kind.read(table, context)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{file}: {error}") from None
+        for mark in marks:
+            self.marks[mark.path].append(mark)
+        if not marks and (own := audio.beside(file)):
+            self.marks.setdefault(own, [])
+
+    def _add_class_folders(self, root: Path, texts: list[Path]) -> None:
+        clips = files_under(root, AUDIO_SUFFIXES)
+        if not clips or any(clip.parent == root for clip in clips):
+            hint = f" If {texts[0].name} holds the labels, give that file." if texts else ""
+            raise InvalidInputError(
+                f"{root} must hold a folder of clips for each class, or label files named after their recordings "
+                f"(with --audio, if those lie elsewhere).{hint}"
+            )
+        for clip in clips:
+            name, *folders, _ = clip.relative_to(root).parts
+            columns = {"site": folders[0]} if folders else {}
+            mark = Mark(f"In {name}/", clip.resolve(), 0, math.inf, {name: PRESENT}, Extent.CLIP, columns=columns)
+            self.marks[mark.path].append(mark)
+
+
+def _refuse_contradictions(marks: list[Mark]) -> None:
+    first: dict[tuple[float, float, str], Mark] = {}
+    for mark in marks:
+        for name, verdict in mark.verdicts.items():
+            other = first.setdefault((mark.start_s, mark.end_s, name), mark)
+            if {verdict, other.verdicts[name]} == {0, 1}:
+                raise InvalidInputError(f"{other.origin} and {mark.origin} label the same time differently. Keep one.")
+
+
+def _with_gains(recordings: list[LabelledRecording], pairs: Sequence[str]) -> list[LabelledRecording]:
+    """A source is a site, or a folder that its recordings lie under. A bare gain is for all the rest."""
+    for pair in sorted(pairs, key=lambda pair: "=" in pair):
+        source, _, digits = pair.casefold().rpartition("=")
+        try:
+            gain_db = float(digits.removesuffix("db"))
+        except ValueError:
+            gain_db = math.nan
+        if not abs(gain_db) <= 120:
+            raise InvalidInputError(f"--gain {pair}: write decibels up to 120, as in --gain 30 or --gain Tolsta=30.")
+        chosen = {
+            each
+            for each in recordings
+            if source in {"", *(name.casefold() for name in (each.columns.get("site", ""), *each.path.parent.parts))}
+        }
+        if not chosen:
+            raise InvalidInputError(f"--gain {pair}: no recording has that site, or lies in a folder of that name.")
+        recordings = [replace(each, gain_db=gain_db) if each in chosen else each for each in recordings]
+    return recordings

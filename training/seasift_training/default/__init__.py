@@ -1,0 +1,1 @@
+"""The default model: a small network that learns from simulated scenes."""

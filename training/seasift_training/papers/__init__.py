@@ -1,0 +1,1 @@
+"""The published methods, trained on a user's own labels."""

@@ -1,0 +1,46 @@
+"""White et al.'s changes to the audio: a shift of pitch, a shift in time, or added noise."""
+
+import numpy as np
+import scipy.signal
+import soxr
+
+from seasift.frontends.filterbank import Floats
+
+COPIES = 2
+PITCH_FACTORS = (0.5, 1.5)
+MOST_SHIFT_S = 0.3
+MOST_NOISE_DB = 3
+_GRAIN_S = 0.04
+
+
+def augmented(audio: Floats, rate_hz: int, rng: np.random.Generator) -> Floats:
+    match rng.integers(3):
+        case 0:
+            return shift_pitch(audio, rate_hz, rng.uniform(*PITCH_FACTORS))
+        case 1:
+            return shift_time(audio, round(rng.uniform(-MOST_SHIFT_S, MOST_SHIFT_S) * rate_hz))
+        case _:
+            return add_noise(audio, rng.uniform(0, MOST_NOISE_DB), rng)
+
+
+def shift_pitch(audio: Floats, rate_hz: int, factor: float) -> Floats:
+    """Short grains are played faster or slower, each in its own place, so every sound keeps its time."""
+    half = round(_GRAIN_S * rate_hz / 2)
+    played = np.pad(soxr.resample(audio, rate_hz * factor, rate_hz), (half, 4 * half), "reflect")
+    centres = np.arange(0, len(audio) + half, half)
+    grains = played[np.round(centres / factor).astype(int)[:, None] + np.arange(2 * half)]
+    grains *= np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))  # their powers add up to 1
+    return np.asarray((grains[:-1, half:] + grains[1:, :half]).ravel()[: len(audio)])
+
+
+def shift_time(audio: Floats, n_samples: int) -> Floats:
+    """Later for a positive number. What comes into the frame is its own edge, mirrored."""
+    most = abs(n_samples)
+    return np.pad(audio, most, "symmetric")[most - n_samples :][: len(audio)]
+
+
+def add_noise(audio: Floats, loss_db: float, rng: np.random.Generator) -> Floats:
+    """White noise that raises the median of the spectrum by `loss_db`."""
+    power = np.median(scipy.signal.welch(audio, nperseg=1024, noverlap=0)[1]) / 2
+    size = np.float32(np.sqrt(power * (10 ** (loss_db / 10) - 1)))
+    return audio + size * rng.standard_normal(len(audio), np.float32)

@@ -1,0 +1,25 @@
+"""Networks that were trained on ImageNet, from timm's hub or from a file."""
+
+import os
+from pathlib import Path
+
+from torch import nn
+
+from seasift.errors import InvalidInputError
+
+EFFICIENTNET, VGG16 = "efficientnet_b0.ra_in1k", "vgg16.tv_in1k"
+
+
+def pretrained(name: str, weights: Path | None) -> nn.Module:
+    """Without its classifier."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import timm
+
+    try:
+        overlay = {"file": str(weights)} if weights else None
+        return timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=overlay)
+    except Exception as error:  # the hub, the network and the file formats share no narrower base
+        raise InvalidInputError(
+            f"The pretrained weights {name} could not be loaded ({str(error).strip().splitlines()[0][:200]}). Connect "
+            f"to huggingface.co once, or give the model.safetensors of timm/{name} with --weights."
+        ) from error
