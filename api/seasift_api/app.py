@@ -9,8 +9,9 @@ from seasift.settings import Settings
 from seasift.store.database import Database
 from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards
+from seasift_api.page import assets, job_parts, login, review_parts, site_parts, views
 from seasift_api.problems import RESPONSES, explain_errors
-from seasift_api.routes import deployments, exports, findings, jobs, models, operations
+from seasift_api.routes import audio, deployments, exports, findings, jobs, models, operations, reviews
 
 # A spreadsheet of thousands of deployments fits.
 MAX_BODY_BYTES = 2_000_000
@@ -21,7 +22,7 @@ Times are ISO 8601 in UTC, and intervals are half-open. No effort is null, never
 """
 
 
-def create_app(database: Database, settings: Settings) -> FastAPI:
+def create_app(database: Database, settings: Settings, *, own_workspace: bool = False) -> FastAPI:
     app = FastAPI(
         title="Seasift",
         version=version("seasift"),
@@ -32,9 +33,11 @@ def create_app(database: Database, settings: Settings) -> FastAPI:
         redoc_url=None,
         max_body_size=MAX_BODY_BYTES,
     )
-    app.state.database, app.state.settings = database, settings
-    for routes in (jobs, deployments, models, findings, exports, operations):
+    app.state.database, app.state.settings, app.state.own_workspace = database, settings, own_workspace
+    for routes in (jobs, deployments, models, findings, reviews, audio, exports, operations):
         app.include_router(routes.router)
+    for page in (views, job_parts, site_parts, review_parts, login, assets):
+        app.include_router(page.router)
     explain_errors(app)
     app.add_middleware(Guards, settings=settings)
     return app

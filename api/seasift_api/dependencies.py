@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 
+from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
 from seasift.settings import Settings
 from seasift.store.database import Database
@@ -20,6 +21,11 @@ async def _database(request: Request) -> Database:
 async def _settings(request: Request) -> Settings:
     settings: Settings = request.app.state.settings
     return settings
+
+
+async def _readable(request: Request) -> Roots:
+    """Where audio may be read. On a user's own workspace, wherever they have registered it."""
+    return None if request.app.state.own_workspace else (await _settings(request)).roots
 
 
 async def _body(request: Request) -> bytes:
@@ -55,6 +61,8 @@ async def refuse_parameters(request: Request) -> None:
 
 Db = Annotated[Database, Depends(_database)]
 Body = Annotated[bytes, Depends(_body)]
+Readable = Annotated[Roots, Depends(_readable)]
+PREVIEWS = at_most(4, "previews are running")
 Config = Annotated[Settings, Depends(_settings)]
 Id = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
 NO_PARAMETERS = [Depends(refuse_parameters)]

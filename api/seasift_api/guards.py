@@ -1,20 +1,22 @@
-"""What every request must pass: its Host, its Origin and its token."""
+"""What every request must pass: its Host, its Origin and its token or login."""
 
-import hmac
 import re
 from ipaddress import ip_address
 
-from pydantic import SecretStr
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.requests import cookie_parser
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from seasift.errors import InvalidInputError
 from seasift.settings import Settings
+from seasift_api.page.rendering import is_view, link
+from seasift_api.tokens import COOKIE, Right, right_of_cookie, right_of_token
 
 _READS = {"GET", "HEAD", "OPTIONS"}
 # They hold no data, and health checks carry no token.
-_OPEN_PATHS = {"/health", "/openapi.json", "/docs"}
+_OPEN_PATHS = re.compile(r"/(health|openapi\.json|docs|login|static/[\w.]+)")
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([0-9a-z._-]+))(?::\d+)?")
 
 
@@ -42,8 +44,11 @@ class Guards:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (refusal := self._refusal(scope, Headers(scope=scope))):
             status, detail = refusal
-            challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-            await JSONResponse({"detail": detail}, status, challenge)(scope, receive, send)
+            response: Response = JSONResponse({"detail": detail}, status, _CHALLENGE if status == 401 else None)
+            if status == 401 and is_view(scope["path"]):
+                wanted = f"{scope['path']}?{scope['query_string'].decode('latin-1')}".rstrip("?")
+                response = RedirectResponse(link("/login", next=wanted), 303)
+            await response(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
@@ -53,14 +58,16 @@ class Guards:
             return 400, "This Host is not ours. If it is this server's name, add it to SEASIFT_HOSTS."
         if writes and headers.get("origin", f"http://{host}").lower() not in {f"http://{host}", f"https://{host}"}:
             return 403, "A page from another site may not write here."
-        if self._settings.token is None or scope["path"] in _OPEN_PATHS:
+        if self._settings.token is None or _OPEN_PATHS.fullmatch(scope["path"]):
             return None
         scheme, _, offered = headers.get("authorization", "").partition(" ")
-        offered = offered.strip() if scheme.lower() == "bearer" else ""
-        may_write, may_read = _matches(offered, self._settings.token), _matches(offered, self._settings.read_token)
-        if not (may_write or may_read):
+        right = right_of_token(offered.strip(), self._settings) if scheme.lower() == "bearer" else Right.NONE
+        # A browser adds the cookie by itself, so a write that rests on it must show where it came from.
+        if not right and (not writes or "origin" in headers):
+            right = right_of_cookie(cookie_parser(headers.get("cookie", "")).get(COOKIE, ""), self._settings)
+        if not right:
             return 401, "Send the token in the header `Authorization: Bearer TOKEN`."
-        if writes and not may_write:
+        if writes and right < Right.WRITE:
             return 403, "This token may only read."
         return None
 
@@ -70,10 +77,6 @@ class Guards:
             return False
         name = match[1] or match[2]
         return is_loopback(name) or name in self._hosts or (self._settings.token is not None and _is_address(name))
-
-
-def _matches(offered: str, token: SecretStr | None) -> bool:
-    return token is not None and hmac.compare_digest(offered.encode("latin-1"), token.get_secret_value().encode())
 
 
 def _is_address(host: str) -> bool:

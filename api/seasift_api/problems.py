@@ -1,9 +1,9 @@
-"""Every error leaves as `{"detail": "what is wrong and what to do"}`."""
+"""Every error leaves as `{"detail": "what is wrong and what to do"}`, or for a person as a page that says it."""
 
 import logging
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
@@ -13,6 +13,7 @@ from seasift.archive.location import printable
 from seasift.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
 from seasift.fields import explain
 from seasift.store.database import OUTAGES, reason_for
+from seasift_api.page.rendering import html, is_view
 
 log = logging.getLogger(__name__)
 
@@ -32,22 +33,27 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(SeasiftError)
-    def known(request: Request, error: SeasiftError) -> JSONResponse:
-        return _problem(next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422), str(error))
+    def known(request: Request, error: SeasiftError) -> Response:
+        return _problem(
+            request, next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422), str(error)
+        )
 
     @app.exception_handler(RequestValidationError)
-    def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
-            return _problem(415, "Send JSON, with the header `Content-Type: application/json`.")
-        return _problem(422, explain(error.errors()))
+            return _problem(request, 415, "Send JSON, with the header `Content-Type: application/json`.")
+        return _problem(request, 422, explain(error.errors()))
 
-    def database_down(request: Request, error: DBAPIError) -> JSONResponse:
+    def database_down(request: Request, error: DBAPIError) -> Response:
         log.warning("the database did not answer: %s", reason_for(error))
-        return _problem(503, "The database did not answer. Try again shortly.")
+        return _problem(request, 503, "The database did not answer. Try again shortly.")
 
     for outage in OUTAGES:
         app.exception_handler(outage)(database_down)
 
 
-def _problem(status: int, detail: str) -> JSONResponse:
-    return JSONResponse({"detail": "\n".join(map(printable, detail.split("\n")))}, status)
+def _problem(request: Request, status: int, detail: str) -> Response:
+    detail = "\n".join(map(printable, detail.split("\n")))
+    if is_view(request.url.path):
+        return html(request, "error.html", status, detail=detail)
+    return JSONResponse({"detail": detail}, status)

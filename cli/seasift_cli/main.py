@@ -14,6 +14,7 @@ from seasift.errors import SeasiftError
 from seasift.fields import explain
 from seasift.store.database import OUTAGES, reason_for
 from seasift_cli.commands import deployments, export, findings, jobs, models
+from seasift_cli.commands.adapt import adapt
 from seasift_cli.commands.demo import demo
 from seasift_cli.commands.evaluate import evaluate
 from seasift_cli.commands.run import run
@@ -32,7 +33,7 @@ app.command("report", rich_help_panel="Findings")(export.command_for("report"))
 app.add_typer(export.app, name="export", rich_help_panel="Findings")
 for command in (serve, worker, migrate):
     app.command(rich_help_panel="Service")(command)
-for command in (train, evaluate):
+for command in (adapt, train, evaluate):
     app.command(rich_help_panel="Models")(command)
 app.add_typer(models.app, name="models", rich_help_panel="Models")
 

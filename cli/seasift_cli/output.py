@@ -36,6 +36,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> Non
     Console(markup=False, emoji=False, highlight=False, width=_NEVER_CUT_COLUMNS).print(table)
 
 
+def print_lines(lines: Iterable[tuple[str, str]]) -> None:
+    for label, text in lines:
+        out.print(f"{label:<12}{text}", style="yellow" if label == "Check" else None)
+
+
 def require_writable(path: Path) -> None:
     """Before long work, not after it."""
     if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):

@@ -18,6 +18,8 @@ from seasift.presence.encounters import EncounterQuery, EncounterView, list_enco
 from seasift.presence.hourly import HourlyQuery, HourView, list_hourly
 from seasift.presence.patterns import PatternQuery, PatternView, list_patterns
 from seasift.presence.rates import RateQuery, RateView, list_rates
+from seasift.reviews.accuracy import AccuracyQuery, AccuracyView, list_accuracy
+from seasift.reviews.listing import ReviewQuery, ReviewView, list_reviews
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ ANSWERS = {
         DetectionQuery,
         DetectionView,
         list_detections,
-        "site class start duration_s score file offset_s",
+        "site class start duration_s score review file offset_s",
     ),
     "recordings": Answer(
         "Every file with its effort and summary, or with the reason why it failed or was skipped.",
@@ -52,7 +54,7 @@ ANSWERS = {
         PresenceQuery,
         PresenceView,
         list_presence,
-        "site class local_start status effort_s detected_s needed_s positive_minutes positive_hours floor_db masked",
+        "site class local_start status review effort_s detected_s needed_s positive_* floor_db masked",
     ),
     "rates": Answer(
         "The share of the hours, or days, with effort that were positive; with and without the masked ones.",
@@ -88,5 +90,19 @@ ANSWERS = {
         LevelView,
         list_levels,
         "site deployment start statistic broadband_db unit low_hz high_hz band_63 band_125 band_2000",
+    ),
+    "reviews": Answer(
+        "Every review: who gave which answer for which samples. Its export is a table of labels for `seasift train`.",
+        ReviewQuery,
+        ReviewView,
+        list_reviews,
+        "site class start answer verdict reviewer queue file offset_s",
+    ),
+    "accuracy": Answer(
+        "Precision and recall from the reviewed random sample, a threshold for a wanted precision, and agreement.",
+        AccuracyQuery,
+        AccuracyView,
+        list_accuracy,
+        "site class threshold reviewed precision_[vlh]* recall_[vlh]* wanted_* agreement kappa",
     ),
 }

@@ -32,6 +32,11 @@ def _instant(value: object) -> datetime:
     return value.astimezone(UTC)
 
 
+def without_blanks(given: Any) -> Any:
+    """A form sends its empty fields too."""
+    return {name: value for name, value in given.items() if value != ""} if isinstance(given, Mapping) else given
+
+
 def split_at_commas(value: object) -> object:
     parts = [value] if isinstance(value, str) else value
     if isinstance(parts, list) and all(isinstance(part, str) for part in parts):

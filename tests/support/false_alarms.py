@@ -27,4 +27,6 @@ def heard_from(detected):
     effort = Spans(hours_us, hours_us + detected.shape[1] * FRAME_US)
     hour, frame = np.nonzero(detected)
     starts_us = hours_us[hour] + frame * FRAME_US
-    return days, Heard(effort, effort, Spans.union_of(starts_us, starts_us + FRAME_US), frame_s=3, step_s=3)
+    return days, Heard(
+        effort, effort, Spans.union_of(starts_us, starts_us + FRAME_US), effort.clipped(0, 0), frame_s=3, step_s=3
+    )

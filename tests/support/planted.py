@@ -25,11 +25,14 @@ CLASSES = ("tonal", "clicks", "vessel")
 
 
 def recording(duration_s=1200, *, noise_db=-100, band_db=-60, deaf=(), **detected):
-    """`tonal=[(start_s, duration_s)]` is detected; `deaf` classes are no effort. Probes need MARGIN_DB."""
+    """`tonal=[(start_s, duration_s)]` is detected, unless a third number gives its score.
+
+    `deaf` classes are no effort. Probes need MARGIN_DB.
+    """
     scores = np.full((-(-duration_s // 3), len(CLASSES)), 1e-4, np.float32)
     for name, spans in detected.items():
-        for start_s, length_s in spans:
-            scores[start_s // 3 : (start_s + length_s) // 3, CLASSES.index(name)] = 0.99999
+        for start_s, length_s, *score in spans:
+            scores[start_s // 3 : (start_s + length_s) // 3, CLASSES.index(name)] = score[0] if score else 0.99999
     scores[:, [CLASSES.index(name) for name in deaf]] = np.nan
     probes = [
         (frame, column, noise_db, noise_db + MARGIN_DB + step_db, float(step_db > 0))

@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from seasift.deployments import registry
-from seasift.deployments.request import DeploymentChange
+from seasift.deployments.request import DeploymentChange, Rerun
 from seasift.deployments.sheet import read_sheet
 from seasift.fields import Name
 from seasift.findings import overview
 from seasift.findings.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
 from seasift.jobs.status import JobView, describe_job
 from seasift.paging import Page, PageQuery
-from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id
+from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id, Readable
 
 router = APIRouter(tags=["deployments"])
 
@@ -73,8 +73,15 @@ def change_deployment(id: Id, change: DeploymentChange, database: Db, settings: 
         return overview.describe_deployment(session, job.deployment)
 
 
+@router.post("/deployments/{id}/jobs", status_code=202, dependencies=NO_PARAMETERS)
+def rerun_deployment(id: Id, rerun: Rerun, database: Db, roots: Readable) -> JobView:
+    """As `POST /jobs` for its site and source: take up its new files, or run another model on it."""
+    with database.begin() as session:
+        return describe_job(session, registry.submit(session, *registry.again(session, id, rerun.model, roots)))
+
+
 @router.delete("/deployments/{id}", status_code=204, dependencies=NO_PARAMETERS)
 def delete_deployment(id: Id, database: Db) -> None:
-    """Delete it with its jobs and results. The audio is not touched."""
+    """Delete it with its jobs, results and reviews. The audio is not touched."""
     with database.begin() as session:
         registry.remove(session, id)

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from seasift.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS, MEDIA_TYPES, Export
-from seasift_api.dependencies import NO_PARAMETERS, Config, Db
+from seasift_api.dependencies import NO_PARAMETERS, Db, Readable
 
 router = APIRouter(prefix="/exports", tags=["exports"])
 
@@ -19,11 +19,11 @@ def get_exports() -> dict[str, str]:
 
 
 def _add_route(name: str, export: Export, form: str) -> None:
-    def route(query: Any, request: Request, database: Db, settings: Config) -> StreamingResponse:
+    def route(query: Any, request: Request, database: Db, roots: Readable) -> StreamingResponse:
         if {"limit", "cursor"} & request.query_params.keys():
             raise InvalidInputError("An export has no pages: leave out limit and cursor.")
         return StreamingResponse(
-            export.formats[form](database, query, settings.roots),
+            export.formats[form](database, query, roots),
             media_type=MEDIA_TYPES[form],
             headers={"Content-Disposition": f'attachment; filename="{name}.{form}"'},
         )

@@ -13,7 +13,7 @@ from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import Preview, preview, read_intent
 from seasift.jobs.status import JobView, describe_job, get_job, list_jobs
 from seasift.paging import Page, PageQuery
-from seasift_api.dependencies import NO_PARAMETERS, Config, Db, Id, at_most
+from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -31,7 +31,7 @@ def post_job(request: JobRequest, response: Response, database: Db, settings: Co
     return job
 
 
-@router.post("/preview", dependencies=[Depends(at_most(4, "previews are running"))])
+@router.post("/preview", dependencies=[Depends(PREVIEWS)])
 def preview_job(
     request: JobRequest, query: Annotated[PreviewQuery, Query()], database: Db, settings: Config
 ) -> Preview:

@@ -86,12 +86,12 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     workspace: Workspace = None,
 ) -> None:
-    """Delete it with all its results. The audio is not touched."""
+    """Delete it with all its results and reviews. The audio is not touched."""
     with connect(settings_for(workspace or context.obj)) as database:
         with database() as session:
             doomed = registry.get_deployment(session, deployment)
         if not yes:
-            typer.confirm(f"Delete all results of {doomed.source} at {doomed.site.name}?", abort=True)
+            typer.confirm(f"Delete all results and reviews of {doomed.source} at {doomed.site.name}?", abort=True)
         with database.begin() as session:
             registry.remove(session, deployment)
     out.print(f"Deployment {deployment} is deleted.")

@@ -11,13 +11,13 @@ from seasift.deployments.request import JobRequest
 from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview as make_preview
 from seasift.jobs.preview import read_intent
+from seasift.jobs.preview_lines import preview_lines
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow
 from seasift_cli.model_files import MODEL_HELP, is_file, try_file
 from seasift_cli.options import Workers, Workspace, with_deployment_settings
-from seasift_cli.output import out
-from seasift_cli.preview_text import print_preview
+from seasift_cli.output import out, print_lines
 
 
 @with_deployment_settings
@@ -41,7 +41,9 @@ def run(
             if preview:
                 intent = read_intent(session, request, None)
                 session.rollback()
-                print_preview(make_preview(intent, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s))
+                found = make_preview(intent, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
+                print_lines(preview_lines(found))
+                out.print("\nOnly listings and headers were read. Run it without --preview to analyse.")
                 return
             job = submit(session, request, None)
             session.commit()

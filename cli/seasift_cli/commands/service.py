@@ -28,7 +28,7 @@ def serve(
     ] = None,
     workspace: Workspace = None,
 ) -> None:
-    """Serve the API. In a workspace it also analyses the jobs that are posted."""
+    """Serve the page and the API. In a workspace it also analyses the jobs that are posted."""
     import uvicorn
 
     from seasift_api.app import create_app
@@ -42,9 +42,13 @@ def serve(
     start_logging(settings)
     with _listen(host, port) as listener, connect(settings, create=True) as database:
         server = uvicorn.Server(
-            uvicorn.Config(create_app(database, settings), log_config=None, timeout_graceful_shutdown=5)
+            uvicorn.Config(
+                create_app(database, settings, own_workspace=not settings.database_url),
+                log_config=None,
+                timeout_graceful_shutdown=5,
+            )
         )
-        err.print(f"Serving at http://{f'[{host}]' if ':' in host else host}:{port}/docs")
+        err.print(f"Serving at http://{f'[{host}]' if ':' in host else host}:{port}/ (the API is described at /docs)")
         if not settings.roots:
             err.print("No source can be registered over HTTP until --root or SEASIFT_ROOTS allows one.")
         with local_pool(database, settings, workers), suppress(KeyboardInterrupt):

@@ -34,6 +34,10 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
     """All of it or BadFileError. `channel` counts from 1, and 0 is the mean of all."""
     header = read_header(stream, size_bytes)
     first, n_samples = round(offset_s * header.rate_hz), round(duration_s * header.rate_hz)
+    if channel > header.channels or n_samples < 1:
+        raise BadFileError(f"it has no channel {channel}" if n_samples else "the clip is shorter than one sample")
+    if header.duration_s is not None and first + n_samples > round(header.duration_s * header.rate_hz):
+        raise BadFileError(f"it ends at {header.duration_s:g} s, before the end of the clip")
     step = _BLOCK_VALUES // header.channels
     sizes = [min(step, n_samples - done) for done in range(0, n_samples, step)]
     blocks = []

@@ -84,6 +84,13 @@ def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
     return job
 
 
+def again(session: Session, deployment_id: int, model: str | None, roots: Roots) -> tuple[JobRequest, Roots]:
+    """The request that runs a registered deployment again. With no `roots`, it keeps those that it has."""
+    deployment = get_deployment(session, deployment_id)
+    request = JobRequest.model_validate({"site": deployment.site.name, "source": deployment.source, "model": model})
+    return request, deployment.roots if roots is None else roots
+
+
 def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: Roots) -> list[Job]:
     """Submit a spreadsheet's rows. Any fault raises, with every row's, so the caller commits all or none."""
     row_of_job: dict[Job, int] = {}

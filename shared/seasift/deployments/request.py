@@ -117,6 +117,10 @@ class JobRequest(DeploymentSettings):
     thresholds: Thresholds = Field({}, description="By class; the others keep theirs.")
 
 
+class Rerun(Input):
+    model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
+
+
 class DeploymentChange(DeploymentSettings):
     """Only the fields that are given change; null clears one."""
 

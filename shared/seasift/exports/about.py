@@ -9,7 +9,7 @@ from seasift.deployments.registry import settings_of
 from seasift.deployments.request import channel_label
 from seasift.errors import ConflictError
 from seasift.findings.scope import Filters, Scope, resolve
-from seasift.presence.survey import UNVALIDATED
+from seasift.reviews.validation import validation_note
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import Database
 
@@ -21,7 +21,7 @@ def describe(session: Session, query: Filters) -> About:
     return {
         "seasift": version("seasift"),
         "query": query.model_dump(mode="json", by_alias=True, exclude={"limit", "cursor"}, exclude_none=True),
-        "notes": [UNVALIDATED, *scope.notes],
+        "notes": [validation_note(session, scope.jobs.values(), scope.classes), *scope.notes],
         "models": {
             model_id(model): {"sha256": model.sha256}
             | card_of(model).model_dump(mode="json", include={"name", "frame_s", "hop_s"})

@@ -6,22 +6,20 @@ import tempfile
 from collections.abc import Iterator
 
 from pydantic import Field
-from sqlalchemy import select
 
 from seasift.answers import ANSWERS
-from seasift.archive.sources import Entry, open_source
-from seasift.audio.clips import Clip, read_clip
+from seasift.archive.sources import open_source
+from seasift.audio.clips import Clip
 from seasift.deployments.registry import Roots, checked_source
 from seasift.deployments.request import channel_number
-from seasift.deployments.timeline import key_from_bytes
 from seasift.errors import BadFileError, FileChangedError
 from seasift.exports.columns import text_row
 from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import Member, zipped
 from seasift.exports.tables import open_table
 from seasift.findings.detections import DetectionQuery, DetectionView
+from seasift.findings.excerpts import excerpt
 from seasift.store.database import Database
-from seasift.store.tables import Deployment, Recording
 
 
 class ClipQuery(DetectionQuery):
@@ -29,20 +27,10 @@ class ClipQuery(DetectionQuery):
 
 
 def clip_of(database: Database, detection: DetectionView, max_s: float, roots: Roots) -> Clip:
-    """From the very version that was analysed, or FileChangedError."""
-    with database() as session:
-        source, recording = session.execute(
-            select(Deployment.source, Recording).join(Recording).where(Recording.id == detection.recording)
-        ).one()
-    entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
-    with open_source(source, roots).open(entry) as stream:
-        return read_clip(
-            stream,
-            entry.size_bytes,
-            offset_s=detection.offset_s,
-            duration_s=min(detection.duration_s, max_s),
-            channel=channel_number(detection.channel),
-        )
+    duration_s, channel = min(detection.duration_s, max_s), channel_number(detection.channel)
+    return excerpt(
+        database, detection.recording, roots, offset_s=detection.offset_s, duration_s=duration_s, channel=channel
+    )
 
 
 def export_clips(database: Database, query: ClipQuery, roots: Roots) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""The one function from facts and settings to effort, detections and summaries. No I/O."""
+"""The one function from facts, settings and reviews to effort, detections and summaries. No I/O."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +26,13 @@ class SegmentFacts(NamedTuple):
     probes: NDArray[np.void]
 
 
+class Judged(NamedTuple):
+    """What reviewers settled for one class in one recording, in samples."""
+
+    confirmed: Spans
+    rejected: Spans
+
+
 class Run(NamedTuple):
     """A detection: consecutive frames at or over the threshold."""
 
@@ -44,6 +51,7 @@ class ClassFindings:
     frames: int = 0
     top_score: float = 0.0
     detections: list[Run] = field(default_factory=list)
+    confirmed: list[Span] = field(default_factory=list)
     soundings: bytes = b""
 
 
@@ -113,6 +121,7 @@ def derive(
     card: Card,
     thresholds: Mapping[str, float],
     settings: DeploymentSettings,
+    reviews: Mapping[str, Judged] | None = None,
 ) -> FileFindings:
     findings = FileFindings(audio_end=start)
     for segment in segments:
@@ -124,7 +133,11 @@ def derive(
             if scored[:, column].any():
                 found = findings.classes.setdefault(each.name, ClassFindings())
                 scores = np.where(scored[:, column], segment.scores[:, column], np.nan)
-                _add_segment(found, frames, segment.first_sample, scores, thresholds[each.name])
+                detected = is_detected(scores, thresholds[each.name])
+                if reviews and (judged := reviews.get(each.name)):
+                    detected &= ~_rejected(frames, segment.first_sample, judged)
+                    found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
+                _add_segment(found, frames, segment.first_sample, scores, detected)
                 probes = segment.probes[segment.probes["column"] == column]
                 found.soundings += _soundings(probes, frames, scores, thresholds[each.name]).tobytes()
     return findings
@@ -136,9 +149,9 @@ def is_detected(scores: NDArray[np.float32], threshold: float) -> NDArray[np.boo
 
 
 def _add_segment(
-    found: ClassFindings, frames: Stretches, first_sample: int, scores: NDArray[np.float32], threshold: float
+    found: ClassFindings, frames: Stretches, first_sample: int, scores: NDArray[np.float32], detected: NDArray[np.bool_]
 ) -> None:
-    scored, detected = ~np.isnan(scores), is_detected(scores, threshold)
+    scored = ~np.isnan(scores)
     effort = frames.union(scored)
     found.effort += [(frames.time_of(start), frames.time_of(end)) for start, end in effort]
     found.effort_samples += _length(effort)
@@ -159,6 +172,26 @@ def _add_segment(
                 score=float(scores[first:after].max()),
             )
         )
+
+
+def _rejected(frames: Stretches, first_sample: int, judged: Judged) -> NDArray[np.bool_]:
+    """A frame goes if nearly all of it was heard and refused. The review may be of another model's frames."""
+
+    def covered(spans: Spans) -> Times:
+        return spans.covered_before(first_sample + frames.ends) - spans.covered_before(first_sample + frames.starts)
+
+    return np.asarray(
+        (covered(judged.rejected) >= 0.9 * (frames.ends - frames.starts)) & (covered(judged.confirmed) == 0)
+    )
+
+
+def _confirmed(frames: Stretches, first_sample: int, scored: NDArray[np.bool_], judged: Judged) -> list[Span]:
+    """Only within effort."""
+    within = Spans.union_of(judged.confirmed.starts - first_sample, judged.confirmed.ends - first_sample)
+    parts = [within.clipped(*span) for span in frames.union(scored)]
+    return [
+        (frames.time_of(a), frames.time_of(b)) for each in parts for a, b in zip(each.starts, each.ends, strict=True)
+    ]
 
 
 def _soundings(

@@ -1,18 +1,22 @@
 """Write the rows that follow from the stored facts of analyses."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 from psycopg.types.multirange import Multirange
 from psycopg.types.range import Range
-from sqlalchemy import update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from seasift.deployments.request import DeploymentSettings
-from seasift.findings.derive import derive
+from seasift.findings.derive import Judged, derive
 from seasift.findings.facts import read_scores
+from seasift.findings.spans import Spans
+from seasift.reviews.verdicts import settled
 from seasift.store.catalogue import card_of
 from seasift.store.database import copy_rows
-from seasift.store.tables import Analysis, Detection, Job, Summary
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary, Verdict
 
 _DETECTION = ("analysis_id", "job_id", "class_name", "threshold", "first_sample", "start", "end", "n_frames", "score")
 _SUMMARY = (
@@ -28,15 +32,28 @@ _SUMMARY = (
 )
 
 
+def delete_derived_rows(session: Session, analysis_ids: Sequence[int]) -> None:
+    for table in (Detection, Summary, Confirmation):
+        session.execute(delete(table).where(table.analysis_id.in_(analysis_ids)))
+
+
 def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) -> None:
     """For analyses of one job that have scores and no derived rows."""
     card = card_of(job.model)
     settings = DeploymentSettings.model_validate(job.deployment.settings)
     detections: list[tuple[object, ...]] = []
     summaries, totals = [], []
-    for analysis_id, start, rate_hz, segments in read_scores(session, analysis_ids, len(card.classes)):
+    confirmations: list[tuple[object, ...]] = []
+    reviews = _reviews(session, job, analysis_ids)
+    for analysis_id, recording_id, start, rate_hz, segments in read_scores(session, analysis_ids, len(card.classes)):
         findings = derive(
-            segments, start=start, rate_hz=rate_hz, card=card, thresholds=job.thresholds, settings=settings
+            segments,
+            start=start,
+            rate_hz=rate_hz,
+            card=card,
+            thresholds=job.thresholds,
+            settings=settings,
+            reviews=reviews.get(recording_id),
         )
         totals.append(
             {
@@ -48,6 +65,7 @@ def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) 
         )
         for name, found in findings.classes.items():
             detections += [(analysis_id, job.id, name, job.thresholds[name], *run) for run in found.detections]
+            confirmations += [(analysis_id, job.id, name, *span) for span in set(found.confirmed)]
             summaries.append(
                 (
                     analysis_id,
@@ -65,5 +83,23 @@ def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) 
         copy_rows(session, Detection, _DETECTION, detections)
     if summaries:
         copy_rows(session, Summary, _SUMMARY, summaries)
+    if confirmations:
+        copy_rows(session, Confirmation, ("analysis_id", "job_id", "class_name", "start", "end"), confirmations)
     if totals:
         session.execute(update(Analysis), totals)
+
+
+def _reviews(session: Session, job: Job, analysis_ids: Sequence[int]) -> dict[int, dict[str, Judged]]:
+    """By recording and class."""
+    recordings = select(Analysis.recording_id).where(Analysis.id.in_(analysis_ids))
+    bounds = defaultdict[tuple[int, str, Verdict], list[tuple[int, int]]](list)
+    verdicts = settled(session, Review.recording_id.in_(recordings), Review.channel == job.channel)
+    for (place, name), verdict in verdicts.items():
+        bounds[place.recording_id, name, verdict].append((place.first_sample, place.first_sample + place.n_samples))
+    judged: dict[int, dict[str, Judged]] = defaultdict(dict)
+    for recording_id, name in {key[:2] for key in bounds}:
+        own = (
+            np.array(bounds[recording_id, name, each], np.int64).reshape(-1, 2) for each in (Verdict.YES, Verdict.NO)
+        )
+        judged[recording_id][name] = Judged(*(Spans.union_of(each[:, 0], each[:, 1]) for each in own))
+    return judged

@@ -3,10 +3,10 @@
 import hashlib
 from datetime import datetime, timedelta
 from itertools import groupby
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-from sqlalchemy import ColumnElement, Float, Integer, Row, Text, column, func, select, true, tuple_, values
+from sqlalchemy import ColumnElement, Float, Integer, Row, Text, column, exists, func, select, true, tuple_, values
 from sqlalchemy.orm import Session, aliased
 
 from seasift.deployments.request import Channel, channel_label
@@ -15,7 +15,7 @@ from seasift.findings.notes import no_effort
 from seasift.findings.scope import ClassFilters, OneFile, Scope, named, resolve
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.tables import Analysis, Detection, Recording
+from seasift.store.tables import Analysis, Confirmation, Detection, Recording
 
 _CURSOR = TypeAdapter(tuple[Instant, RowId, Annotated[int, Field(ge=0, lt=2**63)], Name])
 _OF_FILE = (Analysis.recording_id, Recording.file, Recording.rate_hz)
@@ -46,6 +46,7 @@ class DetectionView(BaseModel):
                     "deployment": 1,
                     "model": "3f9c1b7a52de",
                     "threshold": 0.6,
+                    "review": "unreviewed",
                 }
             ]
         },
@@ -65,6 +66,7 @@ class DetectionView(BaseModel):
     deployment: int
     model: str
     threshold: float
+    review: Literal["confirmed", "unreviewed"] = Field(description="Confirmed if a reviewer heard the class in it.")
 
 
 def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:
@@ -131,7 +133,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Ro
     )
     return list(
         session.execute(
-            select(page, *_OF_FILE)
+            select(page, *_OF_FILE, _confirmed(page.c))
             .join(Analysis, Analysis.id == page.c.analysis_id)
             .join(Recording)
             .order_by(*page.c[keys])
@@ -144,7 +146,7 @@ def detections_in(
 ) -> dict[int, list[DetectionView]]:
     """For each of some files that has any, those that the query keeps."""
     rows = session.execute(
-        select(Detection.__table__, *_OF_FILE)
+        select(Detection.__table__, *_OF_FILE, _confirmed(Detection))
         .join_from(Detection, Analysis)
         .join(Recording)
         .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _scores_enough(query))
@@ -152,6 +154,13 @@ def detections_in(
         .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name)
     )
     return {key: [_view(row, scope) for row in group] for key, group in groupby(rows, lambda row: row.analysis_id)}
+
+
+def _confirmed(detection: Any) -> ColumnElement[bool]:
+    same = Confirmation.analysis_id == detection.analysis_id, Confirmation.class_name == detection.class_name
+    return (
+        exists().where(*same, Confirmation.start < detection.end, Confirmation.end > detection.start).label("confirmed")
+    )
 
 
 def _scores_enough(query: DetectionQuery) -> ColumnElement[bool]:
@@ -176,4 +185,5 @@ def _view(row: Row[Any], scope: Scope) -> DetectionView:
         deployment=job.deployment_id,
         model=model_id(job.model),
         threshold=row.threshold,
+        review="confirmed" if row.confirmed else "unreviewed",
     )

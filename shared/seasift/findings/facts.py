@@ -20,6 +20,7 @@ _PACKED = np.dtype("<f4")
 
 class StoredScores(NamedTuple):
     analysis_id: int
+    recording_id: int
     start: datetime
     rate_hz: int
     segments: list[SegmentFacts]
@@ -55,11 +56,11 @@ def select_segments() -> Select[Any]:
 def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -> Iterator[StoredScores]:
     rows = session.execute(
         select_segments()
-        .add_columns(FrameScores.scores, FrameScores.probes)
+        .add_columns(Analysis.recording_id, FrameScores.scores, FrameScores.probes)
         .where(Analysis.id.in_(analysis_ids))
         .order_by(Analysis.id, FrameScores.segment)
     ).all()
-    for (analysis_id, start, rate_hz), parts in groupby(rows, key=lambda row: row[:3]):
+    for file, parts in groupby(rows, key=lambda row: (row.id, row.recording_id, row.start, row.rate_hz)):
         segments = [
             SegmentFacts(
                 part.first_sample,
@@ -70,7 +71,7 @@ def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -
             )
             for part in parts
         ]
-        yield StoredScores(analysis_id, start, rate_hz, segments)
+        yield StoredScores(*file, segments)
 
 
 def _pack(values: NDArray[np.float32]) -> bytes:

@@ -34,7 +34,7 @@ class FrameView(OfSite):
     end: datetime
     offset_s: float
     scores: dict[str, float | None] = Field(description="Null is no effort.", examples=[{"tonal": 0.97}])
-    detected: list[str]
+    detected: list[str] = Field(description="By score alone: a frame that a reviewer rejected is still listed.")
     channel: Channel
     model: str
 

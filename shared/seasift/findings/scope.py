@@ -1,8 +1,7 @@
 """Which jobs and classes a question is about."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, select
@@ -11,7 +10,7 @@ from sqlalchemy.orm import Session
 from seasift.archive.location import printable
 from seasift.deployments.registry import is_heard_as_set, site_key
 from seasift.errors import InvalidInputError
-from seasift.fields import Input, Instant, Name, split_at_commas
+from seasift.fields import Input, Instant, Name, split_at_commas, without_blanks
 from seasift.findings.notes import incompleteness, low_rates, unevenness
 from seasift.paging import RowId
 from seasift.store.catalogue import card_of, find_model, model_id
@@ -27,10 +26,7 @@ class Filters(Input):
     start: Instant | None = Field(None, description="Keep what ends after this time.")
     end: Instant | None = Field(None, description="Keep what starts before this time.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_is_absent(cls, given: Any) -> Any:
-        return {name: value for name, value in given.items() if value != ""} if isinstance(given, Mapping) else given
+    _blank_is_absent = model_validator(mode="before")(without_blanks)
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
@@ -43,6 +39,10 @@ class ClassFilters(Filters):
     classes: ClassNames = Field(
         [], alias="class", description="One class, or several with commas, which means either.", examples=[["clicks"]]
     )
+
+    def classes_of_models(self) -> list[str]:
+        """Those of the named classes that some model must have."""
+        return self.classes
 
 
 class OneFile(Input):
@@ -105,7 +105,7 @@ def resolve(session: Session, filters: Filters) -> Scope:
             raise InvalidInputError(f"Model {model_id(model)} has not been run there. Post a job with it first.")
         left_out = wanted - {job.deployment_id for job in jobs}
         notes += [f"Deployment {each} is left out: this model has not been run on it." for each in sorted(left_out)]
-    classes = _known_classes(jobs, filters.classes if isinstance(filters, ClassFilters) else [])
+    classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
     class_notes = unevenness(jobs, classes) + low_rates(session, jobs, classes)
     return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(session, jobs), class_notes)
 

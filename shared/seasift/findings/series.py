@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from itertools import islice
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, Field, TypeAdapter
 from sqlalchemy import func, select
@@ -16,6 +16,7 @@ from seasift.fields import Input, Name
 from seasift.findings.scope import Filters, Scope
 from seasift.findings.spans import to_us
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
+from seasift.reviews.validation import Validation, reviewed_classes
 from seasift.store.catalogue import model_id
 from seasift.store.tables import Analysis, Job, Recording, Site
 
@@ -44,10 +45,14 @@ class SiteScope:
     jobs: list[Job]
     start_us: int
     end_us: int
+    reviewed: set[str]  # the classes whose random sample has been reviewed
 
-    @property
-    def models(self) -> str:
-        return ";".join(sorted({model_id(job.model) for job in self.jobs}))
+    def stated(self, classes: list[str]) -> dict[str, Any]:
+        """What every row of a finding about these classes says of itself."""
+        return {
+            "model": ";".join(sorted({model_id(job.model) for job in self.jobs})),
+            "validation": Validation.REVIEWED if self.reviewed.issuperset(classes) else Validation.UNVALIDATED,
+        }
 
 
 def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool = False) -> Iterator[SiteScope]:
@@ -66,7 +71,7 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
         if filters.end and (as_asked or (end_us is not None and end_us > to_us(filters.end))):
             end_us = to_us(filters.end)
         if start_us is not None and end_us is not None and start_us < end_us:
-            yield SiteScope(site, by_site[site], start_us, end_us)
+            yield SiteScope(site, by_site[site], start_us, end_us, reviewed_classes(session, by_site[site]))
 
 
 def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:

@@ -39,4 +39,4 @@ def _colours() -> Floats:
     """Viridis. The paper's own map, parula, belongs to MATLAB."""
     from plotly.colors import hex_to_rgb, sequential
 
-    return (np.array([hex_to_rgb(stop) for stop in sequential.Viridis]) / 255).astype(np.float32)
+    return np.asarray(np.array([hex_to_rgb(stop) for stop in sequential.Viridis]) / 255, np.float32)

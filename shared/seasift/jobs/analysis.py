@@ -89,7 +89,7 @@ def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile) -> Non
     write_facts(session, claim.id, scored.segments)
     job = session.get_one(Job, job.id)
     # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
-    if job.deployment.revision == job.deployment.applied_revision:
+    if job.deployment.is_settled:
         write_derived_rows(session, job, [claim.id])
     _stop_waiting(session, job)
 

@@ -17,7 +17,7 @@ from seasift.errors import MissingSourceError, UnavailableError
 from seasift.jobs.lease import Lease
 from seasift.jobs.ledger import update_claimed
 from seasift.store.database import Database, copy_rows, lock_results
-from seasift.store.tables import Analysis, Deployment, Recording, Segment
+from seasift.store.tables import Analysis, Deployment, Recording, Review, SampledFrame, Segment
 
 _BATCH_FILES = 500
 _BATCH_S = 2
@@ -95,6 +95,8 @@ def _follow_renames(session: Session, deployment_id: int) -> None:
             session.execute(
                 update(Analysis).filter_by(recording_id=old.id).values(recording_id=new.id, derived_revision=None)
             )
+            for table in (Review, SampledFrame):
+                session.execute(update(table).filter_by(recording_id=old.id).values(recording_id=new.id))
             session.execute(delete(Recording).filter_by(id=old.id))
             if old.stamp and not new.stamp:
                 session.execute(

@@ -5,7 +5,7 @@ It all happens in one transaction, so a query sees the old settings or the new, 
 
 from collections.abc import Callable
 
-from sqlalchemy import ARRAY, Integer, any_, case, cast, delete, exists, literal, or_, select, update
+from sqlalchemy import ARRAY, Integer, any_, case, cast, exists, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -13,10 +13,10 @@ from seasift.deployments.moves import refuse_second_copy
 from seasift.deployments.request import DeploymentSettings
 from seasift.deployments.timeline import FileFacts, place
 from seasift.errors import InvalidInputError
-from seasift.findings.derived_rows import write_derived_rows
+from seasift.findings.derived_rows import delete_derived_rows, write_derived_rows
 from seasift.jobs.ledger import ClaimLostError
 from seasift.store.database import lock_results
-from seasift.store.tables import Analysis, Deployment, Detection, FileState, Job, Recording, Summary
+from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out")
 _BATCH_FILES = 200
@@ -105,8 +105,7 @@ def _derive_again(session: Session, job: Job, check: Callable[[], None]) -> None
         check()
         batch = stale[first : first + _BATCH_FILES]
         ids = [row.id for row in batch]
-        session.execute(delete(Detection).where(Detection.analysis_id.in_(ids)))
-        session.execute(delete(Summary).where(Summary.analysis_id.in_(ids)))
+        delete_derived_rows(session, ids)
         if left_out := [row.id for row in batch if row.state != FileState.DONE]:
             session.execute(
                 update(Analysis).where(Analysis.id.in_(left_out)).values(effort_s=None, derived_revision=revision)

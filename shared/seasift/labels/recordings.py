@@ -75,7 +75,7 @@ def fingerprint(stream: BinaryIO, size_bytes: int) -> str:
     for offset in (0, size_bytes // 2):
         stream.seek(offset)
         parts.append(stream.read(_SAMPLED_BYTES))
-    return hashlib.sha256(b"%d:%s%s" % (size_bytes, *parts)).hexdigest()[:16]
+    return hashlib.sha256(b"%d:%s" % (size_bytes, b"".join(parts))).hexdigest()[:16]
 
 
 def fingerprint_of_file(path: Path) -> str:

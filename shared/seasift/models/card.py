@@ -44,6 +44,7 @@ class Card(_Frozen):
     exclusive: bool = Field(description="Whether one class in a frame hides the others.")
     hears_level: bool = Field(default=False, description="Whether the recorder's gain changes its scores.")
     classes: tuple[ClassCard, ...] = Field(min_length=1, max_length=MOST_CLASSES)
+    parent: str | None = Field(default=None, description="The SHA-256 of the model that it was adapted from.")
     check_scores: tuple[float, ...] = Field(default=(), description="Its scores for the test signal.")
 
     @model_validator(mode="after")

@@ -61,11 +61,16 @@ class Model:
 
     def run(self, frame: NDArray[np.float32], rate_hz: int, output: str = "scores") -> NDArray[np.float32]:
         """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples. NaN is no effort."""
+        found = self.outputs(frame, rate_hz, [output])
+        return found[0] if found else np.full(len(self.card.classes), np.nan, np.float32)
+
+    def outputs(self, frame: NDArray[np.float32], rate_hz: int, names: list[str]) -> list[NDArray[np.float32]]:
+        """Empty for a frame that the front end cannot use."""
         views = self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
         if views is None:
-            return np.full(len(self.card.classes), np.nan, np.float32)
+            return []
         inputs = {name: view[np.newaxis] for name, view in views.items()}
-        return np.asarray(self.session.run([output], inputs)[0][0], dtype=np.float32)
+        return [np.asarray(each[0], np.float32) for each in self.session.run(names, inputs)]
 
     def score_check_signal(self) -> tuple[float, ...]:
         card = self.card

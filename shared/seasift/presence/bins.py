@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -43,6 +43,10 @@ class Verdict(BaseModel):
     status: Status = Field(description="A bin too short ever to be positive is `no_effort` too, and keeps its figures.")
     effort_s: float | None = Field(None, examples=[1200.0])
     detected_s: float | None = Field(None, examples=[96.0])
+    confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. The status ignores this.")
+    review: Literal["confirmed", "unreviewed"] | None = Field(
+        None, description="Null where there is nothing to confirm."
+    )
     needed_s: float | None = Field(None, description="The least detected time that could make this bin positive.")
     minutes: int | None = Field(None, description="Minutes with effort.")
     positive_minutes: int | None = Field(None, description="Each judged by the rule for minutes.")
@@ -68,7 +72,8 @@ def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
         for chunks in walk(session, site, query, groups, query.bin, from_us=time_us, n_bins=query.limit // len(groups)):
             edges = chunks[0].days.edges(query.bin)
             fields = [
-                {"site": site.site.name, "class": chunk.label, "model": site.models}
+                {"site": site.site.name, "class": chunk.label}
+                | site.stated(chunk.classes)
                 | {"rule": query.rule.brief(chunk.classes, query.bin)}
                 for chunk in chunks
             ]
@@ -108,6 +113,7 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
             counts["masked_hours"] = (hours, hours.surveyed & chunk.is_masked(chunk.masking(Bin.HOUR)))
     columns = {name: finer.count_in(flags, bins.edges).tolist() for name, (finer, flags) in counts.items()}
     columns |= {"effort_s": bins.effort_s.tolist(), "detected_s": bins.detected_s.tolist()}
+    columns["confirmed_s"] = bins.confirmed_s.tolist()
     floors = {
         "floor_db": found.floor_db.round(1).tolist(),
         "floor_excess_db": found.excess_db.round(1).tolist(),
@@ -121,6 +127,8 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
         if not bins.effort_s[index]:
             return fields
         fields |= {name: values[index] for name, values in columns.items()}
+        if fields["confirmed_s"] or bins.positive[index]:
+            fields["review"] = "confirmed" if fields["confirmed_s"] else "unreviewed"
         if bins.surveyed[index]:
             fields["status"] = Status.DETECTED if bins.positive[index] else Status.NOT_DETECTED
             fields["needed_s"] = float(bins.needed_s[index])

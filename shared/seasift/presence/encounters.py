@@ -85,6 +85,6 @@ def _encounters(
                 detections=counts[index],
                 top_score=float(str(top_scores[index])),  # its shortest spelling, as in the list of detections
                 rule=query.rule,
-                model=site.models,
+                **site.stated(group),
             ),
         )

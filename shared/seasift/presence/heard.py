@@ -17,7 +17,7 @@ from seasift.levels.units import Unit, unit_of
 from seasift.masking.floors import SOUNDING, FloorModel
 from seasift.masking.references import REFERENCES
 from seasift.store.catalogue import card_of
-from seasift.store.tables import Analysis, Detection, Job, Summary
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Summary
 
 # Times arrive in Postgres's own binary form, from 2000, in one value: far quicker than a row for each.
 _POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
@@ -31,6 +31,7 @@ class Heard:
     scored: Spans
     effort: Spans
     detected: Spans
+    confirmed: Spans
     frame_s: float
     step_s: float  # what one more frame adds: less than a frame where frames overlap
 
@@ -57,6 +58,7 @@ def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_
         scored=scored,
         effort=Spans.union_of(scored.starts, scored.ends),
         detected=Spans.union_of(starts, ends).clipped(start_us, end_us),
+        confirmed=_read_confirmed(session, site, name).clipped(start_us, end_us),
         frame_s=frame_s,
         step_s=min(frame_s, hop_s),
     )
@@ -106,6 +108,13 @@ def read_ears(session: Session, site: SiteScope, name: str) -> list[Ear]:
         floors = FloorModel(np.frombuffer(soundings or b"", SOUNDING))
         ears.append(Ear(floors, unit_of(settings_of(job.deployment))))
     return ears
+
+
+def _read_confirmed(session: Session, site: SiteScope, name: str) -> Spans:
+    packed = _joined(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
+    own = Confirmation.job_id.in_([job.id for job in site.jobs]), Confirmation.class_name == name
+    rows = np.frombuffer(session.scalar(select(packed).where(*own)) or b"", _SPAN)
+    return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 
 
 def _jobs_with(site: SiteScope, name: str) -> Iterable[Job]:

@@ -43,7 +43,7 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
     groups = [[name] for name in scope.classes]
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, HourView]]:
-        own = {"site": site.site.name, "model": site.models, "rule": query.rule.brief(scope.classes, Bin.HOUR)}
+        own = {"site": site.site.name, "rule": query.rule.brief(scope.classes, Bin.HOUR)} | site.stated(scope.classes)
         position, band = position_of(site), broadband_of(session, site, query)
         for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=query.limit):
             days = chunks[0].days

@@ -51,7 +51,7 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
                 parts_too = (minutes.positive & clear, ~np.isnan(found.floor_db))
                 table += [np.bincount(label_of_minute, part, len(labels)) for part in (*parts, *parts_too)]
         for group, table in zip(groups, sums, strict=True):
-            own = {"site": site.site.name, "class": ",".join(group), "model": site.models}
+            own = {"site": site.site.name, "class": ",".join(group)} | site.stated(group)
             own["rule"] = query.rule.brief(group, Bin.MINUTE)
             for label, column in zip(labels, table.T, strict=True):
                 items.append(

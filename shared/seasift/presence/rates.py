@@ -22,6 +22,7 @@ class RateView(Stated, OfClass):
     bins: int = Field(description="Those with effort.", examples=[744])
     positive_bins: int | None = Field(examples=[186])
     rate: float | None = Field(description="positive_bins / bins.", examples=[0.25])
+    confirmed_bins: int = Field(description="Of the positive ones, those in which a reviewer heard it.")
     masked_bins: int | None = Field(description="Null for a class that is not probed.", examples=[61])
     unmasked_positive_bins: int | None = Field(examples=[183])
     unmasked_rate: float | None = Field(description="The rate without the masked bins.", examples=[0.268])
@@ -32,14 +33,18 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
     scope = resolve(session, query)
     groups, items = groups_in(scope, query), []
     for site in sites_in(session, scope, query):
-        sums = np.zeros((len(groups), 7))
+        sums = np.zeros((len(groups), 8))
         for chunks in walk(session, site, query, groups, query.bin):
             for row, chunk in zip(sums, chunks, strict=True):
                 bins, found = chunk.tally(query.bin), chunk.masking(query.bin)
                 masked = bins.surveyed & chunk.is_masked(found)
                 parts = (bins.effort_s, bins.detected_s, bins.surveyed, bins.positive, masked, bins.positive & ~masked)
-                row += [part.sum() for part in (*parts, ~np.isnan(found.floor_db))]
-        for group, (effort_s, detected_s, n_bins, positive, n_masked, clear, probed) in zip(groups, sums, strict=True):
+                row += [
+                    part.sum() for part in (*parts, ~np.isnan(found.floor_db), bins.positive & (bins.confirmed_s > 0))
+                ]
+        for group, (effort_s, detected_s, n_bins, positive, n_masked, clear, probed, confirmed) in zip(
+            groups, sums, strict=True
+        ):
             items.append(
                 RateView(
                     site=site.site.name,
@@ -50,11 +55,12 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
                     bins=n_bins,
                     positive_bins=positive if n_bins else None,
                     rate=share(positive, n_bins),
+                    confirmed_bins=confirmed,
                     masked_bins=n_masked if probed else None,
                     unmasked_positive_bins=clear if probed else None,
                     unmasked_rate=share(clear, n_bins - n_masked) if probed else None,
                     rule=query.rule.brief(group, query.bin),
-                    model=site.models,
+                    **site.stated(group),
                 )
             )
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups, query.bin))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -16,8 +15,8 @@ from seasift.findings.series import SiteScope, Zoned
 from seasift.presence.heard import Ear, Heard, read_ears, read_heard
 from seasift.presence.rule import Rule
 from seasift.presence.tally import Flags, Masking, Tally, masking, tally
+from seasift.reviews.validation import Validation, validation_note
 
-UNVALIDATED = "The model is unvalidated at this site: nobody has reviewed its detections here."
 TOOTHED_WHALES = ("tonal", "clicks")
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
 
@@ -40,7 +39,7 @@ class Stated(BaseModel):
     """What every row of a finding says of itself, so that it cannot travel without it."""
 
     model: str
-    validation: Literal["unvalidated"] = Field("unvalidated", description=UNVALIDATED)
+    validation: Validation = Field(description="Unvalidated until a random sample has been reviewed at the site.")
 
 
 def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
@@ -51,7 +50,7 @@ def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
 def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[list[str]]) -> list[str]:
     either = [_EITHER] if set(TOOTHED_WHALES) in map(set, groups) else []
     unheard = no_effort(session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=())
-    return [UNVALIDATED, *either, *scope.notes, *unheard]
+    return [validation_note(session, scope.jobs.values(), scope.classes), *either, *scope.notes, *unheard]
 
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]], kind: Bin) -> list[str]:

@@ -23,6 +23,7 @@ class Tally:
     edges: Times
     effort_s: Floats
     detected_s: Floats
+    confirmed_s: Floats
     needed_s: Floats
     surveyed: Flags  # there was effort enough for the bin to have been positive
     positive: Flags
@@ -44,14 +45,16 @@ def tally(heard: dict[str, Heard], days: Days, kind: Bin, rule: Rule) -> Tally:
     edges = days.edges(kind)
     effort_s = Spans.joined([each.effort for each in heard.values()]).seconds_in(edges)
     detected_s = Spans.joined([each.detected for each in heard.values()]).seconds_in(edges)
+    confirmed_s = Spans.joined([each.confirmed for each in heard.values()]).seconds_in(edges)
+    times = edges, effort_s, detected_s, confirmed_s
     if rule.min_detected_s is not None:
         needed = np.minimum(rule.min_detected_s, np.diff(edges) / SECOND_US)
-        return Tally(edges, effort_s, detected_s, needed, _reaches(effort_s, needed), _reaches(detected_s, needed))
+        return Tally(*times, needed, _reaches(effort_s, needed), _reaches(detected_s, needed))
     chance = FALSE_BINS[kind] / max(2, len(heard))
     verdicts = [_judge(each, days, kind, chance, rule, name) for name, each in heard.items()]
     needed = np.min([needed for needed, _ in verdicts], axis=0)
     positive = np.logical_or.reduce([positive for _, positive in verdicts])
-    return Tally(edges, effort_s, detected_s, needed, np.isfinite(needed), positive)
+    return Tally(*times, needed, np.isfinite(needed), positive)
 
 
 def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name: str) -> tuple[Floats, Flags]:

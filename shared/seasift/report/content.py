@@ -23,6 +23,7 @@ from seasift.presence.light import Position, position_of
 from seasift.presence.patterns import PatternView
 from seasift.presence.rates import RateView
 from seasift.presence.survey import SurveyQuery
+from seasift.reviews.accuracy import AccuracyView
 from seasift.store.database import Database
 from seasift.store.tables import Analysis, FileState, Job, Recording
 
@@ -63,6 +64,7 @@ class SiteContent:
     by_light: list[PatternView]
     spectrum: list[LevelView]
     level_series: list[LevelView]
+    accuracy: list[AccuracyView]
     problems: list[RecordingView]
     n_problems: int
 
@@ -74,6 +76,10 @@ def ask(database: Database, name: str, query: BaseModel, **changes: Any) -> Any:
     given = {key: value for key, value in query.model_dump(by_alias=True).items() if key in taken}
     table = open_table(database, answer, answer.query.model_validate(given | changes))
     return (item for page in table.pages for item in page.items)
+
+
+def level_bin(site: SiteScope) -> str:
+    return "hour" if site.end_us - site.start_us <= _MOST_COLUMNS * HOUR_US else "day"
 
 
 def gather(database: Database, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
@@ -101,9 +107,8 @@ def gather(database: Database, site: SiteScope, query: ReportQuery, groups: list
         hours=[each for each in each_group("presence", bin="hour") if each.effort_s],
         by_light=each_group("patterns", by="light") if position else [],
         spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
-        level_series=list(
-            once("levels", bin="hour" if site.end_us - site.start_us <= _MOST_COLUMNS * HOUR_US else "day")
-        ),
+        level_series=list(once("levels", bin=level_bin(site))),
+        accuracy=[each for each in once("accuracy", start=None, end=None, deployment=None) if each.reviewed],
         problems=troubled[:MOST_PROBLEMS],
         n_problems=len(troubled),
     )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from seasift.audio.listening import Spectrogram
 from seasift.exports.columns import text_row
 from seasift.exports.csv_file import write_csv
 from seasift.findings.calendar import local
@@ -18,13 +19,18 @@ from seasift.levels.bands import edges_hz
 from seasift.levels.statistics import LevelView
 from seasift.presence.bins import PresenceView, Status
 from seasift.presence.light import SUNRISE_DEGREES, Position, crossings
-from seasift.report.examples import Spectrogram
 
 Trace = dict[str, Any]
 
 # Told apart by lightness as well as hue, for print and for colour-blind readers.
 _DETECTED, _QUIET, _MASKED, _SUN, _INK = "#12507b", "#ccd9e2", "#e9b872", "#c2410c", "#1c2b36"
-_CELLS = [("Not detected", _QUIET), ("Not detected, masked", _MASKED), ("Detected", _DETECTED)]
+_CONFIRMED = "#1fb58f"
+_CELLS = [
+    ("Not detected", _QUIET),
+    ("Not detected, masked", _MASKED),
+    ("Detected", _DETECTED),
+    ("Confirmed by a reviewer", _CONFIRMED),
+]
 _LINES = {
     "p95": ("95th percentile", {"color": "#7fa8c4", "width": 1.2}),
     "mean": ("Power mean", {"color": _SUN, "width": 1.6, "dash": "dash"}),
@@ -52,7 +58,8 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
         if each.status != Status.NO_EFFORT:
             start = each.start.astimezone(zone)
             row, column = cells[start.hour], (start.date() - dates[0]).days
-            row[column] = max(row[column] or 0, 2 if each.status == Status.DETECTED else int(bool(each.masked)))
+            cell = 3 if each.confirmed_s else 2 if each.status == Status.DETECTED else int(bool(each.masked))
+            row[column] = max(row[column] or 0, cell)
     gap = 1 if len(dates) <= 120 else 0
     grid = {
         "type": "heatmap",
@@ -60,18 +67,21 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
         "y": [hour + 0.5 for hour in range(24)],
         "z": cells,
         "zmin": -0.5,
-        "zmax": 2.5,
-        "colorscale": [[(index + side) / 3, colour] for index, (_, colour) in enumerate(_CELLS) for side in (0, 1)],
+        "zmax": len(_CELLS) - 0.5,
+        "colorscale": [
+            [(index + side) / len(_CELLS), colour] for index, (_, colour) in enumerate(_CELLS) for side in (0, 1)
+        ],
         "showscale": False,
         "xgap": gap,
         "ygap": gap,
         "hoverinfo": "x+y",
     }
-    keys = [_key(name, colour) for name, colour in [*reversed(_CELLS), ("No effort", "#ffffff")]]
+    used = _CELLS if any(each.confirmed_s for each in hours) else _CELLS[:-1]
+    keys = [_key(name, colour) for name, colour in [*reversed(used), ("No effort", "#ffffff")]]
     sun = _sun(dates, zone, position) if position else []
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
     layout = {"xaxis": _date_axis(dates) | {"showgrid": False}, "yaxis": hour_axis, "height": 330}
-    columns = ["class", "start", "local_start", "status", "effort_s", "detected_s"]
+    columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "review"]
     columns += ["floor_db", "floor_unit", "floor_class", "masked"]
     return Figure([grid, *keys, *sun], layout, _csv(hours, columns))
 
@@ -176,7 +186,9 @@ def _sun(dates: list[date], zone: tzinfo, position: Position) -> list[Trace]:
             x.append(str(previous := time.date()))
             y.append(round(time.hour + time.minute / 60, 2))
         line = {"color": _SUN, "width": 2, "dash": dash}
-        traces.append({"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line})
+        traces.append(
+            {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+        )
     return traces
 
 

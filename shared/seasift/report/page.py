@@ -1,32 +1,26 @@
 """Fill the report's template. Scripts, styles and data all go into the one file."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
-from itertools import groupby, product
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
 from seasift.exports.about import describe, require_unchanged
-from seasift.findings.calendar import Bin, local
+from seasift.findings.calendar import Bin
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
 from seasift.findings.series import sites_in
-from seasift.levels.statistics import LevelView
 from seasift.masking.prober import FRAMES_PER_PROBE
-from seasift.presence.bins import PresenceView
 from seasift.presence.light import Light
-from seasift.presence.survey import TOOTHED_WHALES, UNVALIDATED
+from seasift.presence.survey import TOOTHED_WHALES
 from seasift.report import figures
 from seasift.report.content import ReportQuery, SiteContent, gather
 from seasift.report.examples import examples_of
+from seasift.report.panels import Panels
 from seasift.report.rendering import render
+from seasift.reviews.validation import validation_note
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import Database
-
-Timed = TypeVar("Timed", PresenceView, LevelView)
-
-_MOST_DAYS_A_PANEL = 400
 
 
 def export_report(database: Database, query: ReportQuery, roots: Roots) -> Iterator[bytes]:
@@ -36,6 +30,7 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
         notes = scope.notes + no_effort(
             session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=()
         )
+        validation = validation_note(session, scope.jobs.values(), scope.classes)
     if not sites:
         raise InvalidInputError(" ".join(["There is no dated recording to report on there.", *notes]))
     groups = _groups(scope)
@@ -55,7 +50,7 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
         lights=list(reversed(Light)),
         cards={model_id(model): card_of(model) for model in models},
         rules={kind: query.rule.in_full(scope.classes, kind) for kind in Bin},
-        unvalidated=UNVALIDATED,
+        validation=validation,
         frames_per_probe=FRAMES_PER_PROBE,
         about=about,
     )
@@ -70,46 +65,19 @@ def _groups(scope: Scope) -> list[list[str]]:
 def _section(
     database: Database, scope: Scope, content: SiteContent, query: ReportQuery, groups: list[list[str]], roots: Roots
 ) -> dict[str, Any]:
-    site, zone = content.scope, query.zone
-    first, last = local(site.start_us, zone).date(), local(site.end_us - 1, zone).date()
-    dates = [first + timedelta(days=count) for count in range((last - first).days + 1)]
-    # Past a year or so a day is thinner than a pixel, and a lone detection would vanish.
-    panels = (
-        [dates]
-        if len(dates) <= _MOST_DAYS_A_PANEL
-        else [list(each) for _, each in groupby(dates, lambda day: day.year)]
+    site = content.scope
+    panels = Panels(site, query.zone)
+    hours, days = (
+        {label: [each for each in rows if each.class_name == label] for label in map(",".join, groups)}
+        for rows in (content.hours, content.days)
     )
-
-    def within(rows: Sequence[Timed], panel: list[date]) -> list[Timed]:
-        return [each for each in rows if panel[0] <= each.start.astimezone(zone).date() <= panel[-1]]
-
-    presence: dict[str, list[tuple[str, figures.Figure, figures.Figure]]] = {}
-    for label, panel in product(map(",".join, groups), panels):
-        hours, days = (
-            [each for each in within(rows, panel) if each.class_name == label] for rows in (content.hours, content.days)
-        )
-        if hours:
-            drawn = figures.presence_map(hours, panel, zone, content.position), figures.daily_presence(days, panel)
-            presence.setdefault(label, []).append((str(panel[0].year) if len(panels) > 1 else "", *drawn))
-    spectra, series = _by_pool(content.spectrum), _by_pool(content.level_series)
     return {
         "content": content,
-        "first": first,
-        "last": last,
-        "presence": presence,
+        "first": panels.first,
+        "last": panels.last,
+        "presence": {label: panels.presence(hours[label], days[label]) for label in hours},
         "months": {(each.class_name, each.local_start[:7]): each for each in content.months},
-        "levels": [
-            (
-                {each.statistic: each for each in rows},
-                figures.level_spectrum(rows),
-                [
-                    figures.long_term_spectrogram(part, rows, zone)
-                    for panel in panels
-                    if (part := within(series[pool], panel))
-                ],
-            )
-            for pool, rows in spectra.items()
-        ],
+        "levels": panels.levels(content.spectrum, content.level_series),
         "examples": {
             name: [
                 (example, example.spectrogram and figures.example_spectrogram(example.spectrogram))
@@ -118,10 +86,3 @@ def _section(
             for name in scope.classes
         },
     }
-
-
-def _by_pool(rows: Sequence[LevelView]) -> dict[int | None, list[LevelView]]:
-    pools: dict[int | None, list[LevelView]] = {}
-    for row in rows:
-        pools.setdefault(row.deployment, []).append(row)
-    return pools

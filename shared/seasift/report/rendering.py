@@ -2,9 +2,12 @@
 
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from seasift.units import duration
+
+if TYPE_CHECKING:
+    import jinja2
 
 _TITLES = {"tonal,clicks": "Toothed whales", "tonal": "Whistles and calls", "clicks": "Clicks", "vessel": "Vessels"}
 
@@ -13,14 +16,19 @@ def title_of(label: str) -> str:
     return _TITLES.get(label, label)
 
 
-def render(template: str, **values: Any) -> bytes:
+def templates(*packages: str) -> "jinja2.Environment":
+    """The report's, and those of any other package that builds on them."""
     import jinja2
-    from plotly.offline import get_plotlyjs
 
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("seasift.report"), autoescape=True, undefined=jinja2.StrictUndefined
-    )
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "seasift.report")])
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {"duration": duration, "title_of": title_of}
+    return environment
+
+
+def render(template: str, **values: Any) -> bytes:
+    from plotly.offline import get_plotlyjs
+
     common = {"version": version("seasift"), "made_at": datetime.now(UTC), "plotly": get_plotlyjs()}
-    return environment.get_template(template).render(common | values).encode()
+    return templates().get_template(template).render(common | values).encode()

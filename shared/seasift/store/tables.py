@@ -1,4 +1,4 @@
-"""The schema: what users declare, the facts read from audio, the ledger of work, and derived rows."""
+"""The schema: what users declare, the facts read from audio, the ledger of work, derived rows, and reviews."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -42,6 +42,20 @@ class FileState(StrEnum):
     SKIPPED = "skipped"  # left out: undated, a duplicate, or gone before it was read
 
 
+class Verdict(StrEnum):
+    YES = "yes"
+    NO = "no"
+    UNSURE = "unsure"
+
+
+class Queue(StrEnum):
+    RANDOM = "random"  # drawn by chance, for estimating
+    TEACH = "teach"
+    CONFIRM = "confirm"
+    BLIND = "blind"  # a second reviewer, who cannot see the first one's answer
+    OTHER = "other"
+
+
 def _enum(values: type[StrEnum], name: str) -> Enum:
     return Enum(values, name=name, values_callable=lambda members: [member.value for member in members])
 
@@ -56,6 +70,7 @@ class Table(DeclarativeBase):
             "pk": "%(table_name)s_pkey",
             "fk": "%(table_name)s_%(column_0_name)s_fkey",
             "uq": "%(table_name)s_%(column_0_N_name)s_key",
+            "ix": "%(table_name)s_by_%(column_0_name)s",
             "ck": "%(table_name)s_%(constraint_name)s",
         }
     )
@@ -64,11 +79,15 @@ class Table(DeclarativeBase):
         float: Double,
         datetime: DateTime(timezone=True),
         list[str]: ARRAY(Text),
+        list[int]: ARRAY(BigInteger),
+        list[float]: ARRAY(Double),
         dict[str, Any]: JSONB,
         dict[str, float]: JSONB,
         list[Range[datetime]]: TSTZMULTIRANGE,
         Hold: _enum(Hold, "hold"),
         FileState: _enum(FileState, "file_state"),
+        Verdict: _enum(Verdict, "verdict"),
+        Queue: _enum(Queue, "queue"),
     }
 
 
@@ -106,6 +125,11 @@ class Deployment(Table):
     problem: Mapped[str | None]  # why the last scan refused it
 
     site: Mapped[Site] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the derived rows follow the settings as they now are."""
+        return self.revision == self.applied_revision
 
 
 class Job(Table):
@@ -292,3 +316,82 @@ class Summary(Table):
     frames_detected: Mapped[int]
     top_score: Mapped[float] = mapped_column(REAL)
     soundings: Mapped[bytes]  # records of masking.floors.SOUNDING
+
+
+class Confirmation(Table):
+    """A stretch in which a reviewer heard the class, whether or not the model did."""
+
+    __tablename__ = "confirmations"
+    __table_args__ = (Index("confirmations_by_time", "job_id", "class_name", "start"),)
+
+    analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
+    class_name: Mapped[str] = mapped_column(primary_key=True)
+    start: Mapped[datetime] = mapped_column(primary_key=True)
+    end: Mapped[datetime] = mapped_column(primary_key=True)
+    job_id: Mapped[int]
+
+
+# Reviews
+
+
+class Placed(Table):
+    """A range of samples of one recording."""
+
+    __abstract__ = True
+
+    recording_id: Mapped[int] = mapped_column(_part_of("recordings.id"), index=True)
+    channel: Mapped[int]
+    first_sample: Mapped[Big]
+    n_samples: Mapped[int]
+
+
+class Sample(Table):
+    """A random draw of a site's frames for one class, stratified by score."""
+
+    __tablename__ = "samples"
+
+    id: Mapped[Id]
+    site_id: Mapped[int] = mapped_column(_part_of("sites.id"))
+    class_name: Mapped[str]
+    job_ids: Mapped[list[int]]
+    edges: Mapped[list[float]]  # the scores at which strata meet
+    frames: Mapped[list[int]]  # in each stratum, drawn or not
+    drawn_at: Mapped[Now]
+
+
+class SampledFrame(Placed):
+    __tablename__ = "sampled_frames"
+
+    sample_id: Mapped[int] = mapped_column(_part_of("samples.id"), primary_key=True)
+    turn: Mapped[int] = mapped_column(primary_key=True)
+    stratum: Mapped[int]
+    score: Mapped[float]
+    chance: Mapped[float]
+
+
+class Review(Placed):
+    """It belongs to the audio, and to no model or job."""
+
+    __tablename__ = "reviews"
+
+    id: Mapped[Id]
+    audio: Mapped[str]  # what the file held when it was heard
+    class_name: Mapped[str]
+    answer: Mapped[Verdict]
+    reviewer: Mapped[str]
+    reviewed_at: Mapped[Now]
+    queue: Mapped[Queue]
+    sample_id: Mapped[int | None] = mapped_column(ForeignKey("samples.id", ondelete="SET NULL"), index=True)
+    chance: Mapped[float | None]
+
+
+class Adaptation(Table):
+    __tablename__ = "adaptations"
+
+    id: Mapped[Id]
+    site_id: Mapped[int] = mapped_column(_part_of("sites.id"))
+    model_id: Mapped[int] = mapped_column(ForeignKey("models.id"))
+    test: Mapped[dict[str, Any]]  # how it did against its parent
+    made_at: Mapped[Now]
+
+    model: Mapped[StoredModel] = relationship(lazy="joined", innerjoin=True)

@@ -41,14 +41,20 @@ def decay(step: int) -> float:
 
 
 class Scorer(nn.Module):
-    """From (frames, images, 3, side, side). A frame's score is the mean over its images, without ambient."""
+    """From (frames, images, 3, side, side) to a score for each class but ambient.
+
+    The paper gives a frame its likeliest label. So a score is the class's probability against that of its strongest
+    rival, and passes 0.5 for that label alone.
+    """
 
     mean: Tensor
     spread: Tensor
+    others: Tensor
 
     def __init__(self, backbone: nn.Module, n_labels: int) -> None:
         super().__init__()
         self.backbone, self.head = backbone.eval().requires_grad_(False), head(n_labels)
+        self.register_buffer("others", 1 - torch.eye(n_labels))
         # ImageNet's, which the backbone learned with.
         self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1))
         self.register_buffer("spread", torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1))
@@ -58,7 +64,9 @@ class Scorer(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         features = self.embed(images.flatten(0, 1)).view(-1, images.shape[1], FEATURES)
-        return self.head(features).softmax(2).mean(1)[:, :-1], features.mean(1)
+        shares = self.head(features).softmax(2).mean(1)
+        rivals = (shares[:, None, :] * self.others).amax(2)
+        return (shares / (shares + rivals))[:, :-1], features.mean(1)
 
 
 def train(labels: LabelSet, classes: Sequence[str], plan: Plan) -> Fitted:

@@ -1,4 +1,4 @@
-"""A job's preview, laid out for the terminal."""
+"""A job's preview, as labelled lines for a terminal or a page."""
 
 from collections.abc import Iterator
 
@@ -7,18 +7,11 @@ from rich.filesize import decimal
 from seasift.deployments.coverage import Interval
 from seasift.jobs.preview import DatedFile, FileLeftOut, Listing, Preview
 from seasift.units import duration
-from seasift_cli.output import out
 
 _MOST_SHOWN = 10
 
 
-def print_preview(preview: Preview) -> None:
-    for label, text in _lines(preview):
-        out.print(f"{label:<12}{text}", style="yellow" if label == "Check" else None)
-    out.print("\nOnly listings and headers were read. Run it without --preview to analyse.")
-
-
-def _lines(preview: Preview) -> Iterator[tuple[str, str]]:
+def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "Source", preview.source
     yield "Files", f"{preview.files:,}, of which {preview.already_analysed:,} are analysed already"
     yield "First", _dated(preview.first)

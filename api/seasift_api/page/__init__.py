@@ -1,0 +1,1 @@
+"""The web page: whole views, the parts that they load, and the files that those need."""

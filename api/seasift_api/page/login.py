@@ -1,0 +1,34 @@
+"""Trades a token for a cookie, so that pictures, sounds and downloads need no header."""
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import Field
+
+from seasift.fields import Input
+from seasift_api.dependencies import Config
+from seasift_api.page.rendering import html
+from seasift_api.tokens import COOKIE, LOGIN_S, cookie_for, right_of_token
+
+router = APIRouter(include_in_schema=False)
+
+
+class Login(Input):
+    token: str = Field(max_length=1000)
+
+
+@router.get("/login")
+def form(request: Request) -> HTMLResponse:
+    return html(request, "login.html")
+
+
+@router.post("/login", status_code=204)
+def log_in(login: Login, request: Request, response: Response, settings: Config) -> None:
+    if not right_of_token(login.token, settings):
+        raise HTTPException(401, "That is not this server's token. It is the value of SEASIFT_TOKEN.")
+    secure = request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(COOKIE, cookie_for(login.token), LOGIN_S, httponly=True, samesite="strict", secure=secure)
+
+
+@router.delete("/login", status_code=204)
+def log_out(response: Response) -> None:
+    response.delete_cookie(COOKIE)

@@ -1,0 +1,62 @@
+"""What the page keeps in its URL."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+from sqlalchemy.orm import Session
+
+from seasift.fields import Name, without_blanks
+from seasift.findings.scope import ClassFilters, Scope, resolve
+from seasift.findings.series import Zoned
+from seasift.paging import RowId
+from seasift.presence.survey import TOOTHED_WHALES
+
+Day = Annotated[date, Field(ge=date(1900, 1, 2), le=date(2199, 1, 1))]
+
+
+class SiteQuery(Zoned):
+    site: Name
+    classes: Name | None = Field(None, alias="class")
+    first_day: Day | None = Field(None, alias="from")
+    last_day: Day | None = Field(None, alias="to")
+    day: Day | None = None
+    hour: int | None = Field(None, ge=0, le=23)
+    cursor: str | None = Field(None, max_length=1000)
+    # The clip that is open: where the detection starts, and how far from its best frame the view has been moved.
+    recording: RowId | None = None
+    sound: Name | None = None
+    offset_s: float | None = Field(None, ge=0, le=1e9)
+    duration_s: float | None = Field(None, ge=0, le=1e9)
+    step: int = Field(0, ge=-(10**6), le=10**6)
+    queue: Literal["random", "teach", "confirm", "blind"] = "random"
+    bin: Literal["hour", "day"] = "hour"
+    reviewer: Name | None = None
+    limit: int = Field(24, ge=1, le=500)
+    precision: float = Field(90, ge=1, le=100)
+
+    _blank_is_absent = model_validator(mode="before")(without_blanks)
+
+    def scope(self, session: Session) -> Scope:
+        return resolve(session, ClassFilters.model_validate({"site": self.site}))
+
+    def chosen(self, scope: Scope) -> str:
+        """The class, or classes with commas. By default the first on offer."""
+        return self.classes or next(iter(groups_of(scope)), "")
+
+    def period(self) -> dict[str, Any]:
+        after = self.last_day and self.last_day + timedelta(days=1)
+        return {
+            name: day and datetime.combine(day, time(), self.zone)
+            for name, day in (("start", self.first_day), ("end", after))
+        }
+
+    def kept(self) -> dict[str, Any]:
+        """The filters that every link within a site passes on."""
+        zone = None if self.timezone == "UTC" else self.timezone
+        return {"site": self.site, "class": self.classes, "timezone": zone, "from": self.first_day, "to": self.last_day}
+
+
+def groups_of(scope: Scope) -> list[str]:
+    either = [",".join(TOOTHED_WHALES)] if set(TOOTHED_WHALES) <= set(scope.classes) else []
+    return [*either, *scope.classes]

@@ -1,0 +1,44 @@
+"""Fills the page's templates, and sends them with the headers that keep other sites out."""
+
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment
+
+from seasift.report.rendering import templates
+
+_HEADERS = {
+    # Plotly styles its figures inline, and draws heat maps as data URLs.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "media-src blob:; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def is_view(path: str) -> bool:
+    """A whole page that a person opens, as against a part of one or the API."""
+    return path == "/" or (path.startswith("/app/") and not path.startswith("/app/parts/"))
+
+
+def link(path: str, **parameters: Any) -> str:
+    """A trailing underscore frees a name such as `class`. What is empty is left out."""
+    given = {name.rstrip("_"): value for name, value in parameters.items() if value is not None and value != ""}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def html(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    has_login = request.app.state.settings.token is not None
+    page = _environment().get_template(template).render(has_login=has_login, path=request.url.path, **values)
+    return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
+
+
+@cache
+def _environment() -> Environment:
+    environment = templates("seasift_api.page")
+    environment.globals["link"] = link
+    return environment

@@ -1,0 +1,62 @@
+"""The parts of the page that close the loop: a queue's cards, accuracy, and the models that were adapted."""
+
+from collections import Counter
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+from sqlalchemy import select
+
+from seasift.adapt.adaptation import adaptations_at
+from seasift.deployments.registry import is_heard_as_set
+from seasift.jobs.status import describe_job
+from seasift.reviews.accuracy import AccuracyQuery, list_accuracy
+from seasift.reviews.queues import QueueQuery, next_to_review
+from seasift.reviews.sampling import current_sample
+from seasift.reviews.validation import LEAST_REVIEWS
+from seasift.reviews.verdicts import settled
+from seasift.store.catalogue import model_id
+from seasift.store.tables import Job, Recording, Review
+from seasift_api.dependencies import Db
+from seasift_api.page.clips import show
+from seasift_api.page.rendering import html
+from seasift_api.page.views import Asked
+
+router = APIRouter(prefix="/app/parts", include_in_schema=False)
+
+
+@router.get("/queue")
+def queue(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        scope = query.scope(session)
+        given = query.model_dump(include={"site", "timezone", "queue", "bin", "reviewer", "limit"}) | query.period()
+        asked = QueueQuery.model_validate(given | {"class": query.chosen(scope).split(",")[0]})
+        jobs, name = asked.jobs(session)
+        undrawn = query.queue == "random" and current_sample(session, jobs, name) is None
+        items = [] if undrawn else next_to_review(session, asked).items
+        others = sorted({*scope.classes, *session.scalars(select(Review.class_name).distinct())} - {name})
+    cards = [(item, show(item, name, context_s=0.5, columns=400, rows=176)) for item in items]
+    return html(request, "parts/queue.html", query=query, name=name, cards=cards, undrawn=undrawn, others=others)
+
+
+@router.get("/accuracy")
+def accuracy(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        page = list_accuracy(
+            session, AccuracyQuery.model_validate({"site": query.site, "precision": query.precision / 100})
+        )
+        jobs = list(query.scope(session).jobs.values())
+    return html(request, "parts/accuracy.html", query=query, page=page, jobs=jobs, least=LEAST_REVIEWS)
+
+
+@router.get("/adapted")
+def adapted(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        current = list(query.scope(session).jobs.values())
+        ids = [job.deployment_id for job in current]
+        verdicts = settled(session, Recording.deployment_id.in_(ids))
+        every = filter(is_heard_as_set, session.scalars(select(Job).where(Job.deployment_id.in_(ids))).all())
+        runs = {(job.deployment_id, model_id(job.model)): describe_job(session, job) for job in every}
+        made = adaptations_at(session, query.site)
+    counts = Counter((name, verdict.value) for (_, name), verdict in verdicts.items())
+    in_use = {job.deployment_id: (model_id(job.model), job.model.card["name"]) for job in current}
+    return html(request, "parts/adapted.html", query=query, made=made, runs=runs, in_use=in_use, counts=counts)

@@ -1,0 +1,114 @@
+"""The parts of the page that show a site: its figures, an hour's detections, and one of them."""
+
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+from sqlalchemy import select
+
+from seasift.errors import InvalidInputError
+from seasift.findings.detections import DetectionQuery, list_detections
+from seasift.findings.scope import resolve
+from seasift.findings.series import sites_in
+from seasift.findings.spans import from_us
+from seasift.presence.bins import PresenceQuery, list_presence
+from seasift.presence.rates import RateQuery, list_rates
+from seasift.report.content import SPECTRUM, ask, level_bin
+from seasift.report.panels import Panels
+from seasift.reviews.places import describe_places, scored_frames
+from seasift.store.tables import Analysis, FileState
+from seasift_api.dependencies import Db
+from seasift_api.page.clips import show
+from seasift_api.page.queries import SiteQuery
+from seasift_api.page.rendering import html
+from seasift_api.page.views import Asked
+
+router = APIRouter(prefix="/app/parts", include_in_schema=False)
+
+_DETECTIONS_A_PAGE = 100
+
+
+def _filters(query: SiteQuery, database: Db) -> dict[str, Any]:
+    with database() as session:
+        return {"site": query.site, "class": query.chosen(query.scope(session))}
+
+
+@router.get("/presence")
+def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    asked = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
+    with database() as session:
+        site, rates = next(sites_in(session, resolve(session, asked), asked), None), list_rates(session, asked)
+    drawn = []
+    if site:
+        stay = {"start": from_us(site.start_us), "end": from_us(site.end_us)}
+        hours = [each for each in ask(database, "presence", asked, **stay) if each.effort_s]
+        drawn = Panels(site, asked.zone).presence(hours, list(ask(database, "presence", asked, bin="day", **stay)))
+    return html(request, "parts/presence.html", rates=rates, drawn=drawn, query=query)
+
+
+@router.get("/levels")
+def levels(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    asked = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
+    with database() as session:
+        site = next(sites_in(session, resolve(session, asked), asked), None)
+    drawn = []
+    if site:
+        spectrum = list(ask(database, "levels", asked, bin="all", statistic=SPECTRUM))
+        drawn = Panels(site, asked.zone).levels(spectrum, list(ask(database, "levels", asked, bin=level_bin(site))))
+    return html(request, "parts/levels.html", drawn=drawn)
+
+
+@router.get("/hour")
+def hour(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    filters, values = _filters(query, database), dict[str, Any](start=None, bins=[], page=None)
+    after = query.period()
+    with database() as session:
+        if query.day and query.hour is not None:
+            # Where the clocks repeat an hour, this spans both.
+            start = datetime.combine(query.day, time(query.hour), query.zone)
+            end = max((start + timedelta(hours=1)).astimezone(UTC), start.astimezone(UTC) + timedelta(hours=1))
+            within = filters | {"start": start, "end": end}
+            page = DetectionQuery.model_validate(within | {"limit": _DETECTIONS_A_PAGE, "cursor": query.cursor})
+            bins = list_presence(session, PresenceQuery.model_validate(within | {"timezone": query.timezone})).items
+            values, after = {"start": start, "bins": bins, "page": list_detections(session, page)}, {"start": end}
+        later = list_detections(session, DetectionQuery.model_validate(filters | after | {"limit": 1})).items
+    following = later and max(later[0].start, after["start"] or later[0].start).astimezone(query.zone)
+    return html(request, "parts/hour.html", query=query, following=following, **values)
+
+
+@router.get("/clip")
+def clip(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    """A detection's best frame, or one so many steps from it, with the audio around."""
+    if query.recording is None or query.offset_s is None or query.sound is None:
+        return html(request, "parts/clip.html", place=None)
+    with database() as session:
+        jobs = query.scope(session).jobs
+        done = select(Analysis).where(Analysis.job_id.in_(jobs), Analysis.state == FileState.DONE)
+        analysis = session.scalar(done.where(Analysis.recording_id == query.recording))
+        if analysis is None or query.sound not in (job := jobs[analysis.job_id]).thresholds:
+            raise InvalidInputError("This site has no such detection now. Choose another from the list.")
+        segments = [each for each in scored_frames(session, job, query.sound, [analysis.id]) if len(each.scores)]
+        if not segments:
+            raise InvalidInputError("This recording has no effort for that class.")
+        first_place = segments[0].place(0)
+        rate_hz = describe_places(session, [first_place])[first_place].rate_hz
+        start = round(query.offset_s * rate_hz)
+        frames = next((each for each in reversed(segments) if each.first_samples[0] <= start + 1), segments[0])
+        inside = (frames.first_samples >= start - 1) & (
+            frames.first_samples + frames.lengths <= start + 2 + (query.duration_s or 0) * rate_hz
+        )
+        index = int(np.clip(np.argmax(np.where(inside, frames.scores, -1)) + query.step, 0, len(inside) - 1))
+        place = describe_places(session, [frames.place(index)])[frames.place(index)]
+    return html(
+        request,
+        "parts/clip.html",
+        query=query,
+        place=place,
+        shown=show(place, query.sound, context_s=3, columns=900, rows=256),
+        score=float(frames.scores[index]),
+        threshold=job.thresholds[query.sound],
+        has_earlier=index > 0,
+        has_later=index < len(inside) - 1,
+    )

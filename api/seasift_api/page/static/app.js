@@ -1,0 +1,101 @@
+// Keeps each part of a page in step with the address, and carries out what its buttons say in their data attributes.
+import { call, complain, fetchHtml, play, showError, whileBusy } from "./server.js";
+
+const POLL_MS = 1500;
+const parts = [...document.querySelectorAll("[data-part]")];
+
+function addressOf(part) {
+  const keys = part.dataset.keys.split(" ");
+  const kept = [...new URLSearchParams(location.search)].filter(([key]) => keys.includes(key));
+  return `${part.dataset.part}?${new URLSearchParams(kept)}`;
+}
+
+async function load(part, { quietly = false } = {}) {
+  const turn = (part.turn = (part.turn ?? 0) + 1);
+  part.address = addressOf(part);
+  clearTimeout(part.timer);
+  if (!quietly) part.ariaBusy = "true";
+  try {
+    const content = await fetchHtml("GET", part.address);
+    if (turn !== part.turn) return;
+    const focused = part.contains(document.activeElement) && document.activeElement.id;
+    const scrolled = part.querySelector(".detections")?.scrollTop;
+    part.replaceChildren(content);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    if (part.querySelector(".detections [aria-current]")) part.querySelector(".detections").scrollTop = scrolled ?? 0;
+    if (part.querySelector("[data-poll]")) part.timer = setTimeout(() => load(part, { quietly: true }), POLL_MS);
+    for (const figure of part.querySelectorAll("figure")) await draw(figure);
+    for (const map of part.querySelectorAll(".map .plot")) map.on("plotly_click", showHour);
+  } catch (error) {
+    if (turn !== part.turn) return;
+    showError(part, error, () => load(part));
+  }
+  part.ariaBusy = "false";
+}
+
+const follow = () => Promise.all(parts.filter((part) => part.address !== addressOf(part)).map((part) => load(part)));
+
+async function go(address, reveal) {
+  history.pushState(null, "", address);
+  await follow();
+  document.getElementById(reveal)?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+}
+
+function showHour({ points }) {
+  const cell = points.find((point) => point.data.type === "heatmap");
+  if (!cell) return;
+  const filters = [...new URLSearchParams(location.search)].filter(([key]) => ["site", "class", "timezone", "from", "to"].includes(key));
+  go(`?${new URLSearchParams([...filters, ["day", cell.x.slice(0, 10)], ["hour", Math.floor(cell.y)]])}`, "hour");
+}
+
+// data-send holds a method and one or more paths; data-then says where to go afterwards.
+async function send({ dataset }, body) {
+  if (dataset.confirm && !confirm(dataset.confirm)) return;
+  const [method, ...paths] = dataset.send.split(" ");
+  for (const path of paths) await call(method, path, body);
+  if (dataset.then === "reload") location.reload();
+  else if (dataset.then === "next") location.replace(nextPage());
+  else if (dataset.then) location.assign(dataset.then);
+  else await Promise.all(parts.map((part) => load(part)));
+}
+
+function nextPage() {
+  const next = new URL(new URLSearchParams(location.search).get("next") ?? "/", location.origin);
+  return next.origin === location.origin ? next.href : "/";
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("button, a");
+  const data = control?.dataset ?? {};
+  if (data.send) whileBusy(control, () => send(control, data.body && JSON.parse(data.body)));
+  else if (data.play) play(data.play).catch(complain);
+  else if (data.open) {
+    whileBusy(control, async () => {
+      const holder = control.parentElement;
+      holder.replaceChildren(await fetchHtml("GET", data.open));
+      holder.querySelector("button").focus();
+    });
+  } else if ("soft" in data && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    go(control.href, data.reveal);
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  const fields = [...new FormData(form)].filter(([, value]) => value !== "");
+  if (form.dataset.send) whileBusy(form.querySelector("button"), () => send(form, Object.fromEntries(fields)));
+  else if ("soft" in form.dataset) go(`?${new URLSearchParams(fields)}`);
+  else if (form.matches(".filters")) location.search = new URLSearchParams(fields);
+  else return;
+  event.preventDefault();
+});
+
+// A choice made with the pointer applies at once. The keyboard passes through options on its way, so it has Apply.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true));
+addEventListener("keydown", () => (byPointer = false));
+document.addEventListener("change", ({ target }) => byPointer && target.matches("[data-live] select") && target.form.requestSubmit());
+
+addEventListener("popstate", follow);
+follow();

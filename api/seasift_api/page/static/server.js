@@ -1,0 +1,64 @@
+// Talks to the server, and says so when that fails.
+const alert = document.getElementById("alert");
+
+export function complain(error) {
+  alert.textContent = error?.message ?? "";
+  alert.hidden = !error;
+}
+alert.onclick = () => complain(null);
+
+export async function call(method, url, body) {
+  const request = body ? { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { method };
+  const response = await fetch(url, request).catch(() => {
+    throw new Error("The server does not answer. Is `seasift serve` still running?");
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && url !== "/login") location.reload();
+  const problem = await response.json().catch(() => ({}));
+  throw new Error(problem.detail ?? `The server answered ${response.status}.`);
+}
+
+// The server escapes every name in what it sends, and the page's policy runs no inline script.
+export async function fetchHtml(method, url, body) {
+  const holder = document.createElement("template");
+  holder.innerHTML = await (await call(method, url, body)).text();
+  return holder.content;
+}
+
+export function showError(holder, error, retry) {
+  const line = Object.assign(document.createElement("p"), { className: "error", textContent: `${error.message} ` });
+  line.setAttribute("role", "alert");
+  if (retry) line.append(Object.assign(document.createElement("button"), { textContent: "Try again", onclick: retry }));
+  holder.replaceChildren(line);
+}
+
+// Not disabled while it waits, since that would take the keyboard's focus away.
+export async function whileBusy(button, work) {
+  if (button.ariaBusy === "true") return;
+  const text = button.textContent;
+  Object.assign(button, { ariaBusy: "true", textContent: button.dataset.busy ?? text });
+  complain(null);
+  await work().catch(complain);
+  Object.assign(button, { ariaBusy: "false", textContent: text });
+}
+
+const player = new Audio();
+let playing = null;
+
+// Asked for the sound that is playing, it stops.
+export async function play(url) {
+  const same = playing === url && !player.paused;
+  player.pause();
+  playing = url;
+  if (same) return;
+  const sound = await (await call("GET", url)).blob();
+  if (playing !== url) return;
+  URL.revokeObjectURL(player.src);
+  player.src = URL.createObjectURL(sound);
+  await player.play().catch((error) => error.name === "AbortError" || Promise.reject(error));
+}
+
+// A picture that fails cannot say why, so its address is asked again for the cause.
+document.addEventListener("error", ({ target }) => {
+  if (target.matches?.(".band img")) call("GET", target.src).catch((error) => showError(target.parentElement, error));
+}, true);

@@ -1,0 +1,89 @@
+"""The whole pages. Whatever is slow or changes is a part, which the page then loads."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from seasift.exports.catalogue import EXPORTS
+from seasift.findings.recordings import RecordingQuery, count_flags, list_recordings
+from seasift.jobs.status import describe_job, get_job
+from seasift.store.catalogue import describe_model, list_models
+from seasift.store.tables import FileState
+from seasift_api.dependencies import Config, Db, Id
+from seasift_api.page.queries import SiteQuery, groups_of
+from seasift_api.page.rendering import html, link
+
+router = APIRouter(include_in_schema=False)
+
+Asked = Annotated[SiteQuery, Query()]
+MOST_PROBLEMS = 200
+
+
+@router.get("/")
+def home(request: Request) -> HTMLResponse:
+    return html(request, "home.html")
+
+
+@router.get("/app/add")
+def add(request: Request, database: Db, settings: Config) -> HTMLResponse:
+    with database() as session:
+        models = [describe_model(model) for model in list_models(session)]
+    return html(request, "add.html", roots=settings.roots, models=models)
+
+
+@router.get("/app/jobs/{id}")
+def job(id: Id, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        return html(request, "job.html", job=describe_job(session, get_job(session, id)))
+
+
+@router.get("/app/parts/jobs/{id}")
+def job_part(id: Id, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        view = describe_job(session, get_job(session, id))
+        asked = {"deployment": view.deployment, "model": view.model, "limit": MOST_PROBLEMS}
+        troubled = [
+            each
+            for state, count in ((FileState.FAILED, view.files.failed), (FileState.SKIPPED, view.files.skipped))
+            if count
+            for each in list_recordings(session, RecordingQuery.model_validate(asked | {"state": state})).items
+        ]
+        return html(request, "parts/job.html", job=view, troubled=troubled, flags=count_flags(session, id))
+
+
+@router.get("/app/site")
+def site(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    return _of_site(request, "site_page.html", query, database)
+
+
+@router.get("/app/review")
+def review(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    return _of_site(request, "review.html", query, database)
+
+
+@router.get("/app/model")
+def model(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    return _of_site(request, "model.html", query, database)
+
+
+@router.get("/app/exports")
+def exports(query: Asked, request: Request, database: Db) -> HTMLResponse:
+    filters = query.kept() | {name: time and time.isoformat() for name, time in query.period().items()}
+    offers: list[tuple[str, str, dict[str, str]]] = []
+    for name, export in EXPORTS.items():
+        taken = {field.alias or key for key, field in export.query.model_fields.items()}
+        taken -= {"start", "end"} if name == "accuracy" else set()
+        given = {key: value for key, value in filters.items() if key in taken}
+        # A .txt is for one file, and is offered beside each detection.
+        links = {form: link(f"/exports/{name}.{form}", **given) for form in export.formats if form != "txt"}
+        offers.insert(0 if name == "report" else len(offers), (name, export.summary, links))
+    return _of_site(request, "exports.html", query, database, offers=offers)
+
+
+def _of_site(request: Request, template: str, query: SiteQuery, database: Db, **values: Any) -> HTMLResponse:
+    with database() as session:
+        scope = query.scope(session)
+    name = next(iter(scope.jobs.values())).deployment.site.name
+    common = {"site": name, "classes": scope.classes, "groups": groups_of(scope), "chosen": query.chosen(scope)}
+    return html(request, template, query=query, **common, **values)

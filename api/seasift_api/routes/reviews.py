@@ -1,0 +1,50 @@
+"""Queues to review, the answers to them, and the model that learns from those."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from seasift.adapt.adaptation import AdaptationView, AdaptRequest, adapt
+from seasift.paging import Page
+from seasift.reviews.listing import ReviewView, describe_reviews
+from seasift.reviews.queues import QueueItem, QueueQuery, next_to_review
+from seasift.reviews.recording import NewReview, add_review, remove_review
+from seasift.reviews.sampling import SampleRequest, SampleView, draw_sample
+from seasift_api.dependencies import NO_PARAMETERS, Db, Id, Readable, at_most
+
+router = APIRouter(tags=["reviews"])
+
+
+@router.get("/reviews/queue")
+def get_queue(query: Annotated[QueueQuery, Query()], database: Db) -> Page[QueueItem]:
+    """The next frames to review. Ask again when they are answered."""
+    with database() as session:
+        return next_to_review(session, query)
+
+
+@router.post(
+    "/reviews/samples", status_code=201, dependencies=[*NO_PARAMETERS, Depends(at_most(2, "samples are being drawn"))]
+)
+def post_sample(request: SampleRequest, database: Db) -> SampleView:
+    """Draw the random queue for a class at a site. It replaces the earlier draw; the reviews stay."""
+    with database.begin() as session:
+        return draw_sample(session, request)
+
+
+@router.post("/reviews", status_code=201, dependencies=NO_PARAMETERS)
+def post_review(review: NewReview, database: Db) -> Page[ReviewView]:
+    """A frame that is rejected leaves detected time at once, and stays effort."""
+    with database.begin() as session:
+        return Page(items=describe_reviews(session, add_review(session, review)), next=None)
+
+
+@router.delete("/reviews/{id}", status_code=204, dependencies=NO_PARAMETERS)
+def delete_review(id: Id, database: Db) -> None:
+    with database.begin() as session:
+        remove_review(session, id)
+
+
+@router.post("/adapt", status_code=201, dependencies=[*NO_PARAMETERS, Depends(at_most(2, "models are being adapted"))])
+def post_adapt(request: AdaptRequest, database: Db, roots: Readable) -> AdaptationView:
+    """Fit new heads on a site's reviews, store the model, and test it against its parent. Nothing is rerun."""
+    return adapt(database, request, roots)

@@ -1,0 +1,140 @@
+"""Fits one class's head on embeddings, and tests it against the parent on recordings that it did not learn from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import scipy  # its parts load on first use
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+LEAST_EACH, LEAST_RECORDINGS = 5, 3  # of yes and of no
+FOLDS = 5
+MOST_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
+_PENALTY = 3
+_GUESS_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
+_LUCK = 0.05
+_GOOD_NEW_CLASS = 0.8  # its precision and its recall
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """A row for each frame."""
+
+    embeddings: Floats
+    parent_scores: Floats | None  # None for a class that is new
+    present: Flags
+    reviewed: Flags  # the others are made or guessed, and only ever learned from
+    recordings: NDArray[np.int64]  # (n_frames, 2): a mixture comes from two
+
+
+class Head(NamedTuple):
+    """Its log odds are added to the parent's."""
+
+    weights: Floats
+    bias: float
+    threshold: float = 0.5
+
+
+class Outcome(BaseModel):
+    """Counts of reviewed frames, each scored by a head that had not learned from its recording."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    class_name: str = Field(alias="class")
+    positives: int
+    negatives: int
+    parent_found: int | None = Field(description="Null for a new class.")
+    parent_false: int | None
+    found: int
+    false: int
+    better: bool = Field(description="Fewer errors than luck explains, and neither more misses nor more false alarms.")
+
+
+def lacking(present: Flags, recordings: NDArray[np.int64]) -> str | None:
+    """Why these reviews are too few, if they are."""
+    counts = [(int(side.sum()), len(set(recordings[side].tolist()))) for side in (present, ~present)]
+    if all(n >= LEAST_EACH and n_files >= LEAST_RECORDINGS for n, n_files in counts):
+        return None
+    has = " and ".join(
+        f"{n} {word} in {files} recordings" for (n, files), word in zip(counts, ("yes", "no"), strict=True)
+    )
+    return f"it has {has}; each needs {LEAST_EACH} in {LEAST_RECORDINGS}"
+
+
+def learn(name: str, lessons: Lessons, parent_threshold: float) -> tuple[Head, Outcome]:
+    """The head is fitted on everything. Its threshold is the one that keeps the parent's recall in the test."""
+    reviewed, files = lessons.reviewed, lessons.recordings[:, 0]
+    # Recordings with a yes are dealt first, so that each fold gets its share of them.
+    order = list(dict.fromkeys([*files[reviewed & lessons.present].tolist(), *files[reviewed].tolist()]))
+    log_odds = np.zeros(len(files))
+    for fold in range(min(FOLDS, len(order))):
+        held = np.asarray(np.isin(lessons.recordings, order[fold::FOLDS]).any(axis=1))
+        log_odds[held & reviewed] = log_odds_of(fit(lessons, ~held), lessons)[held & reviewed]
+    log_odds, present, files = log_odds[reviewed], lessons.present[reviewed], files[reviewed]
+    parent = None if lessons.parent_scores is None else lessons.parent_scores[reviewed] >= np.float32(parent_threshold)
+    cut = 0.0 if parent is None else _cut_that_keeps(log_odds, present, int((parent & present).sum()))
+    detected = log_odds >= cut
+    found, false = int((detected & present).sum()), int((detected & ~present).sum())
+    parent_found = parent_false = None
+    if parent is None:
+        better = found >= _GOOD_NEW_CLASS * max(present.sum(), found + false)
+    else:
+        parent_found, parent_false = int((parent & present).sum()), int((parent & ~present).sum())
+        gains = np.bincount(np.unique(files, return_inverse=True)[1], 1.0 * (parent != present) - (detected != present))
+        # A sign test by recording, since its frames are alike.
+        luck = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
+        better = found >= parent_found and false <= parent_false and luck < _LUCK
+    head = fit(lessons, np.ones(len(reviewed), bool))._replace(threshold=round(float(scipy.special.expit(cut)), 4))
+    return head, Outcome(
+        class_name=name,
+        positives=present.sum(),
+        negatives=(~present).sum(),
+        parent_found=parent_found,
+        parent_false=parent_false,
+        found=found,
+        false=false,
+        better=bool(better),
+    )
+
+
+def fit(lessons: Lessons, rows: Flags) -> Head:
+    """Logistic regression on what the parent gets wrong, held towards no change. Yes and no weigh the same."""
+    embeddings, present, reviewed = lessons.embeddings[rows], lessons.present[rows], lessons.reviewed[rows]
+    mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
+    # A unit that is nearly still here must not be magnified: elsewhere it may move.
+    spread += spread.mean() + 1e-9
+    inputs, offsets = np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))]), _offsets(lessons)[rows]
+    weights = np.zeros(len(present))
+    for side in (present, ~present):
+        for own, share in ((side & reviewed, 1), (side & ~reviewed, _GUESS_WEIGHT)):
+            weights[own] = share * reviewed.sum() / 2 / max(1, own.sum())
+    penalties = np.append(np.full(len(mean), _PENALTY), 0.1)
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        log_odds = inputs @ values + offsets
+        total = weights @ (np.logaddexp(0, log_odds) - present * log_odds) + penalties @ values**2 / 2
+        return total, inputs.T @ (weights * (scipy.special.expit(log_odds) - present)) + penalties * values
+
+    *slopes, bias = scipy.optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    return Head(slopes / spread, float(bias - slopes / spread @ mean))
+
+
+def log_odds_of(head: Head, lessons: Lessons) -> Floats:
+    return np.asarray(lessons.embeddings @ head.weights + head.bias + _offsets(lessons))
+
+
+def _offsets(lessons: Lessons) -> Floats:
+    if lessons.parent_scores is None:
+        return np.zeros(len(lessons.present))
+    return np.asarray(np.clip(scipy.special.logit(lessons.parent_scores), -MOST_LOG_ODDS, MOST_LOG_ODDS))
+
+
+def _cut_that_keeps(log_odds: Floats, present: Flags, n_found: int) -> float:
+    """Even odds at most, and low enough to find `n_found`. Room under those goes to recall: others will be fainter."""
+    last = min(np.sort(log_odds[present])[-n_found], 2) if n_found else 2
+    next_false = log_odds[~present & (log_odds < last)].max(initial=last - 5)
+    return float(np.clip(0.25 * last + 0.75 * next_false, -MOST_LOG_ODDS, 0))

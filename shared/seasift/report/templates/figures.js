@@ -1,0 +1,31 @@
+// Draws each figure from the JSON beside it, and offers it as an image or as its data.
+const axis = { gridcolor: "#e8edf1", linecolor: "#8a9aa5", showline: true, ticks: "outside", ticklen: 3, zeroline: false };
+const template = {
+  layout: {
+    font: { family: "system-ui, Helvetica, Arial, sans-serif", size: 12, color: "#1c2b36" },
+    margin: { l: 62, r: 12, t: 30, b: 46 },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+    xaxis: axis,
+    yaxis: axis,
+  },
+};
+
+function save(url, filename) {
+  Object.assign(document.createElement("a"), { href: url, download: filename }).click();
+}
+
+async function draw(figure) {
+  const { data, layout, csv } = JSON.parse(figure.querySelector("script").textContent);
+  const plot = figure.querySelector(".plot");
+  await Plotly.newPlot(plot, data, { ...layout, template }, { responsive: true, displayModeBar: false });
+  const image = (format, scale) => Plotly.toImage(plot, { format, scale, width: plot.clientWidth, height: layout.height });
+  for (const button of figure.querySelectorAll("button")) {
+    const format = button.dataset.format;
+    button.onclick = async () => {
+      const url = format === "csv" ? URL.createObjectURL(new Blob([csv], { type: "text/csv" })) : await image(format, 3);
+      save(url, `${figure.dataset.name}.${format}`);
+    };
+  }
+  // A live plot keeps its width on screen when the page is printed; a picture of it fits the paper.
+  return async () => plot.after(Object.assign(new Image(), { src: await image("svg", 1), className: "printed", alt: "" }));
+}

@@ -1,0 +1,1 @@
+"""People's verdicts on the audio: what to review next, what was said, and what that shows of a model."""

@@ -1,0 +1,96 @@
+"""Precision and recall from a stratified sample, with 95% intervals. No I/O.
+
+Each stratum's unreviewed frames are shared out by Dirichlet draws from its reviewed ones. Each end of an interval adds
+one imagined review against it, in the stratum where that matters most (after Fay and Feuer's intervals for weighted
+rates). With one stratum and many frames, that is Clopper and Pearson's exact interval.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.evaluation.metrics import Estimate
+
+FOUND, FALSE, MISSED, QUIET = range(4)
+LEAST_ABOVE = 10  # reviews at or over a threshold, before it is recommended
+_DRAWS = 2000
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The frames of a sample that were answered yes or no."""
+
+    edges: NDArray[np.float32]  # between the strata
+    frames: NDArray[np.int64]  # in each stratum, reviewed or not
+    scores: NDArray[np.float32]
+    present: NDArray[np.bool_]
+
+    @property
+    def strata(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.edges, self.scores, "right")
+
+    @property
+    def covers_every_stratum(self) -> bool:
+        return bool((np.bincount(self.strata, minlength=len(self.frames)) > 0)[self.frames > 0].all())
+
+    def counts(self, threshold: float | NDArray[np.float32]) -> Floats:
+        """(n_strata, 4)"""
+        counts = np.zeros((len(self.frames), 4))
+        np.add.at(counts, (self.strata, 2 * (self.scores < np.float32(threshold)) + ~self.present), 1)
+        return counts
+
+
+def precision_and_recall(
+    sample: Reviewed, threshold: float | NDArray[np.float32]
+) -> tuple[Estimate | None, Estimate | None]:
+    """`threshold` may be one for each frame, where deployments differ."""
+    counts = sample.counts(threshold)
+    has_detected = (np.append(sample.edges, np.inf) > np.float32(np.min(threshold))) & (sample.frames > 0)
+    has_undetected = (np.append(-np.inf, sample.edges) < np.float32(np.max(threshold))) & (sample.frames > 0)
+    return (
+        _share(counts, sample.frames, FALSE, has_detected, has_detected),
+        _share(counts, sample.frames, MISSED, has_detected, has_undetected),
+    )
+
+
+def threshold_for(sample: Reviewed, precision: float) -> float | None:
+    """The lowest score at which the estimated precision is the wanted one or more."""
+    weights = (sample.frames / np.maximum(np.bincount(sample.strata, minlength=len(sample.frames)), 1))[sample.strata]
+    order = np.argsort(-sample.scores, kind="stable")
+    scores, present = sample.scores[order], sample.present[order]
+    reached = np.cumsum(weights[order] * present) / np.cumsum(weights[order])
+    # It stops at a frame that was right, and never inside a tie.
+    fit = (reached >= precision - 1e-9) & present & (np.diff(scores, append=-1) < 0) & (scores > 0)
+    fit[: LEAST_ABOVE - 1] = False
+    return float(str(scores[fit][-1])) if fit.any() else None
+
+
+def _share(
+    counts: Floats, frames: NDArray[np.int64], error: int, may_find: NDArray[np.bool_], may_err: NDArray[np.bool_]
+) -> Estimate | None:
+    """Found frames as a share of those and one kind of error."""
+    reviewed = counts.sum(axis=1)
+    unreviewed = np.maximum(frames - reviewed, 0).astype(np.int64)
+    totals = (counts * (1 + unreviewed / np.maximum(reviewed, 1))[:, None]).sum(axis=0)
+    if not totals[FOUND] + totals[error]:
+        return None
+    rng = np.random.default_rng(0)
+    sizes, extra = rng.gamma(counts, size=(_DRAWS, *counts.shape)), rng.exponential(size=_DRAWS)
+
+    def end(cell: int, strata: NDArray[np.bool_], share: float) -> list[float]:
+        ends = []
+        for stratum in np.flatnonzero(strata):
+            drawn = sizes.copy()
+            drawn[:, stratum, cell] += extra
+            drawn[:, :, QUIET] += 1e-300  # an empty stratum has nothing to share out
+            whole = (counts + rng.multinomial(unreviewed, drawn / drawn.sum(axis=2, keepdims=True))).sum(axis=1)
+            ends.append(float(np.quantile(whole[:, FOUND] / np.maximum(whole[:, FOUND] + whole[:, error], 1), share)))
+        return ends
+
+    value = totals[FOUND] / (totals[FOUND] + totals[error])
+    return Estimate(
+        value=value, low=min([value, *end(error, may_err, 0.025)]), high=max([value, *end(FOUND, may_find, 0.975)])
+    )

@@ -1,0 +1,46 @@
+"""What the reviews of a stretch of audio come to."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, Text, cast, func, select
+from sqlalchemy.orm import Session
+
+from seasift.store.tables import Recording, Review, Verdict
+
+# It outlasts a copy, a move and a new modification time, but not other audio under the same name.
+AUDIO_IDENTITY = func.coalesce(Recording.fingerprint, cast(Recording.size_bytes, Text))
+
+
+class Place(NamedTuple):
+    recording_id: int
+    channel: int
+    first_sample: int
+    n_samples: int
+
+
+def place_of(row: Any) -> Place:
+    return Place(row.recording_id, row.channel, row.first_sample, row.n_samples)
+
+
+def standing(*conditions: ColumnElement[bool]) -> Select[Review]:
+    """The reviews, oldest first, of audio that is still as it was heard."""
+    return select(Review).join(Recording).where(Review.audio == AUDIO_IDENTITY, *conditions).order_by(Review.id)
+
+
+def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[Place, str], dict[str, Review]]:
+    """By place and class. Whoever answers again replaces their earlier answer."""
+    latest: dict[tuple[Place, str], dict[str, Review]] = defaultdict(dict)
+    for review in reviews:
+        latest[place_of(review), review.class_name][review.reviewer.casefold()] = review
+    return latest
+
+
+def settled(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[Place, str], Verdict]:
+    """By place and class. Where reviewers contradict each other it is unsure."""
+    verdicts = {}
+    for key, reviews in latest_by_reviewer(session.scalars(standing(*conditions))).items():
+        said = {review.answer for review in reviews.values()} - {Verdict.UNSURE}
+        verdicts[key] = said.pop() if len(said) == 1 else Verdict.UNSURE
+    return verdicts
