@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 LEAST_EACH, LEAST_RECORDINGS = 5, 3  # of yes and of no
 FOLDS = 5
 MOST_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
-_PENALTY = 3
+_PENALTY = 0.3
 _GUESS_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
 _LUCK = 0.05
 _GOOD_NEW_CLASS = 0.8  # its precision and its recall

@@ -14,6 +14,7 @@ from seasift.models.model import Model
 from seasift.models.scoring import FrameCutter
 
 MOST_MIXED = 40  # of each answer for each class; their audio is held until the end
+MIXTURES = 120
 QUIET_SCORE = 0.5  # a share of the parent's threshold, under which an unreviewed frame is taken to be without its class
 
 Floats = NDArray[np.float32]
@@ -70,8 +71,9 @@ def _lessons(model: Model, name: str, heard: list[_Heard], yes: list[Excerpt], n
         elif row.scores[column] < QUIET_SCORE * model.card.classes[column].threshold:
             rows.append((row, False, False))  # reviews are of odd frames; ordinary ones must stay quiet
     # Without these, the head would learn that the confuser means absence, and miss animals that call through it.
-    for number, other in enumerate(no if yes and column is not None else []):
-        own = yes[number % len(yes)]
+    rng = np.random.default_rng(0)
+    for _ in range(MIXTURES if yes and no and column is not None else 0):
+        own, other = yes[rng.integers(len(yes))], no[rng.integers(len(no))]
         if (own.rate_hz, len(own.samples)) == (other.rate_hz, len(other.samples)):
             mixed = _rows(model, own._replace(samples=own.samples + other.samples), other.recording)
             rows += [(_Heard(own.recording, {}, mixed).best(column), True, False)] if mixed else []
