@@ -26,11 +26,11 @@ def try_file(path: Path | str, description: Description | None = None) -> Tried:
 def open_model(model: str, workspace: Path | None) -> "Model":
     from seasift.models.model import Model
 
-    if model.casefold() == DEFAULT:
-        return Model.load(default_model_bytes())
     settings = settings_for(workspace)
+    if model.casefold() == DEFAULT:
+        return Model.load(default_model_bytes(), settings.provider)
     if is_file(model) or not (settings.database_url or has_workspace(settings)):
-        return Model.load(try_file(model).onnx)
+        return Model.load(try_file(model).onnx, settings.provider)
     with connect(settings) as database, database() as session:
         onnx = find_model(session, model).onnx
-    return Model.load(onnx)
+    return Model.load(onnx, settings.provider)

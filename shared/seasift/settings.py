@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from seasift.errors import InvalidInputError
+from seasift.models.runtime import CPU
 
 
 class Settings(BaseSettings):
@@ -23,6 +24,7 @@ class Settings(BaseSettings):
     roots: Annotated[list[str], NoDecode] = []
     hosts: Annotated[list[str], NoDecode] = []
     spool_dir: Path | None = None
+    provider: str = CPU
     lease_s: float = Field(45, ge=2, le=3600)
     stall_s: float = Field(120, ge=2, le=86_400)
     link_mbit_s: float = Field(100, gt=0, le=1e6)

@@ -30,8 +30,8 @@ def listing(folder, roots=None):
 
 
 def fetch(source, entry):
-    with source.fetch(entry, None, lambda: None) as file:
-        return file.read()
+    with source.fetch(entry, None, lambda: None) as arriving:
+        return arriving.file.read()
 
 
 def test_keys_are_exact_and_in_the_order_of_s3(tmp_path):

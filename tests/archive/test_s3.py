@@ -1,5 +1,6 @@
 """S3 as a source, against a real server. A local stand-in plays the faults that Garage cannot."""
 
+import itertools
 import os
 import resource
 import signal
@@ -46,8 +47,9 @@ def impatient(monkeypatch):
 
 
 def fetch(source, entry, spool=None, on_progress=lambda: None):
-    with source.fetch(entry, spool, on_progress) as file:
-        return file.read()
+    with source.fetch(entry, spool, on_progress) as arriving:
+        arriving.wait_for(entry.size_bytes)
+        return arriving.file.read()
 
 
 def test_odd_keys_are_exact_and_site10_is_not_site1(s3, bucket):
@@ -91,6 +93,26 @@ def test_a_fetched_object_decodes_and_has_no_name_in_the_spool(stored, tmp_path)
         np.testing.assert_array_equal(np.concatenate([*decoder.blocks(decoder.header.segments[0], 1)]), AUDIO)
         assert list(tmp_path.iterdir()) == []
     assert len(calls) > len(WAV) / 1e6
+
+
+def test_decoding_begins_while_the_object_is_still_arriving(s3, bucket):
+    audio = noise(700)
+    # The last chunk lies beyond what has arrived, as an editor's tags do.
+    wav = bytearray(wav_bytes(audio, 8000) + b"LIST\4\0\0\0INFO")
+    wav[4:8] = (len(wav) - 8).to_bytes(4, "little")
+    s3.client.put_object(Bucket=bucket, Key="long/a.wav", Body=bytes(wav))
+    source, go_on, waits = open_source(f"s3://{bucket}/long", None), threading.Event(), []
+    pieces = itertools.count()
+    with (
+        source.fetch(*source.list(), None, lambda: next(pieces) < 2 or go_on.wait(30)) as arriving,
+        Decoder(arriving, waits.append) as decoder,
+    ):
+        blocks = decoder.blocks(decoder.header.segments[0], 1)
+        first = next(blocks)
+        assert not arriving.has(len(wav) // 2)
+        go_on.set()
+        np.testing.assert_array_equal(np.concatenate([first, *blocks]), audio)
+    assert waits[-2:] == [True, False]
 
 
 def test_ranged_reads(stored):

@@ -9,11 +9,10 @@ import scipy.signal
 import soundfile
 import soxr
 
-from seasift.evaluation.comparison import compare
-from seasift.labels.frames import cut, with_audio
-from seasift.labels.reading import LabelOptions, read_labels
-from tests.support.default_model import decisions, default_model, scores_of
-from tests.support.reference import SHARED, needs_shared
+from seasift.labels.frames import with_audio
+from tests.support.default_model import decisions, scores_of
+from tests.support.real_frames import figures_on_real_frames, labelled_frames
+from tests.support.reference import needs_shared
 
 pytestmark = needs_shared
 
@@ -21,13 +20,8 @@ pytestmark = needs_shared
 GUARDS = {"tonal": (0.995, 31, 0), "clicks": (0.975, 14, 0), "vessel": (0.99, 17, 1)}
 
 
-@cache
-def labelled_frames():
-    return cut(read_labels([SHARED / "recordings/labels.csv"], default_model().card.class_names, LabelOptions()), 3, 3)
-
-
 def test_the_shipped_model_has_not_got_worse():
-    for figures in compare([default_model()], labelled_frames()).models[0].frames.classes:
+    for figures in figures_on_real_frames():
         auc, found, false_frames = GUARDS[figures.name]
         assert figures.auc.value >= auc, figures
         assert figures.found >= found, figures

@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
-from seasift.evaluation.labels import read_labels
-from seasift.evaluation.recordings import evaluate_frames
 
 from seasift.findings.calendar import Bin
 from seasift.presence.rule import FALSE_ALARMS, FalseAlarms, Rule, frames_needed
 from seasift.presence.tally import tally
-from tests.support.default_model import default_model
 from tests.support.false_alarms import false_frames, heard_from
-from tests.support.reference import SHARED, needs_shared
+from tests.support.real_frames import figures_on_real_frames
+from tests.support.reference import needs_shared
 
 N_HOURS = 24 * 600
 
@@ -26,10 +24,7 @@ def test_few_empty_hours_and_days_turn_positive(classes, minutes_an_hour):
 
 @needs_shared
 def test_the_rule_assumes_no_fewer_false_frames_than_real_audio_gives():
-    model = default_model()
-    for figures in evaluate_frames(
-        model, read_labels(SHARED / "recordings/labels.csv", model.card.class_names)
-    ).classes:
+    for figures in figures_on_real_frames():
         assert figures.false_frames <= FALSE_ALARMS[figures.name].share * figures.negatives
 
 

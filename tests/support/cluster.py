@@ -20,7 +20,7 @@ class Cluster(Api):
     def __init__(self, folder, env, command):
         self.folder, self.command = folder, command
         self.spool = folder / "spool"
-        self.spool.mkdir(parents=True)
+        self.spool.mkdir(parents=True, exist_ok=True)
         self.workers, self.api, self.redis = [], None, None
         self._postgres = Server(folder)
         self._api_port, self._redis_port = free_port(), free_port()

@@ -10,6 +10,7 @@ from celery import Celery, signals
 
 from seasift.errors import InvalidInputError
 from seasift.jobs.runner import Runner
+from seasift.models.runtime import require_provider
 from seasift.settings import Settings
 from seasift.store.database import Database
 from seasift_worker.tick import QUEUE, TASK, keep_queue_filled
@@ -41,6 +42,7 @@ def run_worker(database: Database, settings: Settings, broker_url: str, concurre
 
     The pool is of threads, because each only keeps the ledger for a scoring process of its own.
     """
+    require_provider(settings.provider)
     app, stop = create_app(broker_url), threading.Event()
     runners = [Runner(database, settings, stop) for _ in range(concurrency)]
     idle: SimpleQueue[Runner] = SimpleQueue()

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from seasift.archive.location import contains, printable
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source, in_hidden_folder, is_hidden_folder
+from seasift.audio.arriving import Arriving
 from seasift.errors import BadFileError, FileChangedError, MissingSourceError, SeasiftError, UnavailableError
 
 MAX_DEPTH = 64
@@ -73,10 +74,10 @@ class FolderSource(Source):
             self._check_version(entry)
 
     @contextmanager
-    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[BinaryIO]:
+    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[Arriving]:
         with self.open(entry) as file:
             on_progress()
-            yield file
+            yield Arriving(file)
 
     def allows(self, real_path: str) -> bool:
         return self._roots is None or any(contains(root, real_path) for root in self._roots)

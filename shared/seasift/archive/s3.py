@@ -1,10 +1,8 @@
 """A source that is a prefix in an S3 bucket."""
 
 import io
-import shutil
-import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -12,13 +10,15 @@ from typing import TYPE_CHECKING, BinaryIO
 from seasift.archive.location import S3_SCHEME, printable
 from seasift.archive.s3_client import client, explained
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source, in_hidden_folder
+from seasift.archive.spool import spooled
+from seasift.audio.arriving import Arriving
 from seasift.errors import FileChangedError, UnavailableError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 # Small, so that a slow link still shows progress every few seconds.
-PIECE_BYTES = 64 * 1024
+PIECE_BYTES = 256 * 1024
 # A broken download carries on from where it was, if it had come at least this far since the last break.
 RESUME_AFTER_BYTES = 2**20
 
@@ -57,22 +57,30 @@ class S3Source(Source):
             yield stream
 
     @contextmanager
-    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[BinaryIO]:
-        folder = spool_dir or Path(tempfile.gettempdir())
-        with _spool_file(folder, entry.size_bytes) as file:
-            while (start := file.tell()) < entry.size_bytes:
-                try:
-                    for piece in self._pieces(entry, start, entry.size_bytes):
-                        _write(file, piece, folder)
-                        on_progress()
-                except _BrokenTransferError:
-                    if file.tell() - start < RESUME_AFTER_BYTES:
-                        raise
+    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[Arriving]:
+        with self.open(entry) as remote:
+
+            def read_remote(offset: int, n_bytes: int) -> bytes:
+                remote.seek(offset)
+                return remote.read(n_bytes)
+
+            with spooled(self._whole(entry, on_progress), entry.size_bytes, spool_dir, read_remote) as arriving:
+                yield arriving
+
+    def _whole(self, entry: Entry, on_progress: Callable[[], None]) -> Generator[bytes]:
+        position = 0
+        while (start := position) < entry.size_bytes:
+            try:
+                for piece in self._pieces(entry, start, entry.size_bytes):
+                    yield piece
+                    position += len(piece)
                     on_progress()
-            if self.look_up(entry.key) != Entry(entry.key, entry.size_bytes, entry.version):
-                raise _replaced(entry)
-            file.seek(0)
-            yield file
+            except _BrokenTransferError:
+                if position - start < RESUME_AFTER_BYTES:
+                    raise
+                on_progress()
+        if self.look_up(entry.key) != Entry(entry.key, entry.size_bytes, entry.version):
+            raise _replaced(entry)
 
     def _pieces(self, entry: Entry, start: int, end: int) -> Iterator[bytes]:
         key = self._prefix + entry.key
@@ -134,33 +142,6 @@ class _RangedReader(io.RawIOBase):
         room[: len(data)] = data
         self._position += len(data)
         return len(data)
-
-
-def _spool_file(folder: Path, size_bytes: int) -> BinaryIO:
-    """A file without a name, so that its space is freed however the process ends."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        free_bytes = shutil.disk_usage(folder).free
-        if free_bytes < size_bytes:
-            raise UnavailableError(
-                f"The spool folder {folder} is full: a file of {size_bytes / 1e6:,.0f} MB does not fit "
-                f"in the {free_bytes / 1e6:,.0f} MB that are free."
-            )
-        return tempfile.TemporaryFile(dir=folder, buffering=0)
-    except OSError as error:
-        raise _spool_fault(folder, error) from error
-
-
-def _write(file: BinaryIO, piece: bytes, folder: Path) -> None:
-    try:
-        while piece:
-            piece = piece[file.write(piece) :]
-    except OSError as error:
-        raise _spool_fault(folder, error) from error
-
-
-def _spool_fault(folder: Path, error: OSError) -> UnavailableError:
-    return UnavailableError(f"The spool folder {folder} is full or cannot be written ({error.strerror}).")
 
 
 def _version(etag: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from seasift.archive.location import confine, is_s3, normalise
+from seasift.audio.arriving import Arriving
 
 # The buffer of `Source.open`: nearly every header, HARP's included, arrives in one read.
 READ_AHEAD_BYTES = 64 * 1024
@@ -61,8 +62,8 @@ class Source(ABC):
     @abstractmethod
     def fetch(
         self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]
-    ) -> AbstractContextManager[BinaryIO]:
-        """The whole of this version as a real file, for a decoder."""
+    ) -> AbstractContextManager[Arriving]:
+        """This version as a real file, for a decoder. `on_progress` may be called from another thread."""
 
 
 def open_source(source: str, roots: Sequence[str] | None) -> Source:

@@ -6,7 +6,8 @@ stale or wrapped size and reads such a file short without a word. It decodes eve
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasift.audio import pcm
+from seasift.audio.arriving import Arriving
 from seasift.audio.compressed import CompressedStream
 from seasift.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
@@ -26,13 +28,11 @@ MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resa
 class Decoder:
     """Reads a real, seekable file of the operating system, which stays open afterwards."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._descriptor = descriptor = file.fileno()
-        try:
-            size_bytes = os.fstat(descriptor).st_size
-        except OSError as error:
-            raise disk_fault(error) from error
-        self.header = parse_header(FileBytes(lambda offset, n: os.pread(descriptor, n, offset), size_bytes))
+    def __init__(self, file: BinaryIO | Arriving, on_waiting: Callable[[bool], None] = lambda _: None) -> None:
+        """`on_waiting` is told when it begins to wait for the file's bytes, and when it goes on."""
+        self._source = file if isinstance(file, Arriving) else Arriving(file)
+        self._descriptor, self._on_waiting = self._source.file.fileno(), on_waiting
+        self.header = parse_header(FileBytes(self._read_header, self._source.size_bytes))
         self._block_samples = min(BLOCK_VALUES // self.header.channels, MAX_BLOCK_S * self.header.rate_hz)
         self._flags = list(self.header.flags)
         self._stream: CompressedStream | None = None
@@ -87,7 +87,24 @@ class Decoder:
                 channel=channel,
             )
 
+    def _read_header(self, offset: int, n_bytes: int) -> bytes:
+        with self._waiting_for(offset + n_bytes):
+            return self._source.read_at(offset, n_bytes)
+
+    @contextmanager
+    def _waiting_for(self, n_bytes: int) -> Iterator[None]:
+        if waits := not self._source.has(min(n_bytes, self._source.size_bytes)):
+            self._on_waiting(True)
+        yield
+        if waits:
+            self._on_waiting(False)
+
+    def _wait_for(self, n_bytes: int) -> None:
+        with self._waiting_for(n_bytes):
+            self._source.wait_for(n_bytes)
+
     def _fill(self, room: memoryview, offset: int) -> None:
+        self._wait_for(offset + len(room))
         while room:
             n_bytes = os.preadv(self._descriptor, [room], offset)
             if n_bytes == 0:
@@ -95,6 +112,7 @@ class Decoder:
             room, offset = room[n_bytes:], offset + n_bytes
 
     def _compressed_blocks(self, segment: Segment, channel: int) -> Iterator[NDArray[np.float32]]:
+        self._wait_for(self._source.size_bytes)  # libsndfile would take a pause for the end
         stream = self._stream_at(segment.first_sample)
         end = None if segment.n_samples is None else segment.first_sample + segment.n_samples
         while not stream.ended and stream.position != end:

@@ -42,7 +42,9 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
 
     entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
     deployment = job.deployment
-    assignment = Assignment(deployment.source, deployment.roots, entry, job.channel, job.gain_db, settings.spool_dir)
+    assignment = Assignment(
+        deployment.source, deployment.roots, entry, job.channel, job.gain_db, settings.spool_dir, settings.provider
+    )
     started_s = time.monotonic()
     log.info("%s started", about)
     try:

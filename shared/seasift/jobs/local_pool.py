@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from seasift.jobs.runner import Runner
+from seasift.models.runtime import require_provider
 from seasift.settings import Settings
 from seasift.store.database import Database
 
@@ -22,6 +23,8 @@ def local_pool(
     database: Database, settings: Settings, workers: int, deployment_id: int | None = None
 ) -> Iterator[None]:
     """Each thread only keeps the ledger for a scoring process of its own. Leaving hands back work in hand."""
+    if workers:
+        require_provider(settings.provider)
     stop = threading.Event()
 
     def work() -> None:

@@ -25,6 +25,7 @@ class Assignment:
     channel: int
     gain_db: float
     spool_dir: Path | None
+    provider: str
     onnx: bytes | None = None  # None: the same model as last time
 
 

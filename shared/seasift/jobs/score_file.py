@@ -6,6 +6,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from seasift.audio.arriving import Arriving
 from seasift.audio.decoding import Decoder
 from seasift.errors import BadFileError
 from seasift.jobs.messages import ScoredFile, ScoredSegment
@@ -18,7 +19,11 @@ Blocks = Iterator[NDArray[np.float32]]
 
 
 def score_file(
-    file: BinaryIO, model: Model, channel: int, on_progress: Callable[[], None] = lambda: None
+    file: BinaryIO | Arriving,
+    model: Model,
+    channel: int,
+    on_progress: Callable[[], None] = lambda: None,
+    on_waiting: Callable[[bool], None] = lambda _: None,
 ) -> ScoredFile:
     def metered(blocks: Blocks, meter: LevelMeter) -> Blocks:
         for block in blocks:
@@ -27,7 +32,7 @@ def score_file(
             yield block
 
     segments, flags = [], set()
-    with Decoder(file) as decoder:
+    with Decoder(file, on_waiting) as decoder:
         rate_hz = decoder.header.rate_hz
         for segment in decoder.header.segments:
             meter, prober = LevelMeter(rate_hz, opens_file=segment.first_sample == 0), Prober(model, rate_hz)

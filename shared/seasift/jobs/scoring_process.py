@@ -3,12 +3,13 @@
 A decoder that crashes or hangs takes only this process with it, and the parent sees which file did it.
 """
 
+import math
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from contextlib import closing
 from multiprocessing.connection import Connection
 
 from seasift.archive.sources import open_source
@@ -27,7 +28,7 @@ def serve(parent: Connection) -> None:
         answer: ScoredFile | SeasiftError
         try:
             if assignment.onnx is not None:
-                model = Model.load(assignment.onnx)
+                model = Model.load(assignment.onnx, assignment.provider)
             assert model is not None
             model = model.with_gain(assignment.gain_db)
             answer = _score(assignment, model, parent)
@@ -38,22 +39,41 @@ def serve(parent: Connection) -> None:
 
 def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFile:
     source = open_source(assignment.source, assignment.roots)
-    with source.fetch(assignment.entry, assignment.spool_dir, _beats(parent, Phase.FETCHING)) as file:
-        return score_file(file, model, assignment.channel, _beats(parent, Phase.DECODING))
+    with (
+        closing(_Progress(parent)) as progress,
+        source.fetch(assignment.entry, assignment.spool_dir, progress.beat) as file,
+    ):
+        progress.set_waiting(False)
+        scored = score_file(file, model, assignment.channel, progress.beat, progress.set_waiting)
+        progress.set_waiting(True)  # for the check that the file has not changed
+    return scored
 
 
-def _beats(parent: Connection, phase: Phase) -> Callable[[], None]:
-    """Announce a phase, and return a function that reports progress in it."""
-    parent.send(phase)
-    sent_s = time.monotonic()
+class _Progress:
+    """Tells the parent that the work moves, and whether a stall would be the storage's fault or the decoder's."""
 
-    def beat() -> None:
-        nonlocal sent_s
-        if time.monotonic() - sent_s > _BEAT_EVERY_S:
-            parent.send(phase)
-            sent_s = time.monotonic()
+    def __init__(self, parent: Connection) -> None:
+        self._parent: Connection | None = parent
+        self._lock = threading.Lock()  # a download beats from a thread of its own
+        self.set_waiting(True)
 
-    return beat
+    def set_waiting(self, waiting: bool) -> None:
+        self._phase, self._sent_s = Phase.FETCHING if waiting else Phase.DECODING, -math.inf
+        self._send()
+
+    def beat(self) -> None:
+        if time.monotonic() - self._sent_s > _BEAT_EVERY_S:
+            self._send()
+
+    def close(self) -> None:
+        with self._lock:
+            self._parent = None
+
+    def _send(self) -> None:
+        with self._lock:
+            if self._parent:
+                self._parent.send(self._phase)
+            self._sent_s = time.monotonic()
 
 
 def _end_with_parent() -> None:

@@ -1,7 +1,7 @@
 """Opens a model file, checks that it still gives its own answers, and runs it on one thread."""
 
 import hashlib
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,8 +14,10 @@ from seasift.frontends.registry import FrontEnd, front_end_for
 from seasift.models.card import CARD_KEY, LEARNED_KEY, Card
 from seasift.models.check_signal import check_frames
 from seasift.models.framing import Framing
+from seasift.models.runtime import CPU, open_session
 
 CHECK_TOLERANCE = 0.01  # far above what another processor's rounding does to a score
+GPU_BATCH = 32  # a processor does best with one frame, which stays in its cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,12 @@ class Model:
     card: Card
     front_end: FrontEnd
     session: Any
+    batch: int  # frames that go through the graph together
     gain_db: float = 0
 
     @classmethod
-    def load(cls, data: bytes) -> Self:
-        model = cls.open_unchecked(data)
+    def load(cls, data: bytes, provider: str = CPU) -> Self:
+        model = cls.open_unchecked(data, provider)
         found, stored = model.score_check_signal(), model.card.check_scores
         if len(found) != len(stored) or not np.allclose(found, stored, rtol=0, atol=CHECK_TOLERANCE):
             raise InvalidInputError(
@@ -40,14 +43,21 @@ class Model:
         return model
 
     @classmethod
-    def open_unchecked(cls, data: bytes) -> Self:
+    def open_unchecked(cls, data: bytes, provider: str = CPU) -> Self:
         """For a file that is still being made, and has no check scores yet."""
-        session = _open_session(data)
+        session = open_session(data, provider)
         # Freeing one large block makes glibc keep smaller ones for reuse. Otherwise each frame's arrays are
         # fresh pages from the kernel, which costs a third more time.
         np.empty(24 * 2**20, np.uint8)
         card = _read_card(session.get_modelmeta().custom_metadata_map)
-        return cls(hashlib.sha256(data).hexdigest(), card, front_end_for(card), session)
+        takes_many = not any(isinstance(each.shape[0], int) for each in session.get_inputs() if each.shape)
+        return cls(
+            hashlib.sha256(data).hexdigest(),
+            card,
+            front_end_for(card),
+            session,
+            GPU_BATCH if takes_many and provider != CPU else 1,
+        )
 
     def with_gain(self, gain_db: float) -> Self:
         """For a source that is quieter or louder than those it learned from. Only some models hear a difference."""
@@ -66,11 +76,27 @@ class Model:
 
     def outputs(self, frame: NDArray[np.float32], rate_hz: int, names: list[str]) -> list[NDArray[np.float32]]:
         """Empty for a frame that the front end cannot use."""
-        views = self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
+        views = self._views(frame, rate_hz)
         if views is None:
             return []
         inputs = {name: view[np.newaxis] for name, view in views.items()}
         return [np.asarray(each[0], np.float32) for each in self.session.run(names, inputs)]
+
+    def score(self, frames: Sequence[NDArray[np.float32]], rate_hz: int) -> NDArray[np.float32]:
+        """(n_frames, n_classes), as `run` would give them, from one pass through the graph."""
+        if len(frames) == 1:
+            return self.run(frames[0], rate_hz)[np.newaxis]
+        scores = np.full((len(frames), len(self.card.classes)), np.nan, np.float32)
+        usable = {row: views for row, frame in enumerate(frames) if (views := self._views(frame, rate_hz))}
+        if usable:
+            inputs = {
+                name: np.stack([views[name] for views in usable.values()]) for name in next(iter(usable.values()))
+            }
+            scores[list(usable)] = self.session.run(["scores"], inputs)[0]
+        return scores
+
+    def _views(self, frame: NDArray[np.float32], rate_hz: int) -> dict[str, NDArray[np.float32]] | None:
+        return self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
 
     def score_check_signal(self) -> tuple[float, ...]:
         card = self.card
@@ -85,21 +111,6 @@ class Model:
                 f"it gives {scores[0].size}, from {scores.min():.3g} to {scores.max():.3g}."
             )
         return tuple(scores.ravel().tolist())
-
-
-def _open_session(data: bytes) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # there is a process for each core
-    options.log_severity_level = 4  # its faults reach the user once, as exceptions
-    # A graph may name other files for its weights. Its hash would not cover them, so it gets no folder.
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-    try:
-        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-    except Exception as error:
-        raise InvalidInputError(f"The model is not a usable, self-contained ONNX file: {error}") from error
 
 
 def _read_card(metadata: dict[str, str]) -> Card:

@@ -61,19 +61,30 @@ def score_segment(
     cutter = FrameCutter(Framing.of(model.card, rate_hz))
     rows = array("f")
     n_silent = n_invalid = 0
+    waiting: dict[int, NDArray[np.float32]] = {}
+
+    def score_waiting() -> int:
+        """Returns how many were no effort: the front end found a cut-off, or the graph made nothing of them."""
+        scores = np.where(audible, model.score(list(waiting.values()), rate_hz), np.float32(np.nan))
+        unheard = np.isnan(scores).all(axis=1)
+        for (index, frame), row, skip in zip(waiting.items(), scores, unheard, strict=True):
+            rows[index * len(row) : (index + 1) * len(row)] = array("f", row)
+            if on_scored and not skip:
+                on_scored(index, frame, row)
+        waiting.clear()
+        return int(unheard.sum())
+
     for index, frame in enumerate(cutter.frames(blocks)):
+        rows.extend([np.nan] * len(audible))
         lowest, highest = frame.min(), frame.max()
-        row = np.full(len(audible), np.nan, np.float32)
         if not (np.isfinite(lowest) and np.isfinite(highest)):
             n_invalid += 1
         elif lowest == highest:
             n_silent += 1
         elif audible.any():
-            row[audible] = model.run(frame, rate_hz)[audible]
-            if np.isnan(row).all():  # the front end found a cut-off, or the graph could make nothing of it
-                n_silent += 1
-            elif on_scored:
-                on_scored(index, frame, row)
-        rows.extend(row)
+            waiting[index] = frame if model.batch == 1 else frame.copy()
+            if len(waiting) == model.batch:
+                n_silent += score_waiting()
+    n_silent += score_waiting()
     scores = np.array(rows, np.float32).reshape(-1, len(audible))
     return SegmentScores(scores, cutter.n_samples, n_silent, n_invalid)

@@ -1,0 +1,214 @@
+"""COPY the reference archive's results into the real schema: 12 moorings, 3 years, 20 minutes in each hour.
+
+Each file is a copy of one of a few templates, whose rows come from the real `derive`. So a new threshold gives what
+it would on real results.
+"""
+
+import struct
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from sqlalchemy import text
+
+from seasift.deployments.request import DeploymentSettings
+from seasift.findings.derive import SegmentFacts, derive
+from seasift.findings.spans import HOUR_US, to_us
+from seasift.levels.bands import count_bands
+from seasift.levels.pieces import piece_edges_s
+from seasift.masking.floors import SOUNDING
+from seasift.masking.prober import PROBE
+from seasift.models.trial import default_model, try_model
+from seasift.store.catalogue import add_model
+from seasift.store.database import copy_rows
+from seasift.store.tables import Analysis, Deployment, FrameScores, Job, Recording, Segment, Site, SoundLevels, Summary
+from tests.support.scenes import other_model
+
+SITES, YEARS, RATE_HZ, FILE_S = 12, (2021, 2022, 2023), 96_000, 1200
+RARE_SCORE = 0.99999
+_TEMPLATES, _QUIET = 400, 200
+_SAMPLES = RATE_HZ * FILE_S
+_POSTGRES_EPOCH_US = to_us(datetime(2000, 1, 1, tzinfo=UTC))
+_ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Template:
+    def __init__(self, rng, card, thresholds, busy):
+        scores = (rng.random((FILE_S // 3, 3)) ** 6 * 0.5).astype(np.float32)
+        for column, each in enumerate(card.classes):
+            hits = rng.random(len(scores)) < (busy * rng.random() * 0.11 + 0.001)
+            hits |= np.roll(hits, 1) & (rng.random(len(scores)) < 0.5)
+            scores[hits, column] = rng.uniform(each.threshold, 0.9999, hits.sum())
+        noise_db = rng.normal(-110, 4)
+        noted = [(frame, column, noise_db, np.nan, np.nan) for frame in range(0, 400, 25) for column in (0, 1)]
+        steps_db = rng.choice([-6, -2, 2, 6], 16)
+        tried = [(25 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0) for n, step in enumerate(steps_db)]
+        self.scores, self.probes = scores, np.array(noted + tried, PROBE)
+        lengths_s = np.diff(piece_edges_s(FILE_S, opens_file=True))
+        powers = 10 ** rng.normal(-7, 0.3, (len(lengths_s), count_bands(RATE_HZ)))
+        self.levels = np.column_stack([lengths_s, powers]).astype("<f4").tobytes()
+        self._how = {"start": _ORIGIN, "rate_hz": RATE_HZ, "card": card, "thresholds": thresholds}
+
+    def finish(self):
+        facts = [SegmentFacts(0, 0, _SAMPLES, self.scores, self.probes)]
+        self.classes = derive(facts, settings=DeploymentSettings(), **self._how).classes
+        self.runs = {
+            name: np.array(
+                [(r.first_sample, to_us(r.start), to_us(r.end), r.n_frames, r.score) for r in found.detections]
+            ).reshape(-1, 5)
+            for name, found in self.classes.items()
+        }
+        return self
+
+
+def load(database, share):
+    """`share` of each year's hours."""
+    rng, card = np.random.default_rng(0), default_model().card
+    thresholds = {each.name: each.threshold for each in card.classes}
+    templates = [Template(rng, card, thresholds, number >= _QUIET) for number in range(_TEMPLATES + 1)]
+    templates[-1].scores[200] = RARE_SCORE
+    templates = [each.finish() for each in templates]
+    second = try_model(other_model())
+    with database.begin() as session:
+        models = [add_model(session, default_model()), add_model(session, second)]
+        sites = [Site(name=f"Site {number}", key=f"site {number}") for number in range(1, SITES + 1)]
+        session.add_all(sites)
+    n_hours, n_recordings, n_analyses = round(8760 * share), 0, 0
+    for number, site in enumerate(sites):
+        for year in YEARS:
+            starts = [datetime(year, 1, 1, tzinfo=UTC) + timedelta(hours=hour) for hour in range(n_hours)]
+            with database.begin() as session:
+                session.execute(text("SET LOCAL session_replication_role = replica"))  # skips the foreign keys' checks
+                settings = DeploymentSettings(timezone="UTC", latitude=56 + number / 5, longitude=-6).model_dump(
+                    mode="json"
+                )
+                source = f"s3://compass/site-{number}/{year}/"
+                deployment = Deployment(site_id=site.id, source=source, settings=settings, applied_revision=1)
+                session.add(deployment)
+                session.flush()
+                recordings = np.arange(n_hours) + n_recordings + 1
+                _copy_recordings(session, deployment, recordings.tolist(), starts)
+                n_recordings += n_hours
+                for model in models[: 2 if number == 0 else 1]:
+                    first = model is models[0]
+                    job = Job(deployment_id=deployment.id, model_id=model.id, channel=1, thresholds=thresholds)
+                    job.current = job.takes_new_files = first
+                    session.add(job)
+                    session.flush()
+                    # Animals come for hours at a time, and in one file of 500 are heard very well.
+                    busy = np.repeat(rng.random(n_hours // 6 + 1) < 0.25, 6)[:n_hours]
+                    chosen = np.where(
+                        rng.random(n_hours) < 0.002, _TEMPLATES, rng.integers(_QUIET, size=n_hours) + _QUIET * busy
+                    )
+                    ids = (np.arange(n_hours) + n_analyses + 1).tolist()
+                    _copy_results(
+                        session,
+                        job,
+                        list(zip(ids, recordings.tolist(), starts, map(templates.__getitem__, chosen), strict=True)),
+                    )
+                    n_analyses += n_hours
+    with database() as session:
+        connection = session.connection(execution_options={"isolation_level": "AUTOCOMMIT"})
+        for table, count in (("recordings", n_recordings), ("analyses", n_analyses)):
+            connection.execute(text(f"SELECT setval('{table}_id_seq', {count})"))
+        connection.execute(text("VACUUM ANALYZE"))
+
+
+def _copy_recordings(session, deployment, ids, starts):
+    columns = "id deployment_id key file version survey_version size_bytes rate_hz channels encoding duration_s"
+    columns += " start start_origin"
+    names = [f"67416073.{start:%y%m%d%H%M%S}.wav" for start in starts]
+    rows = (
+        (
+            id,
+            deployment.id,
+            name.encode(),
+            name,
+            f"{id:032x}",
+            f"{id:032x}",
+            2 * _SAMPLES + 44,
+            RATE_HZ,
+            1,
+            "PCM_16",
+            FILE_S,
+            start,
+            "name",
+        )
+        for id, name, start in zip(ids, names, starts, strict=True)
+    )
+    copy_rows(session, Recording, columns.split(), rows)
+    copy_rows(
+        session,
+        Segment,
+        ["recording_id", "number", "first_sample", "n_samples", "offset_s"],
+        ((id, 0, 0, _SAMPLES, 0) for id in ids),
+    )
+
+
+def _copy_results(session, job, files):
+    length = timedelta(seconds=FILE_S)
+    columns = "id job_id recording_id state claimed_at finished_at duration_s derived_revision effort_s audio_end"
+    rows = (
+        (id, job.id, recording, "done", start, start + length, FILE_S, 1, FILE_S, start + length)
+        for id, recording, start, _ in files
+    )
+    copy_rows(session, Analysis, columns.split(), rows)
+    rows = ((id, 0, _SAMPLES, own.scores.tobytes(), own.probes.tobytes()) for id, _, _, own in files)
+    copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
+    copy_rows(
+        session, SoundLevels, ["analysis_id", "segment", "power"], ((id, 0, own.levels) for id, _, _, own in files)
+    )
+
+    def summaries():
+        for id, _, start, own in files:
+            effort = f"{{[{start},{start + length})}}"
+            for name, found in own.classes.items():
+                soundings = np.frombuffer(found.soundings, SOUNDING).copy()
+                soundings["time_us"] += to_us(start) // HOUR_US * HOUR_US
+                counts = found.frames, int(own.runs[name][:, 3].sum())
+                yield (
+                    id,
+                    name,
+                    effort,
+                    FILE_S,
+                    found.detected_samples / RATE_HZ,
+                    *counts,
+                    found.top_score,
+                    soundings.tobytes(),
+                )
+
+    columns = "analysis_id class_name effort effort_s detected_s frames frames_detected top_score soundings"
+    copy_rows(session, Summary, columns.split(), summaries())
+    _copy_detections(session, job, files)
+
+
+def _copy_detections(session, job, files):
+    """In Postgres's binary form, a file's rows together as a worker would have written them."""
+    packers = {name: struct.Struct(f">hiii{len(name)}siqiiiqiqiiifif") for name in job.thresholds}
+    columns = 'analysis_id, class_name, first_sample, job_id, start, "end", n_frames, score, threshold'
+    cursor = session.connection().connection.cursor()
+    with cursor.copy(f"COPY detections ({columns}) FROM STDIN (FORMAT BINARY)") as copy:
+        copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
+        for id, _, start, own in files:
+            base_us = to_us(start) - _POSTGRES_EPOCH_US
+            copy.write(
+                b"".join(
+                    packers[name].pack(
+                        *(9, 4, id, len(name), name.encode(), 8, int(first), 4, job.id),
+                        *(
+                            8,
+                            base_us + int(begin_us),
+                            8,
+                            base_us + int(end_us),
+                            4,
+                            int(n),
+                            4,
+                            score,
+                            4,
+                            job.thresholds[name],
+                        ),
+                    )
+                    for name, runs in own.runs.items()
+                    for first, begin_us, end_us, n, score in runs.tolist()
+                )
+            )
+        copy.write(b"\xff\xff")
