@@ -25,6 +25,7 @@ x-settings: &settings
   SEASIFT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env, which deploy/make-env.sh writes}@redis:6379/0
   SEASIFT_LEASE_S:
   SEASIFT_STALL_S:
+  SEASIFT_PROVIDER:
   AWS_ACCESS_KEY_ID:
   AWS_SECRET_ACCESS_KEY:
   AWS_SESSION_TOKEN:

@@ -82,7 +82,9 @@ def load(database, share):
                     mode="json"
                 )
                 source = f"s3://compass/site-{number}/{year}/"
-                deployment = Deployment(site_id=site.id, source=source, settings=settings, applied_revision=1)
+                deployment = Deployment(
+                    site_id=site.id, source=source, settings=settings, applied_revision=1, longest_s=FILE_S
+                )
                 session.add(deployment)
                 session.flush()
                 recordings = np.arange(n_hours) + n_recordings + 1

@@ -1,4 +1,4 @@
-"""Time and memory of the whole job, from a POST to committed rows, on one Celery worker with one core.
+"""Time and memory of the whole job, from a POST to committed rows, on Celery workers with one core each.
 
     python -m benchmarks.whole_job
 
@@ -7,105 +7,140 @@ It starts its own Postgres, Redis and Garage. Run it on an idle machine.
 
 import os
 import tempfile
-import threading
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import psutil
 
 from tests.support.cluster import cluster
 from tests.support.garage import garage
 from tests.support.processes import wait_for
+from tests.support.proxy import Proxy
 from tests.support.scenes import scene
 
 FRAME_S = 3
-# (where, suffix, rate in Hz, seconds a file, files)
-CASES = [
-    ("folder", "wav", 96_000, 1200, 6),
-    ("S3", "wav", 96_000, 1200, 6),
-    ("folder", "flac", 96_000, 1200, 3),
-    ("folder", "wav", 48_000, 1200, 3),
-    ("folder", "wav", 192_000, 60, 20),
-    ("folder", "wav", 192_000, 1200, 2),
-    ("folder", "wav", 96_000, 7200, 1),
-    ("folder", "wav", 96_000, 10, 250),
-]
+LATE_S = 0.05
+# For each set of files (suffix, rate in Hz, seconds a file, files), where it is read from and by how many workers.
+CASES = {
+    ("wav", 96_000, 1200, 8): [("folder", 1), ("folder", 2), ("S3", 1), ("S3", 2), ("late S3", 1)],
+    ("wav", 96_000, 7200, 1): [("folder", 1)],
+    ("wav", 96_000, 10, 250): [("folder", 1)],
+    ("wav", 48_000, 600, 5): [("folder", 1)],
+    ("wav", 192_000, 300, 8): [("folder", 1)],
+    ("wav", 384_000, 150, 12): [("folder", 1)],
+    ("flac", 48_000, 600, 5): [("folder", 1)],
+    ("flac", 96_000, 600, 5): [("folder", 1)],
+    ("flac", 192_000, 300, 6): [("folder", 1)],
+    ("flac", 384_000, 150, 8): [("folder", 1)],
+}
 
 
-class Meter:
-    """A worker together with its scoring process."""
-
-    def __init__(self, worker):
-        self._worker = psutil.Process(worker.pid)
-        self.peak_mb = 0
-
-    def _family(self):
-        return [self._worker, *self._worker.children()]
-
-    def cpu_s(self):
-        return sum(sum(process.cpu_times()[:2]) for process in self._family())
-
-    def watch(self, done):
-        while not done.wait(0.05):
-            with suppress(psutil.NoSuchProcess):
-                self.peak_mb = max(self.peak_mb, sum(process.memory_info().rss for process in self._family()) / 1e6)
+class Measured(NamedTuple):
+    wall_s: float
+    workers_cpu_s: float
+    servers_cpu_s: float  # Postgres, Redis, the API and the S3 server
+    peak_mb: float  # of a worker with its scoring process
 
 
 def write_archive(folder, suffix, rate_hz, file_s, n_files):
-    events = [("tonal", 3, 3), ("clicks", 6, 3)]
-    first = scene(folder / f"a_20240101_000000.{suffix}", file_s, *events, rate_hz=rate_hz)
-    for index in range(1, n_files):
-        os.link(
-            first, folder / f"a_2024{1 + index // 288:02}{1 + index // 12 % 24:02}_{index % 12 * 2:02}0000.{suffix}"
-        )
+    paths = [
+        folder / f"a_{datetime(2024, 1, 1) + timedelta(hours=2 * n):%Y%m%d_%H%M%S}.{suffix}" for n in range(n_files)
+    ]
+    scene(paths[0], file_s, ("tonal", 3, 3), ("clicks", 6, 3), rate_hz=rate_hz)
+    for path in paths[1:]:
+        os.link(paths[0], path)
 
 
-def measure(service, source, warm_up):
-    """Wall seconds from the POST to the last commit, the worker's CPU seconds, and its peak memory."""
-    worker = service.start_worker()
-    service.finish(service.post(warm_up, site=f"Warm-up {len(service.workers)}"))
-    meter, done = Meter(worker), threading.Event()
-    threading.Thread(target=meter.watch, args=(done,)).start()
-    cpu_before_s = meter.cpu_s()
+@contextmanager
+def service_with_s3(scratch):
+    """Yields the service, and a function that uploads a folder and returns its source."""
+    write_archive(scratch / "warm-up", "wav", 96_000, 10, 8)
+    with garage(scratch / "garage") as s3:
+        bucket = s3.make_bucket()
+
+        def upload(folder):
+            s3.upload_folder(folder, bucket, f"{folder.name}/")
+            return f"s3://{bucket}/{folder.name}/"
+
+        with cluster(scratch / "service", s3.env | {"SEASIFT_ROOTS": f"{scratch},s3://{bucket}"}) as service:
+            service.s3_pid, service.warm_up = s3.pid, upload(scratch / "warm-up")
+            yield service, upload
+
+
+def family(pid):
+    return [process := psutil.Process(pid), *process.children(recursive=True)]
+
+
+def cpu_s(pids):
+    return sum(sum(each.cpu_times()[:4]) for pid in pids for each in family(pid))
+
+
+def measure(service, source, n_workers=1, **env):
+    """Each worker is held to a core of its own."""
+    cores = sorted(os.sched_getaffinity(0))
+    workers = [service.start_worker(["taskset", "-c", cores[n]], **env) for n in range(n_workers)]
+    pids = [each.pid for each in workers]
+    while not all(len(family(pid)) > 1 for pid in pids):  # each has started its scoring process
+        service.finish(service.post(service.warm_up, site=f"Warm-up {time.monotonic()}"))
+    postgres = int((service.folder / "postgres/postmaster.pid").read_text().split()[0])
+    servers = [postgres, service.redis.pid, service.api.pid, service.s3_pid]
+    before_s, peak_mb = (cpu_s(pids), cpu_s(servers)), 0
     job = service.post(source, site=f"Case {len(service.workers)}")
     while service.job(job["id"])["state"] in {"scanning", "running"}:
-        time.sleep(1)
-    cpu_s = meter.cpu_s() - cpu_before_s
-    done.set()
+        with suppress(psutil.NoSuchProcess):
+            peak_mb = max(peak_mb, sum(each.memory_info().rss for each in family(pids[0])) / 1e6)
+        time.sleep(0.5)
+    used_s = cpu_s(pids) - before_s[0], cpu_s(servers) - before_s[1]
     assert service.job(job["id"])["files"]["failed"] == 0
     ((wall,),) = service.sql(
         "SELECT max(finished_at) - min(posted_at) FROM analyses JOIN jobs ON jobs.id = job_id WHERE job_id = %s",
         job["id"],
     )
-    worker.terminate()
-    wait_for(lambda: worker.poll() is not None)
-    return wall.total_seconds(), cpu_s, meter.peak_mb
+    for worker in workers:
+        worker.terminate()
+    wait_for(lambda: all(each.poll() is not None for each in workers))
+    return Measured(wall.total_seconds(), *used_s, peak_mb)
 
 
-def main():
-    print(
-        "| From | Files | ms a frame | of which the worker's CPU | Times real time | Peak MB |\n" + "| --- " * 6 + "|"
+def main(scratch):
+    titles = (
+        "From",
+        "Workers",
+        "Files",
+        "ms a frame",
+        "Times real time",
+        "Core busy",
+        "Servers' share of CPU",
+        "Peak MB",
     )
-    with tempfile.TemporaryDirectory() as name, garage(Path(name) / "garage") as s3:
-        scratch, bucket = Path(name), s3.make_bucket()
-        write_archive(scratch / "warm-up", "wav", 96_000, 10, 1)
-        with cluster(scratch / "service", s3.env | {"SEASIFT_ROOTS": f"{scratch},s3://{bucket}"}) as service:
-            for index, (where, suffix, rate_hz, file_s, n_files) in enumerate(CASES):
-                source = scratch / str(index)
-                write_archive(source, suffix, rate_hz, file_s, n_files)
-                if where == "S3":
-                    s3.upload_folder(source, bucket, f"{index}/")
-                    source = f"s3://{bucket}/{index}/"
-                wall_s, cpu_s, peak_mb = measure(service, source, scratch / "warm-up")
-                audio_s = file_s * n_files
+    print(f"| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|")
+    with (
+        service_with_s3(scratch) as (service, upload),
+        closing(Proxy(urlsplit(service.env["AWS_ENDPOINT_URL"]).port)) as relay,
+    ):
+        relay.delay_s = LATE_S
+        for index, ((suffix, rate_hz, file_s, n_files), ways) in enumerate(CASES.items()):
+            write_archive(folder := scratch / str(index), suffix, rate_hz, file_s, n_files)
+            prefix = len(ways) > 1 and upload(folder)
+            for where, n_workers in ways:
+                env = {"AWS_ENDPOINT_URL": relay.url} if where == "late S3" else {}
+                got, audio_s = (
+                    measure(service, folder if where == "folder" else prefix, n_workers, **env),
+                    file_s * n_files,
+                )
                 print(
-                    f"| {where} | {n_files} of {file_s:,} s, {rate_hz // 1000} kHz {suffix.upper()} "
-                    f"| {1000 * wall_s * FRAME_S / audio_s:.1f} | {1000 * cpu_s * FRAME_S / audio_s:.1f} "
-                    f"| {audio_s / wall_s:.0f} | {peak_mb:.0f} |",
+                    f"| {where} | {n_workers} | {n_files} of {file_s:,} s, {rate_hz // 1000} kHz {suffix.upper()} "
+                    f"| {1000 * got.wall_s * FRAME_S / audio_s:.1f} | {audio_s / got.wall_s:.0f} "
+                    f"| {got.workers_cpu_s / got.wall_s / n_workers:.0%} "
+                    f"| {got.servers_cpu_s / (got.servers_cpu_s + got.workers_cpu_s):.0%} | {got.peak_mb:.0f} |",
                     flush=True,
                 )
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

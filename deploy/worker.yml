@@ -19,6 +19,7 @@ services:
       SEASIFT_SPOOL_DIR: /var/spool/seasift
       SEASIFT_LEASE_S:
       SEASIFT_STALL_S:
+      SEASIFT_PROVIDER:
       AWS_ACCESS_KEY_ID:
       AWS_SECRET_ACCESS_KEY:
       AWS_SESSION_TOKEN:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
-from sqlalchemy import Select
+from sqlalchemy import FromClause, Select, func, literal_column, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from seasift.errors import InvalidInputError
@@ -14,6 +14,7 @@ from seasift.fields import Input
 from seasift.store.database import Database
 
 MAX_PAGE_ITEMS = 10_000
+_FEW_STREAMS = 4
 
 Item = TypeVar("Item")
 Row = TypeVar("Row")
@@ -49,6 +50,23 @@ def next_cursor(rows: Sequence[Row], limit: int, key: Callable[[Row], object]) -
     if len(rows) <= limit:
         return None
     return base64.urlsafe_b64encode(to_json(key(rows[limit - 1]))).decode().rstrip("=")
+
+
+def earliest(streams: FromClause, n_streams: int, stream: Select[Any], order: Sequence[Any], count: int) -> Select[Any]:
+    """The first `count` rows of `stream` over all of `streams`, each of which an index serves in that `order`.
+
+    The first of `order` is a time. Where there are many streams, a few rows of each first show how late the page
+    can end, so that not every one is read for a whole page.
+    """
+    if n_streams > _FEW_STREAMS:
+        few = stream.with_only_columns(order[0].label("time"), maintain_column_froms=True).order_by(*order)
+        firsts = few.limit(_FEW_STREAMS * count // n_streams + 1).lateral()
+        latest = select(firsts.c.time).select_from(streams).join(firsts, true()).order_by(firsts.c.time)
+        bound = latest.offset(count - 1).limit(1).correlate(None).scalar_subquery()
+        stream = stream.where(order[0] <= func.coalesce(bound, literal_column("'infinity'::timestamptz")))
+    heads = stream.order_by(*order).limit(count).lateral()
+    page = select(heads).select_from(streams).join(heads, true())
+    return page.order_by(*(heads.c[each.key] for each in order)).limit(count)
 
 
 def page_by_id(

@@ -11,6 +11,7 @@ from seasift.models.stamp import with_card
 from seasift.simulate.deployment import Event, write_recording
 from seasift_cli.main import app
 from tests.support.default_model import default_model
+from tests.support.graphs import OPENSOUNDSCAPE
 
 CLEAN = """file,start_s,tonal,clicks,vessel
 clips/a.wav,10.5,1,0,?
@@ -126,6 +127,12 @@ def test_models_with_other_frames_stand_side_by_side_on_a_page(run, folder):
     assert "&lt;b&gt;storm" in page
     assert not re.search("<i>classic|<b>storm", page)
     assert page.count("<figure data-name=") == 2
+
+
+def test_a_models_own_class_can_be_given_the_labels_name(run):
+    result = run(SPLIT, "--model", OPENSOUNDSCAPE, "--label", "tursiops_truncatus=tonal")
+    tonal, boat = result["models"][0]["frames"]["classes"]
+    assert (tonal["name"], tonal["positives"], tonal["negatives"], boat["negatives"]) == ("tonal", 2, 2, 0)
 
 
 def test_single_sounds_are_matched_by_a_small_overlap(run):

@@ -11,6 +11,7 @@ from seasift.exports import tables
 from seasift.exports.columns import flat
 from seasift.findings.frames import FrameQuery
 from tests.support.planted import plant, recording
+from tests.support.reviewing import answer, frame
 
 SITE = '=São João, "north"'
 
@@ -22,6 +23,7 @@ def site(bench, monkeypatch):
     recordings = {"2024-01-01 10:00": recording(60, tonal=[(3, 30)], deaf=["vessel"]), "2024-01-01 12:00": None}
     recordings["2024-01-01 13:00"] = recording(60, tonal=[(0, 6)], clicks=[(3, 9)])
     plant(bench, recordings, site=SITE, skip_s=2, thresholds={"tonal": 0.5}, latitude=58, longitude=-6)
+    answer(bench, frame(6), "yes")
     return bench
 
 
@@ -38,7 +40,8 @@ def test_csv_and_parquet_hold_the_apis_rows_and_the_settings(site, name):
         pandas.read_csv(download(site, f"{name}.csv")),
         pyarrow.parquet.read_table(download(site, f"{name}.parquet")),
     )
-    assert list(text.columns) == [*items.columns, "about"] == [*parquet.column_names, "about"]
+    assert list(text.columns) == [*parquet.column_names, "about"]
+    assert name == "accuracy" or list(items.columns) == parquet.column_names  # a null estimate still has its columns
     assert len(text) == len(parquet) == len(items) > 0
     for table in (text, parquet.to_pandas()):
         numbers = items.select_dtypes("number").drop(columns="channel", errors="ignore")  # text: it may be "mean"

@@ -40,7 +40,7 @@ def marks(labels):
 
 
 def singles(labels, frame_s=3, hop_s=3):
-    return [(frame.start / 1000, frame.single_label(labels.classes)) for frame in cut(labels, frame_s, hop_s)]
+    return [(frame.start / 1000, frame.single_label(["tonal", "clicks"])) for frame in cut(labels, frame_s, hop_s)]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,7 @@ def singles(labels, frame_s=3, hop_s=3):
         ("a_labels.txt", "4.500000\t5.250000\tWhistle\r\n\\\t6000.0\t9000.0\r\n"),
         ("a.txt", "\ufeff4,5\t5,25\tWHISTLE\n\\\t6000,0\t9000,0\n"),
         ("mine.csv", "File;Start (s);End (s);Label;Low freq (kHz);High freq (kHz)\nsea/a.wav;4,5;5,25;Whistle;6;9\n"),
+        ("mine.csv", "file,onset_s,offset_s,label,low_hz,high_hz\na.wav,4.5,5.25,whistle,6000,9000\n"),
         (
             "aplose.csv",
             "filename,start_time,end_time,start_frequency,end_frequency,annotation,start_datetime,end_datetime,is_box\n"
@@ -78,6 +79,7 @@ def test_unlabelled_time_is_ambient_only_if_the_user_says_so(tmp_path):
     (tmp_path / "empty.txt").write_text("")
     (tmp_path / "a.txt").write_text("3.5\t6.1\ttonal\n4\t4.5\tclicks\n10\t10\tclicks\n")
     assert {label for _, label in singles(read(tmp_path))} == {"tonal", "clicks"}
+    assert "vessel" not in cut(read(tmp_path, rest_is_ambient=True), 3, 3)[0].says, "nobody looked for vessels"
     whole = [(0, "ambient"), (3, "tonal"), (6, None), (9, "clicks"), (12, "ambient"), (0, "ambient")]
     assert singles(read(tmp_path, rest_is_ambient=True)) == whole
 
@@ -90,6 +92,18 @@ def test_a_short_sound_lies_wholly_in_its_frame_and_ambient_must_fill_one(tmp_pa
     assert 2.5 <= start_s <= 5
 
 
+def test_no_part_of_a_marked_sound_becomes_an_absence(tmp_path):
+    sound(tmp_path / "a.wav", 10)
+    sound(tmp_path / "b.wav", 10)
+    header = f"{RAVEN}\tBegin File\tEnd File\tFile Offset (s)\tClass"
+    across = table(tmp_path, f"{header}\n1\tS\t1\t8\t16\t0\t9\ta.wav\tb.wav\t8\tvessel\n", "x.txt")
+    assert [each[:3] for each in marks(across)] == [("a.wav", 8, 10), ("b.wav", 0, 6)]
+    assert (3, "ambient") not in singles(table(tmp_path, "0\t10\tambient\n2.2\t3.7\ttonal\n", "a.txt"))
+    with pytest.raises(InvalidInputError, match="'whistle' reads like labels"):
+        table(tmp_path, "file,start_s,whistle,clicks\na.wav,0,1,0\n", rest_is_ambient=True)
+    assert marks(table(tmp_path, "file,start,stop,label,present\na.wav,1,9,tonal,0\n"))[0][1:4] == (1, 9, {"tonal": 0})
+
+
 def test_a_folder_for_each_class_with_a_new_one_and_a_gain_for_a_source(tmp_path):
     for name in ("Whistles/north/a.wav", "clicks/b.wav", "noise/c.wav", "ADD/d.wav"):
         sound(tmp_path / name, 3)
@@ -100,7 +114,7 @@ def test_a_folder_for_each_class_with_a_new_one_and_a_gain_for_a_source(tmp_path
         "a.wav": ({"tonal": 1, "add": 0}, 30),
         "b.wav": ({"tonal": 0, "clicks": 1, "add": 0}, -3),
         "c.wav": ({"tonal": 0, "clicks": 0, "vessel": 0, "add": 0}, -3),
-        "d.wav": ({"tonal": 0, "clicks": 0, "vessel": 0, "add": 1}, -3),
+        "d.wav": ({"tonal": 0, "clicks": 0, "add": 1}, -3),
     }
 
 
@@ -124,6 +138,10 @@ def test_frames_carry_the_very_samples_that_were_labelled(tmp_path):
         ("x.txt", f"{RAVEN}\tBegin File\n1\tS\t1\t1\t2\t0\t9\ta.wav\n2\tS\t1\t14\t15\t0\t9\tc.wav\n", "File Offset"),
         ("x.csv", "file,start_s,end_s,label\ntwin.wav,1,2,tonal\n", "could be for"),
         ("x.csv", "file,start_s,end_s,label\na.wav,2,1,tonal\n", "before the start"),
+        ("x.csv", "file,start,end,label,vessel\na.wav,1,2,tonal,no\n", "--label-column label"),
+        ("x.csv", "file,start,end_ms,label\na.wav,1,2000,tonal\n", "give it as end_s"),
+        ("x.csv", "file,start,end,label\na.wav,1,2000,tonal\n", "before its label does"),
+        ("x.csv", "file,start,end,label\na.wav,00:01.5,2,tonal\n", "seconds from the start"),
     ],
 )
 def test_what_could_mislabel_audio_is_refused_with_its_cause(tmp_path, name, text, cause):

@@ -48,7 +48,7 @@ def test_a_graph_without_a_card_is_refused():
         ({"hop_s": 0}, "hop_s"),
         ({"frame_s": 2}, "frames of 3 s"),
         ({"front_end": {"name": "relative", "version": 99}}, "version 99"),
-        ({"classes": [{"name": "a", "threshold": 0.5, "min_rate_hz": 1}]}, "each of its classes"),
+        ({"classes": [{"name": "a", "threshold": 0.5, "min_rate_hz": 1}]}, "each of its 1 classes"),
         ({"classes": [{"name": "a", "threshold": 0.5, "min_rate_hz": 1}] * 3}, "same name"),
         ({"check_scores": []}, "test signal"),
     ],

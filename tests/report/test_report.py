@@ -32,7 +32,7 @@ def test_a_report_of_two_sites_gives_their_real_figures_and_settings(bench):
     plant(bench, {"2024-06-21 12:00": recording(60, deaf=["clicks"])}, "b", site="Svalbard", latitude=78, longitude=15)
     page = report(bench, title=MARKUP)
     for expected in (
-        f"{MARKUP} Toothed whales 1 h 33.3% 1 of 3 50.0% 1 of 2",
+        f"{MARKUP} Toothed whales 1 h 33.3% 1 of 3 none 50.0% 1 of 2",
         "Toothed whales 50.0% 1 of 2 0.0% 0 of 1 no effort",
         "20 min in every 1 h",
         "a_20240201_010000.wav 2024-02-01 01:00:05 failed",

@@ -34,11 +34,12 @@ def test_a_rejected_frame_leaves_detected_time_but_not_effort_and_undo_brings_it
     plant(bench, {"2024-01-01 10:00": recording(60, tonal=[(30, 9)], clicks=[(30, 9)])})
     assert hours(bench) == [("detected", "unreviewed", 60, 9, 0)]
     (rejection,) = answer(bench, frame(33), "no")
+    assert hours(bench) == [("not_detected", None, 60, 6, 0)]
     answer(bench, frame(36), "yes")
     answer(bench, frame(30), "unsure")
     assert runs(bench, class_="tonal") == [(30, 3, "unreviewed"), (36, 3, "confirmed")]
     assert runs(bench, class_="clicks") == [(30, 9, "unreviewed")]
-    assert hours(bench) == [("not_detected", "confirmed", 60, 6, 3)]
+    assert hours(bench) == [("detected", "confirmed", 60, 6, 3)], "what was heard needs no rule"
     assert (rejection["start"], rejection["reviewer"], rejection["chance"]) == ("2024-01-01T10:00:33Z", "A", None)
     assert bench.http.delete(f"/reviews/{rejection['id']}").status_code == 204
     assert hours(bench) == [("detected", "confirmed", 60, 9, 3)]
@@ -52,6 +53,14 @@ def test_a_second_answer_replaces_ones_own_and_a_dispute_settles_nothing(bench):
     assert runs(bench) == []
     (disputed,) = answer(bench, frame(30), "yes", reviewer="B")
     assert (disputed["answer"], disputed["verdict"], runs(bench)) == ("yes", "unsure", [(30, 3, "unreviewed")])
+
+
+def test_another_class_goes_with_the_answer_that_named_it(bench):
+    plant(bench, {"2024-01-01 10:00": recording(60, clicks=[(30, 3)])})
+    answer(bench, frame(30), "no", other_class="clicks")
+    assert runs(bench) == [(30, 3, "confirmed")]
+    answer(bench, frame(30), "yes")
+    assert runs(bench) == [(30, 3, "unreviewed")]
 
 
 def test_reviews_survive_new_settings_a_new_model_a_touch_and_a_rename(whistles):

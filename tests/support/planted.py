@@ -46,14 +46,20 @@ def recording(duration_s=1200, *, noise_db=-100, band_db=-60, deaf=(), **detecte
     return ScoredFile(RATE_HZ, [segment], [])
 
 
-def plant(bench, recordings, folder="audio", **fields):
-    """`recordings` maps a start such as "2024-01-01 10:00" to a `recording`, or to None for a damaged file."""
+def write_empty_files(folder, recordings):
+    """Sparse files of the right length. Returns each `recording` by its file's name."""
     by_name = {f"a_{datetime.fromisoformat(start):%Y%m%d_%H%M%S}.wav": each for start, each in recordings.items()}
     for name, each in by_name.items():
         n_bytes = 2 * each.segments[0].n_samples if each else 0
-        path = write(bench.root / folder / name, wav_bytes(np.zeros(0), RATE_HZ, stated_bytes=n_bytes))
+        path = write(folder / name, wav_bytes(np.zeros(0), RATE_HZ, stated_bytes=n_bytes))
         with path.open("r+b") as file:
             file.truncate(44 + n_bytes)
+    return by_name
+
+
+def plant(bench, recordings, folder="audio", **fields):
+    """`recordings` maps a start such as "2024-01-01 10:00" to a `recording`, or to None for a damaged file."""
+    by_name = write_empty_files(bench.root / folder, recordings)
 
     class Script:
         def score(self, assignment, *_):

@@ -1,7 +1,7 @@
 """What the page keeps in its URL."""
 
 from datetime import date, datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
@@ -36,6 +36,12 @@ class SiteQuery(Zoned):
     precision: float = Field(90, ge=1, le=100)
 
     _blank_is_absent = model_validator(mode="before")(without_blanks)
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.first_day and self.last_day and self.first_day > self.last_day:
+            raise ValueError("From is later than To. Go back and swap them.")
+        return self
 
     def scope(self, session: Session) -> Scope:
         return resolve(session, ClassFilters.model_validate({"site": self.site}))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from seasift.answers import ANSWERS, Answer
 from seasift.paging import Page
@@ -12,12 +12,16 @@ router = APIRouter(tags=["findings"])
 
 
 def _add_route(name: str, answer: Answer) -> None:
-    def route(query: Any, database: Db) -> Page[Any]:
+    def route(query: Any, database: Db) -> Response:
         with database() as session:
-            return answer.read(session, query)
+            found = answer.read(session, query)
+        # Its items have just been checked, and FastAPI would do that again.
+        return Response(
+            page.model_construct(**dict(found)).model_dump_json(by_alias=True), media_type="application/json"
+        )
 
     route.__annotations__["query"] = Annotated[answer.query, Query()]
-    page = Page.__class_getitem__(answer.view)
+    page: Any = Page.__class_getitem__(answer.view)
     router.add_api_route(f"/{name}", route, name=f"get_{name}", description=answer.summary, response_model=page)
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from seasift.errors import InvalidInputError
+from seasift.models.card import PRIORITY
 from seasift.store.catalogue import DEFAULT
 from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
 from seasift_cli.model_files import MODEL_HELP, open_model
@@ -46,7 +47,7 @@ def evaluate(
     workspace: Workspace = None,
 ) -> None:
     """Compare models on your labels: accuracy, precision, recall, F1, AUC and confusion, with 95% intervals."""
-    from seasift.evaluation.comparison import compare, without_learned
+    from seasift.evaluation.comparison import compare, renamed, without_learned
     from seasift.labels.frames import cut
     from seasift.labels.reading import read_labels
     from seasift.report.comparison import comparison_page
@@ -58,8 +59,9 @@ def evaluate(
         require_writable(path)
     by = [each.casefold() for each in by or []]
     models = [open_model(each, workspace) for each in dict.fromkeys(model or [DEFAULT])]
-    classes = list(dict.fromkeys(name for each in models for name in each.card.class_names))
+    classes = list({*PRIORITY, *(name for each in models for name in each.card.class_names)})
     labelled = read_labels(labels, classes, label_options(reading, frame_s=frame_s), new_classes=True)
+    models = [renamed(each, labelled) for each in models]
     frames, notes = cut(labelled, frame_s, frame_s), labelled.notes
     if include_learned:
         notes = [*notes, "Recordings that a model learned from are included, and flatter it."]
@@ -73,11 +75,11 @@ def evaluate(
     def as_bytes(kind: str) -> bytes:
         return comparison_page(comparison) if kind == Form.HTML else comparison.model_dump_json(indent=1).encode()
 
+    for path in output or []:
+        path.write_bytes(as_bytes(path.suffix.lower()[1:]))
+        err.print(f"Wrote {path}")
     if form == Form.TABLE:
         print_comparison(comparison, by)
     else:
         sys.stdout.write(as_bytes(form).decode() + "\n")
     print_notes(comparison.notes)
-    for path in output or []:
-        path.write_bytes(as_bytes(path.suffix.lower()[1:]))
-        err.print(f"Wrote {path}")

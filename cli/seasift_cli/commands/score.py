@@ -18,6 +18,7 @@ from seasift.models.card import Card
 from seasift.models.framing import Framing
 from seasift.store.catalogue import DEFAULT
 from seasift_cli.model_files import MODEL_HELP, open_model
+from seasift_cli.options import Workspace
 from seasift_cli.output import err, print_notes
 
 
@@ -26,12 +27,13 @@ def score(
     model: Annotated[str, typer.Option(help=MODEL_HELP)] = DEFAULT,
     channel: Annotated[str, typer.Option(help="From 1, or `mean`.")] = "1",
     model_gain_db: Annotated[str, typer.Option(metavar="DB", help="For a model that depends on level.")] = "0",
+    workspace: Workspace = None,
 ) -> None:
     """Print each frame's scores as CSV. An empty score is no effort, not absence."""
     from seasift.jobs.score_file import score_file
 
     settings = DeploymentSettings.model_validate({"channel": channel, "model_gain_db": model_gain_db})
-    number, loaded = channel_number(settings.channel), open_model(model, None).with_gain(settings.model_gain_db)
+    number, loaded = channel_number(settings.channel), open_model(model, workspace).with_gain(settings.model_gain_db)
     print_notes(loaded.card.caveats)
     failed = []
 

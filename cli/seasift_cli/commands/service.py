@@ -1,5 +1,6 @@
 """`seasift serve`, `seasift worker` and `seasift migrate`."""
 
+import gc
 import socket
 from contextlib import suppress
 from typing import Annotated
@@ -52,6 +53,7 @@ def serve(
         if not settings.roots:
             err.print("No source can be registered over HTTP until --root or SEASIFT_ROOTS allows one.")
         with local_pool(database, settings, workers), suppress(KeyboardInterrupt):
+            gc.freeze()  # or each full collection walks every imported module, and holds up a page for 100 ms
             server.run([listener])
 
 

@@ -38,6 +38,7 @@ def upgrade() -> None:
         sa.Column("audio", sa.Text(), nullable=False),
         sa.Column("class_name", sa.Text(), nullable=False),
         sa.Column("answer", sa.Enum("yes", "no", "unsure", name="verdict"), nullable=False),
+        sa.Column("instead_of", sa.Text(), nullable=True),
         sa.Column("reviewer", sa.Text(), nullable=False),
         sa.Column("reviewed_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.Column("queue", sa.Enum("random", "teach", "confirm", "blind", "other", name="queue"), nullable=False),

@@ -14,7 +14,7 @@ from seasift.adapt.head import Outcome
 from seasift.adapt.lessons import Excerpt
 from seasift.audio.clips import read_clip
 from seasift.deployments.registry import Roots, settings_of
-from seasift.errors import BadFileError, FileChangedError, InvalidInputError
+from seasift.errors import BadFileError, ConflictError, FileChangedError, InvalidInputError
 from seasift.fields import Input, Name
 from seasift.findings.excerpts import open_recording
 from seasift.findings.scope import Filters, find_site, resolve
@@ -95,6 +95,11 @@ def adapt(
         )
     with database.begin() as session:
         test = {"classes": [each.model_dump() for each in taught.outcomes], "notes": notes}
+        latest = adaptations_at(session, site.name)[:1]
+        if latest and (latest[0].classes, latest[0].parent) == (taught.outcomes, model_id(parent)):
+            raise ConflictError(
+                f"These reviews teach nothing that {latest[0].name} has not learned. Review more first."
+            )
         session.add(adaptation := Adaptation(site_id=site.id, model=add_model(session, tried), test=test))
         session.flush()
         return _view(site.name, adaptation)

@@ -1,6 +1,7 @@
 """Any models on the same labelled frames, side by side: overall, pooled, and split by SNR, site or condition."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from seasift.evaluation.metrics import Curve, Estimate, Figures, Floats, curve_o
 from seasift.evaluation.scoring import Heard, listen
 from seasift.labels.frames import LabelledFrame
 from seasift.labels.marks import by_priority
+from seasift.labels.reading import LabelSet
 from seasift.models.card import AMBIENT
 from seasift.models.model import Model
 from seasift.tables.cells import Cell, number
@@ -51,6 +53,18 @@ class Comparison(BaseModel):
     n_files: int
     notes: list[str]
     models: list[ModelFigures]
+
+
+def renamed(model: Model, labels: LabelSet) -> Model:
+    """The user's map of names holds for a model's classes too, so that two models can be compared on one sound."""
+    meanings = {name: labels.meaning(name) for name in model.card.class_names}
+    names = [meaning if meaning in labels.classes else name for name, meaning in meanings.items()]
+    if len(set(names)) < len(names):
+        raise InvalidInputError(f"--label gives two classes of the model {model.card.name} one name. Map only one.")
+    classes = tuple(
+        each.model_copy(update={"name": name}) for each, name in zip(model.card.classes, names, strict=True)
+    )
+    return replace(model, card=model.card.model_copy(update={"classes": classes}))
 
 
 def without_learned(frames: list[LabelledFrame], models: Sequence[Model]) -> tuple[list[LabelledFrame], list[str]]:
@@ -180,7 +194,7 @@ def _gaps(results: list[ModelFigures]) -> Iterator[str]:
             if each.no_effort:
                 yield f"{result.name}, {each.name}: {each.no_effort} frames are left out, as no effort."
             elif not each.positives + each.negatives:
-                yield f"The labels say nothing of {each.name}."
+                yield f"The labels say nothing of {each.name}. If they have another name for it, give --label."
             elif not each.negatives:
                 yield (
                     f"No frame is known to be without {each.name}, so false alarms are not measured. Label some "

@@ -1,23 +1,43 @@
 """Pages of detections, in order of time."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
-from sqlalchemy import ColumnElement, Float, Integer, Row, Text, column, exists, func, select, true, tuple_, values
+from sqlalchemy import (
+    ColumnElement,
+    Float,
+    FromClause,
+    Integer,
+    Row,
+    Select,
+    Text,
+    column,
+    exists,
+    func,
+    select,
+    true,
+    tuple_,
+    values,
+)
 from sqlalchemy.orm import Session, aliased
+from sqlalchemy.sql.util import ClauseAdapter
 
-from seasift.deployments.request import Channel, channel_label
+from seasift.deployments.request import Channel
 from seasift.fields import Instant, Name
 from seasift.findings.notes import no_effort
-from seasift.findings.scope import ClassFilters, OneFile, Scope, named, resolve
-from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
-from seasift.store.catalogue import card_of, model_id
+from seasift.findings.scope import ClassFilters, OneFile, Scope, job_fields, named, resolve
+from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor
+from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording
 
 _CURSOR = TypeAdapter(tuple[Instant, RowId, Annotated[int, Field(ge=0, lt=2**63)], Name])
+_RARE_ROWS = 20_000  # few enough to sort
+_ORDER = (Detection.start, Detection.analysis_id, Detection.first_sample, Detection.class_name)
+_INDEXED = (*_ORDER, Detection.end, Detection.score, Detection.job_id)
 _OF_FILE = (Analysis.recording_id, Recording.file, Recording.rate_hz)
 
 
@@ -69,17 +89,22 @@ class DetectionView(BaseModel):
     review: Literal["confirmed", "unreviewed"] = Field(description="Confirmed if a reviewer heard the class in it.")
 
 
+_VIEWS = TypeAdapter(list[DetectionView])
+
+
 def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:
     scope = resolve(session, query)
     rows = _read_page(session, scope, query) if scope.jobs else []
     jobs = list(scope.jobs.values())
-    heard = {(scope.jobs[row.job_id].deployment.site, row.class_name) for row in rows}
+    heard = {
+        (scope.jobs[job_id].deployment.site, name) for job_id, name in {(row.job_id, row.class_name) for row in rows}
+    }
     notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=heard)
     thresholds = [job.thresholds[name] for job in jobs for name in scope.classes_of(job)]
     if query.min_score is not None and any(query.min_score < threshold for threshold in thresholds):
         notes = [*notes, "min_score is below a threshold. To see weaker frames, lower the deployment's threshold."]
     return Page(
-        items=[_view(row, scope) for row in rows[: query.limit]],
+        items=_views(rows[: query.limit], scope),
         next=next_cursor(rows, query.limit, lambda row: (row.start, row.analysis_id, row.first_sample, row.class_name)),
         notes=notes,
     )
@@ -102,43 +127,57 @@ def overlaps_period(
 
 def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Row[Any]]:
     """Take one page from the index of each job and class, then the earliest of all those."""
+    rows = [
+        (job.id, name, max(card.frame_s, card.hop_s))
+        for job in scope.jobs.values()
+        for card in [card_of(job.model)]
+        for name in scope.classes_of(job)
+    ]
     streams = values(column("job_id", Integer), column("name", Text), column("frame_s", Float), name="streams").data(
-        [
-            (job.id, name, max(card.frame_s, card.hop_s))
-            for job in scope.jobs.values()
-            for card in [card_of(job.model)]
-            for name in scope.classes_of(job)
-        ]
+        rows
     )
-    order = (Detection.start, Detection.analysis_id, Detection.first_sample)
-    stream = select(Detection).where(
-        *overlaps_period(streams.c.job_id, streams.c.name, streams.c.frame_s, query.start, query.end)
-    )
+    keys, count = [each.key for each in _ORDER], query.limit + 1
+    own = Detection.job_id == streams.c.job_id, Detection.class_name == streams.c.name
+    # Only what both indexes hold, so that rows which are passed over are never fetched.
+    stream = select(*_INDEXED).where(*own, _scores_enough(query))
+    wanted = overlaps_period(streams.c.job_id, streams.c.name, streams.c.frame_s, query.start, query.end)
     if query.file:
-        stream = stream.where(
-            Detection.analysis_id.in_(select(Analysis.id).join(Recording).where(named(session, query.file, scope)))
-        )
-    stream = stream.where(_scores_enough(query))
+        in_file = select(Analysis.id).join(Recording).where(named(session, query.file, scope))
+        wanted.append(Detection.analysis_id.in_(in_file))
     if after := read_cursor(query.cursor, _CURSOR):
-        stream = stream.where(tuple_(*order) >= after[:3], tuple_(*order, Detection.class_name) > after)
-    heads = stream.order_by(*order).limit(query.limit + 1).lateral()
-    keys = ("start", "analysis_id", "first_sample", "class_name")
-    page = (
-        select(heads)
-        .select_from(streams)
-        .join(heads, true())
-        .order_by(*heads.c[keys])
-        .limit(query.limit + 1)
-        .subquery()
-    )
+        wanted += [tuple_(*_ORDER[:3]) >= after[:3], tuple_(*_ORDER) > after]
+    if query.min_score is not None and _is_rare(session, streams, stream):
+        # The offset keeps Postgres from reading them by time, which would pass over all the others.
+        rare = stream.offset(0).lateral()
+        conditions = map(ClauseAdapter(rare).traverse, wanted)
+        page = (
+            select(rare)
+            .select_from(streams)
+            .join(rare, true())
+            .where(*conditions)
+            .order_by(*rare.c[*keys])
+            .limit(count)
+            .subquery()
+        )
+    else:
+        page = earliest(streams, len(rows), stream.where(*wanted), _ORDER, count).subquery()
     return list(
-        session.execute(
-            select(page, *_OF_FILE, _confirmed(page.c))
+        session.connection()
+        .execute(
+            select(page, Detection.threshold, *_OF_FILE, _confirmed(page.c))
+            .join_from(page, Detection, tuple_(*_ORDER[1:]) == tuple_(*page.c[*keys[1:]]))
             .join(Analysis, Analysis.id == page.c.analysis_id)
             .join(Recording)
-            .order_by(*page.c[keys])
+            .order_by(*page.c[*keys])
         )
+        .all()
     )
+
+
+def _is_rare(session: Session, streams: FromClause, stream: Select[Any]) -> bool:
+    passed = stream.with_only_columns(Detection.score).order_by(Detection.score).lateral()
+    some = select(passed).select_from(streams).join(passed, true()).limit(_RARE_ROWS).subquery()
+    return session.scalars(select(func.count()).select_from(some)).one() < _RARE_ROWS
 
 
 def detections_in(
@@ -146,14 +185,14 @@ def detections_in(
 ) -> dict[int, list[DetectionView]]:
     """For each of some files that has any, those that the query keeps."""
     rows = session.execute(
-        select(Detection.__table__, *_OF_FILE, _confirmed(Detection))
+        select(*_INDEXED, Detection.threshold, *_OF_FILE, _confirmed(Detection))
         .join_from(Detection, Analysis)
         .join(Recording)
         .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _scores_enough(query))
         .where(Detection.end > (query.start or Detection.start), Detection.start < (query.end or Detection.end))
         .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name)
     )
-    return {key: [_view(row, scope) for row in group] for key, group in groupby(rows, lambda row: row.analysis_id)}
+    return {key: _views(list(group), scope) for key, group in groupby(rows, lambda row: row.analysis_id)}
 
 
 def _confirmed(detection: Any) -> ColumnElement[bool]:
@@ -167,23 +206,27 @@ def _scores_enough(query: DetectionQuery) -> ColumnElement[bool]:
     return true() if query.min_score is None else Detection.score >= func.float4(query.min_score)
 
 
-def _view(row: Row[Any], scope: Scope) -> DetectionView:
-    job = scope.jobs[row.job_id]
-    identity = (job.deployment_id, row.file, job.channel, job.model.sha256, row.class_name, row.first_sample)
-    return DetectionView(
-        id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
-        site=job.deployment.site.name,
-        class_name=row.class_name,
-        start=row.start,
-        end=row.end,
-        score=row.score,
-        file=row.file,
-        offset_s=round(row.first_sample / row.rate_hz, 6),
-        duration_s=(row.end - row.start).total_seconds(),
-        channel=channel_label(job.channel),
-        recording=row.recording_id,
-        deployment=job.deployment_id,
-        model=model_id(job.model),
-        threshold=row.threshold,
-        review="confirmed" if row.confirmed else "unreviewed",
-    )
+def _views(rows: Sequence[Row[Any]], scope: Scope) -> list[DetectionView]:
+    """Whatever is the same for a whole job is looked up once, since a page has thousands of rows."""
+    of_jobs = {job.id: (job_fields(job), job.channel, job.model.sha256) for job in scope.jobs.values()}
+    fields = []
+    for start, _, first_sample, name, end, score, job_id, threshold, recording_id, file, rate_hz, confirmed in rows:
+        own, channel, sha256 = of_jobs[job_id]
+        identity = (own["deployment"], file, channel, sha256, name, first_sample)
+        fields.append(
+            {
+                "id": hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
+                "class": name,
+                "start": start,
+                "end": end,
+                "score": score,
+                "file": file,
+                "offset_s": round(first_sample / rate_hz, 6),
+                "duration_s": (end - start).total_seconds(),
+                "recording": recording_id,
+                "threshold": threshold,
+                "review": "confirmed" if confirmed else "unreviewed",
+                **own,
+            }
+        )
+    return _VIEWS.validate_python(fields)

@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session, aliased
 
+from seasift.findings.periods import effort_in
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site, Summary
+from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site
 
 
 def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
@@ -79,22 +80,22 @@ def no_effort(
     """`but` names the sites and classes that are known to have been heard."""
     notes = []
     for site in dict.fromkeys(job.deployment.site for job in jobs):
-        effort = (
-            select(Summary)
-            .join(Analysis)
-            .where(Analysis.job_id.in_([job.id for job in jobs if job.deployment.site is site]))
-            .where(Summary.effort.op("&&", is_comparison=True)(func.tstzrange(start, end)))
-        )
+        own = [job for job in jobs if job.deployment.site is site]
         if unheard := [
             name
             for name in classes
-            if (site, name) not in but and not session.scalar(select(effort.where(Summary.class_name == name).exists()))
+            if (site, name) not in but and not any(_has_effort(session, job, name, start, end) for job in own)
         ]:
             notes.append(
                 f"{site.name} has no effort for {', '.join(unheard)}{' in this period' if start or end else ''}, so "
                 "nothing can be said of absence. See its recordings and its in-water period."
             )
     return notes
+
+
+def _has_effort(session: Session, job: Job, name: str, start: datetime | None, end: datetime | None) -> bool:
+    first = effort_in(job, name, start, end).order_by(Recording.sorts_at).limit(1)
+    return name in job.thresholds and session.execute(first).first() is not None
 
 
 def _overlaps(session: Session, jobs: list[Job]) -> list[str]:
@@ -112,7 +113,7 @@ def _overlaps(session: Session, jobs: list[Job]) -> list[str]:
         f"Deployments {one.id} and {other.id} overlap in time. Seconds are counted once, but a sound that both heard "
         "is a detection in each."
         for (one, start, end), (other, other_start, other_end) in combinations(stays, 2)
-        if one.site is other.site and max(start, other_start) <= min(end, other_end)
+        if max(start, other_start) <= min(end, other_end) and one.site_id == other.site_id
     ]
 
 
@@ -121,6 +122,6 @@ def _of_recordings(value: Any, *conditions: Any) -> Any:
 
 
 def _for_each(session: Session, jobs: list[Job], *columns: Any) -> Any:
-    return session.execute(
-        select(Job, *columns).where(Job.id.in_([job.id for job in jobs])).order_by(Job.deployment_id)
-    )
+    by_id = {job.id: job for job in jobs}
+    rows = session.execute(select(Job.id, *columns).where(Job.id.in_(by_id)).order_by(Job.deployment_id))
+    return [(by_id[job_id], *values) for job_id, *values in rows]

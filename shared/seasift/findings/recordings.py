@@ -1,18 +1,19 @@
 """Pages of per-file summaries, in order of time; files with no time come last."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
-from sqlalchemy import Integer, Row, Text, case, column, func, select, true, tuple_, values
+from sqlalchemy import ARRAY, Float, Integer, Row, Text, any_, case, column, func, literal, select, tuple_, values
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
-from seasift.deployments.request import Channel, channel_label
-from seasift.findings.scope import Filters, OneFile, Scope, named, resolve
-from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
-from seasift.store.catalogue import model_id
+from seasift.deployments.request import Channel
+from seasift.findings.periods import reach_of
+from seasift.findings.scope import Filters, OneFile, Scope, job_fields, named, resolve
+from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor
 from seasift.store.tables import Analysis, FileState, Recording, Segment, Summary
 
 # Recorders name a file a second or so after they start it.
@@ -101,19 +102,14 @@ class RecordingView(BaseModel):
     classes: dict[str, ClassSummary]
 
 
+_VIEWS = TypeAdapter(list[RecordingView])
+
+
 def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingView]:
     scope = resolve(session, query)
     rows = _read_page(session, scope, query) if scope.jobs else []
-    summaries: dict[int, dict[str, ClassSummary]] = defaultdict(dict)
-    numbers = (Summary.effort_s, Summary.detected_s, Summary.frames, Summary.frames_detected, Summary.top_score)
-    of_page = select(Summary.analysis_id, Summary.class_name, *numbers).where(
-        Summary.analysis_id.in_([row.analysis_id for row in rows])
-    )
-    for each in session.execute(of_page):
-        share = each.frames_detected / each.frames
-        summaries[each.analysis_id][each.class_name] = ClassSummary(**each._asdict(), share=share)
     return Page(
-        items=[_view(row, scope, summaries[row.analysis_id]) for row in rows[: query.limit]],
+        items=_views(session, rows[: query.limit], scope),
         next=next_cursor(rows, query.limit, lambda row: (row.sorts_at.astimezone(UTC), row.id)),
         notes=scope.notes,
     )
@@ -132,8 +128,8 @@ def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
 
 
 def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> list[Row[Any]]:
-    jobs = values(column("id", Integer), column("deployment_id", Integer), name="scope").data(
-        [(job.id, job.deployment_id) for job in scope.jobs.values()]
+    jobs = values(column("id", Integer), column("deployment_id", Integer), column("reach_s", Float), name="scope").data(
+        [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
     )
     duration_s = func.coalesce(Analysis.duration_s, Recording.duration_s)
     stream = (
@@ -155,22 +151,39 @@ def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> list[Ro
         )
         end = Recording.start + (duration_s + pauses_s.scalar_subquery()) * timedelta(seconds=1)
         stream = stream.where((Recording.start >= query.start) | (end > query.start))
+        stream = stream.where(Recording.sorts_at >= query.start - jobs.c.reach_s * timedelta(seconds=1))
     if query.end:
         stream = stream.where(Recording.sorts_at < query.end)
     if after := read_cursor(query.cursor, _CURSOR):
         stream = stream.where(tuple_(Recording.sorts_at, Recording.id) > after)
-    heads = stream.order_by(Recording.sorts_at, Recording.id).limit(query.limit + 1).lateral()
-    page = select(heads).select_from(jobs).join(heads, true())
-    return list(session.execute(page.order_by(heads.c.sorts_at, heads.c.id).limit(query.limit + 1)))
+    order = Recording.sorts_at, Recording.id
+    return list(session.connection().execute(earliest(jobs, len(scope.jobs), stream, order, query.limit + 1)).all())
 
 
-def _view(row: Row[Any], scope: Scope, summaries: dict[str, ClassSummary]) -> RecordingView:
-    job = scope.jobs[row.job_id]
-    return RecordingView(
-        **row._asdict() | {"flags": sorted(set(row.flags))},
-        site=job.deployment.site.name,
-        deployment=job.deployment_id,
-        channel=channel_label(job.channel),
-        model=model_id(job.model),
-        classes={name: summaries.get(name, ClassSummary()) for name in scope.classes_of(job)},
-    )
+def _views(session: Session, rows: Sequence[Row[Any]], scope: Scope) -> list[RecordingView]:
+    """From plain values, checked all at once, since a page has thousands of rows."""
+    summaries: dict[int, dict[str, Any]] = defaultdict(dict)
+    numbers = (Summary.effort_s, Summary.detected_s, Summary.frames, Summary.frames_detected, Summary.top_score)
+    ids = literal([row.analysis_id for row in rows], ARRAY(Integer))
+    of_page = select(Summary.analysis_id, Summary.class_name, *numbers).where(Summary.analysis_id == any_(ids))
+    for analysis_id, name, effort_s, detected_s, frames, detected, top_score in (
+        session.connection().execute(of_page).all()
+    ):
+        summaries[analysis_id][name] = {
+            "effort_s": effort_s,
+            "detected_s": detected_s,
+            "frames": frames,
+            "frames_detected": detected,
+            "share": detected / frames,
+            "top_score": top_score,
+        }
+    of_jobs = {
+        job.id: (job_fields(job), dict.fromkeys(scope.classes_of(job), ClassSummary())) for job in scope.jobs.values()
+    }
+    items, names = [], rows[0]._fields if rows else ()
+    for row in rows:
+        fields = dict(zip(names, row, strict=True))
+        own, no_effort = of_jobs[fields["job_id"]]
+        fields |= own | {"flags": sorted(set(fields["flags"])), "classes": no_effort | summaries[fields["analysis_id"]]}
+        items.append(fields)
+    return _VIEWS.validate_python(items)

@@ -1,7 +1,7 @@
 """Which jobs and classes a question is about."""
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, select
@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
 from seasift.deployments.registry import is_heard_as_set, site_key
+from seasift.deployments.request import channel_label
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Instant, Name, split_at_commas, without_blanks
 from seasift.findings.notes import incompleteness, low_rates, unevenness
@@ -74,6 +75,12 @@ class Scope:
 
     def classes_of(self, job: Job) -> list[str]:
         return [name for name in self.classes if name in job.thresholds]
+
+
+def job_fields(job: Job) -> dict[str, Any]:
+    """What each row of a list says of where it came from."""
+    where = {"site": job.deployment.site.name, "deployment": job.deployment_id}
+    return where | {"channel": channel_label(job.channel), "model": model_id(job.model)}
 
 
 def find_site(session: Session, name: str) -> Site:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from seasift.deployments.registry import settings_of
 from seasift.deployments.zones import parse_zone, zone_name
 from seasift.fields import Input, Name
+from seasift.findings.periods import files_near
 from seasift.findings.scope import Filters, Scope
 from seasift.findings.spans import to_us
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
@@ -22,6 +23,7 @@ from seasift.store.tables import Analysis, Job, Recording, Site
 
 Item = TypeVar("Item")
 
+_UNDATED = datetime(9999, 1, 1, tzinfo=UTC)  # where a file with no start sorts
 _CURSOR = TypeAdapter(
     tuple[RowId, Annotated[int, Field(gt=-(2**53), lt=2**53)], Annotated[int, Field(ge=0, le=10_000)]]
 )
@@ -46,6 +48,10 @@ class SiteScope:
     start_us: int
     end_us: int
     reviewed: set[str]  # the classes whose random sample has been reviewed
+    stays_us: dict[Job, tuple[int, int]]
+
+    def jobs_in(self, start_us: int, end_us: int) -> list[Job]:
+        return [job for job, (first_us, last_us) in self.stays_us.items() if first_us < end_us and last_us > start_us]
 
     def stated(self, classes: list[str]) -> dict[str, Any]:
         """What every row of a finding about these classes says of itself."""
@@ -61,7 +67,8 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
     for job in scope.jobs.values():
         by_site.setdefault(job.deployment.site, []).append(job)
     for site in sorted(by_site, key=lambda each: each.id):
-        stays = [stay for job in by_site[site] if (stay := _stay_us(session, job))]
+        stays_us = {job: stay for job in by_site[site] if (stay := _stay_us(session, job))}
+        stays = stays_us.values()
         start_us, end_us = (
             min((start for start, _ in stays), default=None),
             max((end for _, end in stays), default=None),
@@ -71,21 +78,26 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
         if filters.end and (as_asked or (end_us is not None and end_us > to_us(filters.end))):
             end_us = to_us(filters.end)
         if start_us is not None and end_us is not None and start_us < end_us:
-            yield SiteScope(site, by_site[site], start_us, end_us, reviewed_classes(session, by_site[site]))
+            yield SiteScope(site, by_site[site], start_us, end_us, reviewed_classes(session, by_site[site]), stays_us)
 
 
 def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     """From its first file to its last, within the in-water period. One that failed still has its bin."""
     end = func.coalesce(Analysis.audio_end, Recording.start + timedelta(microseconds=1))
-    files = select(func.min(Recording.start), func.max(end)).join_from(Analysis, Recording)
-    files = files.where(Analysis.job_id == job.id, Recording.left_out.is_(None))
+    files = select(Recording.start).join_from(Recording, Analysis)
+    files = files.where(*files_near(job, None, _UNDATED), Recording.left_out.is_(None))
     settings = settings_of(job.deployment)
     if settings.in_water_start:
         files = files.where(end > settings.in_water_start)
     if settings.in_water_end:
         files = files.where(Recording.start < settings.in_water_end)
-    first, last = session.execute(files).one()
-    return (to_us(first), to_us(last)) if first and last else None
+    first, latest = (
+        session.scalar(files.order_by(order).limit(1)) for order in (Recording.sorts_at, Recording.sorts_at.desc())
+    )
+    if not (first and latest):
+        return None
+    last = session.scalar(files.with_only_columns(func.max(end)).where(*files_near(job, latest, None)))
+    return to_us(first), to_us(last or latest)
 
 
 def page_of_series(

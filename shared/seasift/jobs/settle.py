@@ -5,10 +5,11 @@ It all happens in one transaction, so a query sees the old settings or the new, 
 
 from collections.abc import Callable
 
-from sqlalchemy import ARRAY, Integer, any_, case, cast, exists, literal, or_, select, update
+from sqlalchemy import ARRAY, Double, Integer, any_, case, cast, exists, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from seasift.audio.header import MAX_DURATION_S
 from seasift.deployments.moves import refuse_second_copy
 from seasift.deployments.request import DeploymentSettings
 from seasift.deployments.timeline import FileFacts, place
@@ -16,7 +17,7 @@ from seasift.errors import InvalidInputError
 from seasift.findings.derived_rows import delete_derived_rows, write_derived_rows
 from seasift.jobs.ledger import ClaimLostError
 from seasift.store.database import lock_results
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording
+from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Segment
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out")
 _BATCH_FILES = 200
@@ -36,7 +37,10 @@ def settle(session: Session, deployment_id: int, check: Callable[[], None]) -> N
     for job in jobs:
         _list_files(session, job)
         _derive_again(session, job, check)
-    session.execute(update(Deployment).filter_by(id=deployment_id).values(applied_revision=deployment.revision))
+    length_s = func.coalesce(Segment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
+    longest_s = select(func.max(Segment.offset_s + length_s)).join(Recording).filter_by(deployment_id=deployment_id)
+    settled = {"applied_revision": deployment.revision, "longest_s": longest_s.scalar_subquery()}
+    session.execute(update(Deployment).filter_by(id=deployment_id).values(settled))
 
 
 def _place_recordings(session: Session, deployment: Deployment) -> None:

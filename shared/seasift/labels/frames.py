@@ -50,14 +50,14 @@ def with_audio(frames: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame,
 def _cut(recording: LabelledRecording, labels: LabelSet, frame_s: float, hop_s: float) -> Iterator[LabelledFrame]:
     rate_hz = recording.rate_hz
     framing = Framing(*(max(1, round(each * rate_hz)) for each in (frame_s, hop_s, min(MIN_TAIL_S, frame_s))))
-    spans = sorted(set(_places(recording, framing, whole=labels.rest_is_ambient)))
+    spans = sorted(set(_places(recording, framing, whole=bool(labels.absent_elsewhere))))
     starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
     says: list[dict[str, float]] = [{} for _ in spans]
     columns: list[Mapping[str, str]] = [recording.columns] * len(spans)
     for name in labels.classes:
         absent = _union([mark for mark in recording.marks if mark.verdicts.get(name) == ABSENT], rate_hz)
         covered = absent.covered_before(ends) - absent.covered_before(starts) >= _NEARLY_ALL * (ends - starts)
-        for index in np.flatnonzero(covered | labels.rest_is_ambient).tolist():
+        for index in np.flatnonzero(covered | (name in labels.absent_elsewhere)).tolist():
             says[index][name] = ABSENT
     for mark in recording.marks:
         first, last = samples_of(mark, rate_hz)
@@ -69,7 +69,8 @@ def _cut(recording: LabelledRecording, labels: LabelSet, frame_s: float, hop_s: 
                 columns[index] = mark.columns
             for name, verdict in mark.verdicts.items() if overlap > 0 else ():
                 # A row for this very frame outranks a neighbour that only reaches into it.
-                stated = not holds and says[index].get(name) == ABSENT and not labels.rest_is_ambient
+                is_neighbour = not holds and mark.extent == Extent.STRETCH and not labels.absent_elsewhere
+                stated = is_neighbour and says[index].get(name) == ABSENT
                 if verdict != ABSENT and says[index].get(name) != PRESENT and not stated:
                     says[index][name] = verdict if holds else DOUBTFUL
     for (start, end), said, cells in zip(spans, says, columns, strict=True):

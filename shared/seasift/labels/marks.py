@@ -2,8 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -59,15 +60,20 @@ class Vocabulary:
     def require_known(self, marks: Iterable[Mark]) -> None:
         """A name that was passed over would turn its sounds into false absences."""
         counts = Counter(_key(name) for mark in marks for name in mark.verdicts if not self.meaning(name))
+        if set(counts) == {""}:
+            raise InvalidInputError(
+                "The labels have no names. Give their column with --label-column or, if all are of one class, "
+                "say which, as in --label =tonal."
+            )
         if counts:
             listed = ", ".join(f"{shown(name)} ({count:,})" for name, count in counts.most_common(30))
             raise InvalidInputError(
-                f"These labels name no class: {listed}. Say what each means, as in "
-                f'--label "{next(iter(counts))[:60]}={self.classes[0]}". The meanings are '
-                f"{', '.join(self.classes)}, {AMBIENT} (none of them), {UNKNOWN} (leave that time out) and {IGNORE}."
+                f'These labels name no class: {listed}. Say what each means with --label "NAME=CLASS", where CLASS is '
+                f"{', '.join(self.classes)}, a new class's name, {AMBIENT} (none of them), {UNKNOWN} (leave that "
+                f"time out) or {IGNORE}."
             )
 
-    def says(self, mark: Mark) -> dict[str, float]:
+    def says(self, mark: Mark, sought: Collection[str | None]) -> dict[str, float]:
         """By class. A class of which it says nothing is left out."""
         says: dict[str, float] = {}
         for name, verdict in mark.verdicts.items():
@@ -83,7 +89,7 @@ class Vocabulary:
             # Whoever sorts clips by the paper's priority files a whistle with clicks under whistles.
             own = next(iter(says))
             hidden = PRIORITY[PRIORITY.index(own) :] if own in PRIORITY else ()
-            says = {name: ABSENT for name in self.classes if name not in hidden} | says
+            says = {name: ABSENT for name in self.classes if name in sought and name not in hidden} | says
         return says
 
 
@@ -92,4 +98,4 @@ def by_priority(names: Iterable[str]) -> list[str]:
 
 
 def _key(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

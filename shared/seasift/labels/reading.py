@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
@@ -36,7 +36,8 @@ class LabelOptions:
 class LabelSet:
     recordings: list[LabelledRecording]
     classes: list[str]  # in order of priority
-    rest_is_ambient: bool
+    absent_elsewhere: Collection[str | None]  # the classes that unlabelled time is without
+    meaning: Callable[[str], str | None]  # of one of the user's names
     notes: list[str]
 
 
@@ -50,10 +51,13 @@ def read_labels(
         reader.add(path)
     vocabulary = reader.vocabulary
     vocabulary.require_known(mark for marks in reader.marks.values() for mark in marks)
+    names = {name for marks in reader.marks.values() for mark in marks for name in mark.verdicts}
+    # Whoever marked only whistles has said nothing of clicks, in their clips or in the time between their marks.
+    sought = set(map(vocabulary.meaning, names)) & set(vocabulary.classes) or set(vocabulary.classes)
     recordings, faults = [], []
     for path, marks in sorted(reader.marks.items()):
         try:
-            meant = [replace(mark, verdicts=vocabulary.says(mark)) for mark in marks]
+            meant = [replace(mark, verdicts=vocabulary.says(mark, sought)) for mark in marks]
             _refuse_contradictions(meant)
             recordings.append(LabelledRecording.of(path, meant, options.channel))
         except InvalidInputError as error:
@@ -62,7 +66,11 @@ def read_labels(
         raise all_faults(faults)
     if not any(each.marks or options.rest_is_ambient for each in recordings):
         raise InvalidInputError("The labels hold no labelled frames or sounds.")
-    return LabelSet(_with_gains(recordings, options.gains), vocabulary.classes, options.rest_is_ambient, reader.notes)
+    absent_elsewhere = sought if options.rest_is_ambient else ()
+    notes = list(dict.fromkeys(reader.notes))
+    return LabelSet(
+        _with_gains(recordings, options.gains), vocabulary.classes, absent_elsewhere, vocabulary.meaning, notes
+    )
 
 
 class _Reader:
@@ -91,7 +99,12 @@ class _Reader:
             self.notes.append(f"{len(others)} files, such as {others[0].name}, are named after no recording: not read.")
 
     def _add_file(self, file: Path, audio: AudioFolder) -> None:
-        context = Context(file, audio, self.vocabulary, self._options.label_column, self._options.frame_s)
+        if file.suffix.lower() in AUDIO_SUFFIXES:
+            raise InvalidInputError(
+                f"{file} is a recording. Give its labels, or a folder with a folder for each class."
+            )
+        how = self._options
+        context = Context(file, audio, self.vocabulary, how.label_column, how.frame_s, how.rest_is_ambient, self.notes)
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
         try:

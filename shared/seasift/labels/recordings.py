@@ -1,6 +1,7 @@
 """A labelled recording: what is known of its file, what its labels say, and its samples."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from seasift.labels.marks import Extent, Mark
 from seasift.models.framing import MIN_TAIL_S
 
 _SAMPLED_BYTES = 2**16
+_OVERHANG_S = 0.5  # a box that is drawn a little past the edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +89,17 @@ def _within(mark: Mark, duration_s: float, channel: int) -> Mark:
     if channel and mark.channel not in {None, channel}:
         raise InvalidInputError(
             f"{mark.origin} is for channel {mark.channel}, but channel {channel} is read. "
-            f"Give --channel {mark.channel}, or --channel mean."
+            f"Give --channel {mark.channel} if all the labels are for it, or else --channel mean."
         )
     needed_s = min(MIN_TAIL_S, mark.end_s - mark.start_s) if mark.extent == Extent.STRETCH else 0
     if mark.start_s + needed_s > duration_s + 1e-3:
         raise InvalidInputError(
             f"{mark.origin}: {mark.path.name} ends at {duration_s:g} s, "
             f"too soon for a label that starts at {mark.start_s:g} s."
+        )
+    if mark.extent == Extent.SOUND and duration_s + _OVERHANG_S < mark.end_s < math.inf:
+        raise InvalidInputError(
+            f"{mark.origin}: {mark.path.name} ends at {duration_s:g} s, before its label does at {mark.end_s:g} s. "
+            "If the sound goes on in the next file, label it there too; in Raven, add the measurement End File."
         )
     return replace(mark, start_s=min(mark.start_s, duration_s), end_s=min(mark.end_s, duration_s))

@@ -15,6 +15,7 @@ from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import Times, from_us
 from seasift.levels.units import UnitName
+from seasift.masking.references import REFERENCES
 from seasift.paging import Page, PageQuery
 from seasift.presence.survey import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
 
@@ -43,10 +44,8 @@ class Verdict(BaseModel):
     status: Status = Field(description="A bin too short ever to be positive is `no_effort` too, and keeps its figures.")
     effort_s: float | None = Field(None, examples=[1200.0])
     detected_s: float | None = Field(None, examples=[96.0])
-    confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. The status ignores this.")
-    review: Literal["confirmed", "unreviewed"] | None = Field(
-        None, description="Null where there is nothing to confirm."
-    )
+    confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. Any makes it positive.")
+    review: Literal["confirmed", "unreviewed"] | None = Field(None, description="Null unless it is positive.")
     needed_s: float | None = Field(None, description="The least detected time that could make this bin positive.")
     minutes: int | None = Field(None, description="Minutes with effort.")
     positive_minutes: int | None = Field(None, description="Each judged by the rule for minutes.")
@@ -109,7 +108,7 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
     if kind != Bin.MINUTE:
         hours = chunk.tally(Bin.HOUR)
         counts |= {"hours": (hours, hours.surveyed), "positive_hours": (hours, hours.positive)}
-        if any(chunk.ears.values()):
+        if any(name in REFERENCES for name in chunk.classes):
             counts["masked_hours"] = (hours, hours.surveyed & chunk.is_masked(chunk.masking(Bin.HOUR)))
     columns = {name: finer.count_in(flags, bins.edges).tolist() for name, (finer, flags) in counts.items()}
     columns |= {"effort_s": bins.effort_s.tolist(), "detected_s": bins.detected_s.tolist()}
@@ -127,11 +126,11 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
         if not bins.effort_s[index]:
             return fields
         fields |= {name: values[index] for name, values in columns.items()}
-        if fields["confirmed_s"] or bins.positive[index]:
+        if bins.positive[index]:
             fields["review"] = "confirmed" if fields["confirmed_s"] else "unreviewed"
         if bins.surveyed[index]:
             fields["status"] = Status.DETECTED if bins.positive[index] else Status.NOT_DETECTED
-            fields["needed_s"] = float(bins.needed_s[index])
+            fields["needed_s"] = float(bins.needed_s[index]) if math.isfinite(bins.needed_s[index]) else None
         if not math.isnan(found.floor_db[index]):
             fields |= {name: values[index] for name, values in floors.items()}
         return fields

@@ -11,11 +11,11 @@ from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import settings_of
 from seasift.findings.detections import overlaps_period
+from seasift.findings.periods import effort_in
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import SECOND_US, Spans, Times, from_us
 from seasift.levels.units import Unit, unit_of
 from seasift.masking.floors import SOUNDING, FloorModel
-from seasift.masking.references import REFERENCES
 from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Job, Summary
 
@@ -65,15 +65,14 @@ def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_
 
 
 def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
-    spans = (
-        select(func.unnest(Summary.effort).label("span"))
-        .join(Analysis)
-        .where(Analysis.job_id.in_([job.id for job in site.jobs]), Summary.class_name == name)
-        .where(Summary.effort.op("&&", is_comparison=True)(func.tstzrange(from_us(start_us), from_us(end_us))))
-        .subquery()
-    )
-    packed = _joined(func.timestamptz_send(func.lower(spans.c.span)), func.timestamptz_send(func.upper(spans.c.span)))
-    rows = np.frombuffer(session.scalar(select(packed)) or b"", _SPAN)
+    parts = []
+    for job in site.jobs_in(start_us, end_us):
+        of_files = effort_in(job, name, from_us(start_us), from_us(end_us))
+        span = of_files.with_only_columns(func.unnest(Summary.effort).label("span")).subquery().c.span
+        parts.append(
+            session.scalar(select(_joined(*(func.timestamptz_send(end(span)) for end in (func.lower, func.upper)))))
+        )
+    rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
     rows = rows[np.argsort(rows["start"])]
     return Spans(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 
@@ -94,20 +93,14 @@ def read_detections(
     return Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, rows["score"].astype("f4"))
 
 
-def read_ears(session: Session, site: SiteScope, name: str) -> list[Ear]:
-    """Each deployment's floors, from all of its stay: what is usual must not depend on the period asked."""
-    if name not in REFERENCES:
-        return []
-    ears = []
-    for job in _jobs_with(site, name):
-        soundings = session.scalar(
-            select(_joined(Summary.soundings))
-            .join_from(Summary, Analysis)
-            .where(Analysis.job_id == job.id, Summary.class_name == name)
-        )
-        floors = FloorModel(np.frombuffer(soundings or b"", SOUNDING))
-        ears.append(Ear(floors, unit_of(settings_of(job.deployment))))
-    return ears
+def read_ear(session: Session, job: Job, name: str) -> Ear:
+    """A deployment's floors, from all of its stay: what is usual must not depend on the period asked."""
+    soundings = session.scalar(
+        select(_joined(Summary.soundings))
+        .join_from(Summary, Analysis)
+        .where(Analysis.job_id == job.id, Summary.class_name == name)
+    )
+    return Ear(FloorModel(np.frombuffer(soundings or b"", SOUNDING)), unit_of(settings_of(job.deployment)))
 
 
 def _read_confirmed(session: Session, site: SiteScope, name: str) -> Spans:

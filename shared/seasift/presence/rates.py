@@ -39,9 +39,7 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
                 bins, found = chunk.tally(query.bin), chunk.masking(query.bin)
                 masked = bins.surveyed & chunk.is_masked(found)
                 parts = (bins.effort_s, bins.detected_s, bins.surveyed, bins.positive, masked, bins.positive & ~masked)
-                row += [
-                    part.sum() for part in (*parts, ~np.isnan(found.floor_db), bins.positive & (bins.confirmed_s > 0))
-                ]
+                row += [part.sum() for part in (*parts, ~np.isnan(found.floor_db), bins.confirmed_s > 0)]
         for group, (effort_s, detected_s, n_bins, positive, n_masked, clear, probed, confirmed) in zip(
             groups, sums, strict=True
         ):

@@ -26,6 +26,7 @@ FALSE_ALARMS = {"tonal": FalseAlarms(0.01, 2), "clicks": FalseAlarms(0.01, 2), "
 _OF_OTHER_CLASSES = FalseAlarms(0.02, 3)
 # How often an empty bin may turn positive. Each class gets half, so that `tonal,clicks` keeps it too.
 FALSE_BINS = {Bin.MINUTE: 0.01, Bin.HOUR: 0.01, Bin.DAY: 0.05, Bin.MONTH: 0.05}
+_CONFIRMED = "So is one in which a reviewer heard the sound."
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Rule:
     def in_full(self, classes: list[str], kind: Bin) -> str:
         article = "An" if kind == Bin.HOUR else "A"
         if self.min_detected_s is not None:
-            return f"{article} {kind} is positive if at least {self.min_detected_s:g} s are detected in it."
+            return (
+                f"{article} {kind} is positive if at least {self.min_detected_s:g} s are detected in it. {_CONFIRMED}"
+            )
         assumed = "; ".join(
             f"{name}: {each.share * 100:g}% of frames, in runs of {each.run_frames:g}"
             for name in classes
@@ -55,7 +58,7 @@ class Rule:
         where = "it, or any one hour of it," if kind in {Bin.DAY, Bin.MONTH} else "it"
         return (
             f"{article} {kind} is positive if {where} holds at least two detected frames, and more than false alarms "
-            f"({assumed}) would give in {1 - FALSE_BINS[kind]:.0%} of empty {kind}s with the same effort."
+            f"({assumed}) would give in {1 - FALSE_BINS[kind]:.0%} of empty {kind}s with the same effort. " + _CONFIRMED
         )
 
 

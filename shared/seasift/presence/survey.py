@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -12,7 +12,8 @@ from seasift.findings.calendar import Bin, Days, chunks
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import ClassFilters, Scope
 from seasift.findings.series import SiteScope, Zoned
-from seasift.presence.heard import Ear, Heard, read_ears, read_heard
+from seasift.masking.references import REFERENCES
+from seasift.presence.heard import Ear, Heard, read_ear, read_heard
 from seasift.presence.rule import Rule
 from seasift.presence.tally import Flags, Masking, Tally, masking, tally
 from seasift.reviews.validation import Validation, validation_note
@@ -99,9 +100,13 @@ def walk(
 ) -> Iterator[list[Chunk]]:
     """For each run of days, a chunk for each group."""
     names = {name for group in groups for name in group}
-    ears = {name: read_ears(session, site, name) for name in names}
+    ear_of = cache(partial(read_ear, session))
     for days in chunks(site.start_us if from_us is None else from_us, site.end_us, kind, query.zone, n_bins):
         heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
+        jobs = site.jobs_in(days.start_us, days.end_us)
+        ears = {
+            name: [ear_of(job, name) for job in jobs if name in REFERENCES and name in job.thresholds] for name in names
+        }
         yield [
             Chunk(group, days, {name: heard[name] for name in group}, {name: ears[name] for name in group}, query)
             for group in groups

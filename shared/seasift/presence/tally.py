@@ -46,15 +46,16 @@ def tally(heard: dict[str, Heard], days: Days, kind: Bin, rule: Rule) -> Tally:
     effort_s = Spans.joined([each.effort for each in heard.values()]).seconds_in(edges)
     detected_s = Spans.joined([each.detected for each in heard.values()]).seconds_in(edges)
     confirmed_s = Spans.joined([each.confirmed for each in heard.values()]).seconds_in(edges)
+    is_heard = confirmed_s > 0  # a rule guards against false alarms, and what a reviewer heard is none
     times = edges, effort_s, detected_s, confirmed_s
     if rule.min_detected_s is not None:
         needed = np.minimum(rule.min_detected_s, np.diff(edges) / SECOND_US)
-        return Tally(*times, needed, _reaches(effort_s, needed), _reaches(detected_s, needed))
+        return Tally(*times, needed, _reaches(effort_s, needed) | is_heard, _reaches(detected_s, needed) | is_heard)
     chance = FALSE_BINS[kind] / max(2, len(heard))
     verdicts = [_judge(each, days, kind, chance, rule, name) for name, each in heard.items()]
     needed = np.min([needed for needed, _ in verdicts], axis=0)
     positive = np.logical_or.reduce([positive for _, positive in verdicts])
-    return Tally(*times, needed, np.isfinite(needed), positive)
+    return Tally(*times, needed, np.isfinite(needed) | is_heard, positive | is_heard)
 
 
 def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name: str) -> tuple[Floats, Flags]:

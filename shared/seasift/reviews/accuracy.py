@@ -25,7 +25,9 @@ _METHOD = (
 
 
 class AccuracyQuery(ClassFilters):
-    precision: float = Field(0.9, gt=0, le=1, description="The precision for which to find a threshold.")
+    precision: float = Field(
+        0.9, gt=0, le=1, description="The precision for which to find a threshold, as a share such as 0.9."
+    )
 
 
 class AccuracyView(OfClass):
@@ -86,7 +88,7 @@ def _accuracy(session: Session, jobs: list[Job], name: str, sample: Sample | Non
     rows = [
         (frame.score, verdicts[place_of(frame), name] == Verdict.YES, thresholds[deployment_id])
         for frame, deployment_id in drawn
-        if place_of(frame) in answered and verdicts[place_of(frame), name] != Verdict.UNSURE
+        if place_of(frame) in answered and verdicts.get((place_of(frame), name)) in {Verdict.YES, Verdict.NO}
     ]
     view.drawn, view.reviewed, view.unsure = len(drawn), len(rows), len(answered) - len(rows)
     scores, present, own_thresholds = np.array(rows, np.float32).reshape(-1, 3).T

@@ -80,7 +80,7 @@ def describe_reviews(session: Session, reviews: Sequence[Review]) -> list[Review
         ReviewView(
             **dict(places[place_of(review)]),
             **{name: getattr(review, name) for name in own},
-            verdict=verdicts[place_of(review), review.class_name],
+            verdict=verdicts.get((place_of(review), review.class_name), Verdict.UNSURE),  # undone meanwhile
         )
         for review in reviews
     ]

@@ -73,7 +73,7 @@ def add_review(session: Session, new: NewReview) -> list[Review]:
             raise InvalidInputError("This frame is in no random sample of that class. Leave out the queue.")
         reviews[0].sample_id, reviews[0].chance = drawn.sample_id, drawn.chance
     if new.other_class:
-        reviews.append(Review(class_name=new.other_class, answer=Verdict.YES, **common))
+        reviews.append(Review(class_name=new.other_class, answer=Verdict.YES, instead_of=new.class_name, **common))
     session.add_all(reviews)
     session.flush()
     _derive_again(session, recording)

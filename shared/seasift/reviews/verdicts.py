@@ -4,13 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Text, cast, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, Text, cast, exists, func, select
+from sqlalchemy.orm import Session, aliased
 
 from seasift.store.tables import Recording, Review, Verdict
 
 # It outlasts a copy, a move and a new modification time, but not other audio under the same name.
 AUDIO_IDENTITY = func.coalesce(Recording.fingerprint, cast(Recording.size_bytes, Text))
+_LATER = aliased(Review)
+_WITHDRAWN = exists().where(
+    _LATER.id > Review.id,
+    _LATER.class_name == Review.instead_of,
+    _LATER.recording_id == Review.recording_id,
+    _LATER.first_sample == Review.first_sample,
+    func.lower(_LATER.reviewer) == func.lower(Review.reviewer),
+)
 
 
 class Place(NamedTuple):
@@ -25,8 +33,16 @@ def place_of(row: Any) -> Place:
 
 
 def standing(*conditions: ColumnElement[bool]) -> Select[Review]:
-    """The reviews, oldest first, of audio that is still as it was heard."""
-    return select(Review).join(Recording).where(Review.audio == AUDIO_IDENTITY, *conditions).order_by(Review.id)
+    """The reviews, oldest first, of audio that is still as it was heard.
+
+    Another class that was named in an answer goes when its reviewer answers that question again.
+    """
+    return (
+        select(Review)
+        .join(Recording)
+        .where(Review.audio == AUDIO_IDENTITY, ~_WITHDRAWN, *conditions)
+        .order_by(Review.id)
+    )
 
 
 def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[Place, str], dict[str, Review]]:

@@ -17,6 +17,7 @@ from seasift.store.tables import StoredModel
 DEFAULT = "default"
 _ID_DIGITS = 12
 _FEWEST_DIGITS = 6
+_CARDS: dict[str, Card] = {}  # by hash, so they never go stale
 
 
 class ModelView(BaseModel):
@@ -38,7 +39,9 @@ def model_id(model: StoredModel) -> str:
 
 
 def card_of(model: StoredModel) -> Card:
-    return Card.model_validate(model.card)
+    if model.sha256 not in _CARDS:
+        _CARDS[model.sha256] = Card.model_validate(model.card)
+    return _CARDS[model.sha256]
 
 
 def describe_model(model: StoredModel) -> ModelView:

@@ -123,6 +123,7 @@ class Deployment(Table):
     revision: Mapped[int] = mapped_column(server_default="1")  # rises with each change of settings
     applied_revision: Mapped[Count]  # the one that the derived rows follow
     problem: Mapped[str | None]  # why the last scan refused it
+    longest_s: Mapped[float | None]  # of its recordings from first sample to last, to bound a search by time
 
     site: Mapped[Site] = relationship(lazy="joined", innerjoin=True)
 
@@ -286,7 +287,22 @@ class Analysis(Leased):
 class Detection(Table):
     __tablename__ = "detections"
     __table_args__ = (
-        Index("detections_by_time", "job_id", "class_name", "start", "analysis_id", "first_sample"),
+        Index(
+            "detections_by_time",
+            "job_id",
+            "class_name",
+            "start",
+            "analysis_id",
+            "first_sample",
+            postgresql_include=["end", "score"],
+        ),
+        Index(
+            "detections_by_score",
+            "job_id",
+            "class_name",
+            "score",
+            postgresql_include=["start", "end", "analysis_id", "first_sample"],
+        ),
         Index("detections_by_length", "job_id", "class_name", "n_frames"),  # bounds a search by time
         CheckConstraint('start < "end"', name="has_length"),
     )
@@ -378,6 +394,7 @@ class Review(Placed):
     audio: Mapped[str]  # what the file held when it was heard
     class_name: Mapped[str]
     answer: Mapped[Verdict]
+    instead_of: Mapped[str | None]  # the class that was asked about, where the reviewer named this one
     reviewer: Mapped[str]
     reviewed_at: Mapped[Now]
     queue: Mapped[Queue]

@@ -8,7 +8,8 @@ function request() {
   const body = {};
   for (const [name, text] of new FormData(form)) {
     const [outer, inner] = name.split(".");
-    if (text.trim()) body[outer] = inner ? { [inner]: text } : text;
+    const value = /^\s*-?\d+,(\d{1,2}|\d{4,})\s*$/.test(text) && name !== "site" ? text.replace(",", ".") : text; // a decimal comma
+    if (text.trim()) body[outer] = inner ? { [inner]: value } : value;
   }
   return body;
 }

@@ -8,7 +8,9 @@ const dialog = document.getElementById("other");
 const given = []; // the answers, for undoing
 let current = null;
 let sending = Promise.resolve();
+let unsent = 0;
 let fetching = false;
+let parked = false; // on the last answered card only for want of a next one, so a further key is not for it
 
 const cards = () => [...queue.querySelectorAll(".card")];
 const unanswered = () => cards().filter((card) => !card.dataset.answer);
@@ -17,6 +19,7 @@ function choose(card) {
   current?.setAttribute("tabindex", -1);
   current?.classList.remove("current");
   current = card;
+  parked = false;
   card?.setAttribute("tabindex", 0);
   card?.classList.add("current");
   card?.focus({ preventScroll: true });
@@ -29,7 +32,7 @@ function mark(card, answer, text = answer) {
 }
 
 function showProgress() {
-  const waiting = given.some((each) => !each.ids);
+  const waiting = unsent > 0;
   document.getElementById("tally").textContent = `${cards().length - unanswered().length} answered${waiting ? ", saving…" : ""}`;
   const finished = document.getElementById("finished");
   if (finished) finished.hidden = fetching || waiting || unanswered().length > 0;
@@ -68,7 +71,7 @@ async function fetchAhead() {
     const more = await fetchCards(unanswered().length + AHEAD);
     const known = new Set(cards().map((card) => card.dataset.place));
     queue.querySelector(".cards")?.append(...[...more.querySelectorAll(".card")].filter((card) => !known.has(card.dataset.place)));
-    if (current?.dataset.answer && current === given.at(-1)?.card && !dialog.open) choose(unanswered()[0] ?? current);
+    if (parked && unanswered().length) choose(unanswered()[0]);
   } catch (error) {
     complain(error);
   }
@@ -77,26 +80,37 @@ async function fetchAhead() {
   if (given.length !== answered) sending.then(fetchAhead);
 }
 
+function send(work) {
+  unsent += 1;
+  showProgress();
+  sending = sending.then(work).then(() => {
+    unsent -= 1;
+    showProgress();
+  });
+}
+
 function answer(verdict, otherClass) {
+  if (parked) return;
   const card = current;
   const entry = { card, before: [card.dataset.answer ?? "", card.querySelector(".answer").textContent] };
   const { class: name, queue: from } = queue.dataset;
   const review = { ...JSON.parse(card.dataset.place), class: name, queue: from, answer: verdict, other_class: otherClass, reviewer: reviewer.value };
+  if (card.dataset.failed) complain(null);
   given.push(entry);
   mark(card, verdict, otherClass ?? verdict);
   const rest = unanswered();
   choose(rest.find((each) => card.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING) ?? rest[0] ?? card);
-  showProgress();
-  sending = sending.then(async () => {
+  parked = !rest.length;
+  send(async () => {
     try {
       entry.ids = (await (await call("POST", "/reviews", review)).json()).items.map((each) => each.id);
     } catch (error) {
       if (given.includes(entry)) given.splice(given.indexOf(entry), 1);
       mark(card, ...entry.before);
+      card.dataset.failed = "yes";
       complain(new Error(`That answer was not saved. ${error.message}`));
     }
     fetchAhead();
-    showProgress();
   });
 }
 
@@ -106,7 +120,7 @@ function undo() {
   const after = [entry.card.dataset.answer, entry.card.querySelector(".answer").textContent];
   mark(entry.card, ...entry.before);
   choose(entry.card);
-  sending = sending.then(async () => {
+  send(async () => {
     try {
       while (entry.ids?.length) await call("DELETE", `/reviews/${entry.ids.at(-1)}`).then(() => entry.ids.pop());
     } catch (error) {
@@ -114,7 +128,6 @@ function undo() {
       mark(entry.card, ...after);
       complain(new Error(`That answer was not undone. ${error.message}`));
     }
-    showProgress();
   });
 }
 
@@ -129,6 +142,7 @@ const KEYS = {
   n: () => answer("no"),
   u: () => answer("unsure"),
   o: () => {
+    if (parked) return;
     dialog.returnValue = "";
     dialog.showModal();
     dialog.querySelector("input").select();
@@ -156,7 +170,7 @@ dialog.querySelector("form").onsubmit = ({ submitter }) => {
   dialog.close();
   if (submitter.value) answer("no", dialog.querySelector("input").value.trim());
 };
-addEventListener("beforeunload", (event) => given.some((each) => !each.ids) && event.preventDefault());
+addEventListener("beforeunload", (event) => unsent > 0 && event.preventDefault());
 
 reviewer.value = localStorage.reviewer ?? "";
 reviewer.onchange = () => {

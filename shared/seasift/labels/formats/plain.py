@@ -1,18 +1,22 @@
 """Tables of the user's own: a row for each sound with its label, or a row for each frame with a column a class."""
 
 import re
+from dataclasses import replace
 
 from seasift.errors import InvalidInputError
 from seasift.labels.formats import rows
 from seasift.labels.formats.rows import Context
 from seasift.labels.marks import ABSENT, DOUBTFUL, IGNORE, PRESENT, Extent, Mark
+from seasift.models.card import PRIORITY
 from seasift.tables.cells import Cell
-from seasift.tables.reading import Row, Table
+from seasift.tables.reading import Column, Row, Table
 
 FILE = ("file", "filename", "path")
-START = ("start_s", "start", "start_time", "begin", "begin_s")
-_END = ("end_s", "end", "end_time")
+START = ("start_s", "start", "start_time", "begin", "begin_s", "onset_s", "onset")
+_END = ("end_s", "end", "end_time", "stop_s", "stop", "stop_time", "offset_s", "offset")
+_LIKE_AN_END = re.compile(r"(^|_)(end|stop|finish|until|to|dur|duration|length)(_|$)")
 _LABEL = ("label", "class", "annotation", "species")
+_NOT_LABELS = {*START, *_END, "duration_s", "duration", "channel", "site"}
 _VERDICTS = {
     **dict.fromkeys(("1", "yes", "y", "true"), PRESENT),
     **dict.fromkeys(("0", "no", "n", "false"), ABSENT),
@@ -21,22 +25,15 @@ _VERDICTS = {
 
 
 def read(table: Table, context: Context) -> list[Mark]:
-    # An export of detections has both: its `start` is a time of day.
-    starts = rows.seconds_column(table, "offset_s") or rows.seconds_column(table, *START)
-    ends = None if table.column("offset_s") else rows.seconds_column(table, *_END)
-    files, lengths = table.column(*FILE), rows.seconds_column(table, "duration_s", "duration")
+    files, sources, channels = table.column(*FILE), table.column("source"), table.column("channel")
+    starts, ends, lengths = _time_columns(table)
     if not (files and starts):
         raise InvalidInputError(f"Row {table.header_row} needs the columns file and start_s.")
-    meanings = {each: context.vocabulary.meaning(each.title) for each in table.columns}
-    classes = [each for each, meaning in meanings.items() if meaning and meaning != IGNORE]
-    labels = None if classes and not context.label_column else context.chosen_column(table, *_LABEL)
-    if not (classes or labels):
-        raise InvalidInputError(
-            f"Row {table.header_row} has no column label, and a column for none of the classes: "
-            f"{', '.join(context.vocabulary.classes)}. Name one with --label-column, or --label COLUMN=CLASS."
-        )
-    sources = table.column("source")
-    verdicts, channels = table.column("verdict"), table.column("channel")
+    verdicts = table.column("verdict", "present", "presence")
+    labels, classes = _label_columns(table, context)
+    is_of_reviews = bool(verdicts and table.column("queue"))
+    if is_of_reviews and context.rest_is_ambient:
+        raise InvalidInputError("Reviews say nothing of the frames between them. Leave out --unlabelled ambient.")
     lows, highs = table.column("low_hz", "low_freq"), table.column("high_hz", "high_freq")
     others = [each for each in table.columns if each not in (files, starts, ends, lengths, labels, *classes)]
     is_of_sounds = labels and (ends or lengths) and not verdicts
@@ -65,11 +62,69 @@ def read(table: Table, context: Context) -> list[Mark]:
             )
         ]
 
-    return rows.each_row(table, marks)
+    found = rows.each_row(table, marks)
+    return _with_new_classes_absent(found) if is_of_reviews else found
+
+
+def _time_columns(table: Table) -> tuple[Column | None, Column | None, Column | None]:
+    """Of the start, the end and the length."""
+    lengths = rows.seconds_column(table, "duration_s", "duration")
+    if lengths and table.column("offset_s") and not table.column(*(name for name in START if name != "start")):
+        return rows.seconds_column(table, "offset_s"), None, lengths  # our own exports, whose `start` is a time of day
+    ends = rows.seconds_column(table, *_END)
+    if not (ends or lengths) and (odd := [each for each in table.columns if _LIKE_AN_END.search(each.name)]):
+        raise InvalidInputError(f"Row {table.header_row}: if {odd[0].title!r} is where a label ends, give it as end_s.")
+    return rows.seconds_column(table, *START), ends, lengths
+
+
+def _label_columns(table: Table, context: Context) -> tuple[Column | None, list[Column]]:
+    """The one that names each row's class, or else those that each answer for one class."""
+    meanings = {each: context.vocabulary.meaning(each.title) for each in table.columns}
+    classes = [each for each, meaning in meanings.items() if meaning and meaning != IGNORE]
+    labels = context.chosen_column(table, *(name for name in _LABEL if context.vocabulary.meaning(name) != IGNORE))
+    if labels and classes and not context.label_column:
+        raise InvalidInputError(
+            f"The labels could be in {labels.title!r} or in {classes[0].title!r}. For the first give --label-column "
+            f"{labels.name}; for a column a class, give --label {labels.name}=ignore."
+        )
+    if labels:
+        return labels, []
+    if not classes:
+        raise InvalidInputError(
+            f"Row {table.header_row} has no column label, and a column for none of the classes: "
+            f"{', '.join(context.vocabulary.classes)}. Name one with --label-column, or --label COLUMN=CLASS."
+        )
+    for each in (each for each, meaning in meanings.items() if not meaning and each.name not in _NOT_LABELS):
+        words = {_word(str(row[each].value)) for row in table.rows}
+        if words <= _VERDICTS.keys() and PRESENT in map(_VERDICTS.get, words):
+            advice = f"The column {each.title!r} reads like labels. Say so with --label {each.name}=CLASS, or =ignore."
+            if context.rest_is_ambient:
+                raise InvalidInputError(advice)
+            context.notes.append(advice)
+    return None, classes
+
+
+def _with_new_classes_absent(marks: list[Mark]) -> list[Mark]:
+    """A reviewer who names a new sound where they hear it, and answered only no, did not hear it."""
+    new = {name for mark in marks for name in mark.verdicts} - set(PRIORITY)
+    said = {(mark.path, mark.start_s, name) for mark in marks for name in mark.verdicts}
+    return [
+        replace(
+            mark,
+            verdicts={name: ABSENT for name in new if (mark.path, mark.start_s, name) not in said} | {**mark.verdicts},
+        )
+        if ABSENT in mark.verdicts.values()
+        else mark
+        for mark in marks
+    ]
+
+
+def _word(text: str) -> str:
+    return re.sub(r"[.,]0+$", "", text.lower())
 
 
 def _verdict(cell: Cell) -> float:
-    word = re.sub(r"[.,]0+$", "", rows.filled(cell, "That could mean absent or unknown: write 1, 0 or ?").lower())
+    word = _word(rows.filled(cell, "That could mean absent or unknown: write 1, 0 or ?"))
     if word not in _VERDICTS:
         raise cell.fault("is not a label; write 1 (present), 0 (absent) or ? (unknown)")
     return _VERDICTS[word]

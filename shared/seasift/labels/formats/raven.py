@@ -1,13 +1,18 @@
 """Raven selection tables, for one recording or for many."""
 
+import math
+from dataclasses import replace
+from pathlib import Path
+
 from seasift.errors import InvalidInputError
 from seasift.labels.formats import rows
 from seasift.labels.formats.rows import Context
 from seasift.labels.marks import PRESENT, Mark
+from seasift.labels.recordings import LabelledRecording
 from seasift.tables.reading import Row, Table
 
 BEGIN, END = "begin_time", "end_time"
-_LABEL = ("annotation", "species", "class", "label", "sound_type", "call_type")
+_LABEL = ("annotation", "species", "class", "label", "sound_type", "call_type", "tags")
 
 
 def is_raven(table: Table) -> bool:
@@ -25,6 +30,7 @@ def read(table: Table, context: Context) -> list[Mark]:
         )
     labels, channels = context.chosen_column(table, *_LABEL), table.column("channel")
     lows, highs = table.column("low_freq"), table.column("high_freq")
+    last_files = table.column("end_path") or table.column("end_file")
     own = None if files else context.own_recording()
     seen = set()
 
@@ -38,17 +44,24 @@ def read(table: Table, context: Context) -> list[Mark]:
         if (selection := (path, begin_s, end_s, name, channel)) in seen:
             return []  # it is listed once for each view
         seen.add(selection)
-        return [
-            Mark(
-                context.origin(row.number),
-                path,
-                start_s,
-                start_s + end_s - begin_s,
-                {name: PRESENT},
-                band_hz=rows.band_hz(row, lows, highs),
-                channel=int(channel) if channel.isdecimal() else None,
-                columns=rows.other_cells(row, table.columns),
-            )
-        ]
+        mark = Mark(
+            context.origin(row.number),
+            path,
+            start_s,
+            start_s + end_s - begin_s,
+            {name: PRESENT},
+            band_hz=rows.band_hz(row, lows, highs),
+            channel=int(channel) if channel.isdecimal() else None,
+            columns=rows.other_cells(row, table.columns),
+        )
+        last = context.recording(row[last_files]) if last_files and row[last_files].value else path
+        return [mark] if last == path else _across(mark, last)
 
     return rows.each_row(table, marks)
+
+
+def _across(mark: Mark, last: Path) -> list[Mark]:
+    """A selection that begins in one file of a sequence and ends in the next."""
+    first = LabelledRecording.of(mark.path, [], 0)
+    rest_s = max(0, mark.end_s - first.n_samples / first.rate_hz)
+    return [replace(mark, end_s=math.inf), replace(mark, path=last, start_s=0, end_s=rest_s)]

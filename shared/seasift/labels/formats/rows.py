@@ -21,6 +21,8 @@ class Context:
     vocabulary: Vocabulary
     label_column: str | None
     frame_s: float  # of a row that gives no end
+    rest_is_ambient: bool
+    notes: list[str]
 
     def origin(self, row: int) -> str:
         return f"Row {row} of {self.file.name}"
@@ -88,7 +90,8 @@ def seconds_column(table: Table, *names: str) -> Column | None:
 
 
 def seconds(cell: Cell) -> float:
-    filled(cell, "Give the seconds from the start of the file")
+    if ":" in filled(cell, "Give the seconds from the start of the file"):
+        raise cell.fault("could be a time of day; give the seconds from the start of the file, such as 61.5")
     value = number(cell, units=_SECONDS)
     if not 0 <= value < 1e9:
         raise cell.fault("is not a time in seconds from the start of the file")
