@@ -1,8 +1,10 @@
-"""Where a file's time goes: decoding, the model, masking probes and sound levels, on one core.
+"""Where a frame's time goes on one core, beside its floor: decoding, the transforms and the network alone.
 
 OPENBLAS_NUM_THREADS=1 python -m benchmarks.one_pass
 """
 
+import cProfile
+import pstats
 import tempfile
 import time
 from pathlib import Path
@@ -15,8 +17,8 @@ from seasift.models.model import Model
 from seasift.models.scoring import score_segment
 from tests.support.scenes import scene
 
-DURATION_S = 300
-ROUNDS = 5
+DURATION_S = 150
+ROUNDS = 7
 
 
 def measure(model, path, rate_hz):
@@ -38,16 +40,34 @@ def measure(model, path, rate_hz):
             began_s = time.process_time()
             step()
             best_s[index] = min(best_s[index], time.process_time() - began_s)
-    return [1000 * seconds * 3 / DURATION_S for seconds in best_s]
+    with cProfile.Profile(time.process_time) as profile:
+        steps[1]()
+    own_s = {f"{file}:{name}": row[2] for (file, _, name), row in pstats.Stats(profile).stats.items()}
+    inside_s = [sum(s for name, s in own_s.items() if part in name) for part in ("pypocketfft", "onnxruntime")]
+    return [1000 * seconds * 3 / DURATION_S for seconds in (*best_s, *inside_s)]
 
 
 def main(scratch):
     model = Model.load(default_model_bytes())
-    print("| WAV at | Decoding | Model | Probes | Levels | Levels add |\n" + "| --- " * 6 + "|")
-    for rate_hz in (48_000, 96_000, 192_000):
-        decoded, scored, probed, whole = measure(model, scene(scratch / "a.wav", DURATION_S, rate_hz=rate_hz), rate_hz)
-        parts = " | ".join(f"{ms:.2f}" for ms in (decoded, scored - decoded, probed - scored, whole - probed))
-        print(f"| {rate_hz // 1000} kHz | {parts} | {whole / probed - 1:.0%} |", flush=True)
+    titles = (
+        "WAV at",
+        "Decoding",
+        "FFTs",
+        "Network",
+        "**Floor**",
+        "Rest of the front end",
+        "Probes",
+        "Levels",
+        "**All**",
+    )
+    print(f"| {' | '.join(titles)} | Levels add |\n" + "| --- " * (len(titles) + 1) + "|")
+    for rate_hz in (48_000, 96_000, 192_000, 384_000):
+        path = scene(scratch / "a.wav", DURATION_S, rate_hz=rate_hz)
+        decoded, scored, probed, whole, transforms, network = measure(model, path, rate_hz)
+        floor = decoded + transforms + network
+        parts = decoded, transforms, network, floor, scored - floor, probed - scored, whole - probed, whole
+        cells = " | ".join(f"{ms:.1f}" for ms in parts)
+        print(f"| {rate_hz // 1000} kHz | {cells} | {whole / probed - 1:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -81,7 +81,7 @@ def load(database, share):
                 settings = DeploymentSettings(timezone="UTC", latitude=56 + number / 5, longitude=-6).model_dump(
                     mode="json"
                 )
-                source = f"s3://compass/site-{number}/{year}/"
+                source = f"/no-audio/site-{number}/{year}"
                 deployment = Deployment(
                     site_id=site.id, source=source, settings=settings, applied_revision=1, longest_s=FILE_S
                 )

@@ -5,9 +5,14 @@ import pytest
 import soundfile
 from scipy.signal import welch
 
+from seasift.audio.decoding import read_blocks
+from seasift.jobs.score_file import score_file
 from seasift.levels.bands import count_bands, edges_hz, labels
 from seasift.levels.meter import LevelMeter
+from seasift.models.scoring import score_segment
+from tests.support.default_model import default_model
 from tests.support.reference import SHARED, needs_shared
+from tests.support.scenes import scene
 
 
 def measure(samples, rate_hz, block=2**17, opens_file=False):
@@ -80,3 +85,18 @@ def test_silence_and_broken_samples_are_not_measured():
     assert not silent.any()
     assert 56 < broken[0] < 59
     assert 10 * np.log10(broken[1:].sum()) == pytest.approx(-40.3, abs=0.1)
+
+
+@pytest.mark.parametrize("rate_hz", [48_000, 192_000])
+def test_the_model_scores_alike_from_the_meters_transform_and_from_its_own(tmp_path, rate_hz):
+    path = scene(tmp_path / "a.wav", 10, ("tonal", 3, 3), rate_hz=rate_hz)
+    alone = score_segment(default_model(), read_blocks(path), rate_hz).scores
+    with path.open("rb") as file:
+        np.testing.assert_array_equal(score_file(file, default_model(), 1).segments[0].scores, alone)
+
+
+def test_a_dropout_lowers_no_band():
+    samples = np.random.default_rng(0).standard_normal(60 * 48_000) * 0.01
+    whole = measure(samples, 48_000)[0]
+    samples.reshape(20, -1)[:, 48_000:96_000] = 0
+    assert 10 * np.log10(measure(samples, 48_000)[0, -10:] / whole[-10:]) == pytest.approx(0, abs=0.1)

@@ -5,6 +5,7 @@ can alias, and the same sound gives the same bands whatever rate it was stored a
 """
 
 import math
+import threading
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -21,15 +22,45 @@ Floats = NDArray[np.float32]
 Spectrum = NDArray[np.complex64]
 
 
+_latest = threading.local()  # the frame that was last transformed whole, and its bins
+
+
 def frame_spectrum(frame: Floats, rate_hz: int) -> Spectrum:
     """The bins from 0 to `TOP_HZ`, zero above the file's own band, with gain and offset removed."""
-    audio = frame * np.float32(1 / max(float(frame.max()), -float(frame.min()), 1e-30))
+    known = getattr(_latest, "frame", frame[:0])
+    if known.shape == frame.shape and np.array_equal(known[::997], frame[::997]) and np.array_equal(known, frame):
+        return np.asarray(_latest.bins[: TOP_HZ * FRAME_S])
+    return first_bins(_prepared(frame, rate_hz)[0], TOP_HZ * FRAME_S)
+
+
+def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
+    """Every bin of any stretch, and what turns their squared sizes into its mean square. `audio` must not change.
+
+    The level meter meets each frame just before the model does, so `frame_spectrum` takes these bins again.
+    """
+    prepared, peak = _prepared(audio, rate_hz)
+    n, n_bins = len(audio), len(audio) // 2 + 1
+    bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S))
+    if n == FRAME_S * rate_hz:
+        _latest.frame, _latest.bins = audio, bins
+    faded = 2 * (1 - 3 / 8) * len(_fade(rate_hz))
+    return bins[:n_bins], 2 * peak**2 / (n * (n - faded))
+
+
+def _prepared(frame: Floats, rate_hz: int) -> tuple[Floats, float]:
+    """Scaled to a peak of 1, without its mean, and faded at both ends; and the peak that it had."""
+    peak, fade = max(float(frame.max()), -float(frame.min()), 1e-30), _fade(rate_hz)
+    audio = frame * np.float32(1 / peak)
     audio -= audio.mean()
+    audio[: len(fade)] *= fade
+    audio[-len(fade) :] *= fade[::-1]
+    return audio, peak
+
+
+@lru_cache(maxsize=6)
+def _fade(rate_hz: int) -> Floats:
     n_fade = max(1, round(FADE_S * rate_hz))
-    fade = np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade) ** 2
-    audio[:n_fade] *= fade
-    audio[-n_fade:] *= fade[::-1]
-    return first_bins(audio, TOP_HZ * FRAME_S)
+    return np.asarray(np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade) ** 2)
 
 
 def first_bins(audio: Floats, n_bins: int) -> Spectrum:

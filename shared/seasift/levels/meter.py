@@ -1,18 +1,18 @@
 """Measure third-octave power in a stream of audio, minute by minute. Arrays in, arrays out.
 
 Up to the 1 kHz band this is the usual method: Hann windows of 1 s that overlap by half, here on a
-decimated copy. The wide bands above need no such resolution, and short windows that barely overlap give
-them for a third of the arithmetic.
+decimated copy. The wide bands above come from one transform of each 3 s, which the default model then uses too.
 """
 
-import math
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from seasift.frontends.filterbank import FRAME_S, whole_spectrum
 from seasift.levels.bands import count_bands, edges_hz, nearest_band
 from seasift.levels.pieces import piece_edges_s, piece_index
 
@@ -23,8 +23,7 @@ _LOW_BANDS = nearest_band(1000) + 1
 _LOW_RATE_HZ = 6000
 _FILTER_PHASES = 8
 _KAISER_BETA = 7.9
-_SHORT_WINDOW_S = 1 / 12
-_SHORT_OVERLAP = 1 / 8
+_SILENCE_STEP_S = 0.05
 _BATCH = 32  # windows transformed together share the processor's vector lanes
 _SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
 
@@ -38,7 +37,7 @@ class LevelMeter:
         n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
         self._decimator = _Decimator(factor)
         self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
-        self._high = _Spectra(rate_hz, _short_windows(rate_hz), opens_file) if n_low < n_bands else None
+        self._high = _WideBands(rate_hz, opens_file) if n_low < n_bands else None
 
     def add(self, block: Floats) -> None:
         with np.errstate(all="ignore"):  # a float file may hold anything; such windows are left out
@@ -48,7 +47,7 @@ class LevelMeter:
             self._n_samples += len(block)
             self._low.add(self._decimator.push(block), self._offset)
             if self._high:
-                self._high.add(block, self._offset)
+                self._high.add(block)
 
     def finish(self) -> Floats:
         """(pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
@@ -59,7 +58,7 @@ class LevelMeter:
         with np.errstate(all="ignore"):
             power, share = self._low.finish(len(lengths_s))
             if self._high:
-                power = np.hstack([power, self._high.finish(len(lengths_s))[0]])
+                power = np.hstack([power, self._high.finish(len(lengths_s))])
             table = np.column_stack([lengths_s * share, power]).astype(np.float32)
         table[~np.isfinite(table).all(axis=1)] = 0
         return table
@@ -122,10 +121,7 @@ class _Spectra:
         window, hop, weights = self._method
         windows = _rows(self._buffer, n_windows, len(window), hop)
         parts = fft.rfft(windows * window, overwrite_x=True).view(np.float32)
-        usable = np.ptp(windows[:, :64], axis=1) > _SILENCE  # nearly always enough to tell
-        if not usable.all():
-            usable = np.ptp(windows, axis=1) > _SILENCE
-        usable &= np.isfinite(parts[:, 0])  # the sum of its samples
+        usable = _sounding(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
         parts[~usable] = 0
         starts_s = (self._n_windows + np.arange(n_windows)) * (hop / self._rate_hz)
         pieces = piece_index(starts_s + 1e-9, opens_file=self._opens_file).tolist()
@@ -137,6 +133,51 @@ class _Spectra:
             sums[2:] += weights @ np.einsum("ij,ij->j", parts[own], parts[own])
 
 
+class _WideBands:
+    """Every piece begins on a frame, so no frame lies in two."""
+
+    def __init__(self, rate_hz: int, opens_file: bool) -> None:
+        self._rate_hz, self._opens_file = rate_hz, opens_file
+        self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
+        self._frame, self._filled, self._n_frames = np.empty(FRAME_S * rate_hz, np.float32), 0, 0
+        self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: samples that were not silent, and energies
+
+    def add(self, block: Floats) -> None:
+        while len(block):
+            taken = min(len(block), len(self._frame) - self._filled)
+            self._frame[self._filled : self._filled + taken] = block[:taken]
+            block, self._filled = block[taken:], self._filled + taken
+            if self._filled == len(self._frame):
+                self._measure(self._frame)
+                self._frame, self._filled = np.empty_like(self._frame), 0
+
+    def finish(self, n_pieces: int) -> NDArray[np.float64]:
+        if self._filled >= _SILENCE_STEP_S * self._rate_hz:
+            self._measure(self._frame[: fft.prev_fast_len(self._filled, real=True)])
+        sums = np.zeros((n_pieces, len(self._edges_hz)))
+        for piece, row in self._sums.items():
+            sums[piece] = row
+        return sums[:, 1:] / sums[:, :1]
+
+    def _measure(self, audio: Floats) -> None:
+        (piece,) = piece_index(np.array([FRAME_S * self._n_frames], float), opens_file=self._opens_file)
+        self._n_frames += 1
+        step = min(len(audio), round(_SILENCE_STEP_S * self._rate_hz))
+        share = _sounding(_rows(audio, len(audio) // step, step, step)).mean()
+        bins, scale = whole_spectrum(audio, self._rate_hz)
+        parts = bins.view(np.float32)
+        firsts = 2 * np.ceil(self._edges_hz * len(audio) / self._rate_hz).astype(int)
+        energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * len(audio)
+        if share and np.isfinite(energies).all():
+            self._sums[int(piece)] = self._sums.get(int(piece), 0) + np.append(share * len(audio), energies)
+
+
+def _sounding(windows: Floats) -> NDArray[np.bool_]:
+    """Which rows are not digital silence."""
+    sounding = np.ptp(windows[:, :64], axis=1) > _SILENCE  # nearly always enough to tell
+    return np.asarray(sounding if sounding.all() else np.ptp(windows, axis=1) > _SILENCE)
+
+
 def _rows(samples: Floats, n_rows: int, length: int, hop: int) -> Floats:
     """Overlapping rows without a copy. numpy checks that they lie inside `samples`."""
     return np.ndarray((n_rows, length), np.float32, samples, strides=(hop * samples.itemsize, samples.itemsize))
@@ -146,21 +187,6 @@ def _rows(samples: Floats, n_rows: int, length: int, hop: int) -> Floats:
 def _long_windows(rate_hz: int, n_bands: int) -> _Method:
     window = np.sin(np.pi * np.arange(rate_hz) / rate_hz) ** 2
     bins_hz, edges = np.arange(rate_hz // 2 + 1), edges_hz(n_bands)[:, None]
-    return _scaled(window, rate_hz // 2, ((edges[:-1] <= bins_hz) & (bins_hz < edges[1:])).astype(float))
-
-
-@lru_cache(maxsize=2)
-def _short_windows(rate_hz: int) -> _Method:
-    size = 2 ** round(math.log2(rate_hz * _SHORT_WINDOW_S))
-    overlap = round(size * _SHORT_OVERLAP)
-    # The squares of neighbouring slopes add up to one, so a click counts the same wherever it falls.
-    slope = np.sin(np.pi / 2 * np.sin(np.pi / 2 * (np.arange(overlap) + 0.5) / overlap) ** 2)
-    window = np.concatenate([slope, np.ones(size - 2 * overlap), slope[::-1]])
-    edges = edges_hz(count_bands(rate_hz))[_LOW_BANDS:, None] * size / rate_hz
-    below = np.clip(edges - (np.arange(size // 2 + 1) - 0.5), 0, 1)  # a bin on an edge is shared out
-    return _scaled(window, size - overlap, np.diff(below, axis=0))
-
-
-def _scaled(window: NDArray[np.float64], hop: int, shares: NDArray[np.float64]) -> _Method:
-    weights = np.repeat(shares, 2, axis=1) * 2 / (len(window) * np.sum(window**2))
-    return _Method(window.astype(np.float32), hop, weights.astype(np.float32))
+    shares = np.repeat((edges[:-1] <= bins_hz) & (bins_hz < edges[1:]), 2, axis=1)
+    weights = shares * 2 / (len(window) * np.sum(window**2))
+    return _Method(window.astype(np.float32), rate_hz // 2, weights.astype(np.float32))
