@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from datetime import datetime
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import exists, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ARRAY, Integer, any_, bindparam, exists, func, select
+from sqlalchemy.orm import Session
 
-from seasift.findings.periods import effort_in
+from seasift.findings.periods import files_near, overlaps
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site
+from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site, Summary
 
 
 def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
@@ -26,31 +26,59 @@ def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
     return notes
 
 
-def low_rates(session: Session, jobs: list[Job], classes: list[str]) -> list[str]:
+def _of_recordings(value: Any, *conditions: Any) -> Any:
+    return select(value).where(Recording.deployment_id == Job.deployment_id, *conditions).scalar_subquery()
+
+
+def _has(*states: FileState) -> Any:
+    return exists().where(Analysis.job_id == Job.id, Analysis.state.in_(states))
+
+
+_DATED = Recording.sorts_at == Recording.start  # and not the stand-in that sorts undated files last
+_COUNTED = exists().where(
+    Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Analysis.state == FileState.DONE
+)
+# Built once, since every answer begins with it.
+_STANDINGS = select(
+    Job.id,
+    exists().where(Scan.deployment_id == Job.deployment_id),
+    _has(FileState.PENDING),
+    _has(FileState.FAILED, FileState.SKIPPED),
+    exists().where(Recording.deployment_id == Job.deployment_id, Recording.missing, _COUNTED.correlate(Recording, Job)),
+    _of_recordings(func.min(Recording.rate_hz)),
+    _of_recordings(func.min(Recording.sorts_at), _DATED),
+    _of_recordings(func.max(Recording.sorts_at), _DATED),
+).where(Job.id == any_(bindparam("ids", type_=ARRAY(Integer))))
+
+
+class Standing(NamedTuple):
+    job: Job
+    scanning: bool
+    pending: bool
+    unread: bool
+    missing: bool
+    lowest_rate_hz: int | None
+    first_start: datetime | None
+    last_start: datetime | None
+
+
+def standings_of(session: Session, jobs: list[Job]) -> list[Standing]:
+    rows = {job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})}
+    return [Standing(job, *rows[job.id]) for job in jobs if job.id in rows]
+
+
+def low_rates(standings: list[Standing], classes: list[str]) -> list[str]:
     return [
-        f"Deployment {job.deployment_id} has files sampled below {each.min_rate_hz} Hz: no effort for {each.name}."
-        for job, rate_hz in _for_each(session, jobs, _of_recordings(func.min(Recording.rate_hz)))
-        for each in card_of(job.model).classes
-        if each.name in classes and rate_hz and rate_hz < each.min_rate_hz
+        f"Deployment {own.job.deployment_id} has files sampled below {each.min_rate_hz} Hz: no effort for {each.name}."
+        for own in standings
+        for each in card_of(own.job.model).classes
+        if each.name in classes and own.lowest_rate_hz and own.lowest_rate_hz < each.min_rate_hz
     ]
 
 
-def incompleteness(session: Session, jobs: list[Job]) -> list[str]:
-    def has(*states: FileState) -> Any:
-        return exists().where(Analysis.job_id == Job.id, Analysis.state.in_(states))
-
-    own, analysis = Recording.deployment_id == Job.deployment_id, aliased(Analysis)
-    of_job = (analysis.recording_id == Recording.id, analysis.job_id == Job.id)
+def incompleteness(standings: list[Standing]) -> list[str]:
     notes = []
-    for job, scanning, pending, unread, missing, behind in _for_each(
-        session,
-        jobs,
-        exists().where(Scan.deployment_id == Job.deployment_id),
-        has(FileState.PENDING),
-        has(FileState.FAILED, FileState.SKIPPED),
-        exists().where(own, Recording.missing, *of_job, analysis.state == FileState.DONE),
-        ~Job.takes_new_files & exists().where(own, ~exists().where(*of_job).correlate(Recording, Job)),
-    ):
+    for job, scanning, pending, unread, missing, *_ in standings:
         deployment = job.deployment
         about = f"Deployment {deployment.id}"
         if deployment.problem and not scanning:
@@ -59,13 +87,13 @@ def incompleteness(session: Session, jobs: list[Job]) -> list[str]:
             notes.append(f"{about} still shows its earlier settings; the new ones are being applied.")
         elif scanning or pending or job.hold:
             notes.append(f"{about} is not fully analysed: job {job.id} is {job.hold or 'unfinished'}.")
-        if behind:
+        if job.lacks_files and not job.takes_new_files:
             notes.append(f"{about} has newer files that this model has not heard. Post it again with this model.")
         if unread:
             notes.append(f"{about} has files that failed or were skipped; its recordings say which.")
         if missing:
             notes.append(f"{about} still counts files that have left its source; forget_missing drops them.")
-    return notes + _overlaps(session, jobs)
+    return notes + _overlaps(standings)
 
 
 def no_effort(
@@ -94,19 +122,19 @@ def no_effort(
 
 
 def _has_effort(session: Session, job: Job, name: str, start: datetime | None, end: datetime | None) -> bool:
-    first = effort_in(job, name, start, end).order_by(Recording.sorts_at).limit(1)
+    # File by file from the first, which nearly always settles it. The offset keeps Postgres from joining them all.
+    files = select(Recording.id).where(*files_near(job.deployment, start, end)).offset(0).subquery()
+    heard = select(Summary.effort).join(Analysis).where(Analysis.recording_id == files.c.id, Analysis.job_id == job.id)
+    heard = heard.where(Summary.class_name == name, overlaps(start, end)).limit(1)
+    first = select(files).where(heard.correlate(files).scalar_subquery().is_not(None)).limit(1)
     return name in job.thresholds and session.execute(first).first() is not None
 
 
-def _overlaps(session: Session, jobs: list[Job]) -> list[str]:
-    if len(jobs) < 2:
-        return []
-    dated = Recording.sorts_at == Recording.start  # and not the stand-in that sorts undated files last
-    first, last = (_of_recordings(end(Recording.sorts_at), dated) for end in (func.min, func.max))
+def _overlaps(standings: list[Standing]) -> list[str]:
     stays = []
-    for job, start, end in _for_each(session, jobs, first, last):
+    for job, *_, start, end in standings:
         wet = [job.deployment.settings.get(name) for name in ("in_water_start", "in_water_end")]
-        if start:
+        if start and end:
             start = max(start, datetime.fromisoformat(wet[0])) if wet[0] else start
             stays.append((job.deployment, start, min(end, datetime.fromisoformat(wet[1])) if wet[1] else end))
     return [
@@ -115,13 +143,3 @@ def _overlaps(session: Session, jobs: list[Job]) -> list[str]:
         for (one, start, end), (other, other_start, other_end) in combinations(stays, 2)
         if max(start, other_start) <= min(end, other_end) and one.site_id == other.site_id
     ]
-
-
-def _of_recordings(value: Any, *conditions: Any) -> Any:
-    return select(value).where(Recording.deployment_id == Job.deployment_id, *conditions).scalar_subquery()
-
-
-def _for_each(session: Session, jobs: list[Job], *columns: Any) -> Any:
-    by_id = {job.id: job for job in jobs}
-    rows = session.execute(select(Job.id, *columns).where(Job.id.in_(by_id)).order_by(Job.deployment_id))
-    return [(by_id[job_id], *values) for job_id, *values in rows]

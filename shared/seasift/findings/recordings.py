@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
-from sqlalchemy import ARRAY, Float, Integer, Row, Text, any_, case, column, func, literal, select, tuple_, values
+from sqlalchemy import ARRAY, Float, Integer, Row, Text, any_, case, column, func, literal, select, text, tuple_, values
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
@@ -156,6 +156,9 @@ def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> list[Ro
         stream = stream.where(Recording.sorts_at < query.end)
     if after := read_cursor(query.cursor, _CURSOR):
         stream = stream.where(tuple_(Recording.sorts_at, Recording.id) > after)
+    if query.state in {None, FileState.DONE} and not query.file:
+        # Postgres cannot see that a job has every file of its deployment, and would join and sort them all.
+        session.execute(text("SET LOCAL enable_sort = off"))
     order = Recording.sorts_at, Recording.id
     return list(session.connection().execute(earliest(jobs, len(scope.jobs), stream, order, query.limit + 1)).all())
 

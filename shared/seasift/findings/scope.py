@@ -12,7 +12,7 @@ from seasift.deployments.registry import is_heard_as_set, site_key
 from seasift.deployments.request import channel_label
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Instant, Name, split_at_commas, without_blanks
-from seasift.findings.notes import incompleteness, low_rates, unevenness
+from seasift.findings.notes import incompleteness, low_rates, standings_of, unevenness
 from seasift.paging import RowId
 from seasift.store.catalogue import card_of, find_model, model_id
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Site
@@ -113,8 +113,9 @@ def resolve(session: Session, filters: Filters) -> Scope:
         left_out = wanted - {job.deployment_id for job in jobs}
         notes += [f"Deployment {each} is left out: this model has not been run on it." for each in sorted(left_out)]
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
-    class_notes = unevenness(jobs, classes) + low_rates(session, jobs, classes)
-    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(session, jobs), class_notes)
+    standings = standings_of(session, jobs)
+    class_notes = unevenness(jobs, classes) + low_rates(standings, classes)
+    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes)
 
 
 def named(session: Session, file: str, scope: Scope) -> ColumnElement[bool]:

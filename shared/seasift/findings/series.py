@@ -85,7 +85,9 @@ def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     """From its first file to its last, within the in-water period. One that failed still has its bin."""
     end = func.coalesce(Analysis.audio_end, Recording.start + timedelta(microseconds=1))
     files = select(Recording.start).join_from(Recording, Analysis)
-    files = files.where(*files_near(job, None, _UNDATED), Recording.left_out.is_(None))
+    files = files.where(
+        *files_near(job.deployment, None, _UNDATED), Analysis.job_id == job.id, Recording.left_out.is_(None)
+    )
     settings = settings_of(job.deployment)
     if settings.in_water_start:
         files = files.where(end > settings.in_water_start)
@@ -96,7 +98,7 @@ def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     )
     if not (first and latest):
         return None
-    last = session.scalar(files.with_only_columns(func.max(end)).where(*files_near(job, latest, None)))
+    last = session.scalar(files.with_only_columns(func.max(end)).where(*files_near(job.deployment, latest, None)))
     return to_us(first), to_us(last or latest)
 
 

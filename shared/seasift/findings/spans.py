@@ -63,5 +63,11 @@ class Spans:
         return since(self.starts) - since(np.sort(self.ends))
 
     def seconds_in(self, edges: Times) -> NDArray[np.float64]:
-        """For each bin between consecutive edges."""
-        return np.diff(self.covered_before(edges)) / SECOND_US
+        """For each bin between consecutive edges. Overlaps, if any, count twice."""
+        # There are far more minutes than spans, so each span is placed among the edges rather than the reverse.
+        within, n_bins = self.clipped(edges[0], edges[-1]), len(edges) - 1
+        first, last = np.searchsorted(edges, within.starts, "right") - 1, np.searchsorted(edges, within.ends) - 1
+        n_open = np.cumsum(np.bincount(first, minlength=n_bins + 1) - np.bincount(last + 1, minlength=n_bins + 1))[:-1]
+        unused = np.bincount(first, within.starts - edges[first], n_bins + 1)[:-1]
+        unused += np.bincount(last + 1, edges[last + 1] - within.ends, n_bins + 1)[1:]
+        return np.asarray((n_open * np.diff(edges) - unused) / SECOND_US)

@@ -12,7 +12,7 @@ from seasift.jobs.ledger import RETRY_AFTER, Claim, ClaimLostError, release
 from seasift.jobs.listing import relist
 from seasift.jobs.settle import settle
 from seasift.store.database import Database
-from seasift.store.tables import Deployment, Job, Scan
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,12 @@ def _settle(session: Session, lease: Lease, deployment_id: int) -> str | None:
 def _end(session: Session, claim: Claim, scan: Scan, problem: str | None) -> None:
     problem = problem and printable(problem)
     session.execute(update(Deployment).filter_by(id=scan.deployment_id).values(problem=problem))
-    session.execute(update(Job).filter_by(deployment_id=scan.deployment_id).values(waiting=None))
+    n_heard = select(func.count()).where(Analysis.job_id == Job.id).scalar_subquery()
+    n_files = select(func.count()).where(Recording.deployment_id == Job.deployment_id).scalar_subquery()
+    lacks_files = ~Job.takes_new_files & (n_heard < n_files)
+    session.execute(
+        update(Job).filter_by(deployment_id=scan.deployment_id).values(waiting=None, lacks_files=lacks_files)
+    )
     release(session, claim, waiting=None)
     session.execute(delete(Scan).filter_by(id=scan.id, requests=scan.requests))
     log.info("deployment=%d scan %s", scan.deployment_id, f"refused: {problem}" if problem else "done")

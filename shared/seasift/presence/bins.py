@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.findings.calendar import Bin, local
+from seasift.findings.calendar import Bin
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import Times, from_us
@@ -76,9 +76,9 @@ def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
                 | {"rule": query.rule.brief(chunk.classes, query.bin)}
                 for chunk in chunks
             ]
-            readers = [verdicts(chunk, query.bin) for chunk in chunks]
+            period, readers = periods(edges, query), [verdicts(chunk, query.bin) for chunk in chunks]
             for index in bins_between(edges, time_us, site.end_us):
-                when = period(edges, index, query)
+                when = period(index)
                 for own, read in zip(fields, readers, strict=True):
                     yield int(edges[index]), PresenceView.model_validate(own | when | read(index))
 
@@ -87,18 +87,24 @@ def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
 
 
 def bins_between(edges: Times, start_us: int, end_us: int) -> list[int]:
-    return [int(index) for index in np.flatnonzero((edges[1:] > start_us) & (edges[:-1] < end_us))]
+    return list(np.flatnonzero((edges[1:] > start_us) & (edges[:-1] < end_us)).tolist())
 
 
-def period(edges: Times, index: int, query: SurveyQuery) -> dict[str, Any]:
-    start_us, end_us = edges[index : index + 2]
-    there = local(start_us, query.zone)
-    return {
-        "start": from_us(start_us),
-        "end": from_us(end_us),
-        "local_start": there.replace(tzinfo=None).isoformat(),
-        "utc_offset_h": (there.utcoffset() or timedelta()) / timedelta(hours=1),
-    }
+def periods(edges: Times, query: SurveyQuery) -> Callable[[int], dict[str, Any]]:
+    """Returns a function that gives one bin's times."""
+    zone, edges_us = query.zone, edges.tolist()
+
+    def read(index: int) -> dict[str, Any]:
+        start = from_us(edges_us[index])
+        there = start.astimezone(zone)
+        return {
+            "start": start,
+            "end": from_us(edges_us[index + 1]),
+            "local_start": there.isoformat()[:19],
+            "utc_offset_h": (there.utcoffset() or timedelta()).total_seconds() / 3600,
+        }
+
+    return read
 
 
 def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:

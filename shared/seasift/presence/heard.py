@@ -11,13 +11,13 @@ from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import settings_of
 from seasift.findings.detections import overlaps_period
-from seasift.findings.periods import effort_in
+from seasift.findings.periods import files_near, overlaps
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import SECOND_US, Spans, Times, from_us
 from seasift.levels.units import Unit, unit_of
 from seasift.masking.floors import SOUNDING, FloorModel
 from seasift.store.catalogue import card_of
-from seasift.store.tables import Analysis, Confirmation, Detection, Job, Summary
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Recording, Summary
 
 # Times arrive in Postgres's own binary form, from 2000, in one value: far quicker than a row for each.
 _POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
@@ -67,10 +67,12 @@ def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_
 def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
     parts = []
     for job in site.jobs_in(start_us, end_us):
-        of_files = effort_in(job, name, from_us(start_us), from_us(end_us))
-        span = of_files.with_only_columns(func.unnest(Summary.effort).label("span")).subquery().c.span
+        start, end = from_us(start_us), from_us(end_us)
+        spans = select(func.unnest(Summary.effort).label("span")).join_from(Recording, Analysis).join(Summary)
+        spans = spans.where(*files_near(job.deployment, start, end), Analysis.job_id == job.id)
+        span = spans.where(Summary.class_name == name, overlaps(start, end)).subquery().c.span
         parts.append(
-            session.scalar(select(_joined(*(func.timestamptz_send(end(span)) for end in (func.lower, func.upper)))))
+            session.scalar(select(_joined(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper)))))
         )
     rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
     rows = rows[np.argsort(rows["start"])]

@@ -12,7 +12,7 @@ from seasift.findings.spans import HOUR_US
 from seasift.levels.minutes import Minutes, read_minutes
 from seasift.levels.statistics import Band, Limits, broadband_of, by_bin, summarise
 from seasift.paging import Page, PageQuery
-from seasift.presence.bins import Period, Verdict, bins_between, period, verdicts
+from seasift.presence.bins import Period, Verdict, bins_between, periods, verdicts
 from seasift.presence.light import Light, light_at, position_of
 from seasift.presence.survey import Stated, SurveyQuery, notes_on, walk
 
@@ -48,13 +48,14 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
         for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=query.limit):
             days = chunks[0].days
             edges, readers = days.edges(Bin.HOUR), {chunk.label: verdicts(chunk, Bin.HOUR) for chunk in chunks}
+            period = periods(edges, query)
             lights = light_at(edges[:-1] + HOUR_US // 2, position) if position else None
             levels: dict[int, dict[str, float | None]] = {}
             for pool, minutes in read_minutes(session, site, days.start_us, days.end_us).items():
                 for index, inside in by_bin(minutes, edges):
                     levels[index] = _level_fields(band, inside, pool.deployment) | levels.get(index, {})
             for index in bins_between(edges, time_us, site.end_us):
-                fields = own | period(edges, index, query) | levels.get(index, {})
+                fields = own | period(index) | levels.get(index, {})
                 fields["hour"] = local(edges[index], query.zone).hour
                 fields["light"] = None if lights is None else list(Light)[lights[index]]
                 fields["classes"] = {name: read(index) for name, read in readers.items()}

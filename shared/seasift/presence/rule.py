@@ -70,10 +70,13 @@ def needed_s(
     # Where frames overlap, time is counted in steps, and each run lasts longer by its last frame's overhang.
     run_steps = alarms.run_frames + frame_s / step_s - 1
     alarms = FalseAlarms(alarms.share * run_steps / alarms.run_frames, run_steps)
-    n_steps = np.ceil(scored_s / step_s - 1e-6)
-    # As complex numbers, the pairs can be made unique in one quick pass.
-    cases, which = np.unique(n_steps + 1j * chances, return_inverse=True)
-    needed = np.take([step_s * frames_needed(int(case.real), case.imag, alarms) for case in cases], which)
+    n_steps = np.ceil(scored_s / step_s - 1e-6).astype(np.int64)
+    needed = np.zeros(len(n_steps))
+    for chance in np.unique(chances):
+        own = chances == chance
+        cases = np.unique(n_steps[own])
+        lengths_s = [step_s * frames_needed(case, float(chance), alarms) for case in cases.tolist()]
+        needed[own] = np.take(lengths_s, np.searchsorted(cases, n_steps[own]))
     return np.asarray(np.maximum(needed, frame_s + step_s))
 
 

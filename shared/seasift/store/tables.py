@@ -150,6 +150,7 @@ class Job(Table):
     thresholds: Mapped[dict[str, float]]
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it
+    lacks_files: Mapped[bool] = mapped_column(server_default="false")  # that came after that
     hold: Mapped[Hold | None]
     waiting: Mapped[str | None]  # what is out of order
     retry_at: Mapped[datetime | None]
