@@ -52,7 +52,9 @@ def next_cursor(rows: Sequence[Row], limit: int, key: Callable[[Row], object]) -
     return base64.urlsafe_b64encode(to_json(key(rows[limit - 1]))).decode().rstrip("=")
 
 
-def earliest(streams: FromClause, n_streams: int, stream: Select[Any], order: Sequence[Any], count: int) -> Select[Any]:
+def earliest(
+    streams: FromClause, n_streams: int, stream: Select[*tuple[Any, ...]], order: Sequence[Any], count: int
+) -> Select[Any]:
     """The first `count` rows of `stream` over all of `streams`, each of which an index serves in that `order`.
 
     The first of `order` is a time. Where there are many streams, a few rows of each first show how late the page

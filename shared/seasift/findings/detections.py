@@ -125,7 +125,7 @@ def overlaps_period(
     return conditions
 
 
-def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Row[Any]]:
+def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Row[*tuple[Any, ...]]]:
     """Take one page from the index of each job and class, then the earliest of all those."""
     rows = [
         (job.id, name, max(card.frame_s, card.hop_s))
@@ -174,7 +174,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Ro
     )
 
 
-def _is_rare(session: Session, streams: FromClause, stream: Select[Any]) -> bool:
+def _is_rare(session: Session, streams: FromClause, stream: Select[*tuple[Any, ...]]) -> bool:
     passed = stream.with_only_columns(Detection.score).order_by(Detection.score).lateral()
     some = select(passed).select_from(streams).join(passed, true()).limit(_RARE_ROWS).subquery()
     return session.scalars(select(func.count()).select_from(some)).one() < _RARE_ROWS
@@ -206,7 +206,7 @@ def _scores_enough(query: DetectionQuery) -> ColumnElement[bool]:
     return true() if query.min_score is None else Detection.score >= func.float4(query.min_score)
 
 
-def _views(rows: Sequence[Row[Any]], scope: Scope) -> list[DetectionView]:
+def _views(rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> list[DetectionView]:
     """Whatever is the same for a whole job is looked up once, since a page has thousands of rows."""
     of_jobs = {job.id: (job_fields(job), job.channel, job.model.sha256) for job in scope.jobs.values()}
     fields = []

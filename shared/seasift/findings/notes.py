@@ -63,7 +63,9 @@ class Standing(NamedTuple):
 
 
 def standings_of(session: Session, jobs: list[Job]) -> list[Standing]:
-    rows = {job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})}
+    rows: dict[int, Any] = {
+        job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})
+    }
     return [Standing(job, *rows[job.id]) for job in jobs if job.id in rows]
 
 

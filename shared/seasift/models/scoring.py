@@ -66,7 +66,7 @@ def score_segment(
     def score_waiting() -> int:
         """Returns how many were no effort: the front end found a cut-off, or the graph made nothing of them."""
         scores = np.where(audible, model.score(list(waiting.values()), rate_hz), np.float32(np.nan))
-        unheard = np.isnan(scores).all(axis=1)
+        unheard = np.asarray(np.isnan(scores).all(axis=1))
         for (index, frame), row, skip in zip(waiting.items(), scores, unheard, strict=True):
             rows[index * len(row) : (index + 1) * len(row)] = array("f", row)
             if on_scored and not skip:

@@ -46,7 +46,9 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
             "keepalives_idle": 15,
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
-            "options": f"-c timezone=UTC -c jit=off -c idle_in_transaction_session_timeout={idle_ms}",
+            # Every query is short, and compiling it or starting helpers for it takes longer than running it.
+            "options": "-c timezone=UTC -c jit=off -c max_parallel_workers_per_gather=0 "
+            f"-c idle_in_transaction_session_timeout={idle_ms}",
         },
     )
 
