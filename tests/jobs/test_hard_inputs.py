@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+import soundfile
+import soxr
 
 from tests.support.audio_files import (
     encoded,
@@ -189,6 +191,24 @@ def test_a_rate_too_low_for_a_class_is_no_effort_rather_than_absence(bench):
     files = [(each["rate_hz"], each["classes"]["clicks"]["effort_s"]) for each in bench.recordings().values()]
     assert files == [(8000, None), (48_000, 3), (192_000, 3), (576_000, 3)]
     assert "no effort for clicks" in " ".join(bench.get("/detections", class_="clicks")["notes"])
+
+
+def test_audio_that_was_resampled_up_is_no_effort_where_its_own_rate_was(bench):
+    rng = np.random.default_rng(0)
+
+    def noise_from(rate_hz):
+        return soxr.resample(0.02 * rng.standard_normal(9 * rate_hz), rate_hz, 96_000)
+
+    passing = noise_from(16_000) * (np.arange(9 * 96_000) < 3 * 96_000) + noise_from(96_000) / 300
+    bench.folder.mkdir(exist_ok=True)
+    for minute, audio in enumerate([noise_from(16_000), noise_from(32_000), noise_from(48_000), passing]):
+        soundfile.write(bench.folder / name(minute), audio, 96_000, "PCM_16")
+    bench.run()
+    files = [
+        (*(each["classes"][kind]["effort_s"] for kind in ("tonal", "clicks", "vessel")), each["flags"])
+        for each in bench.recordings().values()
+    ]
+    assert files == [(None, None, 9, ["low_passed"]), (9, None, 9, ["low_passed"]), (9, 9, 9, []), (9, 9, 9, [])]
 
 
 def test_a_refused_zone_stops_the_job_until_the_user_answers(bench):

@@ -10,6 +10,7 @@ from seasift.audio.arriving import Arriving
 from seasift.audio.decoding import Decoder
 from seasift.errors import BadFileError
 from seasift.jobs.messages import ScoredFile, ScoredSegment
+from seasift.levels.bandwidth import true_rate_hz
 from seasift.levels.meter import LevelMeter
 from seasift.masking.prober import Prober
 from seasift.models.model import Model
@@ -37,7 +38,12 @@ def score_file(
         for segment in decoder.header.segments:
             meter, prober = LevelMeter(rate_hz, opens_file=segment.first_sample == 0), Prober(model, rate_hz)
             scored = score_segment(model, metered(decoder.blocks(segment, channel), meter), rate_hz, prober.listen)
-            segments.append(ScoredSegment(segment, scored.n_samples, scored.scores, prober.finish(), meter.finish()))
+            levels = meter.finish()
+            held_hz = true_rate_hz(levels, rate_hz)
+            if deaf := [n for n, each in enumerate(model.card.classes) if held_hz < each.min_rate_hz <= rate_hz]:
+                scored.scores[:, deaf] = np.nan
+                flags.add("low_passed")
+            segments.append(ScoredSegment(segment, scored.n_samples, scored.scores, prober.finish(), levels))
             if scored.n_silent:
                 flags.add("silent")
             if scored.n_invalid:
