@@ -8,6 +8,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from seasift.errors import InvalidInputError
+from seasift.fields import split_at_commas
 from seasift.models.runtime import CPU
 
 
@@ -29,12 +30,7 @@ class Settings(BaseSettings):
     stall_s: float = Field(120, ge=2, le=86_400)
     link_mbit_s: float = Field(100, gt=0, le=1e6)
 
-    @field_validator("roots", "hosts", mode="before")
-    @classmethod
-    def _split_at_commas(cls, value: object) -> object:
-        if isinstance(value, str):
-            return [part.strip() for part in value.split(",") if part.strip()]
-        return value
+    _split_at_commas = field_validator("roots", "hosts", mode="before")(split_at_commas)
 
 
 def load_settings() -> Settings:

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 from xml.etree import ElementTree
 
-from seasift.archive.names import EARLIEST_YEAR, FUTURE_SLACK
+from seasift.archive.names import EARLIEST_YEAR
+from seasift.audio.layout import FUTURE_SLACK
 
 MAX_LOG_BYTES = 4 * 2**20  # a usual log has 4 kB
 MAX_ZONE_OFFSET = timedelta(hours=15)

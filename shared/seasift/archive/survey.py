@@ -15,7 +15,7 @@ from seasift.archive.selection import Candidate, select
 from seasift.archive.soundtrap import read_log_start
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source
 from seasift.audio.header import Header, disk_fault, read_header
-from seasift.errors import BadFileError, FileChangedError
+from seasift.errors import BadFileError, FileChangedError, MissingSourceError
 
 THREADS = 16  # each mostly waits for a server or a disk
 WINDOW = 4 * THREADS
@@ -65,6 +65,10 @@ def survey(source: Source, known: Callable[[str, str], bool] = lambda key, versi
         yield from drain(0)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def no_recordings(source: str) -> MissingSourceError:
+    return MissingSourceError(f"There is no WAV, FLAC or AIFF file under {source}.")
 
 
 def _unread(candidate: Candidate) -> Found:

@@ -4,7 +4,7 @@ import struct
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from seasift.audio.layout import SAMPLE_BYTES, Layout, tag_text
+from seasift.audio.layout import FUTURE_SLACK, SAMPLE_BYTES, Layout, tag_text
 from seasift.errors import BadFileError
 
 HEAD_BYTES = 56
@@ -77,7 +77,7 @@ def _start(row: tuple[int, ...], number: int) -> datetime:
         start = datetime(2000 + year, month, day, hour, minute, second, tzinfo=UTC)
     except ValueError:
         raise _damaged(f"gives burst {number} a date that does not exist") from None
-    if start > datetime.now(UTC) + timedelta(days=2):
+    if start > datetime.now(UTC) + FUTURE_SLACK:
         raise _damaged(f"dates burst {number} in the future")
     return start + timedelta(milliseconds=milliseconds)
 

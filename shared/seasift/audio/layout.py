@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Literal
 
 from seasift.errors import BadFileError
 
 ByteOrder = Literal["<", ">"]
 
+FUTURE_SLACK = timedelta(days=2)  # a stamp in a zone ahead of ours, from a clock that runs fast
 MAX_CHUNKS = 256  # real files have under twenty
 MAX_METADATA_BYTES = 4 * 2**20  # the longest HARP table possible takes about 3 MiB
 

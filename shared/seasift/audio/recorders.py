@@ -6,9 +6,9 @@ Broadcast WAV's `bext` time is left alone: it has no zone, and editors overwrite
 import re
 import struct
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
-from seasift.audio.layout import Layout, tag_text
+from seasift.audio.layout import FUTURE_SLACK, Layout, tag_text
 
 # An earlier date comes from a clock that was never set.
 EARLIEST = datetime(2001, 1, 1, tzinfo=UTC)
@@ -73,4 +73,4 @@ def _instant(text: str) -> datetime | None:
 
 
 def _believable(start: datetime) -> datetime | None:
-    return start if EARLIEST <= start <= datetime.now(UTC) + timedelta(days=2) else None
+    return start if EARLIEST <= start <= datetime.now(UTC) + FUTURE_SLACK else None

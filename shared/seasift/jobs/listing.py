@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
 from seasift.archive.sources import open_source
-from seasift.archive.survey import Found, survey
+from seasift.archive.survey import Found, no_recordings, survey
 from seasift.deployments.timeline import FileFacts, key_to_bytes
 from seasift.errors import MissingSourceError, UnavailableError
 from seasift.jobs.lease import Lease
@@ -64,7 +64,7 @@ def relist(database: Database, lease: Lease, deployment: Deployment, *, moved: b
                 update_claimed(session, lease.claim, waiting=None)
                 _store(session, deployment.id, [pair for pair in pairs if not pair[0].known], moved=moved)
         if not n_files:
-            raise MissingSourceError(f"There is no WAV, FLAC or AIFF file under {deployment.source}.")
+            raise no_recordings(deployment.source)
     except MissingSourceError as error:
         if had_files:
             raise UnavailableError(f"{error} It held recordings before: is the drive plugged in?") from error

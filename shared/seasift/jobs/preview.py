@@ -12,12 +12,11 @@ from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
 from seasift.archive.sources import open_source
-from seasift.archive.survey import Found, survey
+from seasift.archive.survey import Found, no_recordings, survey
 from seasift.deployments.coverage import DutyCycle, Interval, Stretch, measure_coverage
 from seasift.deployments.registry import Roots, checked_source, find_deployment, model_for, settings_of
 from seasift.deployments.request import DeploymentSettings, JobRequest, channel_number
 from seasift.deployments.timeline import FileFacts, Placement, clock_span, key_to_bytes, place
-from seasift.errors import MissingSourceError
 from seasift.findings.recordings import NAME_TOLERANCE_S
 from seasift.jobs.estimate import Estimate, estimate
 from seasift.models.card import Card
@@ -103,7 +102,7 @@ def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
 def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
     found = list(survey(open_source(intent.source, intent.roots)))
     if not found:
-        raise MissingSourceError(f"There is no WAV, FLAC or AIFF file under {intent.source}.")
+        raise no_recordings(intent.source)
     facts = [FileFacts.of(each) for each in found]
     files = [
         _File(printable(each.entry.key), each, fact.duration_s or 0, placement)

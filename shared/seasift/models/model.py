@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from seasift.errors import InvalidInputError
+from seasift.fields import explain
 from seasift.frontends.registry import FrontEnd, front_end_for
 from seasift.models.card import CARD_KEY, LEARNED_KEY, Card
 from seasift.models.check_signal import check_frames
@@ -122,5 +123,4 @@ def _read_card(metadata: dict[str, str]) -> Card:
     try:
         return Card.model_validate_json(metadata[CARD_KEY])
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'card'}: {e['msg']}" for e in error.errors())
-        raise InvalidInputError(f"The model's card is not valid: {faults}.") from error
+        raise InvalidInputError(f"The model's card is not valid: {explain(error.errors())}.") from error
