@@ -34,8 +34,8 @@ Stage = Callable[[str, int], Callable[[int], None]]  # begins a stage of so many
 @dataclass(frozen=True)
 class Recipe:
     seed: int
-    scenes: int = 100_000
-    epochs: int = 11
+    scenes: int = 60_000
+    epochs: int = 10
     trial_hours: float = 5.0  # of each condition of the false-alarm set, for the thresholds
 
 
