@@ -34,7 +34,10 @@ def cleaned_db(frame: Floats, rate_hz: int) -> Floats:
     audio = frame - frame.mean()
     audio /= 1 + (audio / (CLICK_DEVIATIONS * audio.std() + np.float32(1e-30))) ** CLICK_POWER
     level_db, _ = spectrogram(audio, rate_hz)
-    level_db -= scipy.ndimage.median_filter(level_db, (1, MEDIAN_BINS), mode="reflect")
+    # With its rows laid end to end, since scipy has a far quicker median for one dimension.
+    half = MEDIAN_BINS // 2
+    rows = np.pad(level_db, ((0, 0), (half, half)), "symmetric")
+    level_db -= scipy.ndimage.median_filter(rows.ravel(), MEDIAN_BINS).reshape(rows.shape)[:, half:-half]
     # A frame has no past, so its running average begins from its own median.
     average = np.median(level_db, axis=0)
     for row in level_db:
