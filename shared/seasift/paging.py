@@ -2,11 +2,12 @@
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import to_json
-from sqlalchemy import FromClause, Select, func, literal_column, select, true
+from sqlalchemy import ARRAY, FromClause, Select, column, func, literal, literal_column, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from seasift.errors import InvalidInputError
@@ -50,6 +51,12 @@ def next_cursor(rows: Sequence[Row], limit: int, key: Callable[[Row], object]) -
     if len(rows) <= limit:
         return None
     return base64.urlsafe_b64encode(to_json(key(rows[limit - 1]))).decode().rstrip("=")
+
+
+def streams_of(rows: Sequence[Sequence[Any]], **types: Any) -> FromClause:
+    """Rows as a table with these columns. Unlike VALUES, the statement is compiled once whatever they hold."""
+    arrays = [literal([row[index] for row in rows], ARRAY(kind)) for index, kind in enumerate(types.values())]
+    return func.unnest(*arrays).table_valued(*starmap(column, types.items())).render_derived("streams")
 
 
 def earliest(

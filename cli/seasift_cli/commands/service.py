@@ -54,6 +54,7 @@ def serve(
             err.print("No source can be registered over HTTP until --root or SEASIFT_ROOTS allows one.")
         with local_pool(database, settings, workers), suppress(KeyboardInterrupt):
             gc.freeze()  # or each full collection walks every imported module, and holds up a page for 100 ms
+            gc.set_threshold(100_000)  # a page's rows are freed without the collector, so it need not walk them
             server.run([listener])
 
 
@@ -79,6 +80,9 @@ def migrate(workspace: Workspace = None) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InvalidInputError(f"Cannot listen there: {error.strerror}. Choose another --port or --host.") from None
+    # Connections inherit it. Without it a small body waits 40 ms for the client to acknowledge the headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

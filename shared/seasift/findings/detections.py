@@ -15,13 +15,11 @@ from sqlalchemy import (
     Row,
     Select,
     Text,
-    column,
     exists,
     func,
     select,
     true,
     tuple_,
-    values,
 )
 from sqlalchemy.orm import Session, aliased
 from sqlalchemy.sql.util import ClauseAdapter
@@ -30,7 +28,7 @@ from seasift.deployments.request import Channel
 from seasift.fields import Instant, Name
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import ClassFilters, OneFile, Scope, job_fields, named, resolve
-from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor
+from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor, streams_of
 from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording
 
@@ -133,9 +131,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> list[Ro
         for card in [card_of(job.model)]
         for name in scope.classes_of(job)
     ]
-    streams = values(column("job_id", Integer), column("name", Text), column("frame_s", Float), name="streams").data(
-        rows
-    )
+    streams = streams_of(rows, job_id=Integer, name=Text, frame_s=Float)
     keys, count = [each.key for each in _ORDER], query.limit + 1
     own = Detection.job_id == streams.c.job_id, Detection.class_name == streams.c.name
     # Only what both indexes hold, so that rows which are passed over are never fetched.

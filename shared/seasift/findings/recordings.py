@@ -6,14 +6,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
-from sqlalchemy import ARRAY, Float, Integer, Row, Text, any_, case, column, func, literal, select, text, tuple_, values
+from sqlalchemy import ARRAY, Float, Integer, Row, Text, any_, case, func, literal, select, text, tuple_
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
 from seasift.deployments.request import Channel
 from seasift.findings.periods import reach_of
 from seasift.findings.scope import Filters, OneFile, Scope, job_fields, named, resolve
-from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor
+from seasift.paging import Page, PageQuery, RowId, earliest, next_cursor, read_cursor, streams_of
 from seasift.store.tables import Analysis, FileState, Recording, Segment, Summary
 
 # Recorders name a file a second or so after they start it.
@@ -128,9 +128,8 @@ def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
 
 
 def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> list[Row[Any]]:
-    jobs = values(column("id", Integer), column("deployment_id", Integer), column("reach_s", Float), name="scope").data(
-        [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
-    )
+    rows = [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
+    jobs = streams_of(rows, id=Integer, deployment_id=Integer, reach_s=Float)
     duration_s = func.coalesce(Analysis.duration_s, Recording.duration_s)
     stream = (
         select(Recording.id, Recording.file, Recording.start, Recording.sorts_at, Recording.start_origin)

@@ -81,8 +81,14 @@ class Chunk:
             self._tallies[kind] = tally(self.heard, self.days, kind, self.query.rule)
         return self._tallies[kind]
 
+    @cached_property
+    def _maskings(self) -> dict[Bin, Masking]:
+        return {}
+
     def masking(self, kind: Bin) -> Masking:
-        return masking(self.ears, self.days, kind)
+        if kind not in self._maskings:
+            self._maskings[kind] = masking(self.ears, self.days, kind)
+        return self._maskings[kind]
 
     def is_masked(self, found: Masking) -> Flags:
         return np.round(found.excess_db, 1) >= self.query.masked_db  # as it is shown
