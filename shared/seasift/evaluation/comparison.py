@@ -98,6 +98,10 @@ def compare(
     stated_db = [_stated_snr_db(frame) for frame in frames]
     snrs_db = [own if db is None else dict.fromkeys(own, db) for own, db in zip(measured_db, stated_db, strict=True)]
     results = [_model_figures(each, frames, columns, snrs_db) for each in heard]
+    names = [each.name for each in results]
+    for result, model in zip(results, models, strict=True):
+        if names.count(result.name) > 1:  # as when a model is trained again
+            result.name += f" {model.sha256[:6]}"
     said = [*notes, *(note for model in models for note in model.card.caveats), *_gaps(results)]
     n_files = len({frame.recording for frame in frames})
     return Comparison(n_frames=len(frames), n_files=n_files, notes=list(dict.fromkeys(said)), models=results)

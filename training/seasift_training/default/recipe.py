@@ -68,8 +68,8 @@ def train_default(recipe: Recipe, *, scratch: Path, workers: int, stage: Stage) 
         seas.append(empty_sea_scores(draft, condition, draw=THRESHOLD_DRAW, hours=recipe.trial_hours, workers=workers))
         advance(1)
     thresholds = [
-        choose_threshold(scores[labels[:, column] == 0, column], [sea[:, column] for sea in seas])
-        for column in range(len(CLASSES))
+        choose_threshold(name, scores[labels[:, column] == 0, column], [sea[:, column] for sea in seas])
+        for column, name in enumerate(CLASSES)
     ]
     return with_card(graph, _card(recipe, thresholds))
 
