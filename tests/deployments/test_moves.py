@@ -82,3 +82,21 @@ def test_a_mistyped_source_does_not_block_the_right_one(bench):
     scene(bench.folder / NAMES[0], 3)
     assert bench.run(bench.folder / "nope")["state"] == "failed"
     assert bench.run()["state"] == "done"
+
+
+def test_a_source_of_many_pages_is_scanned_again_like_a_small_one(bench, monkeypatch):
+    monkeypatch.setattr("seasift.jobs.listing._PAGE_FILES", 2)
+    monkeypatch.setattr("seasift.jobs.settle._BATCH_ROWS", 2)
+    names = [f"a_20240101_{hour:02}0000.wav" for hour in range(11)]
+    for hour in (0, 1, 2, 3, 5, 6, 7, 8, 9, 10):
+        scene(bench.folder / names[hour], 3, rate_hz=8000, seed=hour)
+    bench.run()
+    gone = {names[hour] for hour in (1, 7, 8, 9, 10)}
+    for name in gone:
+        (bench.folder / name).unlink()
+    scene(bench.folder / names[4], 3, rate_hz=8000, seed=4)
+    shutil.copy(bench.folder / names[0], bench.folder / f"a_0_copy_{names[0]}")
+    assert bench.run()["analysed_since_posted"] == 1
+    recordings = bench.recordings()
+    assert {name for name, each in recordings.items() if "missing" in each["flags"]} == gone
+    assert sorted(name for name, each in recordings.items() if each["state"] == "done") == names

@@ -1,10 +1,11 @@
-from datetime import UTC, datetime
+import tracemalloc
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pydantic import ValidationError
 
 from seasift.deployments.request import DeploymentSettings
-from seasift.deployments.timeline import FileFacts, place
+from seasift.deployments.timeline import FileFacts, place, place_each
 from seasift.errors import InvalidInputError
 
 
@@ -114,3 +115,16 @@ def test_a_renamed_copy_is_known_by_its_bytes():
 )
 def test_different_recordings_are_not_duplicates(files):
     assert [each.left_out for each in placed(*files, timezone="UTC")] == [None, None]
+
+
+def test_files_are_placed_without_holding_them():
+    def read():
+        for number in range(5000):
+            yield number, file(f"a_{datetime(2020, 1, 1) + timedelta(hours=number):%Y%m%d_%H%M%S}.wav")
+
+    tracemalloc.start()
+    n_dated = sum(bool(each.start) for _, each in place_each(read, DeploymentSettings(timezone="UTC")))
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert n_dated == 5000
+    assert peak_bytes < 1_500_000

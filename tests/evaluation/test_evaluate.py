@@ -149,3 +149,9 @@ def test_a_model_is_not_judged_on_what_it_learned_from(run, folder):
     assert "1 recordings are left out" in result["notes"][0]
     with pytest.raises(InvalidInputError, match="every one"):
         run(SPLIT, "--model", folder / "taught.onnx")
+
+
+def test_two_models_of_one_name_are_told_apart(run, folder):
+    (folder / "again.onnx").write_bytes(contour_model("seasift-default"))
+    result = run(SPLIT, "--model", "default", "--model", folder / "again.onnx")
+    assert len({each["name"] for each in result["models"]}) == 2

@@ -1,10 +1,13 @@
 """Give each file of a deployment its true start, or the reason why it is left out. No I/O."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from seasift.archive.location import printable
 from seasift.archive.names import read_name
@@ -14,6 +17,8 @@ from seasift.deployments.zones import parse_zone, readings
 from seasift.errors import BadFileError, InvalidInputError
 
 _DAY_S = 86_400
+
+Tag = TypeVar("Tag")
 
 
 class FileFacts(NamedTuple):
@@ -72,19 +77,46 @@ def clock_span(offset_s: float, settings: DeploymentSettings) -> timedelta:
 
 def place(files: Sequence[FileFacts], settings: DeploymentSettings) -> list[Placement]:
     """One placement for each file. Raises if the deployment as a whole cannot be timed."""
-    names = [_name_stamp(file, settings.name_pattern) for file in files]
-    zone = _recorder_zone(
-        [
-            name
-            for file, name in zip(files, names, strict=True)
-            if isinstance(name, datetime) and not (name.tzinfo or file.stamp or file.unsupported)
-        ],
-        settings,
-    )
-    placements = [_date(file, name, zone) for file, name in zip(files, names, strict=True)]
-    _leave_out_duplicates(files, names, placements)
-    _correct_clock(placements, settings)
-    return placements
+    placed = dict(place_each(lambda: enumerate(files), settings))
+    return [placed[index] for index in range(len(files))]
+
+
+def place_each(
+    read: Callable[[], Iterable[tuple[Tag, FileFacts]]], settings: DeploymentSettings
+) -> Iterator[tuple[Tag, Placement]]:
+    """In two readings, which hold only the files that may be copies. Those come last; any refusal comes first."""
+    zone = parse_zone(settings.timezone) if settings.timezone else None
+    hints, earliest_at = array("q"), dict[timedelta, datetime]()
+    for _, file in read():
+        hints.extend(_hints(file))
+        if zone and settings.clock_changes != "followed" and not (file.stamp or file.unsupported):
+            name = _name_stamp(file, settings.name_pattern)
+            if isinstance(name, datetime) and not name.tzinfo and len(readings(name, zone)) == 1:
+                offset = name.replace(tzinfo=zone).utcoffset() or timedelta()
+                earliest_at[offset] = min(name, earliest_at.get(offset, name))
+    _refuse_clock_change(earliest_at, settings)
+    ordered = np.sort(hints)
+    shared, held = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()), []
+    for tag, file in read():
+        name = _name_stamp(file, settings.name_pattern)
+        placement = _date(file, name, zone)
+        if shared.isdisjoint(_hints(file)):
+            yield tag, _with_true_clock(placement, settings)
+        else:
+            held.append((tag, file, name, placement))
+    if held:
+        tags, files, names, placements = zip(*held, strict=True)
+        _leave_out_duplicates(files, names, placements)
+        yield from zip(tags, (_with_true_clock(each, settings) for each in placements), strict=True)
+
+
+def _stem(file: FileFacts) -> str:
+    return PurePosixPath(key_from_bytes(file.key)).stem.casefold()
+
+
+def _hints(file: FileFacts) -> list[int]:
+    """Copies of a recording share at least one of these."""
+    return [hash(each) for each in (_stem(file), file.fingerprint) if each is not None]
 
 
 def _name_stamp(file: FileFacts, pattern: str | None) -> datetime | str:
@@ -95,23 +127,16 @@ def _name_stamp(file: FileFacts, pattern: str | None) -> datetime | str:
         return printable(str(error))
 
 
-def _recorder_zone(stamps: list[datetime], settings: DeploymentSettings) -> tzinfo | None:
-    if settings.timezone is None:
-        return None
-    zone = parse_zone(settings.timezone)
-    if settings.clock_changes == "followed":
-        return zone
-    sure = sorted(stamp for stamp in stamps if len(readings(stamp, zone)) == 1)
-    offsets = [stamp.replace(tzinfo=zone).utcoffset() or timedelta() for stamp in sure]
-    for stamp, offset in zip(sure, offsets, strict=True):
-        if offset != offsets[0]:
-            raise InvalidInputError(
-                f"{settings.timezone} changed from {timezone(offsets[0])} to {timezone(offset)} between this "
-                f"deployment's first file ({sure[0]:%Y-%m-%d}) and {stamp:%Y-%m-%d}. Most recorders keep the offset "
-                f"that they were set to: if this one did, give that as the timezone, such as {timezone(offsets[0])}. "
-                "If its names followed the change, set clock_changes (--clock-changes) to `followed`."
-            )
-    return zone
+def _refuse_clock_change(earliest_at: dict[timedelta, datetime], settings: DeploymentSettings) -> None:
+    """`earliest_at` has the first name's time at each offset from UTC."""
+    if len(earliest_at) > 1:
+        before, after = sorted(earliest_at, key=earliest_at.__getitem__)[:2]
+        raise InvalidInputError(
+            f"{settings.timezone} changed from {timezone(before)} to {timezone(after)} between this deployment's "
+            f"first file ({earliest_at[before]:%Y-%m-%d}) and {earliest_at[after]:%Y-%m-%d}. Most recorders keep the "
+            f"offset that they were set to: if this one did, give that as the timezone, such as {timezone(before)}. "
+            "If its names followed the change, set clock_changes (--clock-changes) to `followed`."
+        )
 
 
 def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None) -> Placement:
@@ -140,7 +165,9 @@ def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None) -> Placeme
     )
 
 
-def _leave_out_duplicates(files: Sequence[FileFacts], names: list[datetime | str], placements: list[Placement]) -> None:
+def _leave_out_duplicates(
+    files: Sequence[FileFacts], names: Sequence[datetime | str], placements: Sequence[Placement]
+) -> None:
     """Keep the best copy of each recording: the same dated name, or the same start and opening bytes."""
 
     def worse(index: int) -> tuple[object, ...]:
@@ -158,8 +185,7 @@ def _leave_out_duplicates(files: Sequence[FileFacts], names: list[datetime | str
     readable = (index for index, file in enumerate(files) if placements[index].start and not file.problem)
     for index in sorted(readable, key=worse):
         file, placement, name = files[index], placements[index], names[index]
-        stem = PurePosixPath(key_from_bytes(file.key)).stem.casefold()
-        marks: list[tuple[object, ...]] = [(stem, name if isinstance(name, datetime) else placement.start)]
+        marks: list[tuple[object, ...]] = [(_stem(file), name if isinstance(name, datetime) else placement.start)]
         if file.fingerprint:
             marks.append((file.fingerprint, placement.start))
         twins = (other for mark in marks for other in kept.get(mark, ()))
@@ -182,9 +208,9 @@ def _plainly_differ(one: FileFacts, other: FileFacts) -> bool:
     return len({one.serial, other.serial} - {None}) == 2 or (is_wav and len(forms) == 1 and other_bytes)
 
 
-def _correct_clock(placements: list[Placement], settings: DeploymentSettings) -> None:
-    for placement in placements:
-        if placement.start:
-            placement.start -= timedelta(seconds=settings.clock_offset_s)
-            if checked_at := settings.clock_checked_at:
-                placement.start = checked_at + clock_span((placement.start - checked_at).total_seconds(), settings)
+def _with_true_clock(placement: Placement, settings: DeploymentSettings) -> Placement:
+    if placement.start:
+        placement.start -= timedelta(seconds=settings.clock_offset_s)
+        if checked_at := settings.clock_checked_at:
+            placement.start = checked_at + clock_span((placement.start - checked_at).total_seconds(), settings)
+    return placement

@@ -21,6 +21,7 @@ from seasift.store.tables import Analysis, Deployment, Recording, Review, Sample
 
 _BATCH_FILES = 500
 _BATCH_S = 2
+_PAGE_FILES = 2000
 
 
 class _Stored(NamedTuple):
@@ -38,14 +39,30 @@ class _Stored(NamedTuple):
         return copied or self.version == found.entry.version
 
 
+def _stored_pages(database: Database, deployment_id: int) -> Iterator[dict[bytes, _Stored]]:
+    columns = [getattr(Recording, field) for field in _Stored._fields]
+    files = select(Recording.key, *columns).filter_by(deployment_id=deployment_id).order_by(Recording.key)
+    last = b""
+    while True:
+        with database.begin() as session:
+            rows = session.execute(files.where(Recording.key > last).limit(_PAGE_FILES)).all()
+        if not rows:
+            return
+        last = rows[-1].key
+        yield {key: _Stored(*fields) for key, *fields in rows}
+
+
 def relist(database: Database, lease: Lease, deployment: Deployment, *, moved: bool) -> None:
-    with database.begin() as session:
-        columns = [getattr(Recording, field) for field in _Stored._fields]
-        rows = session.execute(select(Recording.key, *columns).filter_by(deployment_id=deployment.id))
-        unseen = {key: _Stored(*fields) for key, *fields in rows}
-    had_files = bool(unseen)
+    # Stored files are read just ahead of the listing and dropped as it meets them, so few are held at once.
+    pages = _stored_pages(database, deployment.id)
+    unseen = next(pages, {})
+    had_files, read_to = bool(unseen), max(unseen, default=b"")
 
     def known(key: str, version: str) -> bool:
+        nonlocal read_to
+        while key_to_bytes(key) > read_to and (page := next(pages, None)):
+            unseen.update(page)
+            read_to = max(page)
         stored = unseen.get(key_to_bytes(key))
         return stored is not None and stored.survey_version == version and not stored.missing
 
@@ -69,6 +86,8 @@ def relist(database: Database, lease: Lease, deployment: Deployment, *, moved: b
         if had_files:
             raise UnavailableError(f"{error} It held recordings before: is the drive plugged in?") from error
         raise
+    for page in pages:
+        unseen.update(page)
     with database.begin() as session:
         lock_results(session, deployment.id)
         update_claimed(session, lease.claim, waiting=None)

@@ -3,7 +3,9 @@
 It all happens in one transaction, so a query sees the old settings or the new, never a mixture.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
 
 from sqlalchemy import ARRAY, Double, Integer, any_, case, cast, exists, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
@@ -11,8 +13,8 @@ from sqlalchemy.orm import Session
 
 from seasift.audio.header import MAX_DURATION_S
 from seasift.deployments.moves import refuse_second_copy
-from seasift.deployments.request import DeploymentSettings
-from seasift.deployments.timeline import FileFacts, place
+from seasift.deployments.registry import settings_of
+from seasift.deployments.timeline import FileFacts, place_each
 from seasift.errors import InvalidInputError
 from seasift.findings.derived_rows import delete_derived_rows, write_derived_rows
 from seasift.jobs.ledger import ClaimLostError
@@ -21,6 +23,7 @@ from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out")
 _BATCH_FILES = 200
+_BATCH_ROWS = 2000
 _GONE = "It left the source before it was analysed."
 
 
@@ -50,18 +53,20 @@ def _place_recordings(session: Session, deployment: Deployment) -> None:
         Job.deployment_id == deployment.id, Job.takes_new_files, ~scored.correlate(Recording, Job)
     )
     columns = [lost if name == "lost" else getattr(Recording, name) for name in (*FileFacts._fields, *_PLACEMENT, "id")]
-    rows = session.execute(
-        select(*columns).where(Recording.deployment_id == deployment.id).order_by(Recording.id)
-    ).all()
-    if not rows and deployment.problem:
+    files = select(*columns).where(Recording.deployment_id == deployment.id).order_by(Recording.id)
+    if deployment.problem and not session.scalar(select(files.exists())):
         raise InvalidInputError(deployment.problem)
-    settings = DeploymentSettings.model_validate(deployment.settings)
-    changes = []
-    for row, placement in zip(rows, place([FileFacts(*row[:n_facts]) for row in rows], settings), strict=True):
-        values = {name: getattr(placement, name) for name in _PLACEMENT}
-        if tuple(values.values()) != row[n_facts:-1]:
-            changes.append(values | {"id": row.id})
-    if changes:
+
+    def read() -> Iterator[tuple[tuple[Any, ...], FileFacts]]:
+        for row in session.execute(files.execution_options(yield_per=_BATCH_ROWS)):
+            yield tuple(row[n_facts:]), FileFacts(*row[:n_facts])
+
+    changed = (
+        dict(zip(_PLACEMENT, values, strict=True), id=recording_id)
+        for (*stored, recording_id), placement in place_each(read, settings_of(deployment))
+        if (values := [getattr(placement, name) for name in _PLACEMENT]) != stored
+    )
+    while changes := list(islice(changed, _BATCH_ROWS)):
         session.execute(update(Recording), changes)
         stale = Analysis.recording_id == any_(literal([change["id"] for change in changes], ARRAY(Integer)))
         session.execute(update(Analysis).where(stale).values(derived_revision=None))
