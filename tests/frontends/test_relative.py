@@ -57,3 +57,11 @@ def test_gain_offset_and_rate_leave_the_views_alone():
     ):
         for name, view in plain.items():
             assert np.abs(other[name] - view).mean() < 1e-3, name
+
+
+def test_what_a_resampler_leaks_into_the_top_bands_is_no_click():
+    audio = noise(48_000)
+    audio[::4800] += 1
+    clicks = views(scipy.signal.resample_poly(audio, 2, 1), 96_000)["clicks"]
+    assert clicks[:11].max() > 0.3
+    assert not clicks[11:].any()

@@ -24,6 +24,8 @@ HIGH_CLICKS = Bank(low_hz=27_000, step_hz=2000, width_hz=2000, n_bands=10)
 
 RANGE_DB = 50  # a sound this far over its background reads 1
 EMPTY_BAND = 1e-7  # a band this far under the frame's mid band holds only rounding error
+# Top bands this far under 11-23 kHz hold only what a resampler leaked: mirrored sounds, which pass for clicks.
+ONLY_IMAGES = 10**-3.5
 N_LAGS = 1024  # of 1 ms
 
 SHAPES = {
@@ -52,7 +54,10 @@ def views(frame: Floats, rate_hz: int) -> dict[str, Floats]:
     low_noise = _background(low) + floor
     high = HIGH_CLICKS.power(spectrum) if rate_hz > 2 * HIGH_CLICKS.low_hz else np.zeros((10, 6000), np.float32)
     envelopes = _sum_columns(np.concatenate([CLICKS.power(spectrum), high[::2] + high[1::2]]), 2)  # 1 ms
-    click_noise = _background(envelopes[:, ::5]) + floor
+    click_noise = _background(envelopes[:, ::5])
+    if click_noise[CLICKS.n_bands :].max() < ONLY_IMAGES * np.median(click_noise[5 : CLICKS.n_bands]):
+        envelopes[CLICKS.n_bands :] = 0
+    click_noise += floor
     clicks = _over(envelopes, click_noise)
     clicks[CLICKS.n_bands :] *= _eventful(envelopes[CLICKS.n_bands :] / click_noise[CLICKS.n_bands :])
     return {
