@@ -1,8 +1,8 @@
 """Answers through HTTP on the reference archive, while a job commits.
 
-    python -m benchmarks.archive_queries FOLDER [--share 0.1]
+    python -m benchmarks.archive_queries FOLDER [--share 0.1] [--limit 100]
 
-FOLDER keeps the database, which is loaded only if it is not there: about 5 GB and a few minutes at full size.
+FOLDER keeps the database, which is loaded only if it is not there: about 7 GB and a few minutes at full size.
 """
 
 import argparse
@@ -75,7 +75,7 @@ def describe(service):
     print(f"{size / hours / 1000:.1f} kB for an hour of audio")
 
 
-def main(folder, share, scratch):
+def main(folder, share, limit, scratch):
     with cluster(folder, {"SEASIFT_ROOTS": str(scratch)}) as service:
         if not service.sql("SELECT 1 FROM sites"):
             began_s = time.monotonic()
@@ -92,7 +92,9 @@ def main(folder, share, scratch):
         print("| Question | Items | Median ms | 95th percentile |\n" + "| --- " * 4 + "|")
         for title, (path, draw) in cases(np.random.default_rng(1), share).items():
             count = REQUESTS if path != "/presence" else REQUESTS // 2
-            times_ms, items = np.array([timed_ms(service, path, draw()) for _ in range(count + 2)][2:]).T
+            times_ms, items = np.array(
+                [timed_ms(service, path, {"limit": limit} | draw()) for _ in range(count + 2)][2:]
+            ).T
             cells = [f"{each:,.0f}" for each in (np.median(items), *np.percentile(times_ms, [50, 95]))]
             print(f"| {title} | {' | '.join(cells)} |", flush=True)
         job = service.job(job["id"])
@@ -112,6 +114,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--share", type=float, default=1, help="of each year's hours")
+    parser.add_argument("--limit", type=int, default=1000, help="of a page of detections or recordings")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        main(args.folder.resolve(), args.share, Path(name))
+        main(args.folder.resolve(), args.share, args.limit, Path(name))

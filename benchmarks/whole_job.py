@@ -50,9 +50,12 @@ def write_archive(folder, suffix, rate_hz, file_s, n_files):
     paths = [
         folder / f"a_{datetime(2024, 1, 1) + timedelta(hours=2 * n):%Y%m%d_%H%M%S}.{suffix}" for n in range(n_files)
     ]
-    scene(paths[0], file_s, ("tonal", 3, 3), ("clicks", 6, 3), rate_hz=rate_hz)
-    for path in paths[1:]:
-        os.link(paths[0], path)
+    for seed, path in enumerate(paths):
+        # A file's audio decides whether it takes a masking probe, so copies of a short one would all take it or none.
+        if seed and file_s > 60:
+            os.link(paths[0], path)
+        else:
+            scene(path, file_s, ("tonal", 3, 3), ("clicks", 6, 3), rate_hz=rate_hz, seed=seed)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from seasift.frontends.filterbank import Floats
 
 SIDE = 224
 PAPERS_RATE_HZ = 96_000
+_BLOCKS = 14
 _VALUES_AT_ONCE = 2**16  # so that a batch of windows stays in a core's cache
 
 
@@ -39,8 +40,8 @@ def density_db(audio: Floats, rate_hz: int, *, window: str, size: int, hop: int,
 
 def picture(values: Floats) -> Floats:
     """(SIDE, SIDE) from (n_times, n_bins): time runs to the right and frequency upwards."""
-    by_time = _resizer(len(values)) @ values
-    return np.ascontiguousarray((_resizer(values.shape[1]) @ np.ascontiguousarray(by_time.T))[::-1])
+    by_time = np.concatenate([weights @ values[span] for span, weights in _resizer(len(values))])
+    return np.concatenate([weights @ by_time.T[span] for span, weights in _resizer(values.shape[1])])[::-1].copy()
 
 
 @lru_cache(maxsize=32)
@@ -50,8 +51,16 @@ def _taper(window: str, size: int, rate_hz: int) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _resizer(n: int) -> "scipy.sparse.csr_array[np.float32]":
-    """Bilinear weights, widened where they shrink a picture so that no click falls between two pixels."""
+def _resizer(n: int) -> list[tuple[slice, Floats]]:
+    """Bilinear weights, widened where they shrink a picture so that no click falls between two pixels.
+
+    Each block of pixels comes with the span that it reads, since nearly all other weights are zero.
+    """
     centres = (np.arange(SIDE) + 0.5) * n / SIDE
     weights = np.maximum(0, 1 - np.abs(np.arange(n) + 0.5 - centres[:, None]) / max(1, n / SIDE))
-    return scipy.sparse.csr_array((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
+    blocks = []
+    for block in np.split(weights / weights.sum(axis=1, keepdims=True), _BLOCKS):
+        read = np.flatnonzero(block.any(axis=0))
+        span = slice(read[0], read[-1] + 1)
+        blocks.append((span, block[:, span].astype(np.float32)))
+    return blocks

@@ -2,8 +2,22 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 
-from sqlalchemy import ColumnElement, and_, exists, func, literal_column, or_, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Update,
+    and_,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    true,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session, aliased
 
@@ -48,9 +62,18 @@ def request_scan(session: Session, deployment_id: int, *, relist: bool, moved: b
 
 def claim_next(session: Session, lease_s: float, deployment_id: int | None = None) -> Claim | None:
     """A scan if one is due; else a file of the job that has gone longest without a turn."""
+    scans, jobs, files = _claiming(lease_s, deployment_id)
+    if taken := session.execute(scans).first():
+        return Claim(Scan, *taken)
+    for job_id in session.scalars(jobs).all():
+        if taken := session.execute(files, {"of_job": job_id}).first():
+            return Claim(Analysis, *taken)
+    return None
+
+
+@lru_cache(maxsize=16)  # building them takes longer than running them
+def _claiming(lease_s: float, deployment_id: int | None) -> tuple[Update, Select[int], Update]:
     of_deployment = true() if deployment_id is None else Scan.deployment_id == deployment_id
-    if claim := _claim(session, Scan, of_deployment, [Scan.id], lease_s):
-        return claim
     served = aliased(Analysis)
     last_turn = select(func.max(served.claimed_at)).where(served.job_id == Job.id).scalar_subquery()
     jobs = (
@@ -59,11 +82,12 @@ def claim_next(session: Session, lease_s: float, deployment_id: int | None = Non
         .where(true() if deployment_id is None else Job.deployment_id == deployment_id)
         .order_by(last_turn.nulls_first(), Job.id)
     )
-    for job_id in session.scalars(jobs).all():
-        files = and_(Analysis.job_id == job_id, _is_pending())
-        if claim := _claim(session, Analysis, files, [Analysis.deferrals, Analysis.id], lease_s):
-            return claim
-    return None
+    files = and_(Analysis.job_id == bindparam("of_job"), _is_pending())
+    return (
+        _take_first(Scan, of_deployment, [Scan.id], lease_s),
+        jobs,
+        _take_first(Analysis, files, [Analysis.deferrals, Analysis.id], lease_s),
+    )
 
 
 def count_claimable(session: Session, at_most: int) -> int:
@@ -89,9 +113,7 @@ def update_claimed(session: Session, claim: Claim, /, **values: object) -> None:
         raise ClaimLostError
 
 
-def _claim(
-    session: Session, table: type[Leased], among: ColumnElement[bool], order: list[object], lease_s: float
-) -> Claim | None:
+def _take_first(table: type[Leased], among: ColumnElement[bool], order: list[object], lease_s: float) -> Update:
     first_free = (
         select(table.id)
         .where(among, _is_free(table))
@@ -100,14 +122,13 @@ def _claim(
         .with_for_update(skip_locked=True, key_share=True)
         .correlate(None)
     )
-    taken = session.execute(
+    return (
         update(table)
         .where(table.id == first_free.scalar_subquery())
         .values(claim=table.claim + 1, claimed_at=func.now(), lease_until=func.now() + timedelta(seconds=lease_s))
-        .returning(table.id, table.claim),
-        execution_options={"synchronize_session": False},
-    ).first()
-    return Claim(table, *taken) if taken else None
+        .returning(table.id, table.claim)
+        .execution_options(synchronize_session=False)
+    )
 
 
 def _is_free(table: type[Leased]) -> ColumnElement[bool]:
