@@ -10,7 +10,7 @@ _TRIAL_S = 24
 _MOST_RATES_TIMED = 4
 # Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
 _OVERHEAD_SHARE = 0.4
-_OVERHEAD_S_PER_FILE = 0.02
+_OVERHEAD_S_PER_FILE = 0.03
 
 
 class Estimate(BaseModel):
