@@ -28,5 +28,9 @@ def install(spec: str) -> Path:
 async def _download(spec: str, prefix: Path) -> None:
     import rattler
 
-    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, prefix, show_progress=False)
+    try:
+        records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(records, prefix, show_progress=False)
+    finally:
+        # Rattler's thread is still inside Python just after it answers, and aborts a process that exits at once.
+        await asyncio.sleep(0.5)
