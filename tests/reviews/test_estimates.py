@@ -32,3 +32,10 @@ def test_intervals_cover_the_truth(archive):
     covered, widths = coverage(archive, per_stratum=20, trials=100)
     assert covered.min() >= 0.93
     assert widths[0] < 0.4
+
+
+def test_a_threshold_is_found_where_the_right_frames_all_lead_the_sample():
+    scores = np.arange(20, 0, -1, dtype=np.float32) / 32
+    sample = Reviewed(np.float32([]), np.array([20]), scores, np.arange(20) < 6)
+    assert threshold_for(sample, 0.6) == scores[9]
+    assert threshold_for(sample, 0.7) is None

@@ -62,10 +62,11 @@ def threshold_for(sample: Reviewed, precision: float) -> float | None:
     order = np.argsort(-sample.scores, kind="stable")
     scores, present = sample.scores[order], sample.present[order]
     reached = np.cumsum(weights[order] * present) / np.cumsum(weights[order])
-    # It stops at a frame that was right, and never inside a tie.
-    fit = (reached >= precision - 1e-9) & present & (np.diff(scores, append=-1) < 0) & (scores > 0)
-    fit[: LEAST_ABOVE - 1] = False
-    return float(str(scores[fit][-1])) if fit.any() else None
+    # It may stop outside a tie, with enough reviews above; and does so as soon after a right frame as it may.
+    stops = np.flatnonzero((np.diff(scores, append=-1) < 0) & (scores > 0))
+    stops = stops[stops >= LEAST_ABOVE - 1]
+    fit = stops[(np.diff(np.cumsum(present)[stops], prepend=0) > 0) & (reached[stops] >= precision - 1e-9)]
+    return float(str(scores[fit[-1]])) if len(fit) else None
 
 
 def _share(
