@@ -108,9 +108,9 @@ def review(page, truth):
 def adapt_and_rerun(page):
     page.get_by_role("link", name="Accuracy and model").click()
     expect(page.locator("tbody tr").first).to_contain_text("50 of")
-    page.fill("[name=precision]", "5")  # the sample is random, and any of them reaches this
+    page.fill("[name=precision]", "30")
     page.keyboard.press("Enter")
-    page.wait_for_url("**precision=5*")
+    page.wait_for_url("**precision=30*")
     page.get_by_role("button", name="Adapt the model").click()
     expect(page.locator(".panel h3")).to_contain_text("recommended")
     page.get_by_role("button", name="Preview a rerun").click()

@@ -9,7 +9,7 @@ from psycopg.types.range import Range
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from seasift.deployments.request import DeploymentSettings
+from seasift.deployments.registry import settings_of
 from seasift.findings.derive import Judged, derive
 from seasift.findings.facts import read_scores
 from seasift.findings.spans import Spans
@@ -40,7 +40,7 @@ def delete_derived_rows(session: Session, analysis_ids: Sequence[int]) -> None:
 def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) -> None:
     """For analyses of one job that have scores and no derived rows."""
     card = card_of(job.model)
-    settings = DeploymentSettings.model_validate(job.deployment.settings)
+    settings = settings_of(job.deployment)
     detections: list[tuple[object, ...]] = []
     summaries, totals = [], []
     confirmations: list[tuple[object, ...]] = []
