@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from seasift.exports.streams import zipped
+from seasift.errors import ConflictError
+from seasift.exports import annotations, streams
+from seasift.findings.detections import DetectionQuery
 from tests.support.audio_files import encoded, write
 from tests.support.planted import plant, recording
 from tests.support.scenes import samples_of, scene
@@ -83,12 +85,45 @@ def test_a_changed_file_gives_no_clip_and_the_roots_still_hold(bench):
     assert bench.http.get("/exports/clips.zip").status_code == 403
 
 
-def test_a_key_cannot_name_a_place_outside_the_zip():
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(zipped([("a/../../b\\..\\c.txt", [b"x"])]))))
-    assert archive.namelist() == ["a/__/__/b_.._c.txt"]
-
-
 @pytest.mark.parametrize("name", ["raven.zip", "audacity.zip"])
 def test_an_empty_zip_says_when_nothing_was_listened_to(bench, name):
     plant(bench, {"2024-01-01 10:00": recording(60, deaf=["clicks"])})
     assert "no effort for clicks" in (unzip(bench, name, **{"class": "clicks"}) / "about.json").read_text()
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_FILES_AT_ONCE", 2), ("_AUDIO_AT_ONCE_S", 100), ("_FILES_AT_ONCE", 5)])
+def test_raven_time_carries_on_from_one_batch_of_files_to_the_next(bench, monkeypatch, limit, value):
+    monkeypatch.setattr(annotations, limit, value)
+    plant(bench, {f"2024-01-01 1{hour}:00": recording(60, tonal=[(3 * hour, 3)]) for hour in range(5)})
+    folder = unzip(bench, "raven.zip") / "deployment-1"
+    assert raven(folder / "all.selections.txt", "Selection") == [("tonal", 63 * n, 63 * n + 3, n + 1) for n in range(5)]
+    assert len(list((folder / "by-file").iterdir())) == 5
+
+
+@pytest.fixture
+def half_sent(bench, monkeypatch):
+    """A Raven zip of one file, whose `files.txt` has gone out; and the rest of it."""
+    monkeypatch.setattr(streams, "_CHUNK_BYTES", 1)
+    scene(bench.folder / "a_20240101_110000.wav", 9, ("tonal", 3, 3))
+    bench.run()
+    sent, rest = b"", annotations.for_many_files(bench.database, DetectionQuery(), annotations.raven_table)
+    while b"all.selections.txt" not in sent:
+        sent += next(rest)
+    return sent, rest
+
+
+def test_a_file_that_is_added_during_the_export_does_not_shift_raven_time(bench, half_sent):
+    sent, rest = half_sent
+    scene(bench.folder / "a_20240101_100000.wav", 60)
+    bench.run()
+    zipfile.ZipFile(io.BytesIO(sent + b"".join(rest))).extractall(bench.root / "early")
+    table = "deployment-1/all.selections.txt"
+    assert raven(bench.root / "early" / table, "Selection") == [("tonal", 3, 6, 1)]
+    assert raven(unzip(bench, "raven.zip") / table, "Selection") == [("tonal", 63, 66, 1)]
+
+
+def test_a_file_that_is_replaced_during_the_export_stops_it(bench, half_sent):
+    scene(bench.folder / "a_20240101_110000.wav", 12, ("tonal", 3, 3))
+    bench.run()
+    with pytest.raises(ConflictError, match="replaced"):
+        list(half_sent[1])

@@ -1,26 +1,30 @@
 """Detections as Raven selection tables and Audacity labels."""
 
 import json
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from seasift.archive.location import printable
-from seasift.errors import InvalidInputError
+from seasift.errors import ConflictError, InvalidInputError
 from seasift.exports.about import describe, require_unchanged, with_notes
 from seasift.exports.csv_file import as_text
-from seasift.exports.streams import Member, zipped
+from seasift.exports.zip_file import Member, zipped
 from seasift.findings.detections import DetectionQuery, DetectionView, detection_fields, detections_in
 from seasift.findings.scope import Scope, analysed_files, resolve
-from seasift.store.database import Database
-from seasift.store.tables import Analysis, Job, Recording
+from seasift.store.database import Database, among
+from seasift.store.tables import Analysis, FileState, Job, Recording
 
 _RAVEN_COLUMNS = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
     *("Begin File", "Begin Path", "File Offset (s)", "Annotation", "Score", "Start UTC", "Model", "Threshold"),
 )
 _FILES_AT_ONCE = 100
+_AUDIO_AT_ONCE_S = 24 * 3600
+_COUNT_DONE = select(func.count()).where(among(Analysis.id), Analysis.state == FileState.DONE)
 
 
 class SoundFile(NamedTuple):
@@ -58,8 +62,11 @@ def audacity_labels(job: Job, files: Marked) -> Iterator[bytes]:
 def for_one_file(database: Database, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
     with database() as session:
         scope = resolve(session, query)
-    found = [(job, file) for job in scope.jobs.values() for file in _sound_files(database, scope, job, query)]
-    if not (query.file and len(found) == 1):
+    found = []
+    for job in scope.jobs.values() if query.file else ():
+        with _listing(database, scope, job, query) as files:
+            found += [(job, file) for file in files()]
+    if len(found) != 1:
         raise InvalidInputError(
             "A .txt export is for one analysed file. Name it with `file`, and with `deployment` if several have "
             "that name; or ask for a .zip."
@@ -78,35 +85,64 @@ def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> 
     def members() -> Iterator[Member]:
         yield "about.json", [json.dumps(about, indent=2).encode()]
         for job in scope.jobs.values():
-            own, folder = _sound_files(database, scope, job, query), f"deployment-{job.deployment_id}"
-            if write is raven_table:
-                yield f"{folder}/files.txt", (_line(_path(job, file)) for file in own)
-                yield f"{folder}/all.{suffix}", write(job, _marked(database, scope, query, own))
-            for file, detections in _marked(database, scope, query, own):
-                if detections:
-                    yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
+            folder = f"deployment-{job.deployment_id}"
+            with _listing(database, scope, job, query) as files:
+                if write is raven_table:
+                    yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files())
+                    yield f"{folder}/all.{suffix}", write(job, _marked(database, scope, query, files()))
+                for file, detections in _marked(database, scope, query, files()):
+                    if detections:
+                        yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
         require_unchanged(database, query, about)
 
     return zipped(members())
 
 
-def _sound_files(database: Database, scope: Scope, job: Job, query: DetectionQuery) -> list[SoundFile]:
-    with database() as session:
-        files = (
-            select(Analysis.id, Recording.file, Recording.rate_hz, Analysis.duration_s)
-            .join(Recording)
-            .where(Analysis.job_id == job.id, *analysed_files(session, scope, query, query.file))
-            .order_by(Recording.sorts_at, Recording.id)
-        )
-        return [SoundFile._make(row) for row in session.execute(files)]
-
-
-def _marked(database: Database, scope: Scope, query: DetectionQuery, files: list[SoundFile]) -> Marked:
-    for first in range(0, len(files), _FILES_AT_ONCE):
-        batch = files[first : first + _FILES_AT_ONCE]
+@contextmanager
+def _listing(
+    database: Database, scope: Scope, job: Job, query: DetectionQuery
+) -> Iterator[Callable[[], Iterator[SoundFile]]]:
+    """The job's files, read once and kept on disk. Raven's times would shift if a running job added one in between."""
+    with tempfile.TemporaryFile("w+") as spool:
         with database() as session:
-            found = detections_in(session, scope, query, [file.analysis_id for file in batch])
-        yield from ((file, found.get(file.analysis_id, [])) for file in batch)
+            files = (
+                select(Analysis.id, Recording.file, Recording.rate_hz, Analysis.duration_s)
+                .join(Recording)
+                .where(Analysis.job_id == job.id, *analysed_files(session, scope, query, query.file))
+                .order_by(Recording.sorts_at, Recording.id)
+                .execution_options(yield_per=1000)
+            )
+            spool.writelines(f"{json.dumps(tuple(row))}\n" for row in session.execute(files))
+
+        def from_the_first() -> Iterator[SoundFile]:
+            spool.seek(0)
+            return (SoundFile(*json.loads(line)) for line in spool)
+
+        yield from_the_first
+
+
+def _marked(database: Database, scope: Scope, query: DetectionQuery, files: Iterable[SoundFile]) -> Marked:
+    for batch in _batches(files):
+        ids = [file.analysis_id for file in batch]
+        with database() as session:
+            found = detections_in(session, scope, query, ids)
+            # One that has lost its results would pass for a file in which nothing was heard.
+            if session.scalar(_COUNT_DONE, {"ids": ids}) != len(ids):
+                raise ConflictError("A file was replaced or dropped during the export. Run it again.")
+        yield from ((file, found.pop(file.analysis_id, [])) for file in batch)
+
+
+def _batches(files: Iterable[SoundFile]) -> Iterator[list[SoundFile]]:
+    """Fewer where they are long, since all of a batch's detections are held at once."""
+    batch, audio_s = [], 0.0
+    for file in files:
+        batch.append(file)
+        audio_s += file.duration_s
+        if len(batch) == _FILES_AT_ONCE or audio_s >= _AUDIO_AT_ONCE_S:
+            yield batch
+            batch, audio_s = [], 0.0
+    if batch:
+        yield batch
 
 
 def _path(job: Job, file: SoundFile) -> str:

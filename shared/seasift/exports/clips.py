@@ -15,8 +15,9 @@ from seasift.deployments.request import channel_number
 from seasift.errors import BadFileError, FileChangedError
 from seasift.exports.columns import text_row
 from seasift.exports.csv_file import write_csv
-from seasift.exports.streams import Member, zipped
+from seasift.exports.streams import chunks_of
 from seasift.exports.tables import open_table
+from seasift.exports.zip_file import Member, zipped
 from seasift.findings.detections import DetectionQuery, DetectionView
 from seasift.findings.excerpts import excerpt
 from seasift.store.database import Database
@@ -52,7 +53,6 @@ def export_clips(database: Database, query: ClipQuery, roots: Roots) -> Iterator
                     cells = [None, str(error)]
                 write_csv(index, None, [[*cells, *text_row(detection).values()]])
             index.flush()
-            index.buffer.seek(0)
-            yield "clips.csv", iter(lambda: index.buffer.read(2**16), b"")
+            yield "clips.csv", chunks_of(index.buffer)
 
     return zipped(members())

@@ -1,12 +1,11 @@
-"""Turn writers of files into streams of bytes, so that an export holds little more than a zip's directory."""
+"""Turn files and their writers into streams of bytes, so that an export holds little at a time."""
 
 import io
-import zipfile
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
-Member = tuple[str, Iterable[bytes]]
+_CHUNK_BYTES = 2**16
 
 
 class Outlet(io.RawIOBase):
@@ -32,17 +31,17 @@ class Outlet(io.RawIOBase):
         return data
 
 
-def zipped(members: Iterable[Member]) -> Iterator[bytes]:
-    outlet = Outlet()
-    with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, parts in members:
-            with archive.open(_inside(name), "w", force_zip64=True) as member:
-                for part in parts:
-                    member.write(part)
-                    yield outlet.drain()
-    yield outlet.drain()
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, _CHUNK_BYTES), b"")
 
 
-def _inside(name: str) -> str:
-    """An S3 key can hold `..` or a backslash, which must not lead out of the folder that it is unpacked in."""
-    return "/".join("__" if part == ".." else part for part in PurePosixPath(name.replace("\\", "_")).parts)
+def gathered(parts: Iterable[bytes]) -> Iterator[bytes]:
+    """Small parts joined into chunks, since the API changes threads for each one that it sends."""
+    chunk = bytearray()
+    for part in parts:
+        chunk += part
+        if len(chunk) >= _CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    yield bytes(chunk)
