@@ -1,9 +1,9 @@
 """Time and memory of answers and exports over longer and longer periods.
 
-    python -m benchmarks.site_year FOLDER
+    python -m benchmarks.site_year FOLDER [raven.zip ...]
 
 FOLDER is the database that benchmarks/archive_queries.py has loaded. Each command runs as its own process, so its
-time includes a second or two of start-up.
+time includes a second or two of start-up. The frames of the whole archive take an hour; name files to try only those.
 """
 
 import os
@@ -23,19 +23,18 @@ PERIODS = {
     "Three years": ["--site", "Site 2"],
     "All 36 site-years": [],
 }
-# With how many of the periods to try: the longer ones would take hours for the largest tables.
-COMMANDS = [
-    ("export presence --class tonal,clicks", "presence.csv", 4),
-    ("export hourly", "hourly.csv", 4),
-    ("export recordings", "recordings.csv", 4),
-    ("export detections", "detections.csv", 3),
-    ("export levels --bin minute", "levels.parquet", 3),
-    ("export levels --bin all --statistic mean,median", "spectrum.csv", 3),
-    ("export frames", "frames.parquet", 2),
-    ("export raven", "raven.zip", 3),
-    ("export audacity", "audacity.zip", 3),
-    ("report", "report.html", 3),
-]
+COMMANDS = {
+    "presence.csv": "export presence --class tonal,clicks",
+    "hourly.csv": "export hourly",
+    "recordings.csv": "export recordings",
+    "detections.csv": "export detections",
+    "levels.parquet": "export levels --bin minute",
+    "spectrum.csv": "export levels --bin all --statistic mean,median",
+    "frames.parquet": "export frames",
+    "raven.zip": "export raven",
+    "audacity.zip": "export audacity",
+    "report.html": "report",
+}
 
 
 def measure(arguments):
@@ -46,15 +45,17 @@ def measure(arguments):
     return f"{time.monotonic() - began_s:.0f} s, {usage.ru_maxrss / 1000:.0f} MB"
 
 
-def main(folder, scratch):
+def main(folder, names, scratch):
     with connect(Settings(workspace=folder, database_url=None)):
         print(f"| Command | {' | '.join(PERIODS)} |\n" + "| --- " * (1 + len(PERIODS)) + "|")
-        for command, name, n_periods in COMMANDS:
-            arguments = [*command.split(), "--workspace", folder, "-o", scratch / name]
-            cells = [measure([*arguments, *period]) for period in list(PERIODS.values())[:n_periods]]
-            print(f"| `{command} -o {name}` | {' | '.join(cells)} |", flush=True)
+        for name in names:
+            arguments = [*COMMANDS[name].split(), "--workspace", folder, "-o", scratch / name]
+            # The report does not stream, and would take gigabytes for the whole archive.
+            periods = [period for period in PERIODS.values() if period or name != "report.html"]
+            cells = [measure([*arguments, *period]) for period in periods]
+            print(f"| `{COMMANDS[name]} -o {name}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]).resolve(), Path(name))
+        main(Path(sys.argv[1]).resolve(), sys.argv[2:] or COMMANDS, Path(name))
