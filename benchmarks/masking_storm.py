@@ -17,7 +17,7 @@ import numpy as np
 from seasift.deployments.request import DeploymentSettings
 from seasift.findings.derive import SegmentFacts, derive
 from seasift.findings.spans import HOUR_US, to_us
-from seasift.masking.floors import SOUNDING, FloorModel
+from seasift.masking.floors import FloorModel, soundings_from
 from seasift.masking.prober import Prober
 from seasift.masking.references import REFERENCES, noise_density_db
 from seasift.models.files import default_model_bytes
@@ -84,7 +84,8 @@ def main(scratch):
     shown = [hour for hour, storm_db in enumerate(STORM_DB) if hour == 0 or storm_db is not None]
     for name, (calm_db, *_) in limits_db.items():
         edges_us = to_us(START) + HOUR_US * np.arange(len(STORM_DB) + 1)
-        excess_db = FloorModel(np.frombuffer(soundings[name], SOUNDING)).in_bins(edges_us).excess_db
+        own = soundings_from(soundings[name])
+        excess_db = FloorModel(own).in_bins(own, edges_us).excess_db
         for hour, limit_db in zip(shown, limits_db[name], strict=True):
             loss_db = limit_db - calm_db
             predicted, true = (

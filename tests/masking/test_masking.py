@@ -57,7 +57,8 @@ def test_failed_probes_raise_the_floor_even_where_the_noise_does_not():
     needed_db = [24] * 20 + [36]
     rows = [(hour * HOUR_US, -100, each, each > needed) for hour, needed in enumerate(needed_db) for each in margins_db]
     rows.append((21 * HOUR_US, -90, np.nan, False))  # louder, and with no probe of its own
-    floors = FloorModel(np.array(rows, SOUNDING)).in_bins(HOUR_US * np.arange(19, 24))
+    soundings = np.array(rows, SOUNDING)
+    floors = FloorModel(soundings).in_bins(soundings, HOUR_US * np.arange(19, 24))
     assert floors.floor_dbfs[:3] == pytest.approx([-76, -67, -66], abs=1.5)
     assert floors.excess_db[1] > 6 and np.isnan(floors.floor_dbfs[3])
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 SOUNDING = np.dtype([("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("heard", "?")])
 
 Floats = NDArray[np.float64]
+Soundings = NDArray[np.void]  # in order of time
 
 _HOUR_US = 3_600_000_000
 _APART_DB = 4096.0  # more than any two levels differ by
@@ -31,33 +32,37 @@ class Floors(NamedTuple):
     excess_db: Floats  # over the deployment's usual floor
 
 
-class FloorModel:
-    """One class in one deployment."""
+def soundings_from(data: bytes) -> Soundings:
+    soundings = np.frombuffer(data, SOUNDING)
+    return soundings.take(np.argsort(soundings["time_us"], kind="stable"))
 
-    def __init__(self, soundings: NDArray[np.void]) -> None:
-        self._soundings = soundings.take(np.argsort(soundings["time_us"], kind="stable"))
+
+class FloorModel:
+    """What is usual for one class in one deployment."""
+
+    def __init__(self, soundings: Soundings) -> None:
         tried_db = soundings["margin_db"][~np.isnan(soundings["margin_db"])]
         typical_margin_db = float(np.median(tried_db)) if len(tried_db) else 0
         self._margins_db = round(typical_margin_db) + np.arange(-_REACH_DB, _REACH_DB + 1.0)
         heard = _FLUKES + (1 - 2 * _FLUKES) / (1 + np.exp((self._margins_db - self._margins_db[:, None]) / _SLOPE_DB))
         self._log_chance = np.log(np.vstack([1 - heard, heard]))  # (outcome and probe's margin, margin needed)
-        times_us = self._soundings["time_us"]
+        times_us = soundings["time_us"]
         self._margin_db = self._usual_dbfs = np.nan
         if len(tried_db):
             everything = np.zeros(len(times_us), np.int64)
-            (self._margin_db,) = self._needed_db(self._soundings, everything, typical_margin_db, _DEPLOYMENT_SPREAD_DB)
+            (self._margin_db,) = self._needed_db(soundings, everything, typical_margin_db, _DEPLOYMENT_SPREAD_DB)
             hours = np.unique(times_us // _HOUR_US, return_inverse=True)[1]
-            self._usual_dbfs = float(np.median(self._floors_dbfs(self._soundings, hours)))
+            self._usual_dbfs = float(np.median(self._floors_dbfs(soundings, hours)))
 
-    def in_bins(self, edges_us: NDArray[np.int64]) -> Floors:
+    def in_bins(self, soundings: Soundings, edges_us: NDArray[np.int64]) -> Floors:
         floors = np.full(len(edges_us) - 1, np.nan)
-        inside = self._soundings[slice(*np.searchsorted(self._soundings["time_us"], edges_us[[0, -1]]))]
+        inside = soundings[slice(*np.searchsorted(soundings["time_us"], edges_us[[0, -1]]))]
         if len(inside) and not np.isnan(self._margin_db):
             bins, groups = np.unique(np.searchsorted(edges_us, inside["time_us"], "right") - 1, return_inverse=True)
             floors[bins] = self._floors_dbfs(inside, groups)
         return Floors(floors, floors - self._usual_dbfs)
 
-    def _floors_dbfs(self, soundings: NDArray[np.void], groups: NDArray[np.int64]) -> Floats:
+    def _floors_dbfs(self, soundings: Soundings, groups: NDArray[np.int64]) -> Floats:
         apart_db = groups * _APART_DB  # one plain sort then orders each group, ten times as fast as lexsort
         noise_db = np.sort(soundings["noise_db"] + apart_db) - apart_db
         counts = np.bincount(groups)
@@ -66,7 +71,7 @@ class FloorModel:
         return np.asarray(median_db + self._needed_db(soundings, groups, self._margin_db, _BIN_SPREAD_DB))
 
     def _needed_db(
-        self, soundings: NDArray[np.void], groups: NDArray[np.int64], expected_db: float, spread_db: float
+        self, soundings: Soundings, groups: NDArray[np.int64], expected_db: float, spread_db: float
     ) -> Floats:
         """For each group, in their order, the mean margin given its probes and a normal prior."""
         n_margins, n_groups = len(self._margins_db), groups[-1] + 1

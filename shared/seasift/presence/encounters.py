@@ -11,10 +11,13 @@ from sqlalchemy.orm import Session
 from seasift.findings.calendar import bin_of
 from seasift.findings.scope import ClassFilters, OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
-from seasift.findings.spans import SECOND_US, Spans, from_us
+from seasift.findings.spans import HOUR_US, SECOND_US, Spans, from_us
 from seasift.paging import Page, PageQuery
-from seasift.presence.heard import read_detections, read_effort
+from seasift.presence.heard import Detections, read_detections, read_effort
 from seasift.presence.survey import Stated, caveats, groups_in
+from seasift.presence.tally import Flags
+
+_STRETCH_US = 92 * 24 * HOUR_US  # read at once
 
 
 class EncounterQuery(ClassFilters, PageQuery):
@@ -53,14 +56,37 @@ def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterVi
 
 
 def _encounters(
-    session: Session, site: SiteScope, group: list[str], query: EncounterQuery, from_time_us: int
+    session: Session, site: SiteScope, group: list[str], query: EncounterQuery, time_us: int
 ) -> Iterator[tuple[int, EncounterView]]:
-    """Those that overlap the period, whole: all detections are read, since one may begin long before it."""
-    found = [read_detections(session, site, name) for name in group]
-    starts, ends, scores = (np.concatenate(column) for column in zip(*found, strict=True))
-    if not len(starts):
-        return
-    joined = Spans.union_of(starts, ends, gap=round(query.gap_s * SECOND_US))
+    """Those that overlap the period, whole. Each is found in the stretch in which it begins, or else in the first."""
+    gap_us = round(query.gap_s * SECOND_US)
+    for start_us in range(time_us, site.end_us, _STRETCH_US):
+        end_us, margin_us = min(start_us + _STRETCH_US, site.end_us), gap_us + HOUR_US
+        while True:
+            first_us, last_us = start_us - margin_us, end_us + margin_us
+            parts = [read_detections(session, site, name, first_us, last_us) for name in group]
+            found = Detections._make(map(np.concatenate, zip(*parts, strict=True)))
+            joined = Spans.union_of(found.starts, found.ends, gap=gap_us)
+            own = joined.ends > time_us if start_us == time_us else joined.starts >= start_us
+            own &= joined.starts < end_us
+            # One that comes within a gap of either end of what was read may go on beyond it.
+            if not (own & ((joined.starts - gap_us <= first_us) | (joined.ends + gap_us >= last_us))).any():
+                break
+            margin_us *= 4
+        if own.any():
+            yield from _described(session, site, group, query, found, joined, own)
+
+
+def _described(
+    session: Session,
+    site: SiteScope,
+    group: list[str],
+    query: EncounterQuery,
+    found: Detections,
+    joined: Spans,
+    wanted: Flags,
+) -> Iterator[tuple[int, EncounterView]]:
+    starts, ends, scores = found
     effort = Spans.joined([read_effort(session, site, name, joined.starts[0], joined.ends[-1]) for name in group])
     detected_s, effort_s = (
         (spans.covered_before(joined.ends) - spans.covered_before(joined.starts)) / SECOND_US
@@ -69,8 +95,7 @@ def _encounters(
     owners, top_scores = bin_of(starts, joined.starts), np.zeros(len(joined.starts), np.float32)
     np.maximum.at(top_scores, owners, scores)
     counts = np.bincount(owners)
-    wanted = (joined.ends > from_time_us) & (joined.starts < site.end_us) & (detected_s >= query.min_detected_s - 1e-3)
-    for index in np.flatnonzero(wanted):
+    for index in np.flatnonzero(wanted & (detected_s >= query.min_detected_s - 1e-3)):
         start_us, end_us = int(joined.starts[index]), int(joined.ends[index])
         yield (
             start_us,

@@ -1,25 +1,23 @@
-"""Read what one site heard in a period: effort and detections as spans, and its detection floors."""
+"""Read what one site heard in a period: effort and detections as spans."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, LargeBinary, Select, func, literal, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
 from seasift.findings.detections import overlaps_period
 from seasift.findings.periods import files_near, overlaps
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import SECOND_US, Spans, Times, from_us
-from seasift.levels.units import Unit, unit_of
-from seasift.masking.floors import SOUNDING, FloorModel
 from seasift.store.catalogue import card_of
+from seasift.store.database import packed
 from seasift.store.tables import Analysis, Confirmation, Detection, Job, Recording, Summary
 
-# Times arrive in Postgres's own binary form, from 2000, in one value: far quicker than a row for each.
+# Times arrive in Postgres's own binary form, which counts from 2000.
 _POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
 _SPAN = [("start", ">i8"), ("end", ">i8")]
 
@@ -40,11 +38,6 @@ class Detections(NamedTuple):
     starts: Times
     ends: Times
     scores: NDArray[np.float32]
-
-
-class Ear(NamedTuple):
-    floors: FloorModel
-    unit: Unit
 
 
 def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Heard:
@@ -71,21 +64,19 @@ def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end
         spans = select(func.unnest(Summary.effort).label("span")).join_from(Recording, Analysis).join(Summary)
         spans = spans.where(*files_near(job.deployment, start, end), Analysis.job_id == job.id)
         span = spans.where(Summary.class_name == name, overlaps(start, end)).subquery().c.span
-        parts.append(session.scalar(_packed(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper)))))
+        parts.append(session.scalar(packed(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper)))))
     rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
     rows = rows[np.argsort(rows["start"])]
     return Spans(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 
 
-def read_detections(
-    session: Session, site: SiteScope, name: str, start_us: int | None = None, end_us: int | None = None
-) -> Detections:
-    packed = _packed(
+def read_detections(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Detections:
+    statement = packed(
         func.timestamptz_send(Detection.start), func.timestamptz_send(Detection.end), func.float4send(Detection.score)
     )
-    start, end = (None if time_us is None else from_us(time_us) for time_us in (start_us, end_us))
+    start, end = from_us(start_us), from_us(end_us)
     parts = [
-        session.scalar(packed.where(*overlaps_period(job.id, name, max(card.frame_s, card.hop_s), start, end)))
+        session.scalar(statement.where(*overlaps_period(job.id, name, max(card.frame_s, card.hop_s), start, end)))
         for job in _jobs_with(site, name)
         for card in [card_of(job.model)]
     ]
@@ -93,28 +84,12 @@ def read_detections(
     return Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, rows["score"].astype("f4"))
 
 
-def read_ear(session: Session, job: Job, name: str) -> Ear:
-    """A deployment's floors, from all of its stay: what is usual must not depend on the period asked."""
-    soundings = session.scalar(
-        _packed(Summary.soundings)
-        .join_from(Summary, Analysis)
-        .where(Analysis.job_id == job.id, Summary.class_name == name)
-    )
-    return Ear(FloorModel(np.frombuffer(soundings or b"", SOUNDING)), unit_of(settings_of(job.deployment)))
-
-
 def _read_confirmed(session: Session, site: SiteScope, name: str) -> Spans:
-    packed = _packed(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
+    statement = packed(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
     own = Confirmation.job_id.in_([job.id for job in site.jobs]), Confirmation.class_name == name
-    rows = np.frombuffer(session.scalar(packed.where(*own)) or b"", _SPAN)
+    rows = np.frombuffer(session.scalar(statement.where(*own)) or b"", _SPAN)
     return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 
 
 def _jobs_with(site: SiteScope, name: str) -> Iterable[Job]:
     return (job for job in site.jobs if name in job.thresholds)
-
-
-def _packed(first: Any, *others: ColumnElement[Any]) -> Select[bytes]:
-    for other in others:
-        first = first.op("||")(other)
-    return select(func.string_agg(first, literal(b"", LargeBinary), type_=LargeBinary)).execution_options(binary=True)

@@ -12,10 +12,12 @@ from seasift.findings.notes import no_effort
 from seasift.findings.scope import ClassFilters, Scope
 from seasift.findings.series import SiteScope, Zoned
 from seasift.masking.references import REFERENCES
-from seasift.presence.heard import Ear, Heard, read_ear, read_heard
+from seasift.presence.ears import Ear
+from seasift.presence.heard import Heard, read_heard
 from seasift.presence.rule import Rule
 from seasift.presence.tally import Flags, Masking, Tally, masking
 from seasift.reviews.validation import Validation, validation_note
+from seasift.store.tables import Job
 
 TOOTHED_WHALES = ("tonal", "clicks")
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
@@ -82,13 +84,13 @@ def walk(
 ) -> Iterator[list[Chunk]]:
     """For each run of days, a chunk for each group."""
     names = {name for group in groups for name in group}
-    ear_of = cache(partial(read_ear, session))
+    kept: dict[tuple[Job, str], Ear] = {}  # only those of the days in hand, however many deployments the site has had
     for days in chunks(site.start_us if from_us is None else from_us, site.end_us, kind, query.zone, n_bins):
         heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
         jobs = site.jobs_in(days.start_us, days.end_us)
-        ears = {
-            name: [ear_of(job, name) for job in jobs if name in REFERENCES and name in job.thresholds] for name in names
-        }
+        probed = [(job, name) for job in jobs for name in names if name in REFERENCES and name in job.thresholds]
+        kept = {each: kept.get(each) or Ear(session, site, *each) for each in probed}
+        ears = {name: [ear for (_, own), ear in kept.items() if own == name] for name in names}
         yield [
             Chunk(days, {name: heard[name] for name in group}, {name: ears[name] for name in group}, query)
             for group in groups

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from seasift.findings.calendar import Bin, Days, bin_of
 from seasift.findings.spans import SECOND_US, Spans, Times
 from seasift.levels.units import UnitName
-from seasift.presence.heard import Ear, Heard
+from seasift.presence.ears import Ear
+from seasift.presence.heard import Heard
 from seasift.presence.rule import FALSE_BINS, Rule, needed_s
 
 Floats = NDArray[np.float64]
@@ -92,9 +93,9 @@ def masking(ears: dict[str, list[Ear]], days: Days, kind: Bin) -> Masking:
     worst = _unknown(len(edges) - 1)
     for name, of_class in ears.items():
         best = _unknown(len(edges) - 1)
-        for floors, unit in of_class:
-            floor_dbfs, excess_db = floors.in_bins(edges)
-            found = _labelled(floor_dbfs + unit.offset_db, excess_db, unit.name, name)
+        for ear in of_class:
+            floor_dbfs, excess_db = ear.floors_in(edges)
+            found = _labelled(floor_dbfs + ear.unit.offset_db, excess_db, ear.unit.name, name)
             best = _choose(np.isnan(best.excess_db) | (excess_db < best.excess_db), found, best)
         worst = _choose(np.isnan(worst.excess_db) | (best.excess_db > worst.excess_db), best, worst)
     which = bin_of(days.edges(kind)[:-1], edges)

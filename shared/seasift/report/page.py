@@ -11,6 +11,7 @@ from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
 from seasift.findings.series import sites_in
 from seasift.masking.prober import FRAMES_PER_PROBE
+from seasift.presence.ears import USUAL_DAYS
 from seasift.presence.light import Light
 from seasift.presence.survey import TOOTHED_WHALES
 from seasift.report import figures
@@ -52,6 +53,7 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
         rules={kind: query.rule.in_full(scope.classes, kind) for kind in Bin},
         validation=validation,
         frames_per_probe=FRAMES_PER_PROBE,
+        usual_days=USUAL_DAYS,
         about=about,
     )
     return iter([page])

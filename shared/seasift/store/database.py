@@ -13,6 +13,8 @@ from sqlalchemy import (
     Dialect,
     Engine,
     Integer,
+    LargeBinary,
+    Select,
     SQLColumnExpression,
     Text,
     TypeDecorator,
@@ -22,6 +24,7 @@ from sqlalchemy import (
     create_engine,
     event,
     func,
+    literal,
     make_url,
     select,
 )
@@ -70,6 +73,13 @@ def among(column: SQLColumnExpression[int]) -> ColumnElement[bool]:
 def given(name: str, like: InstrumentedAttribute[Any]) -> BindParameter[Any]:
     """A parameter of such a statement, of the same type as a column."""
     return bindparam(name, type_=like.type)
+
+
+def packed(first: Any, *others: ColumnElement[Any]) -> Select[bytes]:
+    """The bytes of all rows as one value, which arrives far sooner than a row for each."""
+    for other in others:
+        first = first.op("||")(other)
+    return select(func.string_agg(first, literal(b"", LargeBinary), type_=LargeBinary)).execution_options(binary=True)
 
 
 def open_engine(url: str, *, lease_s: float) -> Engine:
