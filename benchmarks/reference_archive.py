@@ -60,7 +60,7 @@ class Template:
         return self
 
 
-def load(database, share):
+def load(database, share, n_sites=SITES, years=YEARS):
     """`share` of each year's hours."""
     rng, card = np.random.default_rng(0), default_model().card
     thresholds = {each.name: each.threshold for each in card.classes}
@@ -70,11 +70,11 @@ def load(database, share):
     second = try_model(other_model())
     with database.begin() as session:
         models = [add_model(session, default_model()), add_model(session, second)]
-        sites = [Site(name=f"Site {number}", key=f"site {number}") for number in range(1, SITES + 1)]
+        sites = [Site(name=f"Site {number}", key=f"site {number}") for number in range(1, n_sites + 1)]
         session.add_all(sites)
     n_hours, n_recordings, n_analyses = round(8760 * share), 0, 0
     for number, site in enumerate(sites):
-        for year in YEARS:
+        for year in years:
             starts = [datetime(year, 1, 1, tzinfo=UTC) + timedelta(hours=hour) for hour in range(n_hours)]
             with database.begin() as session:
                 session.execute(text("SET LOCAL session_replication_role = replica"))  # skips the foreign keys' checks

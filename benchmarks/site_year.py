@@ -26,6 +26,7 @@ PERIODS = {
 COMMANDS = {
     "presence.csv": "export presence --class tonal,clicks",
     "hourly.csv": "export hourly",
+    "encounters.csv": "export encounters",
     "recordings.csv": "export recordings",
     "detections.csv": "export detections",
     "levels.parquet": "export levels --bin minute",
