@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
@@ -30,6 +31,12 @@ async def _readable(request: Request) -> Roots:
 
 async def _body(request: Request) -> bytes:
     return await request.body()
+
+
+async def _afterwards() -> AsyncIterator[ExitStack]:
+    """Unwound when the response has been sent, or its client has gone."""
+    with ExitStack() as stack:
+        yield stack
 
 
 def at_most(count: int, doing: str) -> Callable[[], AsyncIterator[None]]:
@@ -61,6 +68,7 @@ async def refuse_parameters(request: Request) -> None:
 
 Db = Annotated[Database, Depends(_database)]
 Body = Annotated[bytes, Depends(_body)]
+Afterwards = Annotated[ExitStack, Depends(_afterwards)]
 Readable = Annotated[Roots, Depends(_readable)]
 PREVIEWS = at_most(4, "previews are running")
 Config = Annotated[Settings, Depends(_settings)]

@@ -1,5 +1,7 @@
 """Files to download: a route for each of the library's exports."""
 
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
@@ -7,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from seasift.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS, MEDIA_TYPES, Export
-from seasift_api.dependencies import NO_PARAMETERS, Db, Readable
+from seasift_api.dependencies import NO_PARAMETERS, Afterwards, Db, Readable
 
 router = APIRouter(prefix="/exports", tags=["exports"])
 
@@ -18,12 +20,18 @@ def get_exports() -> dict[str, str]:
     return {f"/exports/{name}.{form}": export.summary for name, export in EXPORTS.items() for form in export.formats}
 
 
+def _closable(parts: Iterator[bytes]) -> Generator[bytes, None, None]:
+    yield from parts
+
+
 def _add_route(name: str, export: Export, form: str) -> None:
-    def route(query: Any, request: Request, database: Db, roots: Readable) -> StreamingResponse:
+    def route(query: Any, request: Request, database: Db, roots: Readable, afterwards: Afterwards) -> StreamingResponse:
         if {"limit", "cursor"} & request.query_params.keys():
             raise InvalidInputError("An export has no pages: leave out limit and cursor.")
+        # A download that is broken off would otherwise keep its temporary files until garbage is next collected.
+        parts = afterwards.enter_context(closing(_closable(export.formats[form](database, query, roots))))
         return StreamingResponse(
-            export.formats[form](database, query, roots),
+            parts,
             media_type=MEDIA_TYPES[form],
             headers={"Content-Disposition": f'attachment; filename="{name}.{form}"'},
         )
