@@ -164,6 +164,17 @@ def test_a_storm_is_masked_whether_or_not_anything_was_detected(bench):
     assert (rate["positive_bins"], rate["bins"], rate["masked_bins"], rate["unmasked_rate"]) == (3, 7, 2, 0.4)
 
 
+@pytest.mark.parametrize(
+    ("start", "timezone"), [("05:59:12", "UTC"), ("05:59:01", "UTC"), ("05:14:12", "Asia/Kathmandu")]
+)
+def test_the_last_seconds_of_a_stormy_file_are_masked_in_the_hour_that_they_run_into(bench, start, timezone):
+    recordings = {f"2024-01-01 0{hour}:20": recording() for hour in range(4)}
+    plant(bench, recordings | {f"2024-01-01 {start}": recording(60, noise_db=-85)})
+    rows = presence(bench, "effort_s", "floor_excess_db", "masked", timezone=timezone)[-2:]
+    assert [(pytest.approx(excess_db, abs=2), masked) for _, excess_db, masked in rows] == [(15, True)] * 2
+    assert sum(effort_s for effort_s, *_ in rows) == 60
+
+
 def test_patterns_are_divided_by_their_own_effort(bench):
     # At Greenwich on 20 March 2024 the sun rose at 06:02 and set at 18:14; civil dusk was at 18:47.
     recordings = {"2024-03-20 00:00": recording(600, tonal=LONG), "2024-03-20 12:00": recording(tonal=LONG)}

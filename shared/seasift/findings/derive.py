@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from seasift.deployments.request import DeploymentSettings
 from seasift.deployments.timeline import clock_span
-from seasift.findings.spans import SECOND_US, Spans, Times, to_us
+from seasift.findings.spans import MINUTE_US, SECOND_US, Spans, Times, to_us
 from seasift.masking.floors import SOUNDING
 from seasift.models.card import Card
 from seasift.models.framing import Framing
 
 Span = tuple[datetime, datetime]
+
+_QUARTER_US = 15 * MINUTE_US
 
 
 class SegmentFacts(NamedTuple):
@@ -139,7 +141,8 @@ def derive(
                     found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
                 _add_segment(found, frames, segment.first_sample, scores, detected)
                 probes = segment.probes[segment.probes["column"] == column]
-                found.soundings += _soundings(probes, frames, scores, thresholds[each.name]).tobytes()
+                soundings = _soundings(probes, frames, scores, thresholds[each.name])
+                found.soundings += soundings.tobytes() + _lent(soundings, frames, scored[:, column]).tobytes()
     return findings
 
 
@@ -206,6 +209,21 @@ def _soundings(
     soundings["margin_db"] = np.where(spoilt, np.nan, probes["level_db"] - probes["noise_db"])
     soundings["heard"] = is_detected(probes["score"], threshold)
     return soundings
+
+
+def _lent(soundings: NDArray[np.void], frames: Stretches, scored: NDArray[np.bool_]) -> NDArray[np.void]:
+    """The nearest noise, for each quarter-hour with effort in which none was noted: any zone's hour can begin there.
+
+    Without it, the last seconds of a stormy file would pass for an unmasked hour.
+    """
+    if not len(soundings):
+        return soundings
+    heard_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
+    bare_us = np.setdiff1d(heard_us // _QUARTER_US, soundings["time_us"] // _QUARTER_US) * _QUARTER_US
+    nearest = np.abs(soundings["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
+    lent: NDArray[np.void] = soundings[nearest]
+    lent["time_us"], lent["margin_db"] = bare_us, np.nan
+    return lent
 
 
 def _length(spans: list[tuple[int, int]]) -> int:
