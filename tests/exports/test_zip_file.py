@@ -76,3 +76,9 @@ def test_a_zip_that_breaks_off_does_not_open():
 def test_a_key_cannot_name_a_place_outside_the_zip():
     archive = zipfile.ZipFile(io.BytesIO(b"".join(zipped([("a/../../b\\..\\c.txt", [b"x"])]))))
     assert archive.namelist() == ["a/__/__/b_.._c.txt"]
+
+
+def test_names_too_long_for_a_disk_unpack_and_stay_apart(tmp_path):
+    members = [(f"a/x{'é' * 70}{middle}{'é' * 70}.wav.labels.txt", [middle.encode()]) for middle in "12"]
+    zipfile.ZipFile(io.BytesIO(b"".join(zipped(members)))).extractall(tmp_path)
+    assert sorted(path.read_text() for path in tmp_path.glob("a/xé*é.wav.labels.txt")) == ["1", "2"]

@@ -24,7 +24,9 @@ from seasift.store.database import Database
 
 
 class ClipQuery(DetectionQuery):
-    max_s: float = Field(30, ge=1, le=120, description="Of a longer detection, only this much from its start.")
+    max_s: float = Field(
+        30, ge=1, le=120, description="Of a longer detection, only this much from its start: 1 to 120."
+    )
 
 
 def clip_of(database: Database, detection: DetectionView, max_s: float, roots: Roots) -> Clip:

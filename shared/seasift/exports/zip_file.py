@@ -4,6 +4,7 @@ A zip ends with a directory of all its members. `zipfile` and the streaming libr
 for each of what can be millions; here it waits in a temporary file.
 """
 
+import hashlib
 import struct
 import tempfile
 import zlib
@@ -15,6 +16,7 @@ from seasift.exports.streams import chunks_of, gathered
 Member = tuple[str, Iterable[bytes]]
 
 _MOST_PLAIN_BYTES = 2**31 - 1  # past this, numbers go into ZIP64 fields: some readers take the plain ones as signed
+_LONGEST_NAME_BYTES = 255  # of a file or folder, on the usual disks
 _SEE_ZIP64, _SEE_ZIP64_COUNT = 0xFFFF_FFFF, 0xFFFF
 _VERSION = 45  # 4.5, which brought ZIP64
 _MADE_ON_UNIX = 3 << 8 | _VERSION
@@ -85,4 +87,13 @@ def _end(n_members: int, directory_bytes: int, offset: int) -> bytes:
 
 def _inside(name: str) -> str:
     """An S3 key can hold `..` or a backslash, which must not lead out of the folder that it is unpacked in."""
-    return "/".join("__" if part == ".." else part for part in PurePosixPath(name.replace("\\", "_")).parts)
+    return "/".join("__" if part == ".." else _fitted(part) for part in PurePosixPath(name.replace("\\", "_")).parts)
+
+
+def _fitted(name: str) -> str:
+    """A name too long to unpack keeps both its ends, around a digest that tells it from its like."""
+    if len(whole := name.encode()) <= _LONGEST_NAME_BYTES:
+        return name
+    return b"~".join([whole[:120], hashlib.sha256(whole).hexdigest()[:12].encode(), whole[-120:]]).decode(
+        errors="ignore"
+    )

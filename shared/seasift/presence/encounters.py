@@ -21,7 +21,7 @@ _STRETCH_US = 92 * 24 * HOUR_US  # read at once
 
 
 class EncounterQuery(ClassFilters, PageQuery):
-    gap_s: float = Field(600, ge=0, le=1e6, description="Detections this far apart, or nearer, are joined.")
+    gap_s: float = Field(600, ge=0, le=1e6, description="Detections this far apart, or nearer, are joined. Up to 1e6.")
     min_detected_s: float = Field(6, ge=0, le=1e9, description="Leave out encounters with less detected than this.")
 
     @property
