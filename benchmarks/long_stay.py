@@ -7,21 +7,31 @@ FOLDER keeps the database, which is loaded only if it is not there.
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.reference_archive import load
 from benchmarks.site_year import COMMANDS, measure
-from seasift.store.database import open_engine, sessions
-from tests.support.cluster import cluster
+from seasift.settings import Settings
+from seasift_cli.connection import connect, has_workspace
 
 PERIODS = {"Two years": ["--end", "2003-01-01T00:00:00Z"], "Twenty years": []}
 NAMES = ["presence.csv", "hourly.csv", "encounters.csv", "recordings.csv", "raven.zip", "audacity.zip"]
 
 
+def fill(settings):
+    from benchmarks.reference_archive import load
+
+    with connect(settings, create=True) as database:
+        load(database, 20, n_sites=1, years=[2001])
+
+
 def main(folder, scratch):
-    with cluster(folder, {}) as service:
-        if not service.sql("SELECT 1 FROM sites"):
-            load(sessions(open_engine(service.env["SEASIFT_DATABASE_URL"], lease_s=3000)), 20, n_sites=1, years=[2001])
+    settings = Settings(workspace=folder, database_url=None, lease_s=3000)
+    if not has_workspace(settings):
+        # Apart, since a command's peak memory is counted from the size of the process that starts it.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(fill, settings).result()
+    with connect(settings):
         print(f"| Export | {' | '.join(PERIODS)} |\n| --- | --- | --- |")
         for name in NAMES:
             arguments = [*COMMANDS[name].split(), "--workspace", folder, "-o", scratch / name]
