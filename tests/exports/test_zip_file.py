@@ -74,7 +74,7 @@ def test_a_zip_that_breaks_off_does_not_open():
 
 
 def test_a_key_cannot_name_a_place_outside_the_zip():
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(zipped([("a/../../b\\..\\c.txt", [b"x"])]))))
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(zipped([("/a//./../../b\\..\\c.txt", [b"x"])]))))
     assert archive.namelist() == ["a/__/__/b_.._c.txt"]
 
 

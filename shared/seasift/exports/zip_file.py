@@ -9,7 +9,6 @@ import struct
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import PurePosixPath
 
 from seasift.exports.streams import chunks_of, gathered
 
@@ -87,7 +86,8 @@ def _end(n_members: int, directory_bytes: int, offset: int) -> bytes:
 
 def _inside(name: str) -> str:
     """An S3 key can hold `..` or a backslash, which must not lead out of the folder that it is unpacked in."""
-    return "/".join("__" if part == ".." else _fitted(part) for part in PurePosixPath(name.replace("\\", "_")).parts)
+    parts = name.replace("\\", "_").split("/")  # not pathlib, which interns every name
+    return "/".join("__" if part == ".." else _fitted(part) for part in parts if part not in {"", "."})
 
 
 def _fitted(name: str) -> str:
