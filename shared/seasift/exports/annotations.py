@@ -62,10 +62,8 @@ def audacity_labels(job: Job, files: Marked) -> Iterator[bytes]:
 def for_one_file(database: Database, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
     with database() as session:
         scope = resolve(session, query)
-    found = []
-    for job in scope.jobs.values() if query.file else ():
-        with _listing(database, scope, job, query) as files:
-            found += [(job, file) for file in files()]
+    jobs = scope.jobs.values() if query.file else ()
+    found = [(job, file) for job in jobs for file in _sound_files(database, scope, job, query)]
     if len(found) != 1:
         raise InvalidInputError(
             "A .txt export is for one analysed file. Name it with `file`, and with `deployment` if several have "
@@ -86,7 +84,8 @@ def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> 
         yield "about.json", [json.dumps(about, indent=2).encode()]
         for job in scope.jobs.values():
             folder = f"deployment-{job.deployment_id}"
-            with _listing(database, scope, job, query) as files:
+            # Listed once: Raven's times would shift if a running job added a file between two passes.
+            with _on_disk(_sound_files(database, scope, job, query)) as files:
                 if write is raven_table:
                     yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files())
                     yield f"{folder}/all.{suffix}", write(job, _marked(database, scope, query, files()))
@@ -98,21 +97,23 @@ def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> 
     return zipped(members())
 
 
+def _sound_files(database: Database, scope: Scope, job: Job, query: DetectionQuery) -> Iterator[SoundFile]:
+    """A transaction stays open until the last has been taken."""
+    with database() as session:
+        files = (
+            select(Analysis.id, Recording.file, Recording.rate_hz, Analysis.duration_s)
+            .join(Recording)
+            .where(Analysis.job_id == job.id, *analysed_files(session, scope, query, query.file))
+            .order_by(Recording.sorts_at, Recording.id)
+            .execution_options(yield_per=1000)
+        )
+        yield from map(SoundFile._make, session.execute(files))
+
+
 @contextmanager
-def _listing(
-    database: Database, scope: Scope, job: Job, query: DetectionQuery
-) -> Iterator[Callable[[], Iterator[SoundFile]]]:
-    """The job's files, read once and kept on disk. Raven's times would shift if a running job added one in between."""
+def _on_disk(files: Iterable[SoundFile]) -> Iterator[Callable[[], Iterator[SoundFile]]]:
     with tempfile.TemporaryFile("w+") as spool:
-        with database() as session:
-            files = (
-                select(Analysis.id, Recording.file, Recording.rate_hz, Analysis.duration_s)
-                .join(Recording)
-                .where(Analysis.job_id == job.id, *analysed_files(session, scope, query, query.file))
-                .order_by(Recording.sorts_at, Recording.id)
-                .execution_options(yield_per=1000)
-            )
-            spool.writelines(f"{json.dumps(tuple(row))}\n" for row in session.execute(files))
+        spool.writelines(f"{json.dumps(file)}\n" for file in files)
 
         def from_the_first() -> Iterator[SoundFile]:
             spool.seek(0)
