@@ -6,11 +6,10 @@ FOLDER keeps the database, which is loaded only if it is not there.
 """
 
 import sys
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.site_year import COMMANDS, measure
+from benchmarks.site_year import print_table
 from seasift.settings import Settings
 from seasift_cli.connection import connect, has_workspace
 
@@ -25,19 +24,14 @@ def fill(settings):
         load(database, 20, n_sites=1, years=[2001])
 
 
-def main(folder, scratch):
+def main(folder):
     settings = Settings(workspace=folder, database_url=None, lease_s=3000)
     if not has_workspace(settings):
         # Apart, since a command's peak memory is counted from the size of the process that starts it.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(fill, settings).result()
-    with connect(settings):
-        print(f"| Export | {' | '.join(PERIODS)} |\n| --- | --- | --- |")
-        for name in NAMES:
-            arguments = [*COMMANDS[name].split(), "--workspace", folder, "-o", scratch / name]
-            print(f"| {name} | {' | '.join(measure(arguments + period) for period in PERIODS.values())} |", flush=True)
+    print_table(folder, NAMES, PERIODS)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]).resolve(), Path(name))
+    main(Path(sys.argv[1]).resolve())

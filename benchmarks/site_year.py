@@ -46,17 +46,15 @@ def measure(arguments):
     return f"{time.monotonic() - began_s:.0f} s, {usage.ru_maxrss / 1000:.0f} MB"
 
 
-def main(folder, names, scratch):
-    with connect(Settings(workspace=folder, database_url=None)):
-        print(f"| Command | {' | '.join(PERIODS)} |\n" + "| --- " * (1 + len(PERIODS)) + "|")
+def print_table(folder, names, periods):
+    with connect(Settings(workspace=folder, database_url=None)), tempfile.TemporaryDirectory() as scratch:
+        print(f"| Command | {' | '.join(periods)} |\n" + "| --- " * (1 + len(periods)) + "|")
         for name in names:
-            arguments = [*COMMANDS[name].split(), "--workspace", folder, "-o", scratch / name]
+            arguments = [*COMMANDS[name].split(), "--workspace", folder, "-o", Path(scratch, name)]
             # The report does not stream, and would take gigabytes for the whole archive.
-            periods = [period for period in PERIODS.values() if period or name != "report.html"]
-            cells = [measure([*arguments, *period]) for period in periods]
+            cells = [measure([*arguments, *period]) for period in periods.values() if period or name != "report.html"]
             print(f"| `{COMMANDS[name]} -o {name}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        main(Path(sys.argv[1]).resolve(), sys.argv[2:] or COMMANDS, Path(name))
+    print_table(Path(sys.argv[1]).resolve(), sys.argv[2:] or COMMANDS, PERIODS)
