@@ -37,9 +37,12 @@ def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
 
     The level meter meets each frame just before the model does, so `frame_spectrum` takes these bins again.
     """
-    prepared, peak = _prepared(audio, rate_hz)
+    _latest.frame = _latest.bins = None  # so that their memory, still in the cache, serves again
     n, n_bins = len(audio), len(audio) // 2 + 1
-    bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S))
+    # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
+    room = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MOST_ROWS, np.complex64)
+    prepared, peak = _prepared(audio, rate_hz, room.view(np.float32)[:n])
+    bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), room)
     if n == FRAME_S * rate_hz:
         audio.flags.writeable = False
         _latest.frame, _latest.bins = audio, bins
@@ -47,10 +50,10 @@ def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
     return bins[:n_bins], 2 * peak**2 / (n * (n - faded))
 
 
-def _prepared(frame: Floats, rate_hz: int) -> tuple[Floats, float]:
+def _prepared(frame: Floats, rate_hz: int, out: Floats | None = None) -> tuple[Floats, float]:
     """Scaled to a peak of 1, without its mean, and faded at both ends; and the peak that it had."""
     peak, fade = max(float(frame.max()), -float(frame.min()), 1e-30), _fade(rate_hz)
-    audio = frame * np.float32(1 / peak)
+    audio = np.multiply(frame, np.float32(1 / peak), out=out)
     audio -= audio.mean()
     audio[: len(fade)] *= fade
     audio[-len(fade) :] *= fade[::-1]
@@ -63,9 +66,11 @@ def _fade(rate_hz: int) -> Floats:
     return np.asarray(np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade) ** 2)
 
 
-def first_bins(audio: Floats, n_bins: int) -> Spectrum:
+def first_bins(audio: Floats, n_bins: int, room: Spectrum | None = None) -> Spectrum:
     """`rfft`, cut or padded with zeros. Done on a grid of samples, by columns and then by rows, because
     many short transforms share the processor's vector lanes and take half the time of one long one.
+
+    The bins go into `room` if it is given, which may be the audio's own memory.
     """
     n_rows, twiddles = _grid(len(audio))
     half = fft.rfft(audio.reshape(n_rows, -1).T)
@@ -73,7 +78,7 @@ def first_bins(audio: Floats, n_bins: int) -> Spectrum:
     half = fft.fft(half, axis=0, overwrite_x=True)
     n_held, n_direct = min(n_bins, len(audio) // 2 + 1), half.shape[1]
     n_lines = -(-n_held // n_rows)
-    bins = np.empty(n_bins + n_rows, np.complex64)
+    bins = np.empty(n_bins + n_rows, np.complex64) if room is None else room
     grid = bins[: n_lines * n_rows].reshape(n_lines, n_rows)
     grid[:, :n_direct] = half[:n_lines]
     np.conjugate(half[::-1][:n_lines, n_rows - n_direct : 0 : -1], out=grid[:, n_direct:])

@@ -156,9 +156,9 @@ class _WideBands:
             self._frame[self._filled : self._filled + taken] = block[:taken]
             block, self._filled = block[taken:], self._filled + taken
             if self._filled == len(self._frame):
-                frame, self._frame, self._filled = self._frame, np.empty_like(self._frame), 0
-                self._measure(frame)
-                yield frame
+                self._measure(self._frame)
+                yield self._frame
+                self._frame, self._filled = np.empty_like(self._frame), 0
 
     def finish(self, n_pieces: int) -> NDArray[np.float64]:
         if self._filled >= _SILENCE_STEP_S * self._rate_hz:
