@@ -29,6 +29,9 @@ class Settings(BaseSettings):
     lease_s: float = Field(45, ge=2, le=3600)
     stall_s: float = Field(120, ge=2, le=86_400)
     link_mbit_s: float = Field(100, gt=0, le=1e6)
+    requester_pays: bool = False
+    heavy_queries: int = Field(4, ge=1, le=64)
+    query_timeout_s: float = Field(60, ge=0.1, le=86_400)
 
     _split_at_commas = field_validator("roots", "hosts", mode="before")(split_at_commas)
 

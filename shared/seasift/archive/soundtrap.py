@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 from xml.etree import ElementTree
 
 from seasift.archive.names import EARLIEST_YEAR
+from seasift.audio.header import Header
 from seasift.audio.layout import FUTURE_SLACK
 
 MAX_LOG_BYTES = 4 * 2**20  # a usual log has 4 kB
@@ -18,6 +20,13 @@ _LOCAL_STYLES = [
     for date in ("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d")
     for time in ("%H:%M:%S", "%I:%M:%S %p")
 ]
+
+
+def apply_log(header: Header, log: BinaryIO, name_stamp: datetime | None) -> Header:
+    """The header of a recording, with what its log says of its times."""
+    if start := read_log_start(log, name_stamp):
+        return replace(header, start=start, start_origin="SoundTrap log")
+    return replace(header, flags=(*header.flags, "bad_log"))
 
 
 def read_log_start(log: BinaryIO, name_stamp: datetime | None) -> datetime | None:

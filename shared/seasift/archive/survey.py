@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from seasift.archive.names import is_soundtrap, read_name, read_serial
 from seasift.archive.selection import Candidate, select
-from seasift.archive.soundtrap import read_log_start
+from seasift.archive.soundtrap import apply_log
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source
 from seasift.audio.header import Header, disk_fault, read_header
 from seasift.errors import BadFileError, FileChangedError, MissingSourceError
@@ -127,23 +127,19 @@ def _read(source: Source, candidate: Candidate) -> Found:
             left_out="it is a triggered AudioMoth recording with its silences cut out, so its sounds "
             "cannot be timed; expand it with the AudioMoth Configuration App",
         )
-    start, origin = header.start, header.start_origin
     if candidate.log:
-        if logged := _logged_start(source, candidate.log):
-            start, origin = logged, "SoundTrap log"
-        else:
-            header = replace(header, flags=(*header.flags, "bad_log"))
+        header = _with_log(source, candidate.log, header)
     return replace(
         found,
         header=header,
-        start=start,
-        start_origin=origin,
+        start=header.start,
+        start_origin=header.start_origin,
         serial=header.serial or found.serial,
         fingerprint=fingerprint,
     )
 
 
-def _logged_start(source: Source, log: Entry) -> datetime | None:
+def _with_log(source: Source, log: Entry, header: Header) -> Header:
     name_stamp = None
     with suppress(BadFileError):
         name_stamp = read_name(log.key).stamp
@@ -151,7 +147,7 @@ def _logged_start(source: Source, log: Entry) -> datetime | None:
         raise BadFileError(f"its SoundTrap log is out of reach: {log.problem}")
     try:
         with source.open(log) as stream:
-            return read_log_start(stream, name_stamp)
+            return apply_log(header, stream, name_stamp)
     except BadFileError as error:
         raise BadFileError(f"its SoundTrap log is out of reach: {error}") from None
 

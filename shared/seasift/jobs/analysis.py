@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
 from seasift.archive.sources import Entry, OutOfReachError
+from seasift.audio import header
 from seasift.deployments.timeline import key_from_bytes
 from seasift.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.findings.derived_rows import write_derived_rows
@@ -18,22 +19,25 @@ from seasift.jobs.messages import Assignment, ScoredFile
 from seasift.jobs.scorer import DecoderCrashError, Scorer
 from seasift.settings import Settings
 from seasift.store.database import Database, lock_results
-from seasift.store.tables import Analysis, FileState, Job, Recording, StoredModel
+from seasift.store.tables import Analysis, FileState, Job, Recording, Segment, StoredModel
 
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 3
 _CLAIMED = select(Job, Recording).join_from(Analysis, Job).join_from(Analysis, Recording)
 _CLAIMED = _CLAIMED.where(Analysis.id == bindparam("id"), Analysis.claim == bindparam("claim"))
+_SEGMENTS = select(Segment.first_sample, Segment.n_samples, Segment.offset_s).order_by(Segment.number)
+_SEGMENTS = _SEGMENTS.where(Segment.recording_id == bindparam("id"))
 
 
 def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings) -> None:
     claim = lease.claim
     with database.begin() as session:
         claimed = session.execute(_CLAIMED, {"id": claim.id, "claim": claim.number}).first()
-    if claimed is None:
-        raise ClaimLostError
-    job, recording = claimed
+        if claimed is None:
+            raise ClaimLostError
+        job, recording = claimed
+        segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
     about = f'job={job.id} file="{recording.file}"'
 
     def onnx() -> bytes:
@@ -43,7 +47,14 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
     entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
     deployment = job.deployment
     assignment = Assignment(
-        deployment.source, deployment.roots, entry, job.channel, job.gain_db, settings.spool_dir, settings.provider
+        deployment.source,
+        deployment.roots,
+        entry,
+        segments,
+        job.channel,
+        job.gain_db,
+        settings.spool_dir,
+        settings.provider,
     )
     started_s = time.monotonic()
     log.info("%s started", about)

@@ -1,6 +1,6 @@
 """One pass over an open audio file: each segment's scores, masking probes and sound levels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from seasift.audio.arriving import Arriving
 from seasift.audio.decoding import Decoder
+from seasift.audio.header import Segment
 from seasift.errors import BadFileError
 from seasift.jobs.messages import ScoredFile, ScoredSegment
 from seasift.levels.bandwidth import true_rate_hz
@@ -25,6 +26,7 @@ def score_file(
     channel: int,
     on_progress: Callable[[], None] = lambda: None,
     on_waiting: Callable[[bool], None] = lambda _: None,
+    surveyed: Sequence[Segment] = (),
 ) -> ScoredFile:
     def reported(blocks: Blocks) -> Blocks:
         for block in blocks:
@@ -34,7 +36,7 @@ def score_file(
     segments, flags = [], set()
     with Decoder(file, on_waiting) as decoder:
         rate_hz = decoder.header.rate_hz
-        for segment in decoder.header.segments:
+        for segment in surveyed or decoder.header.segments:
             meter, prober = LevelMeter(rate_hz, opens_file=segment.first_sample == 0), Prober(model, rate_hz)
             blocks = meter.through(reported(decoder.blocks(segment, channel)))
             scored = score_segment(model, blocks, rate_hz, prober.listen)

@@ -44,7 +44,7 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
         source.fetch(assignment.entry, assignment.spool_dir, progress.beat) as file,
     ):
         progress.set_waiting(False)
-        scored = score_file(file, model, assignment.channel, progress.beat, progress.set_waiting)
+        scored = score_file(file, model, assignment.channel, progress.beat, progress.set_waiting, assignment.segments)
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored
 
