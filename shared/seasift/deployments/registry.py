@@ -29,6 +29,15 @@ def settings_of(deployment: Deployment) -> DeploymentSettings:
     return DeploymentSettings.model_validate(deployment.settings)
 
 
+def applied_settings_of(deployment: Deployment) -> DeploymentSettings:
+    """Those that the derived rows follow. Answers use these, since a change takes effect only at its scan."""
+    return DeploymentSettings.model_validate(deployment.applied_settings or deployment.settings)
+
+
+def applied_thresholds_of(job: Job) -> dict[str, float]:
+    return job.applied_thresholds or job.thresholds
+
+
 def checked_source(source: str, roots: Roots) -> str:
     """`roots` is None for a user's own command, which may read whatever that user can."""
     return normalise(source) if roots is None else confine(source, roots)

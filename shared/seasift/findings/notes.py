@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, bindparam, exists, func, select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.findings.periods import earliest_start, files_starting, overlaps
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import among, given
@@ -21,7 +22,7 @@ def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
     if len(models := sorted({model_id(job.model) for job in jobs})) > 1:
         notes.append(f"This answer spans different models: {', '.join(models)}.")
     for name in classes:
-        thresholds = sorted({job.thresholds[name] for job in jobs if name in job.thresholds})
+        thresholds = sorted({applied_thresholds_of(job)[name] for job in jobs if name in job.thresholds})
         if len(thresholds) > 1:
             notes.append(f"This answer spans different thresholds for {name}: {', '.join(map(str, thresholds))}.")
         if without := [str(job.deployment_id) for job in jobs if name not in job.thresholds]:
@@ -153,7 +154,7 @@ def _first_heard(*, has_start: bool, has_end: bool) -> Select[Any]:
 def _overlaps(standings: list[Standing]) -> list[str]:
     stays = defaultdict(list)
     for job, *_, start, end in standings:
-        wet = [job.deployment.settings.get(name) for name in ("in_water_start", "in_water_end")]
+        wet = [(job.deployment.applied_settings or {}).get(name) for name in ("in_water_start", "in_water_end")]
         if start and end:
             start = max(start, datetime.fromisoformat(wet[0])) if wet[0] else start
             stays[job.deployment.site_id].append(

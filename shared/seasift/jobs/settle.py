@@ -42,8 +42,14 @@ def settle(session: Session, deployment_id: int, check: Callable[[], None]) -> N
         _derive_again(session, job, check)
     length_s = func.coalesce(Segment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
     longest_s = select(func.max(Segment.offset_s + length_s)).join(Recording).filter_by(deployment_id=deployment_id)
-    settled = {"applied_revision": deployment.revision, "longest_s": longest_s.scalar_subquery()}
+    settled = {
+        "applied_revision": deployment.revision,
+        "applied_settings": deployment.settings,
+        "longest_s": longest_s.scalar_subquery(),
+    }
     session.execute(update(Deployment).filter_by(id=deployment_id).values(settled))
+    for job in jobs:
+        session.execute(update(Job).filter_by(id=job.id).values(applied_thresholds=job.thresholds))
 
 
 def _place_recordings(session: Session, deployment: Deployment) -> None:

@@ -13,7 +13,7 @@ from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of
 from seasift.deployments.request import Channel, channel_label
 from seasift.deployments.timeline import clock_span
 from seasift.findings.derive import frames_of
@@ -58,7 +58,7 @@ class Frames(NamedTuple):
 
 
 def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[int]) -> Iterator[Frames]:
-    card, settings = card_of(job.model), settings_of(job.deployment)
+    card, settings = card_of(job.model), applied_settings_of(job.deployment)
     column = card.class_names.index(name)
     for first in range(0, len(analysis_ids), _FILES_AT_ONCE):
         for stored in read_scores(session, analysis_ids[first : first + _FILES_AT_ONCE], len(card.classes)):
@@ -86,6 +86,7 @@ def _view(place: Place, row: Row[Recording, Deployment, float | None], segments:
     rate_hz = recording.rate_hz or 1
     segment = segments[bisect_right(segments, place.first_sample, key=lambda each: each.first_sample) - 1]
     within = timedelta(seconds=(place.first_sample - segment.first_sample) / rate_hz)
+    start = recording.start and recording.start + clock_span(segment.offset_s, applied_settings_of(deployment)) + within
     ends_s = [decoded_s, segment.n_samples and (segment.first_sample + segment.n_samples) / rate_hz]
     return PlaceView(
         site=deployment.site.name,
@@ -94,7 +95,7 @@ def _view(place: Place, row: Row[Recording, Deployment, float | None], segments:
         file=recording.file,
         offset_s=round(place.first_sample / rate_hz, 6),
         duration_s=round(place.n_samples / rate_hz, 6),
-        start=recording.start and recording.start + clock_span(segment.offset_s, settings_of(deployment)) + within,
+        start=start,
         recording=recording.id,
         channel=channel_label(place.channel),
         first_sample=place.first_sample,

@@ -122,6 +122,7 @@ class Deployment(Table):
     settings: Mapped[dict[str, Any]]  # a DeploymentSettings
     revision: Mapped[int] = mapped_column(server_default="1")  # rises with each change of settings
     applied_revision: Mapped[Count]  # the one that the derived rows follow
+    applied_settings: Mapped[dict[str, Any] | None]  # as they were at that revision
     problem: Mapped[str | None]  # why the last scan refused it
     longest_s: Mapped[float | None]  # of its recordings from first sample to last, to bound a search by time
 
@@ -148,6 +149,7 @@ class Job(Table):
     channel: Mapped[int]  # from 1; 0 is the mean of all
     gain_db: Mapped[float] = mapped_column(server_default="0")  # before the model; 0 for one that level cannot sway
     thresholds: Mapped[dict[str, float]]
+    applied_thresholds: Mapped[dict[str, float] | None]  # as they were at the deployment's applied revision
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it
     lacks_files: Mapped[bool] = mapped_column(server_default="false")  # that came after that
