@@ -1,7 +1,10 @@
 """Put the API together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+from anyio.to_thread import current_default_thread_limiter
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
@@ -9,17 +12,26 @@ from seasift.settings import Settings
 from seasift.store.database import Database
 from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards
+from seasift_api.lanes import Lanes
 from seasift_api.page import assets, job_parts, login, review_parts, site_parts, views
 from seasift_api.problems import RESPONSES, explain_errors
 from seasift_api.routes import audio, deployments, exports, findings, jobs, models, operations, reviews
 
 # A spreadsheet of thousands of deployments fits.
 MAX_BODY_BYTES = 2_000_000
+# Threads beyond those that the lanes can fill, so that no flood of reads holds up a write.
+_THREADS_FOR_WRITES = 24
 
 _DESCRIPTION = """\
 Register a deployment with `POST /jobs`, follow it at `GET /jobs/{id}`, and read `GET /detections`.
 Times are ISO 8601 in UTC, and intervals are half-open. No effort is null, never zero.
 """
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    current_default_thread_limiter().total_tokens = app.state.lanes.width + _THREADS_FOR_WRITES
+    yield
 
 
 def create_app(database: Database, settings: Settings, *, own_workspace: bool = False) -> FastAPI:
@@ -32,8 +44,10 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         responses=RESPONSES,
         redoc_url=None,
         max_body_size=MAX_BODY_BYTES,
+        lifespan=_lifespan,
     )
     app.state.database, app.state.settings, app.state.own_workspace = database, settings, own_workspace
+    app.state.lanes = Lanes(settings)
     for routes in (jobs, deployments, models, findings, reviews, audio, exports, operations):
         app.include_router(routes.router)
     for page in (views, job_parts, site_parts, review_parts, login, assets):

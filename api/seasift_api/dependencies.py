@@ -12,11 +12,33 @@ from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
 from seasift.settings import Settings
 from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
+from seasift_api.lanes import Lane
 
 
-async def _database(request: Request) -> Database:
+async def _live_database(request: Request) -> Database:
     database: Database = request.app.state.database
     return database
+
+
+def _database_in(lane: str) -> Callable[[Request], AsyncIterator[Database]]:
+    """A GET waits for its turn in that lane, and is then handed a snapshot."""
+
+    async def database_for(request: Request) -> AsyncIterator[Database]:
+        state = request.app.state
+        if request.method != "GET":
+            yield state.database
+            return
+        own: Lane = getattr(state.lanes, lane)
+        async with own.snapshot(request, state.database, state.settings.query_timeout_s) as snapshot:
+            yield snapshot
+
+    return database_for
+
+
+async def take_audio_turn(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.lanes.audio.turn(request):
+        yield
 
 
 async def _settings(request: Request) -> Settings:
@@ -66,7 +88,10 @@ async def refuse_parameters(request: Request) -> None:
         raise InvalidInputError(f"Unknown {next(iter(request.query_params))!r}. This route takes no parameters.")
 
 
-Db = Annotated[Database, Depends(_database)]
+Db = Annotated[Database, Depends(_database_in("answers"))]
+QuickDb = Annotated[Database, Depends(_database_in("quick"))]  # for what costs little however large the archive
+ExportDb = Annotated[Snapshot, Depends(_database_in("exports"))]
+LiveDb = Annotated[Database, Depends(_live_database)]  # holds no connection while a route waits for storage
 Body = Annotated[bytes, Depends(_body)]
 Afterwards = Annotated[ExitStack, Depends(_afterwards)]
 Readable = Annotated[Roots, Depends(_readable)]

@@ -13,11 +13,19 @@ from seasift.archive.location import printable
 from seasift.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
 from seasift.fields import explain
 from seasift.store.database import OUTAGES, reason_for
+from seasift.store.snapshot import AbandonedError, QueryTimeoutError
 from seasift_api.page.rendering import html, is_view
 
 log = logging.getLogger(__name__)
 
-_STATUS = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
+_STATUS = {
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    AbandonedError: 499,  # as nginx has it; nobody reads it
+    UnavailableError: 503,
+    QueryTimeoutError: 504,
+}
 
 
 class Problem(BaseModel):
@@ -28,6 +36,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
     422: {"model": Problem, "description": "The request cannot be used as it is."},
     "4XX": {"model": Problem, "description": "Refused; the detail says why."},
     503: {"model": Problem, "description": "The database or the storage cannot be reached. Try again."},
+    504: {"model": Problem, "description": "A query ran past its time limit. Ask for less."},
 }
 
 

@@ -13,6 +13,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from seasift.errors import InvalidInputError
 from seasift.fields import Input
 from seasift.store.database import Database
+from seasift.store.snapshot import snapshot_of
 
 MAX_PAGE_ITEMS = 10_000
 FEW_STREAMS = 4
@@ -103,11 +104,12 @@ def page_by_id(
 
 
 def all_pages(database: Database, read: Callable[[Session, Query], Page[Item]], query: Query) -> Iterator[Page[Item]]:
-    """A transaction for each page, so that a slow reader holds nothing open."""
-    while True:
-        with database() as session:
-            page = read(session, query)
-        yield page
-        if page.next is None:
-            return
-        query = query.model_copy(update={"cursor": page.next})
+    """All from one snapshot."""
+    with snapshot_of(database) as snapshot:
+        while True:
+            with snapshot() as session:
+                page = read(session, query)
+            yield page
+            if page.next is None:
+                return
+            query = query.model_copy(update={"cursor": page.next})

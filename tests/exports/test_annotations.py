@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from seasift.errors import ConflictError
 from seasift.exports import annotations, streams
 from seasift.findings.detections import DetectionQuery
+from seasift.store.snapshot import snapshot_of
 from tests.support.audio_files import encoded, write
 from tests.support.planted import plant, recording
 from tests.support.scenes import samples_of, scene
@@ -106,10 +106,11 @@ def half_sent(bench, monkeypatch):
     monkeypatch.setattr(streams, "_CHUNK_BYTES", 1)
     scene(bench.folder / "a_20240101_110000.wav", 9, ("tonal", 3, 3))
     bench.run()
-    sent, rest = b"", annotations.for_many_files(bench.database, DetectionQuery(), annotations.raven_table)
-    while b"all.selections.txt" not in sent:
-        sent += next(rest)
-    return sent, rest
+    with snapshot_of(bench.database) as snapshot:
+        sent, rest = b"", annotations.for_many_files(snapshot, DetectionQuery(), annotations.raven_table)
+        while b"all.selections.txt" not in sent:
+            sent += next(rest)
+        yield sent, rest
 
 
 def test_a_file_that_is_added_during_the_export_does_not_shift_raven_time(bench, half_sent):
@@ -122,8 +123,11 @@ def test_a_file_that_is_added_during_the_export_does_not_shift_raven_time(bench,
     assert raven(unzip(bench, "raven.zip") / table, "Selection") == [("tonal", 63, 66, 1)]
 
 
-def test_a_file_that_is_replaced_during_the_export_stops_it(bench, half_sent):
-    scene(bench.folder / "a_20240101_110000.wav", 12, ("tonal", 3, 3))
+def test_a_file_that_is_replaced_during_the_export_is_exported_as_it_was(bench, half_sent):
+    sent, rest = half_sent
+    scene(bench.folder / "a_20240101_110000.wav", 12, ("tonal", 6, 3))
     bench.run()
-    with pytest.raises(ConflictError, match="replaced"):
-        list(half_sent[1])
+    zipfile.ZipFile(io.BytesIO(sent + b"".join(rest))).extractall(bench.root / "early")
+    table = "deployment-1/all.selections.txt"
+    assert raven(bench.root / "early" / table, "Selection") == [("tonal", 3, 6, 1)]
+    assert raven(unzip(bench, "raven.zip") / table, "Selection") == [("tonal", 6, 9, 1)]

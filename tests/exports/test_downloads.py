@@ -28,7 +28,7 @@ def test_a_download_that_is_broken_off_closes_its_temporary_files(bench, monkeyp
         async def send(message):
             if len(files) == 2:
                 gone.set()
-                await anyio.sleep_forever()
+                await anyio.sleep(0.05)
 
         asked = {"type": "http", "method": "GET", "path": f"/exports/{name}", "query_string": b""}
         await bench.http.app(asked | {"headers": [(b"host", b"localhost:8000")]}, receive, send)

@@ -6,10 +6,8 @@ import pyarrow.parquet
 import pytest
 
 from seasift.answers import ANSWERS
-from seasift.errors import ConflictError
 from seasift.exports import tables
 from seasift.exports.columns import flat
-from seasift.findings.frames import FrameQuery
 from tests.exports.bangs import run_bangs
 from tests.support.planted import plant, recording
 from tests.support.reviewing import answer, frame
@@ -76,14 +74,6 @@ def test_an_empty_export_has_its_columns_and_a_bad_one_is_an_error(site):
     assert "offset_s" in pandas.read_parquet(download(site, "detections.parquet", **{"class": "vessel"}))
     for query in ("site=Nowhere", "limit=5", "file=nothing.wav"):
         assert site.http.get(f"/exports/detections.csv?{query}").status_code == 422
-
-
-def test_an_export_will_not_mix_old_settings_with_new(site):
-    stream = tables.as_csv(tables.open_table(site.database, ANSWERS["frames"], FrameQuery()))
-    next(stream)
-    site.change(timezone="+01:00")
-    with pytest.raises(ConflictError, match="changed during the export"):
-        list(stream)
 
 
 def test_recordings_keep_the_classes_of_every_model(bench):

@@ -13,7 +13,7 @@ from seasift.jobs.preview_lines import preview_lines
 from seasift.jobs.status import describe_job
 from seasift.settings import Settings
 from seasift.store.tables import Job, Site
-from seasift_api.dependencies import PREVIEWS, Config, Db, Id, Readable
+from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
 from seasift_api.page.rendering import html
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
@@ -22,7 +22,7 @@ MOST_JOBS = 50
 
 
 @router.get("/home")
-def home(request: Request, database: Db) -> HTMLResponse:
+def home(request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         sites = session.scalars(select(Site.name).order_by(Site.key)).all()
         latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MOST_JOBS)).all()
@@ -31,13 +31,13 @@ def home(request: Request, database: Db) -> HTMLResponse:
 
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])
-def preview_new(wanted: JobRequest, request: Request, database: Db, settings: Config) -> HTMLResponse:
+def preview_new(wanted: JobRequest, request: Request, database: LiveDb, settings: Config) -> HTMLResponse:
     return html(request, "parts/preview.html", lines=_lines(database, wanted, settings.roots, settings))
 
 
 @router.get("/rerun/{id}", dependencies=[Depends(PREVIEWS)])
 def preview_rerun(
-    id: Id, model: Name, request: Request, database: Db, settings: Config, roots: Readable
+    id: Id, model: Name, request: Request, database: LiveDb, settings: Config, roots: Readable
 ) -> HTMLResponse:
     with database() as session:
         wanted, own_roots = again(session, id, model, roots)
@@ -49,7 +49,7 @@ def preview_rerun(
     return html(request, "parts/rerun.html", lines=lines, deployment=id, model=model)
 
 
-def _lines(database: Db, wanted: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
+def _lines(database: LiveDb, wanted: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
     with database() as session:
         intent = read_intent(session, wanted, roots)
     return list(preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)))

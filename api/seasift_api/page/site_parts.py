@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
 from seasift.findings.detections import DetectionQuery, list_detections
 from seasift.findings.scope import resolve
@@ -19,7 +20,7 @@ from seasift.report.content import SPECTRUM, ask, level_bin
 from seasift.report.panels import Panels
 from seasift.reviews.places import describe_places, scored_frames
 from seasift.store.tables import Analysis, FileState
-from seasift_api.dependencies import Db
+from seasift_api.dependencies import Db, QuickDb
 from seasift_api.page.clips import show
 from seasift_api.page.queries import SiteQuery
 from seasift_api.page.rendering import html
@@ -79,7 +80,7 @@ def hour(query: Asked, request: Request, database: Db) -> HTMLResponse:
 
 
 @router.get("/clip")
-def clip(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def clip(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
     """A detection's best frame, or one so many steps from it, with the audio around."""
     if query.recording is None or query.offset_s is None or query.sound is None:
         return html(request, "parts/clip.html", place=None)
@@ -108,7 +109,7 @@ def clip(query: Asked, request: Request, database: Db) -> HTMLResponse:
         place=place,
         shown=show(place, query.sound, context_s=3, columns=900, rows=256),
         score=float(frames.scores[index]),
-        threshold=job.thresholds[query.sound],
+        threshold=applied_thresholds_of(job)[query.sound],
         has_earlier=index > 0,
         has_later=index < len(inside) - 1,
     )

@@ -10,7 +10,7 @@ from seasift.findings.recordings import RecordingQuery, count_flags, list_record
 from seasift.jobs.status import describe_job, get_job
 from seasift.store.catalogue import describe_model, list_models
 from seasift.store.tables import FileState
-from seasift_api.dependencies import Config, Db, Id
+from seasift_api.dependencies import Config, Id, QuickDb
 from seasift_api.page.queries import SiteQuery, groups_of
 from seasift_api.page.rendering import html, link
 
@@ -26,20 +26,20 @@ def home(request: Request) -> HTMLResponse:
 
 
 @router.get("/app/add")
-def add(request: Request, database: Db, settings: Config) -> HTMLResponse:
+def add(request: Request, database: QuickDb, settings: Config) -> HTMLResponse:
     with database() as session:
         models = [describe_model(model) for model in list_models(session)]
     return html(request, "add.html", roots=settings.roots, models=models)
 
 
 @router.get("/app/jobs/{id}")
-def job(id: Id, request: Request, database: Db) -> HTMLResponse:
+def job(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         return html(request, "job.html", job=describe_job(session, get_job(session, id)))
 
 
 @router.get("/app/parts/jobs/{id}")
-def job_part(id: Id, request: Request, database: Db) -> HTMLResponse:
+def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         view = describe_job(session, get_job(session, id))
         asked = {"deployment": view.deployment, "model": view.model, "limit": MOST_PROBLEMS}
@@ -53,22 +53,22 @@ def job_part(id: Id, request: Request, database: Db) -> HTMLResponse:
 
 
 @router.get("/app/site")
-def site(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def site(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
     return _of_site(request, "site_page.html", query, database)
 
 
 @router.get("/app/review")
-def review(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def review(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
     return _of_site(request, "review.html", query, database)
 
 
 @router.get("/app/model")
-def model(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def model(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
     return _of_site(request, "model.html", query, database)
 
 
 @router.get("/app/exports")
-def exports(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def exports(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
     filters = query.kept() | {name: time and time.isoformat() for name, time in query.period().items()}
     offers: list[tuple[str, str, dict[str, str]]] = []
     for name, export in EXPORTS.items():
@@ -81,7 +81,7 @@ def exports(query: Asked, request: Request, database: Db) -> HTMLResponse:
     return _of_site(request, "exports.html", query, database, offers=offers)
 
 
-def _of_site(request: Request, template: str, query: SiteQuery, database: Db, **values: Any) -> HTMLResponse:
+def _of_site(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:
     with database() as session:
         scope = query.scope(session)
     name = next(iter(scope.jobs.values())).deployment.site.name

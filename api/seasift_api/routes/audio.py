@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from seasift.audio.clips import Clip
@@ -12,9 +12,9 @@ from seasift.deployments.request import Channel, channel_number
 from seasift.fields import Input
 from seasift.findings.excerpts import excerpt
 from seasift.store.database import Database
-from seasift_api.dependencies import Db, Id, Readable
+from seasift_api.dependencies import Id, LiveDb, Readable, take_audio_turn
 
-router = APIRouter(prefix="/recordings/{id}", tags=["reviews"])
+router = APIRouter(prefix="/recordings/{id}", tags=["reviews"], dependencies=[Depends(take_audio_turn)])
 
 # Another site's page may not embed it, and the browser keeps it while a queue is being worked.
 _HEADERS = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "private, max-age=600"}
@@ -42,14 +42,14 @@ class SoundQuery(ExcerptQuery):
 
 
 @router.get("/spectrogram.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
-def get_spectrogram(id: Id, query: Annotated[PictureQuery, Query()], database: Db, roots: Readable) -> Response:
+def get_spectrogram(id: Id, query: Annotated[PictureQuery, Query()], database: LiveDb, roots: Readable) -> Response:
     """Time runs to the right, and frequency upwards from 0."""
     picture = as_picture(query.read(database, id, roots), query.top_hz, query.rows, query.columns)
     return Response(picture, media_type="image/png", headers=_HEADERS)
 
 
 @router.get("/sound.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
-def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: Db, roots: Readable) -> Response:
+def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: LiveDb, roots: Readable) -> Response:
     """Normalised for listening. For the samples as they were recorded, export clips."""
     sound = as_playable(query.read(database, id, roots), low_hz=query.low_hz, slowed=query.slowed)
     return Response(sound, media_type="audio/wav", headers=_HEADERS)

@@ -9,7 +9,8 @@ from fastapi.responses import StreamingResponse
 
 from seasift.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS, MEDIA_TYPES, Export
-from seasift_api.dependencies import NO_PARAMETERS, Afterwards, Db, Readable
+from seasift_api.dependencies import NO_PARAMETERS, Afterwards, ExportDb, Readable
+from seasift_api.downloads import Download
 
 router = APIRouter(prefix="/exports", tags=["exports"])
 
@@ -25,16 +26,14 @@ def _closable(parts: Iterator[bytes]) -> Generator[bytes, None, None]:
 
 
 def _add_route(name: str, export: Export, form: str) -> None:
-    def route(query: Any, request: Request, database: Db, roots: Readable, afterwards: Afterwards) -> StreamingResponse:
+    def route(
+        query: Any, request: Request, database: ExportDb, roots: Readable, afterwards: Afterwards
+    ) -> StreamingResponse:
         if {"limit", "cursor"} & request.query_params.keys():
             raise InvalidInputError("An export has no pages: leave out limit and cursor.")
         # A download that is broken off would otherwise keep its temporary files until garbage is next collected.
         parts = afterwards.enter_context(closing(_closable(export.formats[form](database, query, roots))))
-        return StreamingResponse(
-            parts,
-            media_type=MEDIA_TYPES[form],
-            headers={"Content-Disposition": f'attachment; filename="{name}.{form}"'},
-        )
+        return Download(parts, name, form, database)
 
     route.__annotations__["query"] = Annotated[export.query, Query()]
     router.add_api_route(

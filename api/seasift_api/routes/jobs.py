@@ -13,7 +13,7 @@ from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import Preview, preview, read_intent
 from seasift.jobs.status import JobView, describe_job, get_job, list_jobs
 from seasift.paging import Page, PageQuery
-from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id
+from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id, QuickDb
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -42,13 +42,13 @@ def preview_job(
 
 
 @router.get("")
-def get_jobs(query: Annotated[PageQuery, Query()], database: Db) -> Page[JobView]:
+def get_jobs(query: Annotated[PageQuery, Query()], database: QuickDb) -> Page[JobView]:
     with database() as session:
         return list_jobs(session, query)
 
 
 @router.get("/{id}", dependencies=NO_PARAMETERS)
-def get_one_job(id: Id, database: Db) -> JobView:
+def get_one_job(id: Id, database: QuickDb) -> JobView:
     """Its state, counts of files, speed and time left."""
     with database() as session:
         return describe_job(session, get_job(session, id))

@@ -18,7 +18,7 @@ from seasift.store.catalogue import (
     find_model,
     list_models,
 )
-from seasift_api.dependencies import NO_PARAMETERS, Body, Db, at_most
+from seasift_api.dependencies import NO_PARAMETERS, Body, Db, QuickDb, at_most
 
 router = APIRouter(prefix="/models", tags=["models"])
 
@@ -31,7 +31,7 @@ _FILE_BODY = {
 
 
 @router.get("", dependencies=NO_PARAMETERS)
-def get_models(database: Db) -> Page[ModelView]:
+def get_models(database: QuickDb) -> Page[ModelView]:
     with database() as session:
         return Page(items=[describe_model(model) for model in list_models(session)], next=None)
 
@@ -53,7 +53,7 @@ def post_model(onnx: Body, query: Annotated[Description, Query()], response: Res
 
 
 @router.get("/{id}", dependencies=NO_PARAMETERS)
-def get_model(id: Name, database: Db) -> ModelDetail:
+def get_model(id: Name, database: QuickDb) -> ModelDetail:
     """By id or name, with its whole card."""
     with database() as session:
         return detail_of(find_model(session, id))

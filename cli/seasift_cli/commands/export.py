@@ -9,6 +9,7 @@ import typer
 from seasift.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS
 from seasift.findings.scope import Filters, resolve
+from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Workspace, with_query
 from seasift_cli.output import out, print_notes
@@ -27,9 +28,9 @@ def command_for(name: str) -> Command:
     ) -> None:
         if (stream := export.formats.get(output.suffix.lower()[1:])) is None:
             raise InvalidInputError(f"The suffix of --output chooses the format, as in {' or '.join(names)}.")
-        with connect(settings_for(workspace)) as database:
-            write_whole(output, stream(database, query, None))
-            with database() as session:
+        with connect(settings_for(workspace)) as database, snapshot_of(database) as snapshot:
+            write_whole(output, stream(snapshot, query, None))
+            with snapshot() as session:
                 print_notes(resolve(session, query).notes)
         out.print(str(output.resolve()))
 

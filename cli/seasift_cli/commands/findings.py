@@ -3,6 +3,7 @@
 from seasift.answers import ANSWERS, Answer
 from seasift.exports.tables import open_table
 from seasift.findings.scope import Filters
+from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Format, OutputFormat, Workspace, with_query
 from seasift_cli.output import print_pages
@@ -14,8 +15,8 @@ def commands() -> dict[str, Command]:
 
 def _command_for(answer: Answer) -> Command:
     def command(query: Filters, form: OutputFormat = Format.TABLE, workspace: Workspace = None) -> None:
-        with connect(settings_for(workspace)) as database:
-            print_pages(open_table(database, answer, query).pages, answer.view, form, answer.brief)
+        with connect(settings_for(workspace)) as database, snapshot_of(database) as snapshot:
+            print_pages(open_table(snapshot, answer, query).pages, answer.view, form, answer.brief)
 
     command.__doc__ = answer.summary
     return with_query(command, answer.query)

@@ -5,13 +5,12 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
-from seasift.deployments.request import channel_label
-from seasift.errors import ConflictError
+from seasift.deployments.registry import applied_settings_of, applied_thresholds_of, settings_of
+from seasift.deployments.request import DeploymentSettings, channel_label
 from seasift.findings.scope import Filters, Scope, resolve
 from seasift.reviews.validation import validation_note
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.database import Database
+from seasift.store.tables import Job
 
 About = dict[str, Any]
 
@@ -35,11 +34,10 @@ def with_notes(about: About, notes: list[str]) -> About:
     return about | {"notes": list(dict.fromkeys([*notes, *about["notes"]]))}
 
 
-def require_unchanged(database: Database, query: Filters, about: About) -> None:
-    """An export is read a page at a time, so a change of settings on the way would mix old rows with new."""
-    with database() as session:
-        if _deployments(resolve(session, query)) != about["deployments"]:
-            raise ConflictError("The deployments or their settings changed during the export. Run it again.")
+def settings_behind(job: Job) -> DeploymentSettings:
+    """Those that its results follow. A new channel or gain takes effect at once, by choosing another job."""
+    hearing = settings_of(job.deployment).model_dump(include={"channel", "model_gain_db"})
+    return applied_settings_of(job.deployment).model_copy(update=hearing)
 
 
 def _deployments(scope: Scope) -> list[About]:
@@ -49,8 +47,8 @@ def _deployments(scope: Scope) -> list[About]:
             "site": job.deployment.site.name,
             "source": job.deployment.source,
             "model": model_id(job.model),
-            "thresholds": job.thresholds,
-            **settings_of(job.deployment).model_dump(mode="json", exclude_defaults=True),
+            "thresholds": applied_thresholds_of(job),
+            **settings_behind(job).model_dump(mode="json", exclude_defaults=True),
             "channel": channel_label(job.channel),
             "revision": job.deployment.applied_revision,
         }

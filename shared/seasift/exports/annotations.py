@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from seasift.archive.location import printable
-from seasift.errors import ConflictError, InvalidInputError
-from seasift.exports.about import describe, require_unchanged, with_notes
+from seasift.errors import InvalidInputError
+from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
 from seasift.exports.zip_file import Member, zipped
 from seasift.findings.detections import DetectionQuery, DetectionView, detection_fields, detections_in
 from seasift.findings.scope import Scope, analysed_files, resolve
-from seasift.store.database import Database, among
-from seasift.store.tables import Analysis, FileState, Job, Recording
+from seasift.store.snapshot import Snapshot
+from seasift.store.tables import Analysis, Job, Recording
 
 _RAVEN_COLUMNS = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
@@ -24,7 +24,6 @@ _RAVEN_COLUMNS = (
 )
 _FILES_AT_ONCE = 100
 _AUDIO_AT_ONCE_S = 24 * 3600
-_COUNT_DONE = select(func.count()).where(among(Analysis.id), Analysis.state == FileState.DONE)
 
 
 class SoundFile(NamedTuple):
@@ -59,7 +58,7 @@ def audacity_labels(job: Job, files: Marked) -> Iterator[bytes]:
             yield _line(f"{each.offset_s:.6f}", f"{each.offset_s + each.duration_s:.6f}", each.class_name)
 
 
-def for_one_file(database: Database, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
+def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
     with database() as session:
         scope = resolve(session, query)
     jobs = scope.jobs.values() if query.file else ()
@@ -73,7 +72,7 @@ def for_one_file(database: Database, query: DetectionQuery, write: Writer) -> It
     return write(job, _marked(database, scope, query, [file]))
 
 
-def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
+def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
     """A zip with a folder for each deployment, and in it a table for each file that has detections."""
     with database() as session:
         scope, notes = resolve(session, query), detection_fields(session, query.model_copy(update={"limit": 1})).notes
@@ -84,7 +83,7 @@ def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> 
         yield "about.json", [json.dumps(about, indent=2).encode()]
         for job in scope.jobs.values():
             folder = f"deployment-{job.deployment_id}"
-            # Listed once: Raven's times would shift if a running job added a file between two passes.
+            # Listed once for all three passes, and not held in memory.
             with _on_disk(_sound_files(database, scope, job, query)) as files:
                 if write is raven_table:
                     yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files())
@@ -92,13 +91,11 @@ def for_many_files(database: Database, query: DetectionQuery, write: Writer) -> 
                 for file, detections in _marked(database, scope, query, files()):
                     if detections:
                         yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
-        require_unchanged(database, query, about)
 
     return zipped(members())
 
 
-def _sound_files(database: Database, scope: Scope, job: Job, query: DetectionQuery) -> Iterator[SoundFile]:
-    """A transaction stays open until the last has been taken."""
+def _sound_files(database: Snapshot, scope: Scope, job: Job, query: DetectionQuery) -> Iterator[SoundFile]:
     with database() as session:
         files = (
             select(Analysis.id, Recording.file, Recording.rate_hz, Analysis.duration_s)
@@ -122,14 +119,11 @@ def _on_disk(files: Iterable[SoundFile]) -> Iterator[Callable[[], Iterator[Sound
         yield from_the_first
 
 
-def _marked(database: Database, scope: Scope, query: DetectionQuery, files: Iterable[SoundFile]) -> Marked:
+def _marked(database: Snapshot, scope: Scope, query: DetectionQuery, files: Iterable[SoundFile]) -> Marked:
     for batch in _batches(files):
         ids = [file.analysis_id for file in batch]
         with database() as session:
             found = detections_in(session, scope, query, ids)
-            # One that has lost its results would pass for a file in which nothing was heard.
-            if session.scalar(_COUNT_DONE, {"ids": ids}) != len(ids):
-                raise ConflictError("A file was replaced or dropped during the export. Run it again.")
         yield from ((file, found.pop(file.analysis_id, [])) for file in batch)
 
 

@@ -15,10 +15,10 @@ from seasift.findings.detections import DetectionQuery
 from seasift.findings.scope import Filters
 from seasift.report.content import ReportQuery
 from seasift.report.page import export_report
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 
 # Calling one refuses a bad question at once; the bytes then come as they are asked for.
-Stream = Callable[[Database, Any, Roots], Iterator[bytes]]
+Stream = Callable[[Snapshot, Any, Roots], Iterator[bytes]]
 
 MEDIA_TYPES = {
     "csv": "text/csv",

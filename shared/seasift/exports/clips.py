@@ -20,7 +20,7 @@ from seasift.exports.tables import open_table
 from seasift.exports.zip_file import Member, zipped
 from seasift.findings.detections import DetectionQuery, DetectionView
 from seasift.findings.excerpts import excerpt
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 
 
 class ClipQuery(DetectionQuery):
@@ -29,14 +29,14 @@ class ClipQuery(DetectionQuery):
     )
 
 
-def clip_of(database: Database, detection: DetectionView, max_s: float, roots: Roots) -> Clip:
+def clip_of(database: Snapshot, detection: DetectionView, max_s: float, roots: Roots) -> Clip:
     duration_s, channel = min(detection.duration_s, max_s), channel_number(detection.channel)
     return excerpt(
         database, detection.recording, roots, offset_s=detection.offset_s, duration_s=duration_s, channel=channel
     )
 
 
-def export_clips(database: Database, query: ClipQuery, roots: Roots) -> Iterator[bytes]:
+def export_clips(database: Snapshot, query: ClipQuery, roots: Roots) -> Iterator[bytes]:
     """A zip with a folder for each class. `clips.csv` lists every detection, with its clip or why it has none."""
     table = open_table(database, ANSWERS["detections"], query)
     for deployment in table.about["deployments"]:

@@ -9,13 +9,13 @@ from itertools import chain
 from typing import Any
 
 from seasift.answers import Answer
-from seasift.exports.about import About, describe, require_unchanged, with_notes
+from seasift.exports.about import About, describe, with_notes
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import Outlet
 from seasift.findings.scope import Filters
 from seasift.paging import Page, PageQuery, all_pages
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 
 _ROWS_A_PAGE = 5000
 _ROWS_A_GROUP = 50_000
@@ -32,7 +32,7 @@ class OpenTable:
     about: About
 
 
-def open_table(database: Database, answer: Answer, query: Filters) -> OpenTable:
+def open_table(database: Snapshot, answer: Answer, query: Filters) -> OpenTable:
     with database() as session:
         about = describe(session, query)
 
@@ -43,7 +43,6 @@ def open_table(database: Database, answer: Answer, query: Filters) -> OpenTable:
             with database() as session:
                 page = answer.read(session, query)
             yield page
-        require_unchanged(database, query, about)
 
     rest = pages()
     first = next(rest)

@@ -8,7 +8,8 @@ import hashlib
 import struct
 import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack
 
 from seasift.exports.streams import chunks_of, gathered
 
@@ -32,7 +33,9 @@ def zipped(members: Iterable[Member]) -> Iterator[bytes]:
 
 def _records(members: Iterable[Member]) -> Iterator[bytes]:
     n_members = offset = 0
-    with tempfile.TemporaryFile() as directory:
+    with tempfile.TemporaryFile() as directory, ExitStack() as stack:
+        if isinstance(members, Generator):
+            stack.callback(members.close)  # or an error's traceback would keep its temporary files
         for name, parts in members:
             for record in _member(_inside(name).encode(), parts, offset, directory.write):
                 offset += len(record)

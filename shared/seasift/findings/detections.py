@@ -25,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 from sqlalchemy.sql.util import ClauseAdapter
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.deployments.request import Channel
 from seasift.fields import Instant, Name
 from seasift.findings.listing import ListQuery, Shape, page_parameters
@@ -115,7 +116,7 @@ def detection_fields(session: Session, query: DetectionQuery) -> Page[Fields]:
     sites = {job.deployment_id: job.deployment.site for job in jobs}
     heard = {(sites[item["deployment"]], item["class"]) for item in items}
     notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=heard)
-    thresholds = [job.thresholds[name] for job in jobs for name in scope.classes_of(job)]
+    thresholds = [applied_thresholds_of(job)[name] for job in jobs for name in scope.classes_of(job)]
     if query.min_score is not None and any(query.min_score < threshold for threshold in thresholds):
         notes = [*notes, "min_score is below a threshold. To see weaker frames, lower the deployment's threshold."]
     return Page(
@@ -210,8 +211,6 @@ def _described(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: S
     files = session.connection().execute(_FILES, {"ids": {row[1] for row in rows}}).all()
     of_files = {analysis_id: rest for analysis_id, *rest in files}
     for start, analysis_id, first_sample, name, end, score, threshold, job_id, confirmed in rows:
-        if analysis_id not in of_files:  # deleted since the page was read
-            continue
         site, deployment, label, model, channel, sha256 = of_jobs[job_id]
         recording_id, file, rate_hz = of_files[analysis_id]
         identity = (deployment, file, channel, sha256, name, first_sample)

@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of, applied_thresholds_of
 from seasift.deployments.request import Channel
 from seasift.findings.derive import frames_of, is_detected
 from seasift.findings.facts import StoredScores, read_scores
@@ -66,14 +66,15 @@ def _frames(
 
 
 def _frames_of_file(stored: StoredScores, job: Job, file: str, classes: list[str]) -> Iterator[tuple[int, FrameView]]:
-    card, settings = card_of(job.model), settings_of(job.deployment)
+    card, settings = card_of(job.model), applied_settings_of(job.deployment)
     columns = {name: card.class_names.index(name) for name in classes if name in job.thresholds}
     own = origin_of(job)._asdict() | {"file": file}
     for segment in stored.segments:
         frames = frames_of(segment, stored.start, stored.rate_hz, card, settings)
         scores = {name: segment.scores[:, column].astype(float).round(6).tolist() for name, column in columns.items()}
         detected = {
-            name: is_detected(segment.scores[:, column], job.thresholds[name]) for name, column in columns.items()
+            name: is_detected(segment.scores[:, column], applied_thresholds_of(job)[name])
+            for name, column in columns.items()
         }
         for index in frames.counted.nonzero()[0]:
             sample = segment.first_sample + int(frames.starts[index])

@@ -97,6 +97,15 @@ def find_site(session: Session, name: str) -> Site:
 
 
 def resolve(session: Session, filters: Filters) -> Scope:
+    jobs, notes = jobs_asked(session, filters)
+    classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
+    standings = standings_of(session, jobs)
+    class_notes = unevenness(jobs, classes) + low_rates(standings, classes)
+    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes)
+
+
+def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]]:
+    """In order of deployment, with a note for each deployment that has none."""
     of_site = {"site": find_site(session, filters.site).id} if filters.site else {}
     candidates = session.scalars(_JOBS_OF_SITE if of_site else _JOBS, of_site).all()
     jobs = [job for job in candidates if job.current]
@@ -118,10 +127,7 @@ def resolve(session: Session, filters: Filters) -> Scope:
             )
         left_out = wanted - {job.deployment_id for job in jobs}
         notes += [f"Deployment {each} is left out: this model has not been run on it." for each in sorted(left_out)]
-    classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
-    standings = standings_of(session, jobs)
-    class_notes = unevenness(jobs, classes) + low_rates(standings, classes)
-    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes)
+    return jobs, notes
 
 
 def recordings_named(session: Session, file: str, scope: Scope) -> list[int]:

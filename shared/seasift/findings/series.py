@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, TypeAdapter
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of
 from seasift.deployments.zones import parse_zone, zone_name
 from seasift.fields import Input, Name
 from seasift.findings.periods import files_near
@@ -88,7 +88,7 @@ def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     files = files.where(
         *files_near(job.deployment, None, _UNDATED), Analysis.job_id == job.id, Recording.left_out.is_(None)
     )
-    settings = settings_of(job.deployment)
+    settings = applied_settings_of(job.deployment)
     if settings.in_water_start:
         files = files.where(end > settings.in_water_start)
     if settings.in_water_end:

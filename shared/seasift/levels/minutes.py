@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of
 from seasift.deployments.request import DeploymentSettings
 from seasift.findings.derive import Stretches
 from seasift.findings.facts import select_segments, unpack
@@ -54,7 +54,7 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
     # A minute more on each side, for the neighbours that may overlap the outermost.
     near_us = start_us - MINUTE_US, end_us + MINUTE_US
     for job in site.jobs_in(*near_us):
-        settings = settings_of(job.deployment)
+        settings = applied_settings_of(job.deployment)
         unit = unit_of(settings)
         segments = session.execute(
             select_segments()

@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import applied_settings_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, split_at_commas
 from seasift.findings.calendar import Bin, Days, bin_of, chunks
@@ -137,7 +138,7 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
                 )
                 yield int(each.sorts_at_us), view
 
-    uncalibrated = any(not job.deployment.settings.get("calibration") for job in scope.jobs.values())
+    uncalibrated = any(not applied_settings_of(job.deployment).calibration for job in scope.jobs.values())
     notes = [*([_UNCALIBRATED] if uncalibrated else []), *scope.completeness]
     return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
 

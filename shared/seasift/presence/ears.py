@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, Date, cast, select
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of
 from seasift.findings.periods import files_near
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import HOUR_US, Times, from_us
@@ -23,7 +23,7 @@ class Ear:
 
     def __init__(self, session: Session, site: SiteScope, job: Job, name: str) -> None:
         self._session, self._job, self._name = session, job, name
-        self.unit = unit_of(settings_of(job.deployment))
+        self.unit = unit_of(applied_settings_of(job.deployment))
         first_us, last_us = site.stays_us[job]
         self._is_long = last_us - first_us > USUAL_DAYS * 24 * HOUR_US
         self._period_us: tuple[int, int] | None = None

@@ -8,7 +8,7 @@ from astral import Observer
 from astral.julian import julianday, julianday_to_juliancentury
 from astral.sun import elevation, eq_of_time
 
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_settings_of
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import HOUR_US, SECOND_US, Times, from_us
 
@@ -29,7 +29,7 @@ class Light(StrEnum):
 def position_of(site: SiteScope) -> Position | None:
     """That of the site's latest deployment that has one."""
     for job in sorted(site.jobs, key=lambda each: -each.deployment_id):
-        settings = settings_of(job.deployment)
+        settings = applied_settings_of(job.deployment)
         if settings.latitude is not None and settings.longitude is not None:
             return settings.latitude, settings.longitude
     return None

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 
 from seasift.answers import ANSWERS
 from seasift.deployments.coverage import DutyCycle, Stretch, measure_coverage
-from seasift.deployments.registry import settings_of
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.deployments.request import DeploymentSettings
+from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
 from seasift.findings.facts import select_segments
 from seasift.findings.recordings import RecordingView
@@ -24,7 +25,7 @@ from seasift.presence.patterns import PatternView
 from seasift.presence.rates import RateView
 from seasift.presence.survey import SurveyQuery
 from seasift.reviews.accuracy import AccuracyView
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Analysis, FileState, Job, Recording
 
 # A spectrogram of more hours than this is drawn by day.
@@ -41,6 +42,7 @@ class ReportQuery(SurveyQuery):
 class DeploymentFacts:
     job: Job
     settings: DeploymentSettings
+    thresholds: dict[str, float]
     first: datetime | None
     last: datetime | None
     files: dict[str, int]
@@ -69,7 +71,7 @@ class SiteContent:
     n_problems: int
 
 
-def ask(database: Database, name: str, query: BaseModel, **changes: Any) -> Any:
+def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
     """The items of an answer, with those of the report's own parameters that it takes."""
     answer = ANSWERS[name]
     taken = {field.alias or key for key, field in answer.query.model_fields.items()}
@@ -82,7 +84,7 @@ def level_bin(site: SiteScope) -> str:
     return "hour" if site.end_us - site.start_us <= _MOST_COLUMNS * HOUR_US else "day"
 
 
-def gather(database: Database, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
+def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
     place = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
 
     def once(name: str, **changes: Any) -> Any:
@@ -150,7 +152,8 @@ def _deployment_facts(session: Session, job: Job, site: SiteScope) -> Deployment
     )
     return DeploymentFacts(
         job=job,
-        settings=settings_of(job.deployment),
+        settings=settings_behind(job),
+        thresholds=applied_thresholds_of(job),
         first=min((each.start for each in stretches), default=None),
         last=max((each.end for each in stretches), default=None),
         files={state.value: count for state, count in session.execute(files)},

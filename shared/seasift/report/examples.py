@@ -13,7 +13,7 @@ from seasift.findings.detections import DetectionQuery, DetectionView, detection
 from seasift.findings.scope import Scope
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import from_us
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Detection
 
 _RANKS = {"Highest score": 0.0, "Median score": 0.5, "Lowest score": 1.0}
@@ -30,7 +30,7 @@ class Example(NamedTuple):
     problem: str | None
 
 
-def examples_of(database: Database, scope: Scope, site: SiteScope, name: str, roots: Roots) -> Iterator[Example]:
+def examples_of(database: Snapshot, scope: Scope, site: SiteScope, name: str, roots: Roots) -> Iterator[Example]:
     """Chosen by rank alone, so that the reader sees what the threshold lets through and not only the best."""
     query = DetectionQuery.model_validate({"start": from_us(site.start_us), "end": from_us(site.end_us)})
     found = select(Detection.analysis_id, Detection.start).where(

@@ -5,7 +5,7 @@ from typing import Any
 
 from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
-from seasift.exports.about import describe, require_unchanged
+from seasift.exports.about import describe
 from seasift.findings.calendar import Bin
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
@@ -21,10 +21,10 @@ from seasift.report.panels import Panels
 from seasift.report.rendering import render
 from seasift.reviews.validation import validation_note
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.database import Database
+from seasift.store.snapshot import Snapshot
 
 
-def export_report(database: Database, query: ReportQuery, roots: Roots) -> Iterator[bytes]:
+def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Iterator[bytes]:
     with database() as session:
         scope, about = resolve(session, query), describe(session, query)
         sites = list(sites_in(session, scope, query))
@@ -38,7 +38,6 @@ def export_report(database: Database, query: ReportQuery, roots: Roots) -> Itera
     sections = [
         _section(database, scope, gather(database, site, query, groups), query, groups, roots) for site in sites
     ]
-    require_unchanged(database, query, about)
 
     models = dict.fromkeys(job.model for site in sites for job in site.jobs)
     page = render(
@@ -65,7 +64,7 @@ def _groups(scope: Scope) -> list[list[str]]:
 
 
 def _section(
-    database: Database, scope: Scope, content: SiteContent, query: ReportQuery, groups: list[list[str]], roots: Roots
+    database: Snapshot, scope: Scope, content: SiteContent, query: ReportQuery, groups: list[list[str]], roots: Roots
 ) -> dict[str, Any]:
     site = content.scope
     panels = Panels(site, query.zone)

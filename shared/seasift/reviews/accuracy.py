@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
 from seasift.evaluation.metrics import Estimate
 from seasift.findings.scope import ClassFilters, OfClass, resolve
@@ -62,7 +63,7 @@ def list_accuracy(session: Session, query: AccuracyQuery) -> Page[AccuracyView]:
 
 
 def _accuracy(session: Session, jobs: list[Job], name: str, sample: Sample | None, wanted: float) -> AccuracyView:
-    thresholds = {job.deployment_id: job.thresholds[name] for job in jobs}
+    thresholds = {job.deployment_id: applied_thresholds_of(job)[name] for job in jobs}
     here = (Recording.deployment_id.in_(thresholds), Review.class_name == name)
     is_reviewed = name in reviewed_classes(session, jobs)
     view = AccuracyView.model_validate(
@@ -70,7 +71,7 @@ def _accuracy(session: Session, jobs: list[Job], name: str, sample: Sample | Non
             "site": jobs[0].deployment.site.name,
             "class": name,
             "model": ";".join(sorted({model_id(job.model) for job in jobs})),
-            "threshold": jobs[0].thresholds[name] if len(set(thresholds.values())) == 1 else None,
+            "threshold": applied_thresholds_of(jobs[0])[name] if len(set(thresholds.values())) == 1 else None,
             "validation": Validation.REVIEWED if is_reviewed else Validation.UNVALIDATED,
             "wanted_precision": wanted,
         }

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Instant, Name, ends_after_it_starts
 from seasift.findings.calendar import Bin
@@ -103,7 +104,7 @@ def _teach(asked: _Asked) -> Iterator[Scored]:
     reviewed_in = [place.recording_id for place in asked.reviews]
     by_file: dict[tuple[int, int], list[Scored]] = {}
     for job in asked.jobs:
-        threshold = _log_odds(np.array(job.thresholds[asked.name]))
+        threshold = _log_odds(np.array(applied_thresholds_of(job)[asked.name]))
         near = Summary.top_score >= float(1 / (1 + np.exp(_NEAR_LOG_ODDS - threshold)))
         files = select(Analysis.id).join(Summary).where(Analysis.job_id == job.id, Summary.class_name == asked.name)
         order = (near.desc(), Analysis.recording_id.in_(set(reviewed_in)), func.hashint4(Analysis.id))
@@ -148,7 +149,7 @@ def _best_frames(asked: _Asked, job: Job, period: Filters) -> Iterator[tuple[Pla
     ids = asked.session.scalars(files.order_by(func.max(Detection.score).desc()).limit(_FILES_TO_CONFIRM)).all()
     for frames in scored_frames(asked.session, job, asked.name, ids):
         within = (frames.starts_us >= to_us(period.start)) & (frames.starts_us < to_us(period.end))
-        hits = np.flatnonzero(within & (frames.scores >= np.float32(job.thresholds[asked.name])))
+        hits = np.flatnonzero(within & (frames.scores >= np.float32(applied_thresholds_of(job)[asked.name])))
         ranked = (
             (frames.place(index), float(frames.scores[index])) for index in hits[np.argsort(-frames.scores[hits])]
         )

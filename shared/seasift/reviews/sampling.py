@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Name
 from seasift.findings.scope import ClassFilters, resolve
@@ -57,7 +58,7 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     jobs, name = request.jobs(session)
     if len({job.model_id for job in jobs}) > 1:
         raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
-    edges = strata_edges(jobs[0].thresholds[name])
+    edges = strata_edges(applied_thresholds_of(jobs[0])[name])
     rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1
     # Every frame gets a random key, and each stratum keeps those with the lowest.
     kept: list[list[tuple[float, float, Place]]] = [[] for _ in range(n_strata)]
