@@ -16,6 +16,7 @@ from seasift.errors import ForbiddenError, InvalidInputError
         ("s3://bucket", "s3://bucket/"),
         (" S3://bucket/site1 ", "s3://bucket/site1/"),
         ("s3://bucket/São João/a+b%20#//", "s3://bucket/São João/a+b%20#/"),
+        ("GS://bucket/site1", "gs://bucket/site1/"),
         ("/no/such//folder/../place/", "/no/such/place"),
     ],
 )
@@ -26,8 +27,9 @@ def test_one_spelling(source, normal):
 @pytest.mark.parametrize(
     "source",
     [
-        *("", " ", "s3://", "s3:/bucket", "gs://bucket/a", "file:///data", "/data/\0", "/data/\udcff"),
+        *("", " ", "s3://", "s3:/bucket", "az://bucket/a", "file:///data", "/data/\0", "/data/\udcff"),
         *("s3://key:hunter2@bucket/a", "s3://localhost:9000/a", "s3://127.0.0.1/a", "s3://bucket/a/../b"),
+        *("gs://key:hunter2@bucket/a", "gs://storage.googleapis.com/bucket", "gs://bucket/a/../b"),
         *("https://key:hunter2@localhost/a", "s3://bucket/a?secret=hunter2", "/" + "a" * 2000),
     ],
 )
@@ -46,6 +48,7 @@ def test_a_neighbour_with_a_longer_name_is_not_inside():
         ("/data/site1", "/data/site1", True),
         ("/", "/data", True),
         ("/", "s3://b/", False),
+        ("s3://b/", "gs://b/", False),
     ]:
         assert contains(outer, inner) == expected, (outer, inner)
 

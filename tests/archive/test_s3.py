@@ -7,21 +7,18 @@ import resource
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 import soundfile
-from botocore.config import Config
 
 from seasift.archive import s3_client
 from seasift.archive.download import Download
-from seasift.archive.sources import Entry, open_source
+from seasift.archive.sources import Entry, OutOfReachError, open_source
 from seasift.archive.survey import survey
 from seasift.audio.decoding import Decoder
-from seasift.errors import BadFileError, FileChangedError, MissingSourceError, UnavailableError
+from seasift.errors import FileChangedError, MissingSourceError, UnavailableError
 from tests.support.audio_files import info_chunk, noise, wav_bytes, write_soundtrap_log, write_wav
 from tests.support.processes import wait_for
 
@@ -39,15 +36,6 @@ def stored(s3, bucket):
     s3.client.put_object(Bucket=bucket, Key="site/a.wav", Body=WAV)
     source = open_source(f"s3://{bucket}/site", None)
     return source, *source.list()
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    quick = Config(read_timeout=0.3, retries={"total_max_attempts": 1})
-    monkeypatch.setattr(s3_client, "CONFIG", s3_client.CONFIG.merge(quick))
-    s3_client._new_client.cache_clear()
-    yield
-    s3_client._new_client.cache_clear()
 
 
 def fetch(source, entry, spool=None, on_progress=lambda: None):
@@ -83,9 +71,9 @@ def test_a_survey_takes_one_small_request_for_a_header(s3, bucket, tmp_path):
     def note(params, **_):
         requests.append(params["Key"])
 
-    s3_client.client().meta.events.register("provide-client-params.s3.GetObject", note)
+    s3_client.clients_for("s3://").signed().meta.events.register("provide-client-params.s3.GetObject", note)
     a, b, c = survey(open_source(f"s3://{bucket}/site", None))
-    s3_client.client().meta.events.unregister("provide-client-params.s3.GetObject", note)
+    s3_client.clients_for("s3://").signed().meta.events.unregister("provide-client-params.s3.GetObject", note)
     assert (a.start, b.header.duration_s) == (start, 200) and "0 bytes" in c.problem
     assert sorted(requests) == ["site/a.log.xml", "site/a.wav", "site/b.wav", "site/b.wav"]
 
@@ -217,70 +205,19 @@ def test_a_full_spool(stored, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
 
 
-@contextmanager
-def stand_in(monkeypatch, *, refusal=None, breaks_after=None):
-    """Serves WAV as the bucket's only object, or refuses it with (status, code), or hangs up part-way."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.answer(200, WAV, 0)
-
-        def do_GET(self):
-            if "list-type" in self.path:
-                item = f'<Key>a.wav</Key><Size>{len(WAV)}</Size><ETag>"v1"</ETag>'
-                self.answer(200, f"<ListBucketResult><Contents>{item}</Contents></ListBucketResult>".encode())
-            elif refusal:
-                error = f"<Error><Code>{refusal[1]}</Code><Message>token hunter2</Message></Error>"
-                self.answer(refusal[0], error.encode())
-            else:
-                start, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
-                self.answer(206, WAV[start : last + 1], breaks_after)
-
-        def answer(self, status, body, n_bytes=None):
-            self.send_response(status)
-            self.send_header("ETag", '"v1"')
-            self.send_header("Content-Length", len(body))
-            self.end_headers()
-            self.wfile.write(body[:n_bytes])
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
-        try:
-            yield open_source("s3://bucket", None)
-        finally:
-            server.shutdown()
+def test_an_object_encrypted_with_a_customers_key_fails_alone(s3, bucket, stored):
+    key = {"SSECustomerAlgorithm": "AES256", "SSECustomerKey": "k" * 32}
+    s3.client.put_object(Bucket=bucket, Key="site/b.wav", Body=WAV, **key)
+    plain, encrypted = survey(stored[0])
+    assert plain.header and "SSE-C" in encrypted.problem
+    with pytest.raises(OutOfReachError, match="SSE-C"):
+        fetch(stored[0], encrypted.entry)
 
 
-@pytest.mark.parametrize(
-    ("refusal", "error", "reason"),
-    [
-        ((403, "InvalidObjectState"), BadFileError, "archive storage"),
-        ((400, "ExpiredToken"), UnavailableError, "expired"),
-        ((503, "SlowDown"), UnavailableError, "overloaded"),
-        ((404, "NoSuchBucket"), UnavailableError, "does not exist"),
-    ],
-)
-def test_refusals_of_amazons_own(s3, monkeypatch, impatient, refusal, error, reason):
-    with stand_in(monkeypatch, refusal=refusal) as source, pytest.raises(error, match=reason) as caught:
-        fetch(source, *source.list())
-    assert "hunter2" not in str(caught.value)
-
-
-def test_an_archived_object_is_tried_again_by_the_next_survey(s3, monkeypatch):
-    with stand_in(monkeypatch, refusal=(403, "InvalidObjectState")) as source:
-        (archived,) = survey(source)
-    with stand_in(monkeypatch) as source:
-        (restored,) = survey(source, lambda key, version: version == archived.version)
-    assert "archive storage" in archived.problem
-    assert restored.header.duration_s == 200
-
-
-def test_a_broken_download_resumes_while_it_makes_headway(s3, monkeypatch):
-    with stand_in(monkeypatch, breaks_after=1_234_567) as source:
-        assert fetch(source, *source.list()) == WAV
-    with stand_in(monkeypatch, breaks_after=1000) as source, pytest.raises(UnavailableError, match="broke"):
+def test_a_broken_download_resumes_while_it_makes_headway(stand_in):
+    source = open_source("s3://bucket", None)
+    stand_in.objects, stand_in.breaks_after = {"a.wav": WAV}, 1_234_567
+    assert fetch(source, *source.list()) == WAV
+    stand_in.breaks_after = 1000
+    with pytest.raises(UnavailableError, match="broke"):
         fetch(source, *source.list())

@@ -39,7 +39,7 @@ class FolderSource(Source):
         except OSError as error:
             raise self.unavailable("", error) from error
 
-    def list(self) -> Iterator[Entry]:
+    def list(self, on_progress: Callable[[], None] = lambda: None) -> Iterator[Entry]:
         self.check()
         yield from _Walk(self).entries(self.folder, "")
 

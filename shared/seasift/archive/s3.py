@@ -1,4 +1,4 @@
-"""A source that is a prefix in an S3 bucket."""
+"""A source that is a prefix in a bucket of S3, or of a service that speaks its protocol."""
 
 import io
 from collections import deque
@@ -7,9 +7,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from seasift.archive.bucket import Bucket
 from seasift.archive.download import Download
-from seasift.archive.location import S3_SCHEME, printable
-from seasift.archive.s3_client import client, explained
+from seasift.archive.key_order import in_key_order
+from seasift.archive.location import printable
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source, in_hidden_folder
 from seasift.audio.arriving import Arriving
 from seasift.errors import FileChangedError, UnavailableError
@@ -25,25 +26,18 @@ RESUME_AFTER_BYTES = 2**20
 
 class S3Source(Source):
     def __init__(self, source: str) -> None:
-        self._bucket, _, self._prefix = source.removeprefix(S3_SCHEME).partition("/")
+        self._bucket = Bucket(source)
 
     def check(self) -> None:
-        with explained(self._bucket):
-            client().list_objects_v2(Bucket=self._bucket, Prefix=self._prefix, MaxKeys=1)
+        self._bucket.check()
 
-    def list(self) -> Iterator[Entry]:
-        with explained(self._bucket):
-            pages = client().get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self._bucket, Prefix=self._prefix):
-                for item in page.get("Contents", []):
-                    key = item["Key"].removeprefix(self._prefix)
-                    if key and not key.endswith("/") and not in_hidden_folder(key):
-                        yield Entry(key, item["Size"], _version(item["ETag"]))
+    def list(self, on_progress: Callable[[], None] = lambda: None) -> Iterator[Entry]:
+        # Directory buckets list in any order, and only the last page could show that a server does not.
+        return in_key_order(self._as_listed(on_progress))
 
     def look_up(self, key: str) -> Entry | None:
         try:
-            with explained(self._bucket, self._prefix + key):
-                head = client().head_object(Bucket=self._bucket, Key=self._prefix + key)
+            head = self._bucket.head(key)
         except FileChangedError:
             return None
         return Entry(key, head["ContentLength"], _version(head["ETag"]))
@@ -67,6 +61,14 @@ class S3Source(Source):
             with Download(self._whole(entry, on_progress), entry.size_bytes, spool_dir, read_remote) as arriving:
                 yield arriving
 
+    def _as_listed(self, on_progress: Callable[[], None]) -> Iterator[Entry]:
+        for page in self._bucket.pages():
+            on_progress()
+            for item in page.get("Contents", []):
+                key = item["Key"].removeprefix(self._bucket.prefix)
+                if key and not key.endswith("/") and not in_hidden_folder(key):
+                    yield Entry(key, item["Size"], _version(item["ETag"]))
+
     def _whole(self, entry: Entry, on_progress: Callable[[], None]) -> Generator[bytes]:
         position = 0
         while (start := position) < entry.size_bytes:
@@ -83,18 +85,14 @@ class S3Source(Source):
             raise _replaced(entry)
 
     def _pieces(self, entry: Entry, start: int, end: int) -> Iterator[bytes]:
-        key = self._prefix + entry.key
-        with explained(self._bucket, key):
-            response = client().get_object(
-                Bucket=self._bucket, Key=key, Range=f"bytes={start}-{end - 1}", IfMatch=f'"{entry.version}"'
-            )
+        response = self._bucket.get(entry.key, Range=f"bytes={start}-{end - 1}", IfMatch=f'"{entry.version}"')
         with closing(response["Body"]) as body:
             if _version(response["ETag"]) != entry.version:  # not every server honours If-Match
                 raise _replaced(entry)
             if response["ContentLength"] != end - start:
-                raise UnavailableError(f"The S3 server did not send the bytes asked of {printable(key)}.")
+                raise UnavailableError(f"The S3 server did not send the bytes asked of {printable(entry.key)}.")
             try:
-                with explained(self._bucket, key):
+                with self._bucket.explained():
                     yield from body.iter_chunks(PIECE_BYTES)
             except UnavailableError as error:
                 raise _BrokenTransferError(str(error)) from None

@@ -53,8 +53,11 @@ class Source(ABC):
         """One quick probe that the source is there and may be listed."""
 
     @abstractmethod
-    def list(self) -> Iterator[Entry]:
-        """Every file outside hidden and trash folders, in the byte order of the keys."""
+    def list(self, on_progress: Callable[[], None] = lambda: None) -> Iterator[Entry]:
+        """Every file outside hidden and trash folders, in the byte order of the keys.
+
+        `on_progress` is called while the first is awaited, which can take minutes in a large bucket.
+        """
 
     @abstractmethod
     def look_up(self, key: str) -> Entry | None:
