@@ -19,25 +19,9 @@ x-database: &database
   # Outside the URL, it may hold any character.
   PGPASSWORD: &postgres-password ${POSTGRES_PASSWORD:?set it in .env, which deploy/make-env.sh writes}
 
-# A name with no value is passed on only where it is set, so boto3 can go on to an instance role.
-x-settings: &settings
+x-urls: &urls
   <<: *database
   SEASIFT_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env, which deploy/make-env.sh writes}@redis:6379/0
-  SEASIFT_LEASE_S:
-  SEASIFT_STALL_S:
-  SEASIFT_PROVIDER:
-  AWS_ACCESS_KEY_ID:
-  AWS_SECRET_ACCESS_KEY:
-  AWS_SESSION_TOKEN:
-  AWS_ENDPOINT_URL:
-  AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1} # boto3 fails on an empty one
-
-x-recordings: &recordings
-  type: bind
-  source: ${RECORDINGS:-./deploy/no-recordings}
-  target: /recordings
-  read_only: true
-  bind: {create_host_path: false} # a mistyped path is an error, not an empty archive
 
 services:
   postgres:
@@ -89,16 +73,18 @@ services:
 
   api:
     <<: *seasift
+    extends: &reader {file: deploy/common.yml, service: reader}
     command: [seasift, serve, --host, 0.0.0.0, --port, "8000"]
     environment:
-      <<: *settings
+      <<: *urls
       SEASIFT_TOKEN: ${SEASIFT_TOKEN:?set it in .env, which deploy/make-env.sh writes}
       SEASIFT_READ_TOKEN:
       SEASIFT_ROOTS:
       SEASIFT_HOSTS:
       SEASIFT_LINK_MBIT_S:
+      SEASIFT_HEAVY_QUERIES:
+      SEASIFT_QUERY_TIMEOUT_S:
     ports: ["${SEASIFT_ADDRESS:-127.0.0.1}:${API_PORT:-8000}:8000"]
-    volumes: [*recordings]
     depends_on:
       migrate: {condition: service_completed_successfully}
     healthcheck:
@@ -109,13 +95,14 @@ services:
   # deploy/worker.yml has the same worker for other machines.
   worker:
     <<: *seasift
+    extends: *reader
     command: [seasift, worker, --workers, "1"] # so that `--scale worker=N` means N cores
     deploy:
       replicas: ${WORKERS:-2}
     environment:
-      <<: *settings
+      <<: *urls
       SEASIFT_SPOOL_DIR: /var/spool/seasift
-    volumes: [*recordings, "spool:/var/spool/seasift"]
+    volumes: ["spool:/var/spool/seasift"]
     depends_on:
       migrate: {condition: service_completed_successfully}
       redis: {condition: service_healthy}
@@ -127,50 +114,27 @@ services:
   s3:
     <<: *container
     profiles: [s3]
-    image: chrislusf/seaweedfs:4.18
-    user: seaweed
+    build: deploy/s3
     init: true
-    # Without a key SeaweedFS lets anyone in. Compose cannot demand one here: it would do so with the profile off too.
-    entrypoint:
-      - sh
-      - -c
-      - |
-        if [ -z "$$AWS_ACCESS_KEY_ID" ] || [ -z "$$AWS_SECRET_ACCESS_KEY" ]; then
-          echo "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in .env, which deploy/make-env.sh --s3 writes." >&2
-          exit 1
-        fi
-        exec weed -logtostderr=true "$$@"
-      - sh
-    command:
-      - server
-      - -dir=/data
-      # The master, volume and filer ports ask for no key, so they stay on the container's own loopback.
-      - -ip=127.0.0.1
-      - -ip.bind=127.0.0.1
-      - -master.port=9333
-      - -master.telemetry=false
-      - -master.volumeSizeLimitMB=1024
-      - -volume.port=8080
-      - -volume.max=0
-      - -volume.preStopSeconds=0
-      - -filer.port=8888
-      - -s3
-      - -s3.ip.bind=0.0.0.0
-      - -s3.port=8333
-      - -s3.port.iceberg=0
-      - -s3.iam=false
+    cap_drop: [ALL]
+    command: [sh, /opt/start-s3.sh]
     environment:
       AWS_ACCESS_KEY_ID:
       AWS_SECRET_ACCESS_KEY:
+      AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
+      GARAGE_CONFIG_FILE: /data/garage.toml
+      S3_ADDRESS: 0.0.0.0:8333
+      RPC_PORT: "3901"
+      RUST_LOG: warn
     ports: ["${SEASIFT_ADDRESS:-127.0.0.1}:${S3_PORT:-8333}:8333"]
-    volumes: ["s3:/data"]
+    volumes: ["garage:/data"]
     stop_grace_period: 30s
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+      test: [CMD, sh, -c, "test -e /data/ready && garage status"]
       interval: 5s
       start_period: 1m
 
 volumes:
   postgres:
   spool:
-  s3:
+  garage:

@@ -14,7 +14,13 @@ write_files:
       SEASIFT_ADDRESS=
       POSTGRES_PASSWORD=
       REDIS_PASSWORD=
-      # Add AWS_* lines too, unless the VM has an instance role.
+      # Add the server's other SEASIFT_*, AWS_* and GS_* lines that workers take. An instance role needs no keys.
+      # For an S3 server whose certificate a private authority signed, uncomment this and fill in the file below.
+      #AWS_CA_BUNDLE=/etc/seasift-ca.pem
+  - path: /etc/seasift-ca.pem
+    permissions: "0644"
+    content: |
+      # The authority's certificate, from its BEGIN line to its END line.
 
 runcmd:
   - |

@@ -8,8 +8,8 @@ secret() { od -An -N"$1" -tx1 /dev/urandom | tr -d ' \n'; }
 case "$*" in
   "") s3="" ;;
   --s3) s3="
-    s|^#\(AWS_ACCESS_KEY_ID=\).*|\1$(secret 10)|
-    s|^#\(AWS_SECRET_ACCESS_KEY=\).*|\1$(secret 24)|
+    s|^#\(AWS_ACCESS_KEY_ID=\).*|\1GK$(secret 12)|
+    s|^#\(AWS_SECRET_ACCESS_KEY=\).*|\1$(secret 32)|
     s|^#\(AWS_ENDPOINT_URL=\)|\1|
     s|^#\(COMPOSE_PROFILES=\)|\1|
     s|^SEASIFT_ROOTS=.*|&,s3://recordings|" ;;

@@ -4,6 +4,7 @@ name: seasift-worker
 
 services:
   worker:
+    extends: {file: common.yml, service: reader}
     build: ..
     command: [seasift, worker]
     restart: unless-stopped
@@ -17,21 +18,7 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?copy it from the server's .env}
       SEASIFT_BROKER_URL: redis://:${REDIS_PASSWORD:?copy it from the server's .env}@${SEASIFT_ADDRESS:-}:${REDIS_PORT:-6379}/0
       SEASIFT_SPOOL_DIR: /var/spool/seasift
-      SEASIFT_LEASE_S:
-      SEASIFT_STALL_S:
-      SEASIFT_PROVIDER:
-      AWS_ACCESS_KEY_ID:
-      AWS_SECRET_ACCESS_KEY:
-      AWS_SESSION_TOKEN:
-      AWS_ENDPOINT_URL:
-      AWS_DEFAULT_REGION: ${AWS_DEFAULT_REGION:-us-east-1}
-    volumes:
-      - type: bind
-        source: ${RECORDINGS:-./no-recordings}
-        target: /recordings
-        read_only: true
-        bind: {create_host_path: false}
-      - spool:/var/spool/seasift
+    volumes: ["spool:/var/spool/seasift"]
     healthcheck:
       test: [CMD, python, /opt/seasift/check_worker.py]
       interval: 1m

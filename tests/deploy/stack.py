@@ -23,9 +23,8 @@ from tests.deploy.compose import environment_of
 from tests.support.client import Api
 from tests.support.processes import is_listening, wait_for
 
-_IMAGES = {"postgres": "postgresql 18.*", "redis": "redis-server", "s3": "seaweedfs"}
-_PORTS = ("5432", "6379", "8000", "8333", "9333", "8080", "8888")
-_GRPC_OFFSET = 10_000  # SeaweedFS opens a second port this far above each
+_IMAGES = {"postgres": "postgresql 18.*", "redis": "redis-server", "s3": "garage"}
+_PORTS = ("5432", "6379", "8000", "8333", "3901")
 _NOT_ROOT = ["unshare", "--user", "--map-user=65534", "--map-group=65534"] if os.geteuid() == 0 else []
 # All that backup.sh and restore.sh ask of Docker is to run a program in the Postgres container.
 _DOCKER = """#!/bin/sh
@@ -122,22 +121,26 @@ class Stack(Api):
         env |= {"PATH": f"{programs}:{self.folder / 'bin'}:{os.defpath}", "HOME": str(self.folder)}
         if name == "postgres":
             env |= {"PGDATA": str(self.folder / "postgres"), "PGHOST": self._sockets, "PGPORT": self.ports["5432"]}
+        if "PYTHONPATH" in os.environ:  # so that the processes run the code that the tests do
+            env["PYTHONPATH"] = os.environ["PYTHONPATH"]
         return env | {"AWS_EC2_METADATA_DISABLED": "true"}
 
     def mapped(self, name, text):
         text = re.sub(r"\b(postgres|redis|s3)(?=:\d)|\b0\.0\.0\.0\b", "127.0.0.1", text)
         text = re.sub(rf"\b({'|'.join(_PORTS)})\b", lambda port: self.ports[port[0]], text)
         text = text.replace("/opt/seasift/check_worker.py", str(self.checkout.folder / "deploy/check_worker.py"))
+        text = text.replace("/opt/start-s3.sh", str(self.checkout.folder / "deploy/s3/start.sh"))
         for volume in self.services[name].get("volumes", []):
             place = self.folder / volume["source"]  # a bind's source is absolute
-            place.mkdir(mode=0o700, exist_ok=True)
+            if not place.exists():
+                place.mkdir(mode=0o700)
             text = re.sub(rf"(?<![\w/]){volume['target']}\b", str(place), text)
         return text
 
     def s3(self, **options):
         env = self.env("worker")
         keys = {"aws_access_key_id": env["AWS_ACCESS_KEY_ID"], "aws_secret_access_key": env["AWS_SECRET_ACCESS_KEY"]}
-        return boto3.client("s3", env["AWS_DEFAULT_REGION"], endpoint_url=env["AWS_ENDPOINT_URL"], **keys | options)
+        return boto3.client("s3", "us-east-1", endpoint_url=env["AWS_ENDPOINT_URL"], **keys | options)
 
     def finish(self, job):
         wait_for(lambda: self.job(job["id"])["state"] not in {"scanning", "running"}, explain=self.logs)
@@ -152,10 +155,6 @@ class Stack(Api):
             with suppress(subprocess.TimeoutExpired):
                 self.stop(name)
         rmtree(self._sockets)
-        for port in self.ports.values():
-            for number in (port, int(port) + _GRPC_OFFSET):
-                for leftover in Path("/tmp").glob(f"seaweedfs-*-{number}.sock"):
-                    leftover.unlink()
 
     def _is_up(self, name):
         assert self.running[name].poll() is None, self.logs()
@@ -181,9 +180,9 @@ class Stack(Api):
 
 
 def _free_ports():
-    """Below the range that the system hands out, even with the offset."""
+    """Below the range that the system hands out."""
     for port in random.sample(range(12_000, 22_000), 100):
-        if not is_listening(port) and not is_listening(port + _GRPC_OFFSET):
+        if not is_listening(port):
             yield str(port)
 
 

@@ -3,19 +3,39 @@
 import json
 import os
 import re
+import shutil
+import ssl
 import subprocess
 import sys
-import threading
 import tomllib
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
 
 from seasift.settings import Settings
 from tests.deploy.compose import REPO, WORKER_FILE, Checkout, environment_of
+from tests.support.stand_in import ROLE_KEY, StandInBucket, StandInMetadata, serving
 
 SECRETS = ["SEASIFT_TOKEN", "POSTGRES_PASSWORD", "REDIS_PASSWORD"]
+SET_BY_COMPOSE = {"SEASIFT_DATABASE_URL", "SEASIFT_BROKER_URL", "SEASIFT_SPOOL_DIR"}
+OF_THE_API = {
+    f"SEASIFT_{name}"
+    for name in ("TOKEN", "READ_TOKEN", "ROOTS", "HOSTS", "LINK_MBIT_S", "HEAVY_QUERIES", "QUERY_TIMEOUT_S")
+}
+
+
+def on_the_machine(service):
+    """Its environment, with the machine's file in the place of each one that is mounted."""
+    mounted = {volume["target"]: volume["source"] for volume in service["volumes"] if volume.get("read_only")}
+    return {name: mounted.get(value, value) for name, value in environment_of(service).items()}
+
+
+def check_bucket(checkout, **env):
+    """Run with the worker's environment. Returns the complaint, if there is one."""
+    script = "from seasift.archive.sources import open_source; open_source('s3://bucket', None).check()"
+    env = on_the_machine(checkout.services()["worker"]) | env
+    env |= {"BOTO_CONFIG": os.devnull, "HOME": str(checkout.folder), "PYTHONPATH": str(REPO / "shared")}
+    return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True).stderr
 
 
 @pytest.mark.parametrize("name", SECRETS)
@@ -39,7 +59,7 @@ def test_make_env_writes_private_random_secrets_once(checkout, tmp_path_factory)
     names = [*SECRETS, "SEASIFT_READ_TOKEN", "AWS_SECRET_ACCESS_KEY"]
     secrets = {each.env()[name] for each in (checkout, other) for name in names}
     assert len(secrets) == 2 * len(names)
-    assert all(re.fullmatch("[0-9a-f]{48}", secret) for secret in secrets)
+    assert all(re.fullmatch("[0-9a-f]{48,}", secret) for secret in secrets)
     assert (checkout.folder / ".env").stat().st_mode & 0o077 == 0
 
     before = checkout.env()
@@ -62,26 +82,34 @@ def test_ports_are_on_loopback_until_one_setting_moves_them(checkout):
     assert published() == {("10.0.0.5", port) for port in (8000, 5432, 6379, 8333)}
 
 
-def test_seaweedfs_keeps_its_keyless_servers_inside_its_container(checkout):
-    checkout.make_env("--s3")
-    flags = {"-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-s3.port.iceberg=0"}
-    assert flags <= set(checkout.services()["s3"]["command"])
-
-
 def test_api_and_workers_see_the_recordings_alike_and_cannot_write_them(checkout):
     checkout.make_env()
     checkout.set(RECORDINGS="/mnt/an archive")
     services = checkout.services()
     for name in ("api", "worker"):
-        (mount,) = (volume for volume in services[name]["volumes"] if volume["type"] == "bind")
-        assert (mount["source"], mount["target"], mount["read_only"]) == ("/mnt/an archive", "/recordings", True)
+        (mount,) = (volume for volume in services[name]["volumes"] if volume["target"] == "/recordings")
+        assert (mount["source"], mount["read_only"]) == ("/mnt/an archive", True)
 
 
-def test_every_setting_of_the_service_can_be_given(checkout):
+def test_every_setting_of_the_service_reaches_the_containers_that_use_it(checkout):
+    names = {f"SEASIFT_{field.upper()}" for field in Settings.model_fields} - {"SEASIFT_WORKSPACE"}
     checkout.make_env()
-    passed = {name for service in checkout.services().values() for name in service["environment"]}
-    expected = {f"SEASIFT_{field.upper()}" for field in Settings.model_fields} - {"SEASIFT_WORKSPACE"}
-    assert {name for name in passed if name.startswith("SEASIFT_")} == expected
+    checkout.set(**dict.fromkeys(names, "given"))
+    api, worker = (environment_of(checkout.services()[name]) for name in ("api", "worker"))
+    assert {name for name in api | worker if name.startswith("SEASIFT_")} == names
+    assert {name for name in names if api.get(name) != "given"} == SET_BY_COMPOSE
+    assert {name for name in names if worker.get(name) != "given"} == SET_BY_COMPOSE | OF_THE_API
+
+
+def test_every_storage_setting_that_the_docs_name_is_passed_on(checkout):
+    pages = [*(REPO / "docs").glob("*.md"), REPO / "README.md", REPO / ".env.example"]
+    names = {name for page in pages for name in re.findall(r"\b(?:AWS|GS)_[A-Z0-9_]*[A-Z]\b", page.read_text())}
+    checkout.make_env()
+    checkout.set(**{name: f"/{name}" for name in names})
+    services = checkout.services()
+    for service in (services["api"], services["worker"]):
+        assert {name: on_the_machine(service).get(name) for name in names} == {name: f"/{name}" for name in names}
+    assert "AWS_CA_BUNDLE" in names
 
 
 def test_the_worker_file_has_the_servers_worker_and_no_token(checkout):
@@ -99,14 +127,17 @@ def test_the_worker_file_has_the_servers_worker_and_no_token(checkout):
 
 def test_cloud_init_asks_for_what_the_worker_file_needs(checkout):
     user_data = yaml.safe_load((REPO / "deploy/cloud-init.yml").read_text())
-    (file,), (script,) = user_data["write_files"], user_data["runcmd"]
+    (file, certificate), (script,) = user_data["write_files"], user_data["runcmd"]
     assert f"-f deploy/worker.yml --env-file {file['path']} " in script
     subprocess.run(["sh", "-n", "-c", script], check=True)
 
     (checkout.folder / ".env").write_text(file["content"])
     assert checkout.config(*WORKER_FILE).returncode != 0
     checkout.set(**dict.fromkeys(checkout.env(), "filled"))
-    assert "worker" in checkout.services(*WORKER_FILE)
+    assert not on_the_machine(checkout.services(*WORKER_FILE)["worker"])["AWS_CA_BUNDLE"]
+    env_file = checkout.folder / ".env"
+    env_file.write_text(env_file.read_text().replace("#AWS_CA_BUNDLE", "AWS_CA_BUNDLE"))
+    assert on_the_machine(checkout.services(*WORKER_FILE)["worker"])["AWS_CA_BUNDLE"] == certificate["path"]
 
 
 def test_a_build_is_given_every_package_and_nothing_private():
@@ -118,32 +149,28 @@ def test_a_build_is_given_every_package_and_nothing_private():
     assert [name for name in admitted if not (REPO / name).exists()] == []
 
 
-class _InstanceRole(BaseHTTPRequestHandler):
-    def do_GET(self):
-        keys = {"AccessKeyId": "of-the-role", "SecretAccessKey": "s", "Token": "t", "Expiration": "2100-01-01T00:00Z"}
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write((json.dumps(keys) if self.path.endswith("/role") else "role").encode())
-
-    do_PUT = do_GET
-
-
 @pytest.mark.parametrize("left_empty", [False, True])
 def test_without_keys_a_worker_goes_on_to_its_instance_role(checkout, left_empty):
     checkout.make_env()
     if left_empty:
-        checkout.set(**{name: "" for name in checkout.services()["worker"]["environment"] if name.startswith("AWS_")})
-    script = (
-        "import boto3; s = boto3.Session(); print(s.get_credentials().access_key, s.client('s3').meta.endpoint_url)"
-    )
-    with HTTPServer(("127.0.0.1", 0), _InstanceRole) as stand_in:
-        threading.Thread(target=stand_in.serve_forever, args=(0.01,), daemon=True).start()
-        env = environment_of(checkout.services()["worker"]) | {
-            "AWS_EC2_METADATA_SERVICE_ENDPOINT": f"http://127.0.0.1:{stand_in.server_port}",
-            "AWS_METADATA_SERVICE_TIMEOUT": "30",
-            "BOTO_CONFIG": os.devnull,
-            "HOME": str(checkout.folder),
-        }
-        result = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
-        stand_in.shutdown()
-    assert result.stdout.split() == ["of-the-role", "https://s3.amazonaws.com"], result.stderr
+        names = checkout.services()["worker"]["environment"]
+        checkout.set(**{name: "" for name in names if name.startswith(("AWS_", "GS_"))})
+    with serving(StandInBucket({})) as bucket, serving(StandInMetadata()) as metadata:
+        bucket.refuse = lambda request: request.signer != ROLE_KEY and (403, "AccessDenied")
+        stand_ins = {"AWS_ENDPOINT_URL": bucket.url, "AWS_EC2_METADATA_SERVICE_ENDPOINT": metadata.url}
+        assert check_bucket(checkout, **stand_ins, AWS_METADATA_SERVICE_TIMEOUT="30") == ""
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_worker_trusts_a_private_authority_only_when_given_its_certificate(checkout):
+    key, certificate = checkout.folder / "key.pem", checkout.folder / "ca.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=s3 -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    checkout.make_env()
+    with serving(StandInBucket({}), tls) as bucket:
+        checkout.set(AWS_ENDPOINT_URL=bucket.url)
+        assert "cannot be reached securely" in check_bucket(checkout, AWS_EC2_METADATA_DISABLED="true")
+        checkout.set(AWS_CA_BUNDLE=certificate)
+        assert check_bucket(checkout, AWS_EC2_METADATA_DISABLED="true") == ""

@@ -77,7 +77,7 @@ def test_every_server_refuses_a_client_without_the_secret(stack):
     assert httpx2.get(f"http://127.0.0.1:{ports['8000']}/jobs").status_code == 401
     assert httpx2.get(f"http://127.0.0.1:{ports['8333']}/recordings").status_code == 403
     assert httpx2.put(f"http://127.0.0.1:{ports['8333']}/recordings/a.wav", content=b"a").status_code == 403
-    with pytest.raises(ClientError, match="SignatureDoesNotMatch"):
+    with pytest.raises(ClientError, match="Invalid signature"):
         stack.s3(aws_secret_access_key="wrong").list_objects_v2(Bucket="recordings")
     with pytest.raises(AuthenticationError), Redis("127.0.0.1", int(ports["6379"])) as redis:
         redis.ping()
@@ -87,13 +87,51 @@ def test_every_server_refuses_a_client_without_the_secret(stack):
 
 def test_the_processes_keep_to_loopback(stack):
     processes = [psutil.Process(process.pid) for process in stack.running.values() if process.poll() is None]
+    processes += psutil.Process(stack.running["s3"].pid).children()
     sockets = [each for process in processes for each in process.net_connections()]
     assert {end.ip for each in sockets for end in (each.laddr, each.raddr) if end} == {"127.0.0.1"}
 
 
+def test_the_s3_server_has_no_port_that_works_without_a_secret(stack):
+    (server,) = psutil.Process(stack.running["s3"].pid).children()
+    listening = {str(each.laddr.port) for each in server.net_connections() if each.status == psutil.CONN_LISTEN}
+    assert listening == {stack.ports["8333"], stack.ports["3901"]}
+
+    def status(**env):
+        return subprocess.run(["garage", "status"], env=stack.env("s3") | env, capture_output=True).returncode
+
+    assert status() == 0 != status(GARAGE_RPC_SECRET="0" * 64)
+
+
+def test_new_keys_take_over_the_bundled_buckets_and_end_the_old(checkout):
+    def restart(**keys):
+        stack.stop("s3")
+        checkout.set(**keys)
+        stack.services = checkout.services()
+
+    checkout.make_env("--s3")
+    with closing(Stack(checkout)) as stack:
+        stack.up("s3")
+        old = stack.s3()
+        old.create_bucket(Bucket="recordings")
+        old.put_object(Bucket="recordings", Key="a.wav", Body=b"audio")
+
+        restart(AWS_SECRET_ACCESS_KEY="1" * 64)
+        assert stack.start("s3").wait(30) == 1
+        assert "a new AWS_ACCESS_KEY_ID" in stack.logs()
+
+        restart(AWS_ACCESS_KEY_ID="GK" + "1" * 24)
+        stack.up("s3")
+        restart()
+        stack.up("s3")
+        assert stack.s3().get_object(Bucket="recordings", Key="a.wav")["Body"].read() == b"audio"
+        with pytest.raises(ClientError, match="AccessDenied"):
+            old.get_object(Bucket="recordings", Key="a.wav")
+
+
 @pytest.mark.parametrize(
     ("name", "setting", "value"),
-    [("s3", "AWS_SECRET_ACCESS_KEY", ""), ("s3", "AWS_ACCESS_KEY_ID", ""), ("redis", "REDIS_PASSWORD", "a/b#c@d")],
+    [("s3", "AWS_SECRET_ACCESS_KEY", ""), ("s3", "AWS_ACCESS_KEY_ID", "ab12"), ("redis", "REDIS_PASSWORD", "a/b#c@d")],
 )
 def test_a_server_does_not_start_on_a_secret_that_would_not_work(checkout, name, setting, value):
     checkout.make_env("--s3")
