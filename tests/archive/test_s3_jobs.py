@@ -57,7 +57,7 @@ def test_a_public_google_bucket_that_lists_out_of_order_is_timed_by_its_logs(ben
 
 def test_a_spreadsheet_may_name_a_google_bucket_within_the_roots(bench, stand_in):
     def post(source):
-        return bench.http.post("/deployments", content=f"site,source,timezone\nTolsta,{source},UTC\n")
+        return bench.http.post("/deployments/import", content=f"site,source,timezone\nTolsta,{source},UTC\n")
 
     stand_in.objects = {"site/20210610_120000.wav": recording(1)}
     assert "SEASIFT_ROOTS" in post("gs://bucket/other").text
