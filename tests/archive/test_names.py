@@ -1,6 +1,7 @@
 """Start times from names: read where they are clear, refused where they are not."""
 
 import csv
+import re
 from datetime import datetime
 
 import pytest
@@ -53,14 +54,23 @@ def test_names_from_public_archives(row):
         ("a_2020-01-02T03:04:05.5+05:30.wav", "2020-01-02T03:04:05.500+05:30"),
         ("a_20200102030405.wav", "2020-01-02T03:04:05"),
         ("a_20200102_030405_UTC.wav", "2020-01-02T03:04:05Z"),
-        ("a_20200102_030405_UTC-5.wav", "2020-01-02T03:04:05"),
+        ("a_20200102_030405_UTC-5.wav", "2020-01-02T03:04:05-05:00"),
         ("a_20200102_030405_UTC-0500.wav", "2020-01-02T03:04:05-05:00"),
-        ("a_20200102_030405_UTCm5.wav", "2020-01-02T03:04:05"),
         ("a_20200102_030405_Zone3.wav", "2020-01-02T03:04:05"),
         ("a_20200102_030405_Z1.wav", "2020-01-02T03:04:05"),
         ("a_20200102_030405-0500.wav", "REFUSE"),
         ("a_20200102_030405-0007.wav", "2020-01-02T03:04:05"),
-        ("a_20200102_030405-01.wav", "2020-01-02T03:04:05"),
+        ("2022_09_25_22_35_15_500000+0200.wav", "2022-09-25T22:35:15.5+02:00"),
+        ("2022_09_25_22_35_15_500000-0330.wav", "2022-09-25T22:35:15.5-03:30"),
+        ("2022_09_25_22_35_15_500000.wav", "2022-09-25T22:35:15.5"),
+        ("2022_09_25_22_35_15_500000_0200.wav", "REFUSE"),
+        ("20220925_223515_224515.wav", "2022-09-25T22:35:15"),
+        ("a_2020-01-02_03h04m05sZ.wav", "2020-01-02T03:04:05Z"),
+        ("a_2020-01-02T03:04:05.5-05:00.wav", "2020-01-02T03:04:05.5-05:00"),
+        ("S20240101T100000_E20240101T102000Z.wav", "REFUSE"),
+        ("NRS99_20191023_222260.flac", "2019-10-23T22:23:00"),
+        ("NRS99_20191231_235960.flac", "2020-01-01T00:00:00"),
+        ("NRS99_20191023_222261.flac", "REFUSE"),
         ("a_20200102T030405-08.wav", "REFUSE"),
         ("a_20200102_030405.2.wav", "2020-01-02T03:04:05"),
         ("a_20200102_030405_192kHz.wav", "2020-01-02T03:04:05"),
@@ -107,6 +117,17 @@ def test_conventions(key, expected):
         ("(a+)[020120_030405].wav", "(a+)[%d%m%y_%H%M%S]", "2020-01-02T03:04:05"),
         ("a_2020111_030405.wav", "%Y%m%d_%H%M%S", "REFUSE"),
         ("a_20200102_030405.wav", "%d-%m-%Y_%H%M%S", "REFUSE"),
+        ("a_311219_235960.wav", "%d%m%y_%H%M%S", "2020-01-01T00:00:00"),
+        ("a_020120_030405_EST.wav", "%d%m%y_%H%M%S_EST", "2020-01-02T03:04:05"),
+        ("a_020120_030405_EST_-0500.wav", "%d%m%y_%H%M%S_EST", "REFUSE"),
+        ("a_020120_030405_EST_-0500.wav", "%d%m%y_%H%M%S_EST_%z", "2020-01-02T03:04:05-05:00"),
+        ("a_020120_030405+05_30.wav", "%d%m%y_%H%M%S%z", "2020-01-02T03:04:05+05:30"),
+        ("a_020120_030405+5.5.wav", "%d%m%y_%H%M%S%z", "REFUSE"),
+        ("a_020120_030405+2300.wav", "%d%m%y_%H%M%S%z", "REFUSE"),
+        ("a_020120_030405_UTC-1.wav", "%d%m%y_%H%M%S%*", "2020-01-02T03:04:05"),
+        ("a_030405_020120Z.wav", "%H%M%S_%d%m%y", "2020-01-02T03:04:05Z"),
+        ("a_030405-02-01-20.wav", "%H%M%S-%d-%m-%y", "2020-01-02T03:04:05"),
+        ("a_020120_030405 PM.wav", "%d%m%y_%H%M%S", "REFUSE"),
         ("a_010160_030405.wav", "%d%m%y_%H%M%S", "REFUSE"),
         ("a_010170_030405.wav", "%d%m%y_%H%M%S", "REFUSE"),
     ],
@@ -115,9 +136,61 @@ def test_patterns(key, pattern, expected):
     check(key, expected, pattern)
 
 
+BY_RULE_AND_BY_PATTERN = pytest.mark.parametrize("pattern", [None, "%Y%m%d_%H%M%S"])
+
+
+@BY_RULE_AND_BY_PATTERN
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        *[(ending, "Z") for ending in ("z", "_utc", " GMT", "_Zulu", "(UTC)", "_UTC_48kHz", "_UTC_001", "Z-01")],
+        *[(ending, "+02:00") for ending in ("+02:00", "_+0200", " (+0200)", "_UTC+2", "utc+02", "_GMT+2h_ch1")],
+        *[(ending, "-05:00") for ending in ("_-0500", "GMT-5", "_UTC-05:00", " UTC -5")],
+        *[(ending, "+05:30") for ending in ("_UTC+5:30", "_UTC+05_30", "_UTC+5.30", "_UTC+5h30")],
+        *[(ending, ".25+02:00") for ending in ("_250+0200", ".25+0200", ",250_UTC+2", "_250000+0200")],
+        ("_250000Z", ".25Z"),
+    ],
+)
+def test_a_clear_zone_is_read_in_any_spelling(ending, expected, pattern):
+    check(f"a_20200102_030405{ending}.wav", f"2020-01-02T03:04:05{expected}", pattern)
+
+
+@BY_RULE_AND_BY_PATTERN
+@pytest.mark.parametrize(
+    "ending",
+    [
+        *("+02", "+2", "+530", "+05_30", "+0207", "_+2", "-05", "-5", "-0500", "-03-30", "\u22120500", " 0200"),
+        *("p0200", "_m0500", "_plus2", "_UTCm5", "_UTCplus2", "_UTC_2", "_UTC 0200", "UTC2", "_UTC+5.5", "_UTC+25"),
+        *("EST", "_BST", " CEST", "_pdt", "-WEST", "_EST5EDT", ".250_NZDT", "_Europe-Lisbon", "_America_New_York"),
+        *("Z+0100", "-Z", "_ch1_UTC", "_ch1_EST", "_ch1+0200", "_5-0500", "_250-0500", "-250Z", "_Pacific_side_PST"),
+    ],
+)
+def test_what_may_be_a_zone_is_refused_with_patterns_that_work(ending, pattern):
+    key = f"a_20200102_030405{ending}.wav"
+    with pytest.raises(BadFileError, match="may be a time zone") as refusal:
+        read_name(key, pattern)
+    *as_offset, as_other_text = re.findall(r"%Y\S+[z*]", str(refusal.value))
+    assert read_name(key, as_other_text).stamp.replace(microsecond=0) == datetime(2020, 1, 2, 3, 4, 5)
+    assert bool(as_offset) or ending not in ("+02", "-5", "-0500")
+    for each in as_offset:
+        assert read_name(key, each).stamp.utcoffset()
+
+
+@BY_RULE_AND_BY_PATTERN
+@pytest.mark.parametrize(
+    "ending",
+    [
+        *("T", "_A", "_01", "_0100", "-001", "-13", "-040405", "_ch0+1", "_+20dB", "_1200-1400Hz", "-2kHz", " (1)"),
+        *("_TEST", "_EAST", "_west", "_best", "_Zone3", "_AtlanticMidshipman", "_Pacific_whitesided", "_seg-5"),
+    ],
+)
+def test_ordinary_endings_are_no_zones(ending, pattern):
+    check(f"a_20200102_030405{ending}.wav", "2020-01-02T03:04:05", pattern)
+
+
 @pytest.mark.parametrize(
     "pattern",
-    ["", "yyyymmdd", "%Y%m%d", "%H%M%S", "%Y%m%d_%H", "%Y%M%d_%H%M%S", "%Y%m%d%I%M", "%Y%m%d%H%M%", "%c"],
+    ["", "yyyymmdd", "%Y%m%d", "%H%M%S", "%Y%m%d_%H", "%Y%M%d_%H%M%S", "%Y%m%d%I%M", "%Y%m%d%H%M%", "%c", "%*%y%j%H%M"],
 )
 def test_unusable_patterns(pattern):
     with pytest.raises(InvalidInputError, match="name pattern"):

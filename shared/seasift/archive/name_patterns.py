@@ -1,13 +1,15 @@
 """A user's own strptime pattern, looked for anywhere in a key."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from seasift.archive.name_zones import OFFSET, offset_zone
 from seasift.errors import InvalidInputError
 
 MAX_PATTERN_LENGTH = 200
 EXAMPLE = "%d%m%y_%H%M%S"
+ANY_ENDING = "%*"  # closes a pattern, to say that nothing after it is a zone
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _NUMBERS = {
@@ -19,14 +21,14 @@ _NUMBERS = {
     "H": r"[01]\d|2[0-3]",
     "I": "0[1-9]|1[0-2]",
     "M": r"[0-5]\d",
-    "S": r"[0-5]\d",
+    "S": r"[0-5]\d|60",
     "f": r"\d{1,6}",
 }
 _WORDS = {
     "b": "|".join(month[:3] for month in _MONTHS),
     "B": "|".join(_MONTHS),
     "p": "am|pm",
-    "z": r"(?-i:Z)|[+-]\d\d(?::?[0-5]\d)?(?!\d)",
+    "z": f"(?-i:Z)|{OFFSET}",
 }
 
 
@@ -40,6 +42,10 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     if len(pattern) > MAX_PATTERN_LENGTH or not pattern.isprintable():
         raise _unusable(f"must be printable text of at most {MAX_PATTERN_LENGTH} characters")
     tokens = re.findall(r"%.?|[^%]", pattern)
+    if tokens[-1:] == [ANY_ENDING]:
+        tokens.pop()
+    if ANY_ENDING in tokens:
+        raise _unusable(f"may have {ANY_ENDING} only at its end")
     _check_codes([token[1:] for token in tokens if token[0] == "%" and token != "%%"])
     numeric = [False, *(token.isdigit() or token[1:] in _NUMBERS for token in tokens), False]
     parts = []
@@ -56,16 +62,19 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def stamp_of(match: re.Match[str]) -> datetime:
-    """Raises ValueError for a date that does not exist."""
+    """Raises ValueError for a date or an offset that does not exist."""
     fields = {code: text for code, text in match.groupdict().items() if code != "whole"}
     if month := fields.pop("b", None) or fields.pop("B", None):
         fields["m"] = str([name[:3] for name in _MONTHS].index(month[:3].lower()) + 1)
-    if len(fields.get("z", "")) == 3:
-        fields["z"] += "00"
+    offset, seconds = fields.pop("z", None), int(fields.pop("S", 0))  # strptime cannot carry second 60
     stamp = datetime.strptime(" ".join(fields.values()), " ".join(f"%{code}" for code in fields))
     if "j" in fields and stamp.timetuple().tm_yday != int(fields["j"]):
         raise ValueError("day 366 of a common year")
-    return stamp
+    if offset:
+        if (zone := UTC if offset == "Z" else offset_zone(offset)) is None:
+            raise ValueError("no such offset")
+        stamp = stamp.replace(tzinfo=zone)
+    return stamp + timedelta(seconds=seconds)
 
 
 def _check_codes(codes: list[str]) -> None:

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
-from seasift.archive.name_patterns import EXAMPLE, compile_pattern, stamp_of
+from seasift.archive.name_patterns import ANY_ENDING, EXAMPLE, compile_pattern, stamp_of
+from seasift.archive.name_zones import OFFSET, UNSIGNED_OFFSET, offset_zone, possible_zone, stated_zone
 from seasift.audio.layout import FUTURE_SLACK
 from seasift.errors import BadFileError
 
@@ -25,12 +26,12 @@ _SHORT_YEAR = _regex(
     r"(?<!\d)(?=(?P<whole>(?P<Y>\d\d)(?P<m>\d\d)(?P<d>\d\d)(?P<joint>[-_. T]?)"
     r"(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)(?P<ms>))(?!\d))"
 )
-_FRACTION = _regex(r"[.,](\d{6}|\d{3})(?![\dA-Ya-z])|[.,](\d{1,9})(?=[Z+])|_(\d{3})(?=Z|\.[A-Za-z]|$)")
-_ZONE = _regex(
-    r"(?:[Zz]|_Z(?!\d)|[-_ ]?(?:UTC|GMT|utc)(?![-+_ ]?[mp]?\d))(?![A-Za-z])"
-    r"|(?P<named>[-_ ]?(?:UTC|GMT))?"
-    r"(?P<sign>[+-])(?P<hours>0\d|1[0-4])(?::?(?P<minutes>00|30|45))?(?![\dA-Za-z:])"
+_FRACTION = _regex(
+    r"[.,](\d{6}|\d{3})(?![\dA-Ya-z])|[.,](\d{1,9})(?=[Z+]|UTC|GMT|-\d\d:?\d\d(?!\d))"
+    r"|_(\d{3})(?=\.[A-Za-z]|$)|_(\d{6}|\d{3})(?=[Z+]|_?(?:UTC|GMT)|-\d\d:?\d\d(?!\d))"
 )
+# OSEkit writes 2022_09_25_22_35_15_500000. After 223515, six such digits could be an end time.
+_MICROSECONDS = _regex(r"_(\d{6})(?![\dA-Ya-z])")
 _HALF_DAY = _regex(r"(?i)[-_ ]?[ap]m(?![a-z\d])")
 # Gliders that write dive_file_DDMMYY_hhmmss_mmm_HYDRO; read year first, many of their dates look real.
 _DAY_FIRST_RECORDER = _regex(r"(?i)(?<!\d)\d{6}_\d{6}_\d{3}_HYDRO")
@@ -45,6 +46,22 @@ _OTHER_SERIAL = _regex(r"^(AMAR\d+|ICLISTEN[A-Z]{2}\d+|JASCOAMARHYDROPHONE\d+|S4
 class NameStamp:
     stamp: datetime  # aware only if the name states its zone
     serial: str | None
+
+
+class UnclearZoneError(BadFileError):
+    """The name's date and time are clear, but not the zone that seems to follow them."""
+
+    def __init__(self, text: str, stamp: datetime, pattern: str, rest: str) -> None:
+        """`pattern` reads the stamp, and `rest` is what follows that."""
+        offset = re.match(OFFSET, rest)
+        as_offset = f"Give the name pattern {pattern}%z if it is an offset from UTC. "
+        super().__init__(
+            f"{text} after the time in its name may be a time zone, and is not clear enough to be read. "
+            f"{as_offset if offset and offset_zone(offset[0]) else ''}"
+            "To have the deployment's timezone apply whatever follows the time, give the name pattern "
+            f"(name_pattern, --name-pattern) {pattern}{ANY_ENDING}"
+        )
+        self.stamp = stamp
 
 
 def read_name(key: str, pattern: str | None = None) -> NameStamp:
@@ -77,12 +94,11 @@ def _by_pattern(key: str, pattern: str) -> datetime:
         try:
             stamp = stamp_of(match)
         except ValueError:
-            raise _refusal(f"by the pattern {pattern}, its name has a date that does not exist") from None
+            raise _refusal(f"by the pattern {pattern}, its name has a date or offset that does not exist") from None
         if stamp.year < EARLIEST_YEAR:
             raise _refusal(f"its name reads as {stamp:%Y-%m-%d}, as from a clock that was never set")
-        if stamp.tzinfo is None:
-            time_ends = max(match.end(code) for code in "MSf" if code in match.groupdict())
-            stamp = _with_stated_zone(stamp, key[time_ends:])
+        if stamp.tzinfo is None and not pattern.replace("%%", "").endswith(ANY_ENDING):
+            stamp = _with_stated_zone(stamp, match, pattern)
         stamps.add(stamp)
     if not stamps:
         raise _refusal(f"its name does not match the pattern {pattern}")
@@ -91,13 +107,22 @@ def _by_pattern(key: str, pattern: str) -> datetime:
     return stamps.pop()
 
 
-def _with_stated_zone(stamp: datetime, rest: str) -> datetime:
-    """A plain Z or +0100 after the time is the name's zone, even if the pattern has no %z."""
-    fraction = _FRACTION.match(rest)
-    zone = _ZONE.match(rest, fraction.end() if fraction else 0)
-    if zone is None or (zone["sign"] and not zone["named"] and (zone["sign"] == "-" or not zone["minutes"])):
-        return stamp
-    return stamp.replace(microsecond=stamp.microsecond or _microseconds(fraction), tzinfo=_zone(zone))
+def _with_stated_zone(stamp: datetime, match: re.Match[str], pattern: str) -> datetime:
+    """A plain Z or +0100 after the time is the name's zone, even if the pattern has no %z.
+
+    Other text that may be a zone stops the file, unless the pattern spells it out.
+    """
+    key, ends = match.string, {code: match.end(code) for code in match.groupdict() if code != "whole"}
+    time_end, stamp_end = max(ends.get(code, 0) for code in "MSfp"), max(ends.values())
+    for end in (time_end, stamp_end):
+        fraction = _FRACTION.match(key, end) if time_end == stamp_end else None
+        if zone := stated_zone(key[fraction.end() if fraction else end :], minus_is_offset=False):
+            return stamp.replace(microsecond=stamp.microsecond or _microseconds(fraction), tzinfo=zone)
+    if match.end("whole") == time_end and _HALF_DAY.match(key, time_end):
+        raise _refusal(f"its name uses AM or PM, for which the pattern {pattern} needs %I and %p")
+    if text := possible_zone(key[stamp_end:], match.end("whole") - stamp_end):
+        raise UnclearZoneError(text, stamp, pattern, key[match.end("whole") :])
+    return stamp
 
 
 def _by_convention(name: str) -> datetime:
@@ -129,8 +154,10 @@ def _mark(match: re.Match[str]) -> str:
 
 def _plain_stamp(match: re.Match[str]) -> datetime | None:
     year, month, day, hour, minute, second = (int(match[code]) for code in "YmdHMS")
+    if second > 60:  # a writer that rounds 59.6 up without carrying leaves 60, as in some NOAA names
+        return None
     try:
-        stamp = datetime(year + 2000 if year < 100 else year, month, day, hour, minute, second)
+        stamp = datetime(year + 2000 if year < 100 else year, month, day, hour, minute) + timedelta(seconds=second)
     except ValueError:
         return None
     return stamp if stamp.year >= EARLIEST_YEAR else None
@@ -143,20 +170,22 @@ def _reads_without_seconds(digits: str) -> bool:
 
 def _refine(stamp: datetime, match: re.Match[str], name: str) -> datetime:
     """Add the fraction of a second and the zone that follow the stamp."""
-    rest = name[match.end("whole") :]
+    rest, fraction = name[match.end("whole") :], None
+    if "h" in match["whole"]:
+        rest = rest.removeprefix("s")
     if match["ms"]:
         stamp = stamp.replace(microsecond=int(match["ms"]) * 1000)
-    elif fraction := _FRACTION.match(rest):
+    elif fraction := _FRACTION.match(rest) or (_MICROSECONDS.match(rest) if match["whole"][-3] == "_" else None):
         stamp, rest = stamp.replace(microsecond=_microseconds(fraction)), rest[fraction.end() :]
     if _HALF_DAY.match(rest):
         raise _refusal("its name uses AM or PM")
-    if zone := _ZONE.match(rest):
-        # Only in an ISO 8601 stamp is -0500 surely an offset, and not a counter or an end time.
-        signed_as_offset = zone["sign"] == "+" or match["joint"] == "T"
-        if not zone["sign"] or zone["named"] or (zone["minutes"] and signed_as_offset):
-            return stamp.replace(tzinfo=_zone(zone))
-        if zone["minutes"] or signed_as_offset:
-            raise _refusal(f"{zone[0]} in its name may or may not be an offset from UTC (%z)")
+    # Only in ISO 8601 or after microseconds is -0500 surely an offset, and not a counter or an end time.
+    after_microseconds = fraction is not None and len(fraction[0][1:]) == 6
+    if zone := stated_zone(rest, minus_is_offset=match["joint"] == "T" or after_microseconds):
+        return stamp.replace(tzinfo=zone)
+    unsigned = UNSIGNED_OFFSET.match(rest) if after_microseconds else None
+    if text := unsigned[1] if unsigned else possible_zone(rest):
+        raise UnclearZoneError(text, stamp, _pattern_of(match) + _fraction_code(fraction), rest)
     # Older AMARs write the same instant as Unix time too, which shows the stamp to be UTC.
     unix_s = int(stamp.replace(tzinfo=UTC).timestamp())
     return stamp.replace(tzinfo=UTC) if re.search(rf"(?<!\d){unix_s}(?!\d)", name) else stamp
@@ -167,9 +196,18 @@ def _microseconds(fraction: re.Match[str] | None) -> int:
     return int(digits[:6].ljust(6, "0"))
 
 
-def _zone(zone: re.Match[str]) -> timezone:
-    offset = timedelta(hours=int(zone["hours"] or 0), minutes=int(zone["minutes"] or 0))
-    return timezone(-offset if zone["sign"] == "-" else offset)
+def _pattern_of(match: re.Match[str]) -> str:
+    """The name pattern that reads this stamp."""
+    pattern, position = "", match.start("whole")
+    for group in "YmdHMS":
+        code = "y" if group == "Y" and len(match[group]) == 2 else group
+        pattern += f"{match.string[position : match.start(group)]}%{code}"
+        position = match.end(group)
+    return pattern + "%f" * bool(match["ms"])
+
+
+def _fraction_code(fraction: re.Match[str] | None) -> str:
+    return f"{fraction[0][0]}%f" if fraction and len(fraction[0][1:]) <= 6 else ""
 
 
 def _refusal(cause: str) -> BadFileError:

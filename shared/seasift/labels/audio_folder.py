@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from seasift.archive.names import read_name
+from seasift.archive.names import UnclearZoneError, read_name
 from seasift.archive.selection import AUDIO_SUFFIXES
 from seasift.audio.header import read_file_header
 from seasift.deployments.zones import readings
@@ -96,7 +96,13 @@ class AudioFolder:
         return sorted(stays)
 
     def _start_by_name(self, path: Path) -> datetime:
-        stamp = read_name(path.name).stamp
+        try:
+            stamp = read_name(path.name).stamp
+        except UnclearZoneError:
+            raise InvalidInputError(
+                f"These labels are placed by time, and what follows the time in {path.name} may be a zone. "
+                "Rename it with a plain offset after the time, such as +0200 or _UTC-5."
+            ) from None
         if stamp.tzinfo:
             return stamp
         if self._zone is None:

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import BinaryIO, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.archive.names import read_name
+from seasift.archive.names import UnclearZoneError, read_name
 from seasift.audio.decoding import read_blocks
 from seasift.audio.header import read_file_header
 from seasift.errors import BadFileError, InvalidInputError
@@ -48,9 +47,7 @@ class LabelledRecording:
         except BadFileError as error:
             origin = f"{marks[0].origin}: " if marks else ""
             raise InvalidInputError(f"{origin}{path.name} cannot be read: {error}.") from error
-        day = header.start and header.start.date()
-        with suppress(BadFileError):
-            day = day or read_name(path.name).stamp.date()
+        day = header.start.date() if header.start else _day_by_name(path)
         inside = [_within(mark, n_samples / header.rate_hz, channel) for mark in marks]
         agreed = dict(set.intersection(*(set(mark.columns.items()) for mark in marks))) if marks else {}
         return cls(path, channel, header.rate_hz, n_samples, day, fingerprint_of_file(path), inside, agreed)
@@ -83,6 +80,15 @@ def fingerprint(stream: BinaryIO, size_bytes: int) -> str:
 def fingerprint_of_file(path: Path) -> str:
     with path.open("rb") as file:
         return fingerprint(file, path.stat().st_size)
+
+
+def _day_by_name(path: Path) -> date | None:
+    try:
+        return read_name(path.name).stamp.date()
+    except UnclearZoneError as error:
+        return error.stamp.date()  # the day as written, whatever its zone
+    except BadFileError:
+        return None
 
 
 def _within(mark: Mark, duration_s: float, channel: int) -> Mark:
