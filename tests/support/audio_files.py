@@ -67,23 +67,24 @@ def write_flac(path, samples, rate_hz):
     return write(path, encoded(samples, rate_hz))
 
 
-def harp_chunk(bursts, rate_hz, *, version=1):
-    """`bursts` is a list of (UTC start, samples)."""
+def harp_chunk(bursts, rate_hz, *, version=1, gains=None, row_rates_hz=None):
+    """`bursts` is a list of (UTC start, samples). `gains` and `row_rates_hz` have a value for each."""
     channels = 1 if bursts[0][1].ndim == 1 else bursts[0][1].shape[1]
     per_channel = bytes(4 * channels if version == 2 else 0)
     table = struct.pack("<B10s4s21xH18x", version, b"V2.0", b"DL01", len(bursts)) + per_channel
     position = 52 + len(table) + len(bursts) * (32 + len(per_channel))
-    for start, samples in bursts:
+    rows = zip(bursts, row_rates_hz or [rate_hz] * len(bursts), gains or [1] * len(bursts), strict=True)
+    for (start, samples), row_rate_hz, gain in rows:
         stamp = (start.year - 2000, *start.timetuple()[1:6], start.microsecond // 1000)
-        table += struct.pack("<6BH4IB7x", *stamp, position, 2 * samples.size, 0, rate_hz, 1) + per_channel
+        table += struct.pack("<6BH4IB7x", *stamp, position, 2 * samples.size, 0, row_rate_hz, gain) + per_channel
         position += 2 * samples.size
     return chunk(b"harp", table)
 
 
-def write_harp(path, bursts, rate_hz, *, version=1):
+def write_harp(path, bursts, rate_hz, **options):
     """An `.x.wav`, or an `.x.flac` if the path ends so, from a list of (UTC start, samples)."""
     audio = np.concatenate([samples for _, samples in bursts])
-    table = harp_chunk(bursts, rate_hz, version=version)
+    table = harp_chunk(bursts, rate_hz, **options)
     if Path(path).suffix != ".flac":
         return write_wav(path, audio, rate_hz, before=table)
     flac = encoded(audio, rate_hz)
@@ -100,15 +101,25 @@ def write_audiomoth(path, samples, rate_hz, start, *, serial="24A1B2C3D4E5F607")
     return write_wav(path, samples, rate_hz, before=info_chunk(ICMT=comment, IART=f"AudioMoth {serial}"))
 
 
-def write_soundtrap_log(audio_path, start_utc, *, style="%Y-%m-%dT%H:%M:%S"):
-    """The log beside a recording. Its click stream comes first and starts later, to catch a wrong pick."""
-    events = [("9", start_utc + timedelta(seconds=7)), ("4", start_utc)]
+def write_soundtrap_log(audio_path, start_utc, *, style="%Y-%m-%dT%H:%M:%S", rate_hz=None, info=(), **stated):
+    """The log beside a recording. `info` and `stated` are the wav stream's lines and figures.
+
+    Its click stream comes first, starts later and is nearly all gap, to catch a wrong pick.
+    """
+    clicks = {
+        "Info": "Sampling Gap 292971001 us at sample 172 (293 s), chunk 1",
+        "SamplingStartTimeUTC": f"{start_utc + timedelta(seconds=7):{style}}",
+        "CumulativeSamplingGap": "292971001 us",
+    }
+    audio = [*(("Info", line) for line in info), ("SamplingStartTimeUTC", f"{start_utc:{style}}"), *stated.items()]
+    rate = f"<FS> {rate_hz} </FS>" if rate_hz else ""
     text = (
-        '<ST>\n<CFG ID="4" FTYPE="wav"><SUFFIX> wav </SUFFIX></CFG>\n'
-        '<CFG ID="9" FTYPE="wav"><SUFFIX> dwv </SUFFIX></CFG>\n'
+        f'<ST>\n<CFG ID="4" FTYPE="wav">{rate}<SUFFIX> wav </SUFFIX></CFG>\n'
+        '<CFG ID="9" FTYPE="wav"><FS> 576000 </FS><SUFFIX> dwv </SUFFIX></CFG>\n'
         + "".join(
-            f'<PROC_EVENT ID="{stream}"><WavFileHandler SamplingStartTimeUTC="{start:{style}}"/></PROC_EVENT>\n'
-            for stream, start in events
+            f'<PROC_EVENT ID="{stream}"><WavFileHandler {name}="{value}"/></PROC_EVENT>\n'
+            for stream, events in [("9", clicks.items()), ("4", audio)]
+            for name, value in events
         )
         + "</ST>\n"
     )

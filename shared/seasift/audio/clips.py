@@ -8,6 +8,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from seasift.audio import pcm
+from seasift.audio.gain import remove_gain
 from seasift.audio.header import read_header
 from seasift.audio.layout import SAMPLE_BYTES
 from seasift.errors import BadFileError
@@ -61,4 +62,6 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
     # soundfile swallows a failed read, which then shows only as audio that ends early.
     if len(samples) != n_samples:
         raise BadFileError("it could not be read to the end of the clip")
-    return Clip(samples, header.rate_hz, header.encoding)
+    remove_gain(samples, first, header)
+    # Divided samples fall between the steps of the file's own encoding.
+    return Clip(samples, header.rate_hz, "FLOAT" if header.gains else header.encoding)

@@ -33,7 +33,10 @@ class CompressedStream:
         except soundfile.LibsndfileError as error:
             self._raise_disk_fault(error.code)
             raise BadFileError(f"its audio cannot be decoded: {error.error_string.rstrip('.')}") from None
-        if (self._sound.samplerate, self._sound.channels) != (header.rate_hz, header.channels):
+        if (self._sound.samplerate, self._sound.channels) != (
+            header.container_rate_hz or header.rate_hz,
+            header.channels,
+        ):
             self.close()
             raise BadFileError("its header is damaged: it contradicts itself on the rate or the channels")
         # After damage libFLAC carries on with silence or later audio within the same read. Reading one

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from seasift.audio import pcm
 from seasift.audio.arriving import Arriving, WholeFile
 from seasift.audio.compressed import CompressedStream
+from seasift.audio.gain import remove_gain
 from seasift.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
 from seasift.errors import BadFileError
@@ -57,9 +58,14 @@ class Decoder:
             raise BadFileError(f"it has no channel {channel}: it has only {self.header.channels}")
         try:
             if self.header.uncompressed:
-                yield from self._uncompressed_blocks(self.header.uncompressed, segment, channel)
+                blocks = self._uncompressed_blocks(self.header.uncompressed, segment, channel)
             else:
-                yield from self._compressed_blocks(segment, channel)
+                blocks = self._compressed_blocks(segment, channel)
+            position = segment.first_sample
+            for block in blocks:
+                remove_gain(block, position, self.header)
+                position += len(block)
+                yield block
         except OSError as error:
             raise disk_fault(error) from error
 

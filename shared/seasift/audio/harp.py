@@ -1,4 +1,4 @@
-"""The table in a HARP `.x.wav` that gives each burst of audio its own UTC time."""
+"""The table in a HARP `.x.wav` that gives each burst of audio its own UTC time, rate and gain."""
 
 import struct
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ CONTIGUOUS_S = 0.001
 # More than this is no jitter of the clock: one of the two stamps is wrong, and nothing says which.
 MAX_OVERLAP_S = 1.0
 
-_ROW = struct.Struct("<6BHIIII")
+_ROW = struct.Struct("<6BHIIIIB")
 
 
 @dataclass
@@ -22,11 +22,22 @@ class Burst:
     start: datetime
     first_sample: int
     n_samples: int
+    gain: int
 
 
 def instrument(chunk: bytes) -> str | None:
     name = tag_text(chunk[11:15])
     return name if name.isalnum() else None
+
+
+def read_rate_hz(chunk: bytes, layout: Layout) -> int:
+    """Triton, which writes these files, trusts the table: the container's rate may be made up to suit a player."""
+    rates_hz = sorted({rate_hz for *_, n_bytes, _, rate_hz, _ in _rows(chunk, layout.channels) if n_bytes})
+    if len(rates_hz) > 1:
+        raise _damaged(f"states both {rates_hz[0]} Hz and {rates_hz[-1]} Hz")
+    if not any(rates_hz):
+        raise _damaged("states no sample rate" if rates_hz else "lists no audio")
+    return rates_hz[0]
 
 
 def read_bursts(chunk: bytes, layout: Layout) -> list[Burst]:
@@ -38,13 +49,12 @@ def read_bursts(chunk: bytes, layout: Layout) -> list[Burst]:
     bursts: list[Burst] = []
     first_position = rows[0][7]
     for number, row in enumerate(rows, start=1):
-        position, n_bytes, _, rate_hz = row[7:]
+        position, n_bytes, _, rate_hz, gain = row[7:]
         if n_bytes < frame_bytes:
             continue
-        if rate_hz != layout.rate_hz:
-            raise _damaged(f"states {rate_hz} Hz for audio of {layout.rate_hz} Hz")
-        burst = Burst(_start(row, number), (position - first_position) // frame_bytes, n_bytes // frame_bytes)
-        last = bursts[-1] if bursts else Burst(burst.start, 0, 0)
+        first_sample = (position - first_position) // frame_bytes
+        burst = Burst(_start(row, number), first_sample, n_bytes // frame_bytes, gain or 1)  # 0 is a gain never set
+        last = bursts[-1] if bursts else Burst(burst.start, 0, 0, 1)
         skipped_samples = burst.first_sample - last.first_sample - last.n_samples
         since_last_s = (burst.start - last.start).total_seconds()
         gap_s = since_last_s - last.n_samples / rate_hz
@@ -52,7 +62,7 @@ def read_bursts(chunk: bytes, layout: Layout) -> list[Burst]:
             raise _damaged(f"places burst {number} over the one before it")
         if gap_s < -MAX_OVERLAP_S or (bursts and since_last_s <= 0):
             raise _damaged(f"runs backwards in time at burst {number}")
-        if bursts and skipped_samples == 0 and round(abs(gap_s), 6) <= CONTIGUOUS_S:
+        if bursts and skipped_samples == 0 and burst.gain == last.gain and round(abs(gap_s), 6) <= CONTIGUOUS_S:
             last.n_samples += burst.n_samples
         else:
             bursts.append(burst)

@@ -44,6 +44,8 @@ class Header:
     container: str = "wav"
     uncompressed: Uncompressed | None = None
     packet_samples: int = 1
+    container_rate_hz: int | None = None  # where a HARP table overrules it
+    gains: tuple[int, ...] = ()  # for each segment, what its samples are divided by; empty if all are 1
 
     @property
     def duration_s(self) -> float | None:
@@ -86,11 +88,19 @@ def parse_header(file: FileBytes) -> Header:
         layout = _read_layout(file)
     except OSError as error:
         raise disk_fault(error) from error
+    container_rate_hz, gains = layout.rate_hz, []
+    if b"harp" in layout.chunks:
+        layout.rate_hz = harp.read_rate_hz(layout.chunks[b"harp"], layout)
     _check_limits(layout)
 
     if b"harp" in layout.chunks:
         bursts = harp.read_bursts(layout.chunks[b"harp"], layout)
         segments, flags = _present_segments(bursts, layout)
+        if any(burst.gain != 1 for burst in bursts):
+            gains = [burst.gain for burst in bursts[: len(segments)]]
+            flags.append("harp_gain")
+        if layout.rate_hz != container_rate_hz:
+            flags.append("harp_rate")
         note = recorders.RecorderNote("HARP", bursts[0].start, harp.instrument(layout.chunks[b"harp"]))
     else:
         segments, flags = [Segment(0, layout.n_samples, 0.0)], []
@@ -109,6 +119,8 @@ def parse_header(file: FileBytes) -> Header:
         container=layout.container,
         uncompressed=layout.uncompressed,
         packet_samples=layout.packet_samples,
+        container_rate_hz=None if container_rate_hz == layout.rate_hz else container_rate_hz,
+        gains=tuple(gains),
     )
 
 
