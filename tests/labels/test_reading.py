@@ -57,6 +57,7 @@ def singles(labels, frame_s=3, hop_s=3):
             "1\tSpectrogram 1\t1\t104.5\t105.25\t6000\t9000\tE:\\sea\\A.WAV\t4.5\twhistle\n",
         ),
         ("a_labels.txt", "4.500000\t5.250000\tWhistle\r\n\\\t6000.0\t9000.0\r\n"),
+        ("a.txt", '4.5\t5.25\t"Whistle"\n\\\t6000\t9000\n'),
         ("a.txt", "\ufeff4,5\t5,25\tWHISTLE\n\\\t6000,0\t9000,0\n"),
         ("mine.csv", "File;Start (s);End (s);Label;Low freq (kHz);High freq (kHz)\nsea/a.wav;4,5;5,25;Whistle;6;9\n"),
         ("mine.csv", "file,onset_s,offset_s,label,low_hz,high_hz\na.wav,4.5,5.25,whistle,6000,9000\n"),
@@ -82,6 +83,37 @@ def test_unlabelled_time_is_ambient_only_if_the_user_says_so(tmp_path):
     assert "vessel" not in cut(read(tmp_path, rest_is_ambient=True), 3, 3)[0].says, "nobody looked for vessels"
     whole = [(0, "ambient"), (3, "tonal"), (6, None), (9, "clicks"), (12, "ambient"), (0, "ambient")]
     assert singles(read(tmp_path, rest_is_ambient=True)) == whole
+
+
+@pytest.mark.parametrize("header", [RAVEN, f"{RAVEN}\tBegin File", "file\tstart_s\tend_s"])
+def test_a_table_without_rows_needs_no_label_column(tmp_path, header):
+    sound(tmp_path / "a.wav", 3)
+    sound(tmp_path / "b.wav", 3)
+    (tmp_path / "a.Table.1.selections.txt").write_text(f"{RAVEN}\tCall\n1\tS\t1\t1\t2\t0\t9\ttonal\n")
+    (tmp_path / "b.Table.1.selections.txt").write_text(f"{header}\n")
+    frames = cut(read(tmp_path, label_column="Call", rest_is_ambient=True), 3, 3)
+    assert [(each.recording.path.stem, each.says) for each in frames] == [("a", {"tonal": 1}), ("b", {"tonal": 0})]
+    with pytest.raises(InvalidInputError, match="no column 'Cal'"):
+        read(tmp_path, label_column="Cal", rest_is_ambient=True)
+
+
+def test_audacity_labels_in_an_old_code_page_are_refused_and_never_garbled(tmp_path):
+    sound(tmp_path / "a.wav")
+    text, names = "0\t1\ttonal\n1\t2\tdélphin\n5\t6\tdèlphin\n", ["délphin=tonal", "dèlphin=clicks"]
+    for encoding in ("utf-8", "utf-16"):
+        labels = read(write(tmp_path / "a.txt", text.encode(encoding)), names=names)
+        assert [each[3] for each in marks(labels)] == [{"tonal": 1}, {"tonal": 1}, {"clicks": 1}]
+    with pytest.raises(InvalidInputError, match=r"a\.txt: Line 2 .* not UTF-8"):
+        read(write(tmp_path / "a.txt", text.encode("cp1252")), names=names)
+
+
+def test_a_name_with_an_unclear_zone_has_a_day_but_places_no_label_by_time(tmp_path):
+    sound(tmp_path / "a_20240101_000000_EST.wav")
+    header = "filename,start_time,end_time,annotation,start_datetime,end_datetime\n"
+    row = ",1,2,tonal,2024-01-01T00:00:01Z,2024-01-01T00:00:02Z\n"
+    assert str(table(tmp_path, f"{header}a_20240101_000000_EST{row}").recordings[0].day) == "2024-01-01"
+    with pytest.raises(InvalidInputError, match="may be a zone"):
+        table(tmp_path, f"{header}piece{row}", zone=UTC)
 
 
 def test_a_short_sound_lies_wholly_in_its_frame_and_ambient_must_fill_one(tmp_path):

@@ -34,15 +34,19 @@ def read_grids(data: bytes) -> list[Grid]:
         return [Grid(title, _bounded(lines)) for title, lines in worksheets(data)]
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InvalidInputError("This is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
-    encoding = json.detect_encoding(data)  # UTF-8, 16 or 32, with or without a BOM
+    encoding = text_encoding(data, "Save it as 'CSV UTF-8' or as .xlsx.")
+    return [Grid(None, _bounded(_split(data, encoding, separator))) for separator in _SEPARATORS]
+
+
+def text_encoding(data: bytes, advice: str) -> str:
+    """UTF-8, 16 or 32, with or without a BOM. Nothing in a file says which older code page it is in."""
+    encoding = json.detect_encoding(data)
     try:
         data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidInputError(
-            f"Line {line} of the table is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx."
-        ) from None
-    return [Grid(None, _bounded(_split(data, encoding, separator))) for separator in _SEPARATORS]
+        raise InvalidInputError(f"Line {line} of the table is not UTF-8 text. {advice}") from None
+    return encoding
 
 
 def _split(data: bytes, encoding: str, separator: str) -> Iterator[Line]:

@@ -8,6 +8,7 @@ from seasift.errors import InvalidInputError
 from seasift.labels.formats.rows import Context
 from seasift.labels.marks import PRESENT, Mark
 from seasift.tables.cells import shown
+from seasift.tables.grids import text_encoding
 
 _NUMBER = r'"?(-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d{1,2})?)"?'
 _LABEL = re.compile(rf"\s*{_NUMBER}[\t ]+{_NUMBER}(?:[\t ]+(.*))?")
@@ -18,7 +19,10 @@ def lines_of(data: bytes) -> list[tuple[int, str]] | None:
     """Its lines that hold something, or None if this is some other kind of file."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    return lines if not lines or _LABEL.fullmatch(lines[0][1]) else None
+    if lines and not _LABEL.fullmatch(lines[0][1]):
+        return None
+    text_encoding(data, "Export the labels from Audacity again, or save the file as UTF-8.")
+    return lines
 
 
 def read(lines: list[tuple[int, str]], context: Context) -> list[Mark]:
@@ -32,7 +36,8 @@ def read(lines: list[tuple[int, str]], context: Context) -> list[Mark]:
         if match.re is _BAND:
             marks[-1] = replace(marks[-1], band_hz=(first, second) if 0 <= first <= second else None)
         elif 0 <= first <= second:
-            marks.append(Mark(context.origin(number), path, first, second, {(match[3] or "").strip(): PRESENT}))
+            name = re.sub(r'^"([^"]*)"$', r"\1", (match[3] or "").strip())  # as R's write.table quotes text
+            marks.append(Mark(context.origin(number), path, first, second, {name: PRESENT}))
         else:
             raise InvalidInputError(f"Row {number}: the label starts before the recording, or ends before it starts.")
     return marks

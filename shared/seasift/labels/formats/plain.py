@@ -29,6 +29,8 @@ def read(table: Table, context: Context) -> list[Mark]:
     starts, ends, lengths = _time_columns(table)
     if not (files and starts):
         raise InvalidInputError(f"Row {table.header_row} needs the columns file and start_s.")
+    if not table.rows:
+        return []
     verdicts = table.column("verdict", "present", "presence")
     labels, classes = _label_columns(table, context)
     is_of_reviews = bool(verdicts and table.column("queue"))

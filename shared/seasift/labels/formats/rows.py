@@ -46,6 +46,8 @@ class Context:
 
     def chosen_column(self, table: Table, *usual: str) -> Column | None:
         """The column of label names: the one that the user chose, or the only one of the usual ones with text."""
+        if not table.rows:
+            return None  # a table without sounds need not have a column for their labels
         titles = ", ".join(column.title for column in table.columns)
         if self.label_column:
             if chosen := table.column(self.label_column):
