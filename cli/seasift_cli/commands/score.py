@@ -1,7 +1,9 @@
 """`seasift score`: every frame's scores for a few files, with no database."""
 
+import os
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +11,11 @@ import numpy as np
 import typer
 
 from seasift.archive.location import printable
+from seasift.archive.sampling_gaps import with_likely_gaps
+from seasift.archive.selection import select
+from seasift.archive.soundtrap import apply_log
+from seasift.archive.sources import Entry
+from seasift.audio.header import Header, read_file_header
 from seasift.deployments.request import DeploymentSettings, channel_number
 from seasift.errors import BadFileError, SeasiftError
 from seasift.exports.csv_file import write_csv
@@ -43,18 +50,35 @@ def score(
             try:
                 if not path.is_file():
                     raise BadFileError("It is a folder: use `seasift run`." if path.is_dir() else "No such file.")
+                header = _header_with_gaps(path)
                 with path.open("rb") as file:
-                    scored = score_file(file, loaded, number)
+                    scored = score_file(file, loaded, number, surveyed=header.segments)
             except (SeasiftError, OSError) as error:
                 err.print(f"Error: {name}: {error}")
                 failed.append(path)
                 continue
-            print_notes([f"{name} is flagged {', '.join(scored.flags)}."] if scored.flags else [])
+            flags = sorted({*scored.flags, *header.flags} - {"bad_log"})  # no start is needed here
+            print_notes([f"{name} is flagged {', '.join(flags)}."] if flags else [])
             yield from ([name, *cells] for cells in _frames(scored, loaded.card))
 
     write_csv(sys.stdout, ["file", "start_s", "end_s", *loaded.card.class_names, "detected"], rows())
     if failed:
         raise typer.Exit(1)
+
+
+def _header_with_gaps(path: Path) -> Header:
+    """So that the frames are those of a job, where none lies across a gap."""
+    header = with_likely_gaps(read_file_header(path), path.name)
+    if log_name := _logs_in(path.parent).get(path.name):
+        with (path.parent / log_name).open("rb") as log:
+            return apply_log(header, log, None)
+    return header
+
+
+@lru_cache(maxsize=16)
+def _logs_in(folder: Path) -> dict[str, str]:
+    names = sorted((path.name for path in folder.glob("*") if path.is_file()), key=os.fsencode)
+    return {each.entry.key: each.log.key for each in select(Entry(name, 0, "") for name in names) if each.log}
 
 
 def _frames(scored: ScoredFile, card: Card) -> Iterator[list[object]]:
