@@ -10,11 +10,11 @@ from sqlalchemy import select
 
 from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
+from seasift.findings.calendar import Bin
 from seasift.findings.detections import DetectionQuery, list_detections
 from seasift.findings.scope import resolve
 from seasift.findings.series import sites_in
-from seasift.findings.spans import from_us
-from seasift.presence.bins import PresenceQuery, list_presence
+from seasift.presence.bins import PresenceQuery, bins_to_draw, list_presence
 from seasift.presence.rates import RateQuery, list_rates
 from seasift.report.content import SPECTRUM, ask, level_bin
 from seasift.report.panels import Panels
@@ -40,12 +40,11 @@ def _filters(query: SiteQuery, database: Db) -> dict[str, Any]:
 def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
     asked = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
     with database() as session:
-        site, rates = next(sites_in(session, resolve(session, asked), asked), None), list_rates(session, asked)
-    drawn = []
-    if site:
-        stay = {"start": from_us(site.start_us), "end": from_us(site.end_us)}
-        hours = [each for each in ask(database, "presence", asked, **stay) if each.effort_s]
-        drawn = Panels(site, asked.zone).presence(hours, list(ask(database, "presence", asked, bin="day", **stay)))
+        scope, drawn = resolve(session, asked), []
+        rates = list_rates(session, asked)
+        if site := next(sites_in(session, scope, asked), None):
+            hours, days = (bins_to_draw(session, site, asked, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
+            drawn = Panels(site, asked.zone).presence(hours, days)
     return html(request, "parts/presence.html", rates=rates, drawn=drawn, query=query)
 
 
@@ -54,10 +53,11 @@ def levels(query: Asked, request: Request, database: Db) -> HTMLResponse:
     asked = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
         site = next(sites_in(session, resolve(session, asked), asked), None)
+        series_bin = site and level_bin(session, site)
     drawn = []
     if site:
         spectrum = list(ask(database, "levels", asked, bin="all", statistic=SPECTRUM))
-        drawn = Panels(site, asked.zone).levels(spectrum, list(ask(database, "levels", asked, bin=level_bin(site))))
+        drawn = Panels(site, asked.zone).levels(spectrum, list(ask(database, "levels", asked, bin=series_bin)))
     return html(request, "parts/levels.html", drawn=drawn)
 
 

@@ -1,6 +1,6 @@
 """What the answers by site and time have in common: their filters, their period and their paging."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import islice
@@ -103,7 +103,7 @@ def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
 
 
 def page_of_series(
-    sites: Iterator[SiteScope],
+    sites: Iterable[SiteScope],
     query: PageQuery,
     rows_from: Callable[[SiteScope, int], Iterator[tuple[int, Item]]],
     notes: list[str],

@@ -18,6 +18,7 @@ from seasift.deployments.registry import applied_settings_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, split_at_commas
 from seasift.findings.calendar import Bin, Days, bin_of, chunks
+from seasift.findings.recorded import in_steps, recorded_periods
 from seasift.findings.scope import Filters, OfSite, resolve
 from seasift.findings.series import SiteScope, Zoned, page_of_series, sites_in
 from seasift.findings.spans import HOUR_US, Times, from_us
@@ -168,7 +169,8 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
             for index, inside in by_bin(minutes, edges):
                 yield _Stretch(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
 
-    for days in chunks(time_us, site.end_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
+    periods_us = recorded_periods(session, site, from_time_us=time_us)
+    for days in chunks(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
         pools = read_minutes(
             session, site, max(days.start_us, time_us) if kind == Bin.MINUTE else days.start_us, days.end_us
         )
@@ -177,9 +179,8 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
 
 def _whole(session: Session, site: SiteScope, band: Band, n_bands: int) -> Iterator[_Stretch]:
     summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
-    step_us = DAYS_AT_ONCE * 24 * HOUR_US
-    for start_us in range(site.start_us, site.end_us, step_us):
-        for pool, minutes in read_minutes(session, site, start_us, start_us + step_us).items():
+    for start_us, end_us in in_steps(recorded_periods(session, site), DAYS_AT_ONCE * 24 * HOUR_US):
+        for pool, minutes in read_minutes(session, site, start_us, end_us).items():
             if len(minutes.ends):
                 summaries[pool].add(band.beside(minutes), minutes.measured_s)
     for pool in in_order(summaries):

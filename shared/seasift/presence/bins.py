@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from seasift.findings.calendar import Bin
+from seasift.findings.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import Times, from_us
@@ -63,38 +64,54 @@ class PresenceView(Stated, Verdict, Period, OfClass):
     rule: str
 
 
+_BLANK = dict.fromkeys(field.alias or name for name, field in PresenceView.model_fields.items())
+
+
 def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
     return as_views(presence_fields(session, query), PresenceView)
 
 
 def presence_fields(session: Session, query: PresenceQuery) -> Page[Fields]:
-    blank = dict.fromkeys(field.alias or name for name, field in PresenceView.model_fields.items())
     scope = resolve(session, query)
-    groups = groups_in(scope, query)
+    groups, sites = groups_in(scope, query), list(sites_in(session, scope, query, as_asked=True))
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, Fields]]:
-        for chunks in walk(session, site, query, groups, query.bin, from_us=time_us, n_bins=query.limit // len(groups)):
-            edges = chunks[0].days.edges(query.bin)
-            edges_us = edges.tolist()
-            fields = [
-                blank
-                | {"site": site.site.name, "class": chunk.label}
-                | site.stated(chunk.classes)
-                | {"rule": query.rule.brief(chunk.classes, query.bin)}
-                for chunk in chunks
-            ]
-            period, readers = periods(edges, query), [verdicts(chunk, query.bin) for chunk in chunks]
-            for index in bins_between(edges, time_us, site.end_us):
-                when = period(index)
-                for own, read in zip(fields, readers, strict=True):
-                    yield edges_us[index], {**own, **when, **read(index)}
+        n_bins, gap_us = query.limit // len(groups), unlisted_gap_us(query.bin)
+        for chunks in walk(session, site, query, groups, query.bin, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
+            yield from _rows(site, chunks, query, query.bin)
 
-    notes = notes_on(session, scope, query, groups, query.bin)
-    return page_of_series(sites_in(session, scope, query, as_asked=True), query, rows_from, notes)
+    notes = notes_on(session, scope, query, groups, query.bin) + unlisted_gap_notes(session, sites, query.bin)
+    return page_of_series(sites, query, rows_from, notes)
 
 
-def bins_between(edges: Times, start_us: int, end_us: int) -> list[int]:
-    return list(np.flatnonzero((edges[1:] > start_us) & (edges[:-1] < end_us)).tolist())
+def bins_to_draw(
+    session: Session, site: SiteScope, query: SurveyQuery, groups: list[list[str]], kind: Bin
+) -> list[PresenceView]:
+    """The rows of the same answer that figures need: hours with effort, and days or months but for empty years."""
+    by_hour = kind == Bin.HOUR
+    return [
+        PresenceView.model_validate(fields)
+        for chunks in walk(session, site, query, groups, kind, gap_us=SKIPPED_GAP_US if by_hour else YEAR_US)
+        for _, fields in _rows(site, chunks, query, kind)
+        if fields["effort_s"] or not by_hour
+    ]
+
+
+def _rows(site: SiteScope, chunks: list[Chunk], query: SurveyQuery, kind: Bin) -> Iterator[tuple[int, Fields]]:
+    edges = chunks[0].days.edges(kind)
+    edges_us = edges.tolist()
+    fields = [
+        _BLANK
+        | {"site": site.site.name, "class": chunk.label}
+        | site.stated(chunk.classes)
+        | {"rule": query.rule.brief(chunk.classes, kind)}
+        for chunk in chunks
+    ]
+    period, readers = periods(edges, query), [verdicts(chunk, kind) for chunk in chunks]
+    for index in chunks[0].days.wanted(edges):
+        when = period(index)
+        for own, read in zip(fields, readers, strict=True):
+            yield edges_us[index], {**own, **when, **read(index)}
 
 
 def periods(edges: Times, query: SurveyQuery) -> Callable[[int], dict[str, Any]]:
@@ -116,6 +133,8 @@ def periods(edges: Times, query: SurveyQuery) -> Callable[[int], dict[str, Any]]
 
 def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
     """Works out every bin at once, and returns a function that gives one bin's fields."""
+    if not chunk.has_effort:
+        return lambda _: {"status": Status.NO_EFFORT}
     bins, minutes, found = chunk.tally(kind), chunk.tally(Bin.MINUTE), chunk.masking(kind)
     counts = {"minutes": (minutes, minutes.surveyed), "positive_minutes": (minutes, minutes.positive)}
     if kind != Bin.MINUTE:

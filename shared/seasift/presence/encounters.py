@@ -9,6 +9,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from seasift.findings.calendar import bin_of
+from seasift.findings.recorded import in_steps, recorded_periods
 from seasift.findings.scope import ClassFilters, OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import HOUR_US, SECOND_US, Spans, from_us
@@ -60,8 +61,8 @@ def _encounters(
 ) -> Iterator[tuple[int, EncounterView]]:
     """Those that overlap the period, whole. Each is found in the stretch in which it begins, or else in the first."""
     gap_us = round(query.gap_s * SECOND_US)
-    for start_us in range(time_us, site.end_us, _STRETCH_US):
-        end_us, margin_us = min(start_us + _STRETCH_US, site.end_us), gap_us + HOUR_US
+    for start_us, end_us in in_steps(recorded_periods(session, site, from_time_us=time_us), _STRETCH_US):
+        margin_us = gap_us + HOUR_US
         while True:
             first_us, last_us = start_us - margin_us, end_us + margin_us
             parts = [read_detections(session, site, name, first_us, last_us) for name in group]

@@ -51,7 +51,7 @@ def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_
         scored=scored,
         effort=Spans.union_of(scored.starts, scored.ends),
         detected=Spans.union_of(starts, ends).clipped(start_us, end_us),
-        confirmed=_read_confirmed(session, site, name).clipped(start_us, end_us),
+        confirmed=_read_confirmed(session, site.jobs_in(start_us, end_us), name).clipped(start_us, end_us),
         frame_s=frame_s,
         step_s=min(frame_s, hop_s),
     )
@@ -77,16 +77,17 @@ def read_detections(session: Session, site: SiteScope, name: str, start_us: int,
     start, end = from_us(start_us), from_us(end_us)
     parts = [
         session.scalar(statement.where(*overlaps_period(job.id, name, max(card.frame_s, card.hop_s), start, end)))
-        for job in _jobs_with(site, name)
+        for job in site.jobs_in(start_us, end_us)
+        if name in job.thresholds
         for card in [card_of(job.model)]
     ]
     rows = np.frombuffer(b"".join(filter(None, parts)), [*_SPAN, ("score", ">f4")])
     return Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, rows["score"].astype("f4"))
 
 
-def _read_confirmed(session: Session, site: SiteScope, name: str) -> Spans:
+def _read_confirmed(session: Session, jobs: list[Job], name: str) -> Spans:
     statement = packed(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
-    own = Confirmation.job_id.in_([job.id for job in site.jobs]), Confirmation.class_name == name
+    own = Confirmation.job_id.in_([job.id for job in jobs]), Confirmation.class_name == name
     rows = np.frombuffer(session.scalar(statement.where(*own)) or b"", _SPAN)
     return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 

@@ -6,6 +6,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from seasift.findings.calendar import Bin, local
+from seasift.findings.recorded import unlisted_gap_notes, unlisted_gap_us
 from seasift.findings.scope import OfSite, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import HOUR_US
@@ -13,7 +14,7 @@ from seasift.levels.minutes import DAYS_AT_ONCE, Minutes, read_minutes
 from seasift.levels.statistics import Band, Limits, broadband_of, by_bin
 from seasift.levels.summary import summarise
 from seasift.paging import Page, PageQuery
-from seasift.presence.bins import Period, Verdict, bins_between, periods, verdicts
+from seasift.presence.bins import Period, Verdict, periods, verdicts
 from seasift.presence.light import Light, light_at, position_of
 from seasift.presence.survey import Stated, SurveyQuery, notes_on, walk
 
@@ -46,8 +47,8 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, HourView]]:
         own = {"site": site.site.name, "rule": query.rule.brief(scope.classes, Bin.HOUR)} | site.stated(scope.classes)
         position, band = position_of(site), broadband_of(session, site, query)
-        n_bins = min(query.limit, 24 * DAYS_AT_ONCE)
-        for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins):
+        n_bins, gap_us = min(query.limit, 24 * DAYS_AT_ONCE), unlisted_gap_us(Bin.HOUR)
+        for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
             days = chunks[0].days
             edges, readers = days.edges(Bin.HOUR), {chunk.label: verdicts(chunk, Bin.HOUR) for chunk in chunks}
             period = periods(edges, query)
@@ -56,15 +57,16 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
             for pool, minutes in read_minutes(session, site, days.start_us, days.end_us).items():
                 for index, inside in by_bin(minutes, edges):
                     levels[index] = _level_fields(band, inside, pool.deployment) | levels.get(index, {})
-            for index in bins_between(edges, time_us, site.end_us):
+            for index in days.wanted(edges):
                 fields = own | period(index) | levels.get(index, {})
                 fields["hour"] = local(edges[index], query.zone).hour
                 fields["light"] = None if lights is None else list(Light)[lights[index]]
                 fields["classes"] = {name: read(index) for name, read in readers.items()}
                 yield int(edges[index]), HourView.model_validate(fields)
 
-    notes = [*notes_on(session, scope, query, groups, Bin.HOUR), _NO_CONCLUSION]
-    return page_of_series(sites_in(session, scope, query, as_asked=True), query, rows_from, notes)
+    sites = list(sites_in(session, scope, query, as_asked=True))
+    notes = notes_on(session, scope, query, groups, Bin.HOUR) + unlisted_gap_notes(session, sites, Bin.HOUR)
+    return page_of_series(sites, query, rows_from, [*notes, _NO_CONCLUSION])
 
 
 def _level_fields(band: Band, minutes: Minutes, deployment: int | None) -> dict[str, float | None]:

@@ -41,7 +41,7 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     for site in sites_in(session, scope, query):
         sums = np.zeros((len(groups), 7, len(labels)))
         for chunks in walk(session, site, query, groups, Bin.MINUTE):
-            if not any(len(heard.effort.starts) for chunk in chunks for heard in chunk.heard.values()):
+            if not any(chunk.has_effort for chunk in chunks):
                 continue
             label_of_minute = _labels(chunks[0].days, site, query)
             for table, chunk in zip(sums, chunks, strict=True):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from seasift.findings.calendar import Bin, Days, chunks
 from seasift.findings.notes import no_effort
+from seasift.findings.recorded import SKIPPED_GAP_US, recorded_periods
 from seasift.findings.scope import ClassFilters, Scope
 from seasift.findings.series import SiteScope, Zoned
 from seasift.masking.references import REFERENCES
@@ -68,6 +69,10 @@ class Chunk:
         self.masking: Callable[[Bin], Masking] = cache(partial(masking, ears, days))
         self._masked_db = query.masked_db
 
+    @property
+    def has_effort(self) -> bool:
+        return any(len(heard.effort.starts) for heard in self.heard.values())
+
     def is_masked(self, found: Masking) -> Flags:
         return np.round(found.excess_db, 1) >= self._masked_db  # as it is shown
 
@@ -81,11 +86,12 @@ def walk(
     *,
     from_us: int | None = None,
     n_bins: int = 10**6,
+    gap_us: int = SKIPPED_GAP_US,
 ) -> Iterator[list[Chunk]]:
-    """For each run of days, a chunk for each group."""
+    """For each run of days, a chunk for each group. It passes over more than `gap_us` with no recording."""
     names = {name for group in groups for name in group}
     kept: dict[tuple[Job, str], Ear] = {}  # only those of the days in hand, however many deployments the site has had
-    for days in chunks(site.start_us if from_us is None else from_us, site.end_us, kind, query.zone, n_bins):
+    for days in chunks(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
         heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
         jobs = site.jobs_in(days.start_us, days.end_us)
         probed = [(job, name) for job in jobs for name in names if name in REFERENCES and name in job.thresholds]

@@ -14,12 +14,14 @@ from seasift.deployments.registry import applied_thresholds_of
 from seasift.deployments.request import DeploymentSettings
 from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
+from seasift.findings.calendar import Bin
 from seasift.findings.facts import select_segments
+from seasift.findings.recorded import recorded_periods
 from seasift.findings.recordings import RecordingView
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import HOUR_US, from_us
 from seasift.levels.statistics import LevelView
-from seasift.presence.bins import PresenceView
+from seasift.presence.bins import PresenceView, bins_to_draw
 from seasift.presence.light import Position, position_of
 from seasift.presence.patterns import PatternView
 from seasift.presence.rates import RateView
@@ -30,6 +32,7 @@ from seasift.store.tables import Analysis, FileState, Job, Recording
 
 # A spectrogram of more hours than this is drawn by day.
 _MOST_COLUMNS = 2400
+_KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
 MOST_PROBLEMS = 200
 SPECTRUM = ["mean", "p5", "median", "p95"]
 
@@ -80,8 +83,9 @@ def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
     return (item for page in table.pages for item in page.items)
 
 
-def level_bin(site: SiteScope) -> str:
-    return "hour" if site.end_us - site.start_us <= _MOST_COLUMNS * HOUR_US else "day"
+def level_bin(session: Session, site: SiteScope) -> str:
+    recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
+    return "hour" if recorded_us <= _MOST_COLUMNS * HOUR_US else "day"
 
 
 def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
@@ -107,6 +111,8 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
     accuracy = of_classes("accuracy", classes, start=None, end=None, deployment=None)
     with database() as session:
         deployments = [_deployment_facts(session, job, site) for job in site.jobs]
+        months, days, hours = (bins_to_draw(session, site, query, groups, kind) for kind in _KINDS)
+        series_bin = level_bin(session, site)
     # Undated files are in no period, and must be owned up to all the same.
     troubled = [each for each in once("recordings", start=None, end=None) if _is_troubled(each, query)]
     return SiteContent(
@@ -115,12 +121,12 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         deployments=deployments,
         rates=each_group("rates", bin="hour"),
         daily_rates=each_group("rates", bin="day"),
-        months=each_group("presence", bin="month"),
-        days=each_group("presence", bin="day"),
-        hours=[each for each in each_group("presence", bin="hour") if each.effort_s],
+        months=months,
+        days=days,
+        hours=hours,
         by_light=each_group("patterns", by="light") if position else [],
         spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
-        level_series=list(once("levels", bin=level_bin(site))),
+        level_series=list(once("levels", bin=series_bin)),
         accuracy=[each for each in accuracy if each.reviewed],
         problems=troubled[:MOST_PROBLEMS],
         n_problems=len(troubled),

@@ -87,8 +87,11 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
 
 
 def daily_presence(days: Sequence[PresenceView], dates: list[date]) -> Figure:
+    every_day = list(map(str, dates))  # or bars would widen to fill the gaps
+
     def bars(name: str, colour: str, heights: list[int | None]) -> Trace:
-        return {"type": "bar", "name": name, "x": [each.local_start[:10] for each in days], "y": heights} | {
+        known = dict(zip((each.local_start[:10] for each in days), heights, strict=True))
+        return {"type": "bar", "name": name, "x": every_day, "y": list(map(known.get, every_day))} | {
             "marker": {"color": colour, "line": {"width": 0}}
         }
 
@@ -98,11 +101,11 @@ def daily_presence(days: Sequence[PresenceView], dates: list[date]) -> Figure:
     ]
     if any(each.masked_hours for each in days):
         masked = bars("Masked hours", _MASKED, [each.masked_hours or None for each in days])
-        marker = {"color": _MASKED, "size": 9 if len(days) <= 120 else 4, "line": {"color": _INK, "width": 0.6}}
+        marker = {"color": _MASKED, "size": 9 if len(dates) <= 120 else 4, "line": {"color": _INK, "width": 0.6}}
         data.append(masked | {"type": "scatter", "mode": "markers", "marker": marker})
     layout = {
         "barmode": "overlay",
-        "bargap": 0.12 if len(days) <= 120 else 0,
+        "bargap": 0.12 if len(dates) <= 120 else 0,
         "xaxis": _date_axis(dates) | {"showgrid": False},
         "yaxis": {"title": {"text": "Hours in the day"}, "range": [0, 25.5], "dtick": 6},
         "height": 230,

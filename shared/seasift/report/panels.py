@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta, tzinfo
-from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from seasift.findings.calendar import local
@@ -28,20 +27,18 @@ class Panels:
     def __init__(self, site: SiteScope, zone: tzinfo) -> None:
         self._zone, self._position = zone, position_of(site)
         self.first, self.last = local(site.start_us, zone).date(), local(site.end_us - 1, zone).date()
-        dates = [self.first + timedelta(days=count) for count in range((self.last - self.first).days + 1)]
-        years = [list(each) for _, each in groupby(dates, lambda day: day.year)]
-        self._panels = [dates] if len(dates) <= _MOST_DAYS_A_PANEL else years
+        self._is_by_year = (self.last - self.first).days >= _MOST_DAYS_A_PANEL
 
     def presence(self, hours: Sequence[PresenceView], days: Sequence[PresenceView]) -> list[tuple[str, Figure, Figure]]:
         """For each panel with effort: its year if there are several, its map, and its daily presence."""
+        days_of = self._by_panel(days)
         return [
             (
-                str(panel[0].year) if len(self._panels) > 1 else "",
-                figures.presence_map(own, panel, self._zone, self._position),
-                figures.daily_presence(self._within(days, panel), panel),
+                str(year or ""),
+                figures.presence_map(own, self._dates(year), self._zone, self._position),
+                figures.daily_presence(days_of[year], self._dates(year)),
             )
-            for panel in self._panels
-            if (own := self._within(hours, panel))
+            for year, own in self._by_panel(hours).items()
         ]
 
     def levels(self, spectrum: Sequence[LevelView], series: Sequence[LevelView]) -> list[LevelFigures]:
@@ -49,12 +46,21 @@ class Panels:
         drawn = []
         for pool in dict.fromkeys(each.deployment for each in spectrum):
             overall, own = ([each for each in rows if each.deployment == pool] for rows in (spectrum, series))
-            parts = filter(None, (self._within(own, panel) for panel in self._panels))
+            parts = self._by_panel(own).values()
             spectrograms = [figures.long_term_spectrogram(part, overall, self._zone) for part in parts]
             drawn.append(
                 LevelFigures({each.statistic: each for each in overall}, figures.level_spectrum(overall), spectrograms)
             )
         return drawn
 
-    def _within(self, rows: Sequence[Timed], panel: list[date]) -> list[Timed]:
-        return [each for each in rows if panel[0] <= each.start.astimezone(self._zone).date() <= panel[-1]]
+    def _by_panel(self, rows: Sequence[Timed]) -> dict[int | None, list[Timed]]:
+        """By year, or under None where there is one panel."""
+        panels: dict[int | None, list[Timed]] = {}
+        for each in rows:
+            panels.setdefault(each.start.astimezone(self._zone).year if self._is_by_year else None, []).append(each)
+        return panels
+
+    def _dates(self, year: int | None) -> list[date]:
+        first = max(self.first, date(year, 1, 1)) if year else self.first
+        last = min(self.last, date(year, 12, 31)) if year else self.last
+        return [first + timedelta(days=count) for count in range((last - first).days + 1)]

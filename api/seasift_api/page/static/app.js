@@ -14,9 +14,11 @@ async function load(part, { quietly = false } = {}) {
   const turn = (part.turn = (part.turn ?? 0) + 1);
   part.address = addressOf(part);
   clearTimeout(part.timer);
+  part.request?.abort(); // so that the server stops work on an answer that would not be shown
+  part.request = new AbortController();
   if (!quietly) part.ariaBusy = "true";
   try {
-    const content = await fetchHtml("GET", part.address);
+    const content = await fetchHtml("GET", part.address, undefined, part.request.signal);
     if (turn !== part.turn) return;
     const focused = part.contains(document.activeElement) && document.activeElement.id;
     const scrolled = part.querySelector(".detections")?.scrollTop;

@@ -7,9 +7,9 @@ export function complain(error) {
 }
 alert.onclick = () => complain(null);
 
-export async function call(method, url, body) {
+export async function call(method, url, body, signal) {
   const request = body ? { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { method };
-  const response = await fetch(url, request).catch(() => {
+  const response = await fetch(url, { ...request, signal }).catch(() => {
     throw new Error("The server does not answer. Is `seasift serve` still running?");
   });
   if (response.ok) return response;
@@ -19,9 +19,9 @@ export async function call(method, url, body) {
 }
 
 // The server escapes every name in what it sends, and the page's policy runs no inline script.
-export async function fetchHtml(method, url, body) {
+export async function fetchHtml(method, url, body, signal) {
   const holder = document.createElement("template");
-  holder.innerHTML = await (await call(method, url, body)).text();
+  holder.innerHTML = await (await call(method, url, body, signal)).text();
   return holder.content;
 }
 
