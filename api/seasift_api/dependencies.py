@@ -89,6 +89,7 @@ async def refuse_parameters(request: Request) -> None:
 
 
 Db = Annotated[Database, Depends(_database_in("answers"))]
+SnapshotDb = Annotated[Snapshot, Depends(_database_in("answers"))]  # the same, where a GET needs the type
 QuickDb = Annotated[Database, Depends(_database_in("quick"))]  # for what costs little however large the archive
 ExportDb = Annotated[Snapshot, Depends(_database_in("exports"))]
 LiveDb = Annotated[Database, Depends(_live_database)]  # holds no connection while a route waits for storage

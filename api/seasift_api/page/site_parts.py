@@ -20,7 +20,7 @@ from seasift.report.content import SPECTRUM, ask, level_bin
 from seasift.report.panels import Panels
 from seasift.reviews.places import describe_places, scored_frames
 from seasift.store.tables import Analysis, FileState
-from seasift_api.dependencies import Db, QuickDb
+from seasift_api.dependencies import Db, QuickDb, SnapshotDb
 from seasift_api.page.clips import show
 from seasift_api.page.queries import SiteQuery
 from seasift_api.page.rendering import html
@@ -49,7 +49,7 @@ def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
 
 
 @router.get("/levels")
-def levels(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def levels(query: Asked, request: Request, database: SnapshotDb) -> HTMLResponse:
     asked = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
         site = next(sites_in(session, resolve(session, asked), asked), None)

@@ -17,6 +17,7 @@ from seasift.jobs.local_pool import usable_cores
 from seasift.report.content import ReportQuery
 from seasift.report.page import export_report
 from seasift.settings import load_settings
+from seasift.store.snapshot import snapshot_of
 from seasift_cli.commands.export import write_whole
 from seasift_cli.connection import connect
 from seasift_cli.follow import follow
@@ -39,7 +40,8 @@ def demo(
             job = submit(session, request, None)
         follow(database, settings, [job.id], workers)
         report = workspace / "report.html"
-        write_whole(report, export_report(database, ReportQuery.model_validate({"site": request.site}), None))
+        with snapshot_of(database) as snapshot:
+            write_whole(report, export_report(snapshot, ReportQuery.model_validate({"site": request.site}), None))
     out.print(f"\nAsk for more:      seasift presence --bin day --workspace {shlex.quote(str(workspace))}")
     out.print("Analyse your own:  seasift run FOLDER --site NAME --timezone UTC")
     out.print(f"Open the report:   {report}")

@@ -97,10 +97,10 @@ class Snapshot(sessionmaker[Session]):
     def _begin(self) -> None:
         self._refuse_if_abandoned()
         self._connection = self._engine.connect()
+        self._connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
         self._driver = self._connection.connection.driver_connection
         event.listen(self._connection, "before_cursor_execute", self._refuse_if_abandoned)
         # Nothing here outlasts the transaction, so a pooler may hand the connection to anyone afterwards.
-        self._connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
         timeouts = {"idle_ms": MAX_IDLE_S, "statement_ms": self._statement_timeout_s}
         self._connection.execute(_SET_TIMEOUTS, {name: s and str(round(1000 * s)) for name, s in timeouts.items()})
 
