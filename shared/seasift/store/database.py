@@ -33,6 +33,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalEr
 from sqlalchemy.orm import InstrumentedAttribute, Session, sessionmaker
 
 from seasift.errors import InvalidInputError
+from seasift.store.connection_setup import set_up_connections
 from seasift.store.tables import Table
 
 Database = sessionmaker[Session]
@@ -42,7 +43,7 @@ OUTAGES = (OperationalError, InterfaceError, InternalError)
 
 
 class Lock(IntEnum):
-    """The first key of each kind of advisory lock."""
+    """The first key of each kind of advisory lock. All end with their transaction, as a pooler requires."""
 
     MIGRATION = 7301
     TICK = 7302
@@ -89,8 +90,6 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
         parsed = None
     if parsed is None or parsed.get_backend_name() not in {"postgres", "postgresql"}:
         raise InvalidInputError("SEASIFT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
-    # A frozen worker must lose its row locks before it loses its lease, or nobody could take over.
-    idle_ms = round(lease_s * 1000 * 2 / 3)
     engine = create_engine(
         parsed.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
@@ -102,9 +101,17 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
             "keepalives_idle": 15,
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
+        },
+    )
+    set_up_connections(
+        engine,
+        {
+            "timezone": "UTC",
             # Every query is short, and compiling it or starting helpers for it takes longer than running it.
-            "options": "-c timezone=UTC -c jit=off -c max_parallel_workers_per_gather=0 "
-            f"-c idle_in_transaction_session_timeout={idle_ms}",
+            "jit": "off",
+            "max_parallel_workers_per_gather": 0,
+            # A frozen worker must lose its row locks before it loses its lease, or nobody could take over.
+            "idle_in_transaction_session_timeout": round(lease_s * 1000 * 2 / 3),
         },
     )
 
