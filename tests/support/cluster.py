@@ -35,8 +35,10 @@ class Cluster(Api):
             base_url=f"http://127.0.0.1:{self._api_port}", headers={"Authorization": f"Bearer {self.token}"}, timeout=60
         )
 
-    def start_redis(self):
-        options = ["--bind", "127.0.0.1", "--port", self._redis_port, "--requirepass", self._redis_password]
+    def start_redis(self, certificate=None):
+        """With a certificate it speaks only TLS."""
+        options = ["--bind", "127.0.0.1", "--requirepass", self._redis_password]
+        options += certificate.redis_options(self._redis_port) if certificate else ["--port", self._redis_port]
         self.redis = self._start("redis", [install("redis-server") / "redis-server", *options, "--save", ""])
         wait_for(lambda: is_listening(self._redis_port))
 

@@ -6,44 +6,27 @@ import threading
 import time
 from queue import SimpleQueue
 
-from celery import Celery, signals
+from celery import signals
 
-from seasift.errors import InvalidInputError
+from seasift.errors import UnavailableError
 from seasift.jobs.runner import Runner
 from seasift.models.runtime import require_provider
 from seasift.settings import Settings
 from seasift.store.database import Database
-from seasift_worker.tick import QUEUE, TASK, keep_queue_filled
+from seasift_worker.broker import TASK, Broker
+from seasift_worker.tick import keep_queue_filled
 
 # A task goes on to further files for this long, so that short files do not each wait for a message.
 _TURN_S = 10
 
 
-def create_app(broker_url: str) -> Celery:
-    if not broker_url.startswith(("redis://", "rediss://")):
-        raise InvalidInputError("SEASIFT_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0.")
-    app = Celery("seasift", broker=broker_url)
-    app.conf.update(
-        task_default_queue=QUEUE,
-        # The ledger brings lost work back, so Redis need neither redeliver nor remember.
-        task_acks_late=False,
-        task_ignore_result=True,
-        worker_disable_prefetch=True,
-        worker_prefetch_multiplier=1,
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 10, "socket_timeout": 30, "socket_keepalive": True},
-    )
-    return app
-
-
-def run_worker(database: Database, settings: Settings, broker_url: str, concurrency: int) -> None:
+def run_worker(database: Database, settings: Settings, broker: Broker, concurrency: int) -> None:
     """Until SIGTERM or Ctrl-C, which hand the files in hand straight back to the ledger.
 
     The pool is of threads, because each only keeps the ledger for a scoring process of its own.
     """
     require_provider(settings.provider)
-    app, stop = create_app(broker_url), threading.Event()
+    app, stop = broker.celery(), threading.Event()
     runners = [Runner(database, settings, stop) for _ in range(concurrency)]
     idle: SimpleQueue[Runner] = SimpleQueue()
     for runner in runners:
@@ -60,7 +43,7 @@ def run_worker(database: Database, settings: Settings, broker_url: str, concurre
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the redacting handler
     signals.worker_shutting_down.connect(lambda **_: stop.set(), weak=False)
-    threading.Thread(target=keep_queue_filled, args=(app, database, broker_url, stop), daemon=True).start()
+    threading.Thread(target=keep_queue_filled, args=(app, database, broker.client(), stop), daemon=True).start()
     try:
         app.Worker(
             hostname=f"seasift-{os.getpid()}@{socket.gethostname()}",
@@ -71,6 +54,9 @@ def run_worker(database: Database, settings: Settings, broker_url: str, concurre
             without_gossip=True,
             redirect_stdouts=False,
         ).start()
+        # Celery logs a crash and returns as usual. Its own exit code would count Ctrl-C as a failure too.
+        if not stop.is_set():
+            raise UnavailableError("The worker crashed; the log above has the cause. Finished files are kept.")
     finally:
         stop.set()
         for runner in runners:

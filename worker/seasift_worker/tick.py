@@ -11,11 +11,9 @@ from sqlalchemy.exc import DBAPIError
 
 from seasift.jobs.ledger import count_claimable
 from seasift.store.database import Database, Lock, reason_for
+from seasift_worker.broker import QUEUE, TASK
 
 log = logging.getLogger(__name__)
-
-QUEUE = "seasift"
-TASK = "seasift.work"
 
 _TICK_S = 0.5
 _PAUSE_AFTER_FAULT_S = 3
@@ -23,8 +21,7 @@ _PAUSE_AFTER_FAULT_S = 3
 _MOST_QUEUED = 128
 
 
-def keep_queue_filled(app: Celery, database: Database, broker_url: str, stop: threading.Event) -> None:
-    redis = Redis.from_url(broker_url, socket_timeout=5, socket_connect_timeout=5)
+def keep_queue_filled(app: Celery, database: Database, redis: Redis, stop: threading.Event) -> None:
     while not stop.wait(_TICK_S):
         try:
             _tick(app, database, redis)

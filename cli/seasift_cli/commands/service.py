@@ -61,15 +61,17 @@ def serve(
 def worker(workers: Workers = None) -> None:
     """Analyse the service's files as a Celery worker. Start more, on any machine, to go faster."""
     from seasift_worker.app import run_worker
+    from seasift_worker.broker import Broker
 
     settings = load_settings()
     if not (settings.database_url and settings.broker_url):
         raise InvalidInputError(
             "A worker needs SEASIFT_DATABASE_URL and SEASIFT_BROKER_URL. On a laptop, use `seasift run` instead."
         )
+    broker = Broker.parse(settings.broker_url.get_secret_value())
     start_logging(settings)
     with connect(settings, patient=True) as database:
-        run_worker(database, settings, settings.broker_url.get_secret_value(), workers or usable_cores())
+        run_worker(database, settings, broker, workers or usable_cores())
 
 
 def migrate(workspace: Workspace = None) -> None:
