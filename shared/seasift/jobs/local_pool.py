@@ -1,10 +1,12 @@
 """Work through the ledger on this machine's cores, with no broker."""
 
+import math
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from seasift.jobs.cpu_quota import quota_cores
 from seasift.jobs.runner import Runner
 from seasift.models.runtime import require_provider
 from seasift.settings import Settings
@@ -15,7 +17,9 @@ _STOP_WITHIN_S = 10
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may run on, or a container's quota if that is less. Part of a core counts as one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, math.ceil(quota_cores() or cores))
 
 
 @contextmanager
