@@ -8,9 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
+from typing import NamedTuple
 
 from seasift.errors import InvalidInputError, SeasiftError, UnavailableError
+from seasift.jobs.inference_flag import InferenceFlag
 from seasift.jobs.messages import Assignment, Phase, ScoredFile
+from seasift.models.runtime import InferenceError
 from seasift.models.trial import ONE_THREAD
 
 _POLL_S = 0.1
@@ -22,10 +25,16 @@ class DecoderCrashError(Exception):
     """The scoring process died or hung while it was decoding, so the file is a suspect."""
 
 
+class _Child(NamedTuple):
+    process: subprocess.Popen[bytes]
+    connection: Connection
+    in_inference: InferenceFlag
+
+
 class Scorer:
     def __init__(self, stall_s: float) -> None:
         self._stall_s = stall_s
-        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._child: _Child | None = None
         self._model_sha256: str | None = None
 
     def score(
@@ -33,7 +42,7 @@ class Scorer:
     ) -> ScoredFile:
         """`check` is called several times a second, and may raise to abandon the file."""
         try:
-            if self._child and self._child[0].poll() is not None:
+            if self._child and self._child.process.poll() is not None:
                 self.close()
             if sha256 != self._model_sha256:
                 assignment = replace(assignment, onnx=onnx())
@@ -44,6 +53,9 @@ class Scorer:
         if isinstance(answer, InvalidInputError):
             self.close()
             raise UnavailableError(f"A worker cannot run this job: {answer}")
+        if isinstance(answer, InferenceError):
+            self.close()  # a device that has failed stays unusable for the rest of that process
+            raise answer
         self._model_sha256 = sha256
         if isinstance(answer, SeasiftError):
             raise answer
@@ -52,15 +64,16 @@ class Scorer:
     def close(self) -> None:
         child, self._child, self._model_sha256 = self._child, None, None
         if child:
-            process, connection = child
+            process, connection, in_inference = child
             process.kill()
             connection.close()
+            in_inference.close()
             # A process stuck in a dead mount cannot even be killed.
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=5)
 
     def _exchange(self, assignment: Assignment, check: Callable[[], None]) -> ScoredFile | SeasiftError:
-        process, connection = self._child = self._child or _start()
+        process, connection, in_inference = self._child = self._child or _start()
         phase = Phase.STARTING
         # Polls are counted, not the clock, so that a suspended machine does not look like a hang.
         quiet_polls = 0
@@ -78,21 +91,34 @@ class Scorer:
             fault = f"made no progress for {quiet_polls * _POLL_S:.0f} s"
         except (EOFError, OSError):
             code = process.wait()
+            if code == -signal.SIGKILL:  # no fault in a decoder raises this one
+                raise UnavailableError(
+                    "The scoring process was killed, most likely for want of memory. "
+                    "Give it more, or use fewer --workers."
+                ) from None
             fault = f"crashed ({signal.strsignal(-code) if code < 0 else f'exit status {code}'})"
+        if in_inference.is_set():
+            raise InferenceError(f"ONNX Runtime {fault} while it ran the model.")
         if phase == Phase.DECODING:
             raise DecoderCrashError(fault)
         raise UnavailableError(f"The scoring process {fault} while {phase}.")
 
 
-def _start() -> tuple[subprocess.Popen[bytes], Connection]:
+def _start() -> _Child:
     ours, theirs = Pipe()
-    with theirs:
-        process = subprocess.Popen(
-            # -P: a folder of recordings must not be able to supply modules.
-            [sys.executable, "-P", "-m", "seasift.jobs.scoring_process", str(theirs.fileno())],
-            stdin=subprocess.PIPE,
-            pass_fds=[theirs.fileno()],
-            env=os.environ | ONE_THREAD,
-            start_new_session=True,
-        )
-    return process, ours
+    flag = InferenceFlag(*os.pipe())
+    handed = [theirs.fileno(), flag.read_fd, flag.write_fd]
+    try:
+        with theirs:
+            process = subprocess.Popen(
+                # -P: a folder of recordings must not be able to supply modules.
+                [sys.executable, "-P", "-m", "seasift.jobs.scoring_process", *map(str, handed)],
+                stdin=subprocess.PIPE,
+                pass_fds=handed,
+                env=os.environ | ONE_THREAD,
+                start_new_session=True,
+            )
+    except OSError as error:
+        flag.close()
+        raise UnavailableError(f"A scoring process could not be started: {error.strerror}.") from error
+    return _Child(process, ours, flag)

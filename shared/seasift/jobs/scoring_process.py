@@ -10,30 +10,35 @@ import sys
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from seasift.archive.sources import open_source
 from seasift.errors import SeasiftError
+from seasift.jobs.inference_flag import InferenceFlag
 from seasift.jobs.messages import Assignment, Phase, ScoredFile
 from seasift.jobs.score_file import score_file
 from seasift.models.model import Model
+from seasift.models.runtime import InferenceError
 
 _BEAT_EVERY_S = 0.25
 
 
-def serve(parent: Connection) -> None:
+def serve(parent: Connection, flag: InferenceFlag) -> None:
     model = None
     while True:
         assignment: Assignment = parent.recv()
         answer: ScoredFile | SeasiftError
         try:
             if assignment.onnx is not None:
-                model = Model.load(assignment.onnx, assignment.provider)
+                model = replace(Model.load(assignment.onnx, assignment.provider), while_running=flag)
             assert model is not None
             model = model.with_gain(assignment.gain_db)
             answer = _score(assignment, model, parent)
         except SeasiftError as error:
             answer = error
+        except MemoryError:
+            answer = InferenceError("The scoring process ran out of memory. Give it more, or use fewer --workers.")
         parent.send(answer)
 
 
@@ -87,6 +92,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        serve(Connection(int(sys.argv[1])))
+        serve(Connection(int(sys.argv[1])), InferenceFlag(*map(int, sys.argv[2:])))
     except (EOFError, ConnectionError):
         os._exit(0)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,10 +16,11 @@ from seasift.frontends.registry import FrontEnd, front_end_for
 from seasift.models.card import CARD_KEY, LEARNED_KEY, Card
 from seasift.models.check_signal import check_frames
 from seasift.models.framing import Framing
-from seasift.models.runtime import CPU, open_session
+from seasift.models.runtime import CPU, InferenceError, open_session
 
 CHECK_TOLERANCE = 0.01  # far above what another processor's rounding does to a score
 GPU_BATCH = 32  # a processor does best with one frame, which stays in its cache
+_UNWATCHED = nullcontext()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Model:
     session: Any
     batch: int  # frames that go through the graph together
     gain_db: float = 0
+    while_running: AbstractContextManager[None] = _UNWATCHED  # entered for each pass through the graph
 
     @classmethod
     def load(cls, data: bytes, provider: str = CPU) -> Self:
@@ -81,7 +84,7 @@ class Model:
         if views is None:
             return []
         inputs = {name: view[np.newaxis] for name, view in views.items()}
-        return [np.asarray(each[0], np.float32) for each in self.session.run(names, inputs)]
+        return [np.asarray(each[0], np.float32) for each in self._infer(names, inputs)]
 
     def score(self, frames: Sequence[NDArray[np.float32]], rate_hz: int) -> NDArray[np.float32]:
         """(n_frames, n_classes), as `run` would give them, from one pass through the graph."""
@@ -93,8 +96,16 @@ class Model:
             inputs = {
                 name: np.stack([views[name] for views in usable.values()]) for name in next(iter(usable.values()))
             }
-            scores[list(usable)] = self.session.run(["scores"], inputs)[0]
+            scores[list(usable)] = self._infer(["scores"], inputs)[0]
         return scores
+
+    def _infer(self, names: list[str], inputs: dict[str, NDArray[np.float32]]) -> Any:
+        try:
+            with self.while_running:
+                return self.session.run(names, inputs)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise InferenceError(f"ONNX Runtime could not run the model {self.card.name!r}: {cause}") from error
 
     def _views(self, frame: NDArray[np.float32], rate_hz: int) -> dict[str, NDArray[np.float32]] | None:
         return self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
@@ -104,8 +115,9 @@ class Model:
         frames = check_frames(Framing.of(card, card.rate_hz).frame_samples, card.rate_hz)
         try:
             scores = np.stack([self.run(frame, card.rate_hz) for frame in frames])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise InvalidInputError(f"The model {card.name!r} fails on the test signal: {error}") from error
+        except Exception as error:  # a foreign graph's outputs can be anything
+            cause = error.__cause__ or error
+            raise InvalidInputError(f"The model {card.name!r} fails on the test signal: {cause}") from error
         if scores.shape[1:] != (len(card.classes),) or not ((scores >= 0) & (scores <= 1)).all():
             raise InvalidInputError(
                 f"The model {card.name!r} must give one score from 0 to 1 for each of its {len(card.classes)} classes; "

@@ -3,10 +3,14 @@
 import os
 from typing import Any
 
-from seasift.errors import InvalidInputError
+from seasift.errors import InvalidInputError, UnavailableError
 from seasift.models.files import default_model_bytes
 
 CPU = "CPUExecutionProvider"
+
+
+class InferenceError(UnavailableError):
+    """Memory ran out, or the provider failed. Every frame has the same shape, so no file is to blame."""
 
 
 def open_session(data: bytes, provider: str = CPU) -> Any:
