@@ -4,8 +4,10 @@ import fcntl
 import os
 import shutil
 import signal
+import stat
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +27,8 @@ _WAY_OUT = "or set SEASIFT_DATABASE_URL to a Postgres of your own and run `seasi
 
 class Server:
     def __init__(self, workspace: Path, sockets: str | None = None) -> None:
-        self._sockets = sockets
+        """`sockets` is the folder in which it must listen, because clients already look for it there."""
+        self.sockets = sockets
         self._data = workspace / "postgres"
         self._log = workspace / "postgres.log"
         # Postgres inherits this lock and holds it while it lives. Its own pid file can lie: after a
@@ -34,20 +37,22 @@ class Server:
         self._process: subprocess.Popen[bytes] | None = None
 
     def ensure_running(self) -> str:
-        """Start the server, or adopt the one that runs. Returns its URL."""
-        deadline_s = time.monotonic() + _READY_WITHIN_S
+        """Start the server, or adopt the one that runs. Returns its URL, which stays the same after a restart."""
+        deadline_s, was_started = time.monotonic() + _READY_WITHIN_S, False
         while time.monotonic() < deadline_s:
-            if not self._is_alive():
-                if self._process:
+            if not self.is_alive():
+                if was_started:
                     raise UnavailableError(f"The workspace's Postgres did not start: {self._last_words()}")
+                was_started = True
                 self._start()
             elif (facts := self._pid_file()) and facts[-1].strip() == "ready" and _exists(int(facts[0])):
+                self.sockets = facts[4]
                 return f"postgresql://{_USER}@/postgres?host={quote(facts[4])}&port={facts[3]}"
             time.sleep(_POLL_S)
         raise UnavailableError(f"The workspace's Postgres is not ready; see {self._log}.")
 
     def stop(self) -> None:
-        if self._is_alive() and (facts := self._pid_file()):
+        if self.is_alive() and (facts := self._pid_file()):
             with suppress(ProcessLookupError):
                 os.kill(int(facts[0]), signal.SIGINT)  # Postgres's fast, clean shutdown
             self.wait_until_stopped()
@@ -60,7 +65,10 @@ class Server:
         if self._process:
             self._process.wait()
 
-    def _is_alive(self) -> bool:
+    def exists(self) -> bool:
+        return self._data.exists()
+
+    def is_alive(self) -> bool:
         with self._alive.open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -76,13 +84,12 @@ class Server:
             return []
 
     def _start(self) -> None:
-        if not self._data.exists():
+        if not self.exists():
             self._create()
         self._data.chmod(0o700)
         (self._data / "postmaster.pid").unlink(missing_ok=True)
         command = _program("postgres", (self._data / "PG_VERSION").read_text().strip())
-        # A socket's path may have about 100 bytes. The folder's mode is what keeps other users out.
-        sockets = self._sockets or tempfile.mkdtemp(prefix="seasift-", dir="/tmp")
+        sockets = self._socket_folder()
         options = ["-D", str(self._data), "-k", sockets, "-c", "listen_addresses=", "-c", "max_connections=400"]
         with self._alive.open("a") as lock, self._log.open("wb") as log:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -96,6 +103,25 @@ class Server:
                 pass_fds=[lock.fileno()],
                 start_new_session=True,  # out of Ctrl-C's reach
             )
+        # If it is killed it must not linger as a zombie, which other commands would take for a live server.
+        threading.Thread(target=self._process.wait, daemon=True).start()
+
+    def _socket_folder(self) -> str:
+        """A socket's path may have about 100 bytes. The folder's mode is what keeps other users out."""
+        if not self.sockets:
+            return tempfile.mkdtemp(prefix="seasift-", dir="/tmp")
+        folder = Path(self.sockets)
+        with suppress(FileExistsError):
+            folder.mkdir(mode=0o700)
+        found = folder.lstat()
+        if found.st_uid != os.geteuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+            raise UnavailableError(
+                f"The workspace's Postgres cannot listen in {folder}, which is no longer private. "
+                "End every command that uses the workspace, and start again."
+            )
+        for stale in folder.glob(".s.PGSQL.*"):
+            stale.unlink()
+        return self.sockets
 
     def _create(self) -> None:
         draft = self._data.with_suffix(".new")

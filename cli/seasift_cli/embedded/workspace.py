@@ -1,35 +1,73 @@
 """Share one Postgres between all the commands that use a workspace: the last one out stops it."""
 
 import fcntl
+import logging
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from seasift.errors import UnavailableError
 from seasift_cli.embedded.server import Server
+
+log = logging.getLogger(__name__)
+
+_WATCH_EVERY_S = 1
+_PAUSE_AFTER_FAULT_S = 5
 
 
 @contextmanager
 def embedded_postgres(workspace: Path) -> Iterator[str]:
-    """Yields the database's URL. A server left behind by kill -9 is adopted, and stopped in its turn."""
+    """Yields the database's URL, which holds for as long as the block lasts: a server that dies is started again.
+
+    A server left behind by a command that was killed is adopted, and stopped in its turn.
+    """
     workspace = workspace.expanduser().resolve()
     workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
-    server = Server(workspace)
-    with (workspace / "users.lock").open("a") as users:
+    server, leaving = Server(workspace), threading.Event()
+    # Those who use the server share a lock on this file, and it names the folder in which they look for the socket.
+    with (workspace / "users.lock").open("a+") as users:
         try:
             with _alone(workspace):
+                if not _is_only_user(users):
+                    users.seek(0)
+                    server.sockets = users.read()
                 fcntl.flock(users, fcntl.LOCK_SH)
                 url = server.ensure_running()
+                users.truncate(0)
+                print(server.sockets, end="", file=users, flush=True)
+            threading.Thread(target=_keep_running, args=(workspace, server, leaving), daemon=True).start()
             yield url
         finally:
-            with _uninterrupted(), _alone(workspace):
-                try:
-                    fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    pass
-                else:
-                    server.stop()
-                fcntl.flock(users, fcntl.LOCK_UN)
+            with _uninterrupted():
+                leaving.set()
+                with _alone(workspace):
+                    if _is_only_user(users):
+                        server.stop()
+                    fcntl.flock(users, fcntl.LOCK_UN)
+
+
+def _is_only_user(users: IO[str]) -> bool:
+    try:
+        fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _keep_running(workspace: Path, server: Server, leaving: threading.Event) -> None:
+    while not leaving.wait(_WATCH_EVERY_S):
+        try:
+            with _alone(workspace):
+                # One whose data has been deleted must not come back empty.
+                if not leaving.is_set() and server.exists() and not server.is_alive():
+                    log.warning("the workspace's Postgres has stopped; starting it again")
+                    server.ensure_running()
+        except (UnavailableError, OSError) as error:
+            log.error("the workspace's Postgres could not be started again: %s", error)
+            leaving.wait(_PAUSE_AFTER_FAULT_S)
 
 
 @contextmanager
