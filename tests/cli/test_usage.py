@@ -1,0 +1,27 @@
+"""Some pairs of Typer and Click crash on --help, or hand None to a command for a missing argument."""
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from seasift_cli.main import app
+
+
+def every_command(command, *path):
+    yield path
+    for name, below in getattr(command, "commands", {}).items():
+        yield from every_command(below, *path, name)
+
+
+def test_every_command_has_help():
+    paths = list(every_command(get_command(app)))
+    assert ("jobs", "pause") in paths
+    for path in paths:
+        result = CliRunner().invoke(app, [*path, "--help"], catch_exceptions=False)
+        assert (result.exit_code, "Usage" in result.output) == (0, True), path
+
+
+@pytest.mark.parametrize("arguments", [["run"], ["run", "folder"], ["jobs", "pause"]])
+def test_what_is_missing_is_named(arguments):
+    result = CliRunner().invoke(app, arguments)
+    assert (result.exit_code, "Missing" in result.output) == (2, True)
