@@ -60,7 +60,7 @@ def test_1001_files_are_1001_recordings(s3, bucket):
     assert len({item.entry.key for item in found if item.header}) == len(found) == 1001
 
 
-def test_a_survey_takes_one_small_request_for_a_header(s3, bucket, tmp_path):
+def test_a_survey_takes_one_request_for_a_header_and_a_kilobyte_for_each_spot_check(s3, bucket, tmp_path):
     start = datetime(2021, 6, 10, tzinfo=UTC)
     write_soundtrap_log(write_wav(tmp_path / "a.wav", AUDIO, 8000), start)
     write_wav(tmp_path / "b.wav", AUDIO, 8000, after=info_chunk(ICMT="at the end"))
@@ -69,13 +69,16 @@ def test_a_survey_takes_one_small_request_for_a_header(s3, bucket, tmp_path):
     requests = []
 
     def note(params, **_):
-        requests.append(params["Key"])
+        first, last = map(int, params["Range"].removeprefix("bytes=").split("-"))
+        requests.append(params["Key"] if first == 0 else last + 1 - first)
 
     s3_client.clients_for("s3://").signed().meta.events.register("provide-client-params.s3.GetObject", note)
     a, b, c = survey(open_source(f"s3://{bucket}/site", None))
     s3_client.clients_for("s3://").signed().meta.events.unregister("provide-client-params.s3.GetObject", note)
     assert (a.start, b.header.duration_s) == (start, 200) and "0 bytes" in c.problem
-    assert sorted(requests) == ["site/a.log.xml", "site/a.wav", "site/b.wav", "site/b.wav"]
+    assert sorted(each for each in requests if isinstance(each, str)) == ["site/a.log.xml", "site/a.wav", "site/b.wav"]
+    further_bytes = [each for each in requests if isinstance(each, int)]
+    assert len(further_bytes) == 1 + 2 * 4 and max(further_bytes) <= 1024
 
 
 def test_uncompressed_audio_needs_no_spool_and_can_be_read_twice(stored, tmp_path):

@@ -132,7 +132,7 @@ def test_the_listing_is_read_only_a_window_ahead(tmp_path):
     numbers = count()
 
     class Endless(FolderSource):
-        def list(self):
+        def list(self, on_progress):
             return (Entry(f"{number:09}.wav", 1, "v") for number in numbers)
 
     first = list(islice(survey(Endless(str(tmp_path), None), lambda key, version: True), 1000))

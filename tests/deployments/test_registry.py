@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from tests.support.scenes import scene
 
@@ -58,3 +59,22 @@ def test_a_sheet_registers_all_its_rows_or_none(bench):
     assert bench.http.post("/deployments/import", content="\n".join(rows)).status_code == 202
     bench.work()
     assert [each["start"] for each in bench.items("/recordings")] == ["2023-12-31T23:00:00Z", "2024-01-01T00:00:00Z"]
+
+
+def test_a_sheets_statements_do_not_grow_with_its_rows(bench, engine):
+    def statements(site, n_rows):
+        rows = [f"{site},{bench.folder}/{row},{58 + row / 1000},-6" for row in range(n_rows)]
+        sent = []
+
+        def note(*_):
+            sent.append(1)
+
+        event.listen(engine, "before_cursor_execute", note)
+        response = bench.http.post("/deployments/import", content="\n".join(["site,source,lat,lon", *rows]))
+        event.remove(engine, "before_cursor_execute", note)
+        assert len(response.json()["items"]) == n_rows
+        return len(sent)
+
+    statements("First", 1)
+    assert statements("Few", 3) == statements("Many", 300)
+    assert statements("Few", 3) == statements("Many", 300)

@@ -93,14 +93,44 @@ def test_a_stray_file_from_a_reset_clock_moves_no_other():
     assert starts("a_20000101_000000.wav", "a_20240111_000020.wav", **clock)[1] == "2024-01-11T00:00:00"
 
 
+@pytest.mark.parametrize(
+    ("days", "strays"),
+    [
+        ({"20000101": 1, "20200101": 1}, {"20000101"}),
+        ({"20000101": 5, "20200101": 6}, {"20000101"}),
+        ({"20200101": 20, "20230101": 1}, {"20230101"}),
+        ({"20170601": 3, "20200601": 9}, set()),
+        ({"20190601": 1, "20200520": 20}, set()),
+    ],
+)
+def test_only_a_few_files_or_another_era_far_from_the_rest_are_strays(days, strays):
+    names = [f"a_{day}_{hour:02}0000.wav" for day, count in days.items() for hour in range(count)]
+    left_out = {name[2:10] for name, each in zip(names, placed(*names, timezone="UTC"), strict=True) if each.left_out}
+    assert left_out == strays
+    assert None not in starts(*names, timezone="UTC", stray_dates="accept")
+
+
+def test_a_stray_in_winter_does_not_make_a_summer_deployment_cross_a_change_of_the_clocks():
+    assert starts("a_20000101_000000.wav", "a_20200701_120000.wav", timezone="Europe/Lisbon") == [
+        None,
+        "2020-07-01T11:00:00",
+    ]
+
+
+def test_a_file_for_each_channel_may_share_its_headers_time():
+    stamp = {"stamp": datetime(2024, 1, 1, tzinfo=UTC), "stamp_origin": "RTsys header"}
+    files = [file(f"channel{each}_20240101_000000.wav", identity=each, **stamp) for each in "AB"]
+    assert starts(*files) == ["2024-01-01T00:00:00"] * 2
+
+
 def test_of_two_copies_the_fuller_one_counts():
     short, whole = file("wav/a_20240101_000000.wav", duration_s=20.0), file("flac/a_20240101_000000.flac")
     assert [each.duplicate_of for each in placed(short, whole, timezone="UTC")] == [whole.key.decode(), None]
 
 
-def test_a_renamed_copy_is_known_by_its_bytes():
+def test_a_renamed_copy_is_known_by_its_samples():
     names = ["a_20240101_000000.wav", "Copy of a_20240101_000000.wav"]
-    first, copy = placed(*(file(name, fingerprint="same") for name in names), timezone="UTC")
+    first, copy = placed(*(file(name, identity="same") for name in names), timezone="UTC")
     assert (first.left_out, copy.duplicate_of) == (None, names[0])
 
 
@@ -109,8 +139,8 @@ def test_a_renamed_copy_is_known_by_its_bytes():
     [
         [file("channelA_2021-10-11_13-11-09.wav"), file("channelB_2021-10-11_13-11-09.wav")],
         [file("north/20240101_000000.WAV", serial="A1"), file("south/20240101_000000.WAV", serial="B2")],
-        [file("north/20240101_000000.WAV", fingerprint="a"), file("south/20240101_000000.WAV", fingerprint="b")],
-        [file("a_20240101_000000.wav", fingerprint="zeros"), file("a_20240101_000100.wav", fingerprint="zeros")],
+        [file("north/20240101_000000.WAV", identity="a"), file("south/20240101_000000.WAV", identity="b")],
+        [file("a_20240101_000000.wav", identity="zeros"), file("a_20240101_000100.wav", identity="zeros")],
     ],
 )
 def test_different_recordings_are_not_duplicates(files):

@@ -85,7 +85,7 @@ def test_settings_that_change_during_a_file_hold_for_it_too(scanned, applied_fir
 def test_a_scan_keeps_its_lease_through_a_long_run_of_other_files(bench, monkeypatch):
     taken_over = []
 
-    def pictures(_):
+    def pictures(*_):
         for number in range(45):
             time.sleep(0.1)
             yield Entry(f"{number:02}.png", 1, "1")

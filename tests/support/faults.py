@@ -69,13 +69,13 @@ def temporary_files(service):
 def rows_of(service, job):
     """All that a job stored, but for ids and the site."""
     deployment = job["deployment"]
-    own = {"id", "site", "deployment", "recording"}
+    own = {"id", "site", "deployment", "recording", "reviewed_at"}
     pages = [
         [
             {name: value for name, value in item.items() if name not in own}
             for item in service.items(path, deployment=deployment)
         ]
-        for path in ("/recordings", "/detections")
+        for path in ("/recordings", "/detections", "/reviews")
     ]
     scores = service.sql(
         """SELECT file, segment, n_samples, md5(scores) FROM frame_scores

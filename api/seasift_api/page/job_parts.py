@@ -4,7 +4,8 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.deployments.registry import Roots, again
+from seasift.deployments.registration import again
+from seasift.deployments.registry import Roots
 from seasift.deployments.request import JobRequest
 from seasift.fields import Name
 from seasift.jobs.local_pool import usable_cores

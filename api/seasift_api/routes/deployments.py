@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from seasift.deployments import registry
-from seasift.deployments.request import DeploymentChange, Rerun
+from seasift.deployments import changes, registration
+from seasift.deployments.request import DeploymentChange, Removal, Rerun
 from seasift.deployments.sheet import read_sheet
 from seasift.fields import Name
 from seasift.findings import overview
 from seasift.findings.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
-from seasift.jobs.status import JobView, describe_job
+from seasift.jobs.status import JobView, describe_job, describe_jobs
 from seasift.paging import Page, PageQuery
 from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id, Readable
 
@@ -54,8 +54,8 @@ def import_deployments(sheet: Body, database: Db, settings: Config) -> Page[JobV
     """Post a job for each row of a CSV or xlsx file: all of them, or none with the errors by row."""
     rows = read_sheet(sheet)
     with database.begin() as session:
-        jobs = registry.submit_all(session, rows, settings.roots)
-        return Page(items=[describe_job(session, job) for job in jobs], next=None)
+        jobs = registration.submit_all(session, rows, settings.roots)
+        return Page(items=describe_jobs(session, jobs), next=None)
 
 
 @router.get("/deployments/{id}", dependencies=NO_PARAMETERS)
@@ -68,7 +68,7 @@ def get_deployment(id: Id, database: Db) -> DeploymentDetail:
 @router.patch("/deployments/{id}", status_code=202, dependencies=NO_PARAMETERS)
 def change_deployment(id: Id, change: DeploymentChange, database: Db, settings: Config) -> DeploymentView:
     """Correct every answer without reading audio again. Its job is `scanning` until that is done."""
-    job = registry.change(database, id, change, settings.roots)
+    job = changes.change(database, id, change, settings.roots)
     with database() as session:
         return overview.describe_deployment(session, job.deployment)
 
@@ -78,11 +78,11 @@ def rerun_deployment(id: Id, database: Db, roots: Readable, rerun: Rerun | None 
     """As `POST /jobs` for its site and source: take up its new files, or run another model on it."""
     model = rerun.model if rerun else None
     with database.begin() as session:
-        return describe_job(session, registry.submit(session, *registry.again(session, id, model, roots)))
+        return describe_job(session, registration.submit(session, *registration.again(session, id, model, roots)))
 
 
-@router.delete("/deployments/{id}", status_code=204, dependencies=NO_PARAMETERS)
-def delete_deployment(id: Id, database: Db) -> None:
-    """Delete it with its jobs, results and reviews. The audio is not touched."""
+@router.delete("/deployments/{id}", status_code=204)
+def delete_deployment(id: Id, removal: Annotated[Removal, Query()], database: Db) -> None:
+    """Delete it with its jobs and results. The audio is not touched."""
     with database.begin() as session:
-        registry.remove(session, id)
+        changes.remove(session, id, delete_reviews=removal.delete_reviews)

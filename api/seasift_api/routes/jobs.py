@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
-from seasift.deployments.registry import submit
+from seasift.deployments.registration import submit
 from seasift.deployments.request import JobRequest
 from seasift.fields import Input
 from seasift.jobs.control import ACTIONS

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from seasift.deployments.registry import again
+from seasift.deployments.registration import again
 from seasift.findings.overview import describe_site
 from seasift.findings.scope import find_site
 from seasift.jobs.local_pool import usable_cores

@@ -11,7 +11,7 @@ import typer
 from platformdirs import user_data_path
 from rich.progress import track
 
-from seasift.deployments.registry import submit
+from seasift.deployments.registration import submit
 from seasift.deployments.request import JobRequest
 from seasift.jobs.local_pool import usable_cores
 from seasift.report.content import ReportQuery

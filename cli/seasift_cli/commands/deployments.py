@@ -5,16 +5,19 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.deployments import registry
+from seasift.deployments import changes, registration, registry
 from seasift.deployments.request import DeploymentChange
 from seasift.findings.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
 from seasift.paging import all_pages
+from seasift.store.tables import Recording
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow_unless_served
 from seasift_cli.options import Format, Id, OutputFormat, SiteFilter, Workers, Workspace, with_deployment_settings
 from seasift_cli.output import out, print_pages
 
 app = typer.Typer()
+
+DeleteReviews = Annotated[bool, typer.Option("--delete-reviews", help="Delete the files' reviews with their results.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -44,18 +47,34 @@ def change(
     deployment: Id,
     given: dict[str, Any],
     source: Annotated[str | None, typer.Option(help="Where the same files lie now.")] = None,
+    accept_missing: Annotated[
+        bool, typer.Option("--accept-missing", help="Take the new source even if it lacks some of the files.")
+    ] = False,
+    analyse_again: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Score edited files anew: a name, or a pattern with *."),
+    ] = None,
     model: Annotated[str | None, typer.Option(help="Make this the current model; its job must be done.")] = None,
     forget_missing: Annotated[
-        bool, typer.Option("--forget-missing", help="Delete results and reviews of files that have left the source.")
+        bool, typer.Option("--forget-missing", help="Delete the results of files that have left the source.")
     ] = False,
+    delete_reviews: DeleteReviews = False,
     workers: Workers = None,
     workspace: Workspace = None,
 ) -> None:
     """Change its settings. Every answer is corrected from the stored scores."""
-    wanted = DeploymentChange(source=source, model=model, forget_missing=forget_missing, **given)
+    wanted = DeploymentChange(
+        source=source,
+        accept_missing=accept_missing,
+        analyse_again=analyse_again,
+        model=model,
+        forget_missing=forget_missing,
+        delete_reviews=delete_reviews,
+        **given,
+    )
     settings = settings_for(workspace or context.obj)
     with connect(settings) as database:
-        job = registry.change(database, deployment, wanted, None)
+        job = changes.change(database, deployment, wanted, None)
         follow_unless_served(database, settings, [job.id], workers)
 
 
@@ -75,7 +94,7 @@ def import_sheet(
     settings = settings_for(workspace or context.obj)
     with connect(settings, create=True) as database:
         with database.begin() as session:
-            jobs = registry.submit_all(session, rows, None)
+            jobs = registration.submit_all(session, rows, None)
         follow_unless_served(database, settings, [job.id for job in jobs], workers)
 
 
@@ -84,14 +103,18 @@ def delete(
     context: typer.Context,
     deployment: Id,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    delete_reviews: DeleteReviews = False,
     workspace: Workspace = None,
 ) -> None:
-    """Delete it with all its results and reviews. The audio is not touched."""
+    """Delete it with all its results. The audio is not touched."""
     with connect(settings_for(workspace or context.obj)) as database:
         with database() as session:
             doomed = registry.get_deployment(session, deployment)
+            n_reviews = changes.count_reviews(session, Recording.deployment_id == deployment)
         if not yes:
-            typer.confirm(f"Delete all results and reviews of {doomed.source} at {doomed.site.name}?", abort=True)
+            reviews = f" and {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}" if n_reviews else ""
+            typer.confirm(f"Delete all results{reviews} of {doomed.source} at {doomed.site.name}?", abort=True)
+            delete_reviews |= n_reviews > 0
         with database.begin() as session:
-            registry.remove(session, deployment)
+            changes.remove(session, deployment, delete_reviews=delete_reviews)
     out.print(f"Deployment {deployment} is deleted.")

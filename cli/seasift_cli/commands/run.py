@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from seasift.archive.sources import open_source
-from seasift.deployments.registry import submit
+from seasift.deployments.registration import submit
 from seasift.deployments.request import JobRequest
 from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview as make_preview
@@ -22,7 +22,7 @@ from seasift_cli.output import out, print_lines
 
 @with_deployment_settings
 def run(
-    source: Annotated[str, typer.Argument(help="A folder, or s3://BUCKET/PREFIX/.")],
+    source: Annotated[str, typer.Argument(help="A folder, s3://BUCKET/PREFIX/ or gs://BUCKET/PREFIX/.")],
     site: Annotated[str, typer.Option(help="The place where it was recorded.")],
     given: dict[str, Any],
     model: Annotated[str | None, typer.Option(help=MODEL_HELP)] = None,

@@ -205,7 +205,8 @@ def _is_folder(child: os.DirEntry[str]) -> bool:
 def _entry(key: str, status: os.stat_result) -> Entry:
     if not stat.S_ISREG(status.st_mode):
         return Entry(key, 0, "", _NOT_A_FILE)
-    return Entry(key, status.st_size, f"{status.st_size}-{status.st_mtime_ns}")
+    inode = f"{status.st_ino}-{status.st_ctime_ns}"
+    return Entry(key, status.st_size, f"{status.st_size}-{status.st_mtime_ns}", inode=inode)
 
 
 def _changed(key: str) -> FileChangedError:

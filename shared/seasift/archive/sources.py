@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,6 +39,8 @@ class Entry:
     size_bytes: int
     version: str  # the ETag, or size and modification time
     problem: str | None = None
+    # Its number and time of change, which show a rename between files of one size and modification time.
+    inode: str = field(default="", compare=False)
 
 
 class Source(ABC):

@@ -1,6 +1,7 @@
-"""List a source and read the header and log of each recording, without touching the audio."""
+"""List a source and read the header, the log and the identity of each recording."""
 
 import hashlib
+import io
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,13 +9,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from seasift.archive.names import is_soundtrap, read_name, read_serial
+from seasift.archive.sampling_gaps import with_likely_gaps
 from seasift.archive.selection import Candidate, select
 from seasift.archive.soundtrap import apply_log
-from seasift.archive.sources import READ_AHEAD_BYTES, Entry, Source
+from seasift.archive.sources import READ_AHEAD_BYTES, Entry, OutOfReachError, Source
 from seasift.audio.header import Header, disk_fault, read_header
+from seasift.audio.identity import OpeningDecoder, checksum, count_samples, identify
+from seasift.audio.layout import FileBytes
+from seasift.audio.opening import OpeningProcess
 from seasift.errors import BadFileError, FileChangedError, MissingSourceError
 
 THREADS = 16  # each mostly waits for a server or a disk
@@ -29,7 +34,7 @@ class Found:
     """A recording, a bad file (`problem`), a file that is not analysed (`left_out`), or a `known` one."""
 
     entry: Entry
-    version: str  # of the file together with its log
+    version: str  # of the file together with its log; when it changes, they are read again
     header: Header | None = None
     problem: str | None = None
     left_out: str | None = None
@@ -37,7 +42,11 @@ class Found:
     start_origin: str | None = None
     serial: str | None = None
     soundtrap: bool = False
-    fingerprint: str | None = None  # equal for copies of a file; None if its first bytes are too plain
+    n_samples: int | None = None
+    identity: str | None = None
+    checksum: str | None = None
+    fingerprint: str | None = None  # equal for exact copies of a file; None if its first bytes are too plain
+    out_of_reach: bool = False  # its `problem` is that its bytes could not be had
     known: bool = False
 
 
@@ -50,7 +59,7 @@ def survey(
     window: deque[Found | Future[Found | None]] = deque()
 
     def listing() -> Iterator[Entry]:
-        for entry in source.list():
+        for entry in source.list(on_progress):
             on_progress()  # other files may run on for minutes between two recordings
             yield entry
 
@@ -60,7 +69,7 @@ def survey(
             if found := item if isinstance(item, Found) else item.result():
                 yield found
 
-    pool = ThreadPoolExecutor(THREADS, thread_name_prefix="survey")
+    pool, decoder = ThreadPoolExecutor(THREADS, thread_name_prefix="survey"), OpeningProcess()
     try:
         for candidate in select(listing()):
             found = _unread(candidate)
@@ -69,11 +78,12 @@ def survey(
             elif found.problem or found.left_out:
                 window.append(found)
             else:
-                window.append(pool.submit(_inspect, source, candidate))
+                window.append(pool.submit(_inspect, source, candidate, decoder.decode))
             yield from drain(WINDOW)
         yield from drain(0)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        decoder.close()
 
 
 def no_recordings(source: str) -> MissingSourceError:
@@ -82,22 +92,24 @@ def no_recordings(source: str) -> MissingSourceError:
 
 def _unread(candidate: Candidate) -> Found:
     entry, log = candidate.entry, candidate.log
+    marks = [mark for file in (entry, log) if file for mark in (file.version, file.inode) if mark]
     return Found(
         entry,
-        version=f"{entry.version}+{log.version}" if log else entry.version,
+        version="+".join(marks),
         problem=None if candidate.left_out else entry.problem,
+        out_of_reach=bool(entry.problem and not candidate.left_out),
         left_out=candidate.left_out,
         serial=read_serial(entry.key),
         soundtrap=log is not None or is_soundtrap(entry.key),
     )
 
 
-def _inspect(source: Source, candidate: Candidate) -> Found | None:
+def _inspect(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Found | None:
     """None if the file has vanished. One that has changed is read as it is now."""
     try:
         for _ in range(ATTEMPTS):
             with suppress(FileChangedError):
-                return _read(source, candidate)
+                return _read(source, candidate, decode)
             entry = source.look_up(candidate.entry.key)
             if entry is None:
                 return None
@@ -109,24 +121,35 @@ def _inspect(source: Source, candidate: Candidate) -> Found | None:
         raise disk_fault(error) from error
     # The file may come within reach unchanged. A version that no listing gives makes the next survey try again.
     found = _unread(candidate)
-    return replace(found, problem=problem, version=found.version + "+unread")
+    return replace(found, problem=problem, version=found.version + "+unread", out_of_reach=True)
 
 
-def _read(source: Source, candidate: Candidate) -> Found:
+def _read(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Found:
     """Raises BadFileError only if the file's bytes cannot be had."""
     entry, found = candidate.entry, _unread(candidate)
     with source.open(entry) as stream:
-        fingerprint = _fingerprint(stream, entry)
+        head = stream.read(READ_AHEAD_BYTES)
         try:
             header = read_header(stream, entry.size_bytes)
+        except OutOfReachError:
+            raise
         except BadFileError as error:
             return replace(found, problem=str(error))
+        file = _sparing(stream, head, entry.size_bytes)
+        found = replace(
+            found,
+            n_samples=count_samples(header),
+            identity=identify(file, header, decode),
+            checksum=checksum(file, header),
+            fingerprint=_fingerprint(head, entry),
+        )
     if header.recorder == "AudioMoth" and _TRIGGERED_AUDIOMOTH.search(entry.key):
         return replace(
             found,
             left_out="it is a triggered AudioMoth recording with its silences cut out, so its sounds "
             "cannot be timed; expand it with the AudioMoth Configuration App",
         )
+    header = with_likely_gaps(header, entry.key)
     if candidate.log:
         header = _with_log(source, candidate.log, header)
     return replace(
@@ -135,7 +158,6 @@ def _read(source: Source, candidate: Candidate) -> Found:
         start=header.start,
         start_origin=header.start_origin,
         serial=header.serial or found.serial,
-        fingerprint=fingerprint,
     )
 
 
@@ -152,8 +174,21 @@ def _with_log(source: Source, log: Entry, header: Header) -> Header:
         raise BadFileError(f"its SoundTrap log is out of reach: {error}") from None
 
 
-def _fingerprint(stream: BinaryIO, entry: Entry) -> str | None:
-    head = stream.read(READ_AHEAD_BYTES)
+def _sparing(stream: BinaryIO, head: bytes, size_bytes: int) -> FileBytes:
+    """Reads past the stream's buffer, which would fetch 64 KiB for each spot check. It is of no use afterwards."""
+    raw = cast("io.BufferedReader[io.RawIOBase]", stream).raw
+
+    def read_at(offset: int, n_bytes: int) -> bytes:
+        data = head[offset : offset + n_bytes]
+        raw.seek(offset + len(data))
+        while len(data) < n_bytes and (more := raw.read(n_bytes - len(data))):
+            data += more
+        return data
+
+    return FileBytes(read_at, size_bytes)
+
+
+def _fingerprint(head: bytes, entry: Entry) -> str | None:
     # Different recordings can open alike with silence or a made tone. Real sound never repeats itself.
     if len(head) < 1024 or head.find(head[-256:]) < len(head) - 256:
         return None

@@ -14,7 +14,7 @@ from seasift.errors import BadFileError
 _SYSTEM_ERROR = 2  # SF_ERR_SYSTEM
 
 
-class _ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
+class ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
     """soundfile seeks after every read, which fails in a FLAC that is cut or states no length."""
 
     def seekable(self) -> bool:
@@ -29,7 +29,7 @@ class CompressedStream:
         os.lseek(descriptor, 0, os.SEEK_SET)
         try:
             # A copy, because libsndfile closes the descriptor of a file that it refuses.
-            self._sound = _ForwardOnly(os.dup(descriptor), closefd=True)
+            self._sound = ForwardOnly(os.dup(descriptor), closefd=True)
         except soundfile.LibsndfileError as error:
             self._raise_disk_fault(error.code)
             raise BadFileError(f"its audio cannot be decoded: {error.error_string.rstrip('.')}") from None

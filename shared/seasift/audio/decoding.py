@@ -31,7 +31,8 @@ class Decoder:
         """`on_waiting` is told when it begins to wait for the file's bytes, and when it goes on."""
         self._source = file if isinstance(file, Arriving) else WholeFile(file)
         self._on_waiting = on_waiting
-        self.header = parse_header(FileBytes(self._read_header, self._source.size_bytes))
+        self.file = FileBytes(self._read_header, self._source.size_bytes)
+        self.header = parse_header(self.file)
         self._block_samples = min(BLOCK_VALUES // self.header.channels, MAX_BLOCK_S * self.header.rate_hz)
         self._flags = list(self.header.flags)
         self._stream: CompressedStream | None = None

@@ -57,12 +57,7 @@ class Header:
 
 def read_header(stream: BinaryIO, size_bytes: int) -> Header:
     """Read the header of a buffered, seekable stream. Raises BadFileError with the reason."""
-
-    def read_at(offset: int, n_bytes: int) -> bytes:
-        stream.seek(offset)
-        return stream.read(n_bytes)
-
-    return parse_header(FileBytes(read_at, size_bytes))
+    return parse_header(FileBytes.of_stream(stream, size_bytes))
 
 
 def read_file_header(path: Path | str) -> Header:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from seasift.errors import BadFileError
 
@@ -33,6 +33,14 @@ class FileBytes:
 
     read_at: Callable[[int, int], bytes]
     size_bytes: int
+
+    @classmethod
+    def of_stream(cls, stream: BinaryIO, size_bytes: int) -> "FileBytes":
+        def read_at(offset: int, n_bytes: int) -> bytes:
+            stream.seek(offset)
+            return stream.read(n_bytes)
+
+        return cls(read_at, size_bytes)
 
     def some(self, offset: int, n_bytes: int) -> bytes:
         """Up to `n_bytes`: fewer at the end of the file."""

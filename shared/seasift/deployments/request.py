@@ -51,6 +51,12 @@ class DeploymentSettings(Input):
     name_pattern: Annotated[Name, AfterValidator(_usable_pattern)] | None = Field(
         None, description="A strptime pattern for names that are not understood, such as %d%m%y_%H%M%S."
     )
+    times_from: Literal["names"] | None = Field(
+        None, description="`names` if the names are right where they differ from the recorder's log or header."
+    )
+    stray_dates: Literal["accept"] | None = Field(
+        None, description="`accept` if the files that are dated years away from the others are rightly dated."
+    )
     latitude: float | None = Field(None, ge=-90, le=90, description="Decimal degrees north.")
     longitude: float | None = Field(None, ge=-180, le=180, description="Decimal degrees east.")
     channel: Channel = Field(1, description="The channel to score, from 1, or `mean` for their average.")
@@ -122,6 +128,10 @@ class Rerun(Input):
     model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
 
 
+class Removal(Input):
+    delete_reviews: bool = Field(False, description="Without it, a deployment that has reviews is not deleted.")
+
+
 class DeploymentChange(DeploymentSettings):
     """Only the fields that are given change; null puts a setting back to its default."""
 
@@ -130,6 +140,11 @@ class DeploymentChange(DeploymentSettings):
     source: Source | None = Field(None, description="Where the same files lie now.")
     model: Name | None = Field(None, description="Make this the current model. Its job must be done.")
     thresholds: Thresholds = Field({}, description="By class, for the current model. Null restores its own.")
+    accept_missing: bool = Field(False, description="Take the new source even if it lacks some of the files.")
+    analyse_again: Source | None = Field(
+        None, description="A file's name, or a pattern such as `2019-03*`: files that were edited, to be scored anew."
+    )
+    delete_reviews: bool = Field(False, description="Let `forget_missing` delete those files' reviews as well.")
     forget_missing: bool = Field(False, description="Delete the results of the files that are flagged `missing`.")
 
     @model_validator(mode="before")

@@ -1,17 +1,19 @@
 """Give each file of a deployment its true start, or the reason why it is left out. No I/O."""
 
 from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from pathlib import PurePosixPath
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from seasift.archive.location import printable
 from seasift.archive.names import read_name
-from seasift.archive.survey import Found
+from seasift.archive.records import FileRecord, key_from_bytes, stem_of, suffix_of
+from seasift.audio.identity import PLAIN, checksums_conflict
+from seasift.deployments.doubtful_times import stray_days
 from seasift.deployments.request import DeploymentSettings
 from seasift.deployments.zones import parse_zone, readings
 from seasift.errors import BadFileError, InvalidInputError
@@ -22,7 +24,7 @@ Tag = TypeVar("Tag")
 
 
 class FileFacts(NamedTuple):
-    """What a scan learns of a file. All fields but the last are columns of `recordings`."""
+    """What decides a file's time and whether it counts. All fields but the last two are columns of `recordings`."""
 
     key: bytes
     rate_hz: int | None
@@ -31,26 +33,18 @@ class FileFacts(NamedTuple):
     stamp: datetime | None
     stamp_origin: str | None
     serial: str | None
+    identity: str | None
+    checksum: str | None
     fingerprint: str | None
     problem: str | None
     unsupported: str | None
-    lost: bool = False  # gone from the source, and some job still lacks its scores
+    missing: bool = False
+    lost: bool = False  # missing, and some job still lacks its scores
+    scored: bool = False  # and decoded without a fault
 
     @classmethod
-    def of(cls, found: Found) -> "FileFacts":
-        header = found.header
-        return cls(
-            key=key_to_bytes(found.entry.key),
-            rate_hz=header.rate_hz if header else None,
-            encoding=header.encoding if header else None,
-            duration_s=header.duration_s if header else None,
-            stamp=found.start,
-            stamp_origin=found.start_origin,
-            serial=found.serial and printable(found.serial),
-            fingerprint=found.fingerprint,
-            problem=found.problem and printable(found.problem),
-            unsupported=found.left_out,
-        )
+    def of(cls, record: FileRecord) -> "FileFacts":
+        return cls(**{name: getattr(record, name) for name in cls._fields if name in FileRecord._fields})
 
 
 @dataclass(slots=True)
@@ -60,14 +54,7 @@ class Placement:
     name_difference_s: float | None = None  # the name's time minus that of the log or header
     left_out: str | None = None
     duplicate_of: str | None = None
-
-
-def key_to_bytes(key: str) -> bytes:
-    return key.encode("utf-8", "surrogateescape")
-
-
-def key_from_bytes(key: bytes) -> str:
-    return key.decode("utf-8", "surrogateescape")
+    stray: bool = False
 
 
 def clock_span(offset_s: float, settings: DeploymentSettings) -> timedelta:
@@ -86,37 +73,49 @@ def place_each(
 ) -> Iterator[tuple[Tag, Placement]]:
     """In two readings, which hold only the files that may be copies. Those come last; any refusal comes first."""
     zone = parse_zone(settings.timezone) if settings.timezone else None
-    hints, earliest_at = array("q"), dict[timedelta, datetime]()
+    hints, earliest_at, files_by_day = array("q"), dict[tuple[date, timedelta], datetime](), Counter[date]()
     for _, file in read():
         hints.extend(_hints(file))
-        if zone and settings.clock_changes != "followed" and not (file.stamp or file.unsupported):
-            name = _name_stamp(file, settings.name_pattern)
-            if isinstance(name, datetime) and not name.tzinfo and len(readings(name, zone)) == 1:
-                offset = name.replace(tzinfo=zone).utcoffset() or timedelta()
-                earliest_at[offset] = min(name, earliest_at.get(offset, name))
-    _refuse_clock_change(earliest_at, settings)
+        name = _name_stamp(file, settings.name_pattern)
+        placement = _date(file, name, zone, settings)
+        if placement.start and not file.problem:
+            files_by_day[placement.start.date()] += 1
+        if placement.start and placement.start_origin == "name" and isinstance(name, datetime) and not name.tzinfo:
+            offset = name.replace(tzinfo=zone).utcoffset() or timedelta()
+            earliest_at.setdefault((placement.start.date(), offset), name)
+    strays = stray_days(files_by_day)
+    if settings.clock_changes != "followed":
+        counted = (each for each in sorted(earliest_at) if each[0] not in strays or settings.stray_dates == "accept")
+        _refuse_clock_change({each[1]: earliest_at[each] for each in reversed(list(counted))}, settings)
     ordered = np.sort(hints)
     shared, held = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()), []
+
+    def finished(placement: Placement) -> Placement:
+        if placement.start and (reason := strays.get(placement.start.date())):
+            placement.stray = True
+            if settings.stray_dates != "accept":
+                # With no start, it stretches no period that is worked out from the files.
+                placement.start, placement.left_out = None, placement.left_out or reason
+        return _with_true_clock(placement, settings)
+
     for tag, file in read():
         name = _name_stamp(file, settings.name_pattern)
-        placement = _date(file, name, zone)
+        placement = _date(file, name, zone, settings)
         if shared.isdisjoint(_hints(file)):
-            yield tag, _with_true_clock(placement, settings)
+            yield tag, finished(placement)
         else:
             held.append((tag, file, name, placement))
     if held:
         tags, files, names, placements = zip(*held, strict=True)
+        _leave_out_repeated_stamps(files, names, placements)
         _leave_out_duplicates(files, names, placements)
-        yield from zip(tags, (_with_true_clock(each, settings) for each in placements), strict=True)
-
-
-def _stem(file: FileFacts) -> str:
-    return PurePosixPath(key_from_bytes(file.key)).stem.casefold()
+        yield from zip(tags, map(finished, placements), strict=True)
 
 
 def _hints(file: FileFacts) -> list[int]:
-    """Copies of a recording share at least one of these."""
-    return [hash(each) for each in (_stem(file), file.fingerprint) if each is not None]
+    """Copies of a recording share at least one of these, as do its pieces."""
+    marks = (stem_of(file.key), file.identity, file.fingerprint, file.stamp)
+    return [hash(each) for each in marks if each is not None and not str(each).startswith(PLAIN)]
 
 
 def _name_stamp(file: FileFacts, pattern: str | None) -> datetime | str:
@@ -139,10 +138,10 @@ def _refuse_clock_change(earliest_at: dict[timedelta, datetime], settings: Deplo
         )
 
 
-def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None) -> Placement:
+def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None, settings: DeploymentSettings) -> Placement:
     if file.unsupported:
         return Placement(left_out=file.unsupported)
-    if file.stamp:
+    if file.stamp and settings.times_from != "names":
         difference_s = None
         if isinstance(name, datetime):
             named = name if name.tzinfo else name.replace(tzinfo=zone or UTC)
@@ -165,10 +164,34 @@ def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None) -> Placeme
     )
 
 
+def _leave_out_repeated_stamps(
+    files: Sequence[FileFacts], names: Sequence[datetime | str], placements: Sequence[Placement]
+) -> None:
+    """Pieces that are cut from one file may all keep its header. One recorder cannot have begun them all at once."""
+    by_stamp = defaultdict(list)
+    for index, file in enumerate(files):
+        if file.stamp and placements[index].start == file.stamp and placements[index].start_origin != "name":
+            by_stamp[file.stamp, file.serial].append(index)
+    for (stamp, _), indexes in by_stamp.items():
+        present = [index for index in indexes if not files[index].missing]
+        # One name's time for all is a file for each channel; one audio for all is a copy.
+        called = {
+            names[index] if isinstance(names[index], datetime) else stem_of(files[index].key) for index in present
+        }
+        if len(called) > 1 and len({(files[index].identity, files[index].duration_s) for index in present}) > 1:
+            for index in present:
+                placements[index].start = None
+                placements[index].left_out = (
+                    f"Its {files[index].stamp_origin} gives {stamp.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC, as it does "
+                    f"for {len(present)} different files, so they were probably cut from one. If their names give "
+                    "their true starts, set times_from (--times-from) to `names`."
+                )
+
+
 def _leave_out_duplicates(
     files: Sequence[FileFacts], names: Sequence[datetime | str], placements: Sequence[Placement]
 ) -> None:
-    """Keep the best copy of each recording: the same dated name, or the same start and opening bytes."""
+    """Keep the best copy of each recording: the same dated name, or the same start and opening samples."""
 
     def worse(index: int) -> tuple[object, ...]:
         file = files[index]
@@ -177,6 +200,7 @@ def _leave_out_duplicates(
             -round(file.duration_s or 0),
             -(file.rate_hz or 0),
             file.stamp is None,
+            not file.scored,
             # A cut FLAC shows only when it is decoded; a WAV's length has been checked already.
             file.key.lower().endswith(b".flac"),
         )
@@ -185,9 +209,8 @@ def _leave_out_duplicates(
     readable = (index for index, file in enumerate(files) if placements[index].start and not file.problem)
     for index in sorted(readable, key=worse):
         file, placement, name = files[index], placements[index], names[index]
-        marks: list[tuple[object, ...]] = [(_stem(file), name if isinstance(name, datetime) else placement.start)]
-        if file.fingerprint:
-            marks.append((file.fingerprint, placement.start))
+        marks: list[tuple[object, ...]] = [(stem_of(file.key), name if isinstance(name, datetime) else placement.start)]
+        marks += [(each, placement.start) for each in (file.identity, file.fingerprint) if each and PLAIN not in each]
         twins = (other for mark in marks for other in kept.get(mark, ()))
         twin = next((other for other in twins if not _plainly_differ(file, other)), None)
         if twin:
@@ -199,13 +222,16 @@ def _leave_out_duplicates(
 
 
 def _plainly_differ(one: FileFacts, other: FileFacts) -> bool:
-    """They come from two recorders; or they have one format and length, and yet other bytes."""
-    forms = {
-        (file.key.rpartition(b".")[2].lower(), file.rate_hz, file.duration_s, file.encoding) for file in (one, other)
-    }
-    is_wav = one.key.lower().endswith(b".wav")  # two encoders give one sound different bytes as FLAC
-    other_bytes = len({one.fingerprint, other.fingerprint} - {None}) == 2
-    return len({one.serial, other.serial} - {None}) == 2 or (is_wav and len(forms) == 1 and other_bytes)
+    """One has replaced the other; they come from two recorders; or one format and length holds other samples."""
+    if one.key == other.key or len({one.serial, other.serial} - {None}) == 2:
+        return True
+    # A converter may add dither, so other samples in another format prove nothing.
+    if len({(suffix_of(file.key), file.rate_hz, file.duration_s, file.encoding) for file in (one, other)}) > 1:
+        return False
+    if one.identity and other.identity:
+        return one.identity != other.identity or checksums_conflict(one.checksum, other.checksum)
+    # Two encoders give one sound different bytes as FLAC.
+    return suffix_of(one.key) == b"wav" and len({one.fingerprint, other.fingerprint} - {None}) == 2
 
 
 def _with_true_clock(placement: Placement, settings: DeploymentSettings) -> Placement:

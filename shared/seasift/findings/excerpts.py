@@ -6,10 +6,12 @@ from typing import BinaryIO
 
 from sqlalchemy import select
 
+from seasift.archive.records import key_from_bytes
 from seasift.archive.sources import Entry, open_source
 from seasift.audio.clips import Clip, read_clip
+from seasift.audio.identity import confirm_identity
+from seasift.audio.layout import FileBytes
 from seasift.deployments.registry import Roots, checked_source
-from seasift.deployments.timeline import key_from_bytes
 from seasift.errors import NotFoundError
 from seasift.store.database import Database
 from seasift.store.tables import Deployment, Recording
@@ -17,7 +19,7 @@ from seasift.store.tables import Deployment, Recording
 
 @contextmanager
 def open_recording(database: Database, recording_id: int, roots: Roots) -> Iterator[tuple[BinaryIO, int]]:
-    """The very version that was analysed, and its size, or FileChangedError.
+    """The file that holds the audio that was analysed, and its size, or FileChangedError.
 
     With no `roots`, whatever was registered may be read, within the bounds that it was registered under.
     """
@@ -28,8 +30,11 @@ def open_recording(database: Database, recording_id: int, roots: Roots) -> Itera
     if found is None:
         raise NotFoundError(f"There is no recording {recording_id}.")
     source, own_roots, recording = found
+    place = open_source(checked_source(source, roots), own_roots if roots is None else roots)
     entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
-    with open_source(checked_source(source, roots), own_roots if roots is None else roots).open(entry) as stream:
+    with place.open(entry) as stream:
+        confirm_identity(FileBytes.of_stream(stream, entry.size_bytes), recording.identity, recording.file)
+        stream.seek(0)
         yield stream, entry.size_bytes
 
 

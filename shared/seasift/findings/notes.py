@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import combinations
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, exists, func, select
@@ -160,10 +159,15 @@ def _overlaps(standings: list[Standing]) -> list[str]:
             stays[job.deployment.site_id].append(
                 (job.deployment_id, start, min(end, datetime.fromisoformat(wet[1])) if wet[1] else end)
             )
+    pairs = []
+    for of_site in stays.values():
+        latest = None  # of those that began earlier, the one that ends last
+        for stay in sorted((each for each in of_site if each[1] < each[2]), key=lambda each: each[1]):
+            if latest and stay[1] < latest[2]:
+                pairs.append(sorted((latest[0], stay[0])))
+            latest = max(latest or stay, stay, key=lambda each: each[2])
     return [
         f"Deployments {one} and {other} overlap in time. Seconds are counted once, but a sound that both heard "
         "is a detection in each."
-        for of_site in stays.values()
-        for (one, start, end), (other, other_start, other_end) in combinations(of_site, 2)
-        if max(start, other_start) < min(end, other_end)
+        for one, other in sorted(pairs)
     ]

@@ -33,6 +33,7 @@ _FLAGS = (
     Recording.flags
     + Analysis.flags
     + case((_NONE_COUNTS, array(["not_counted"], type_=Text)))
+    + case((Recording.stray, array(["stray_date"], type_=Text)))
     + case((Recording.missing, array(["missing"], type_=Text)))
     + case((func.abs(Recording.name_difference_s) > NAME_TOLERANCE_S, array(["name_disagrees"], type_=Text)))
 )

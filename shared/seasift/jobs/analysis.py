@@ -3,19 +3,20 @@
 import logging
 import time
 
-from sqlalchemy import bindparam, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from seasift.archive.location import printable
+from seasift.archive.records import key_from_bytes
 from seasift.archive.sources import Entry, OutOfReachError
 from seasift.audio import header
-from seasift.deployments.timeline import key_from_bytes
 from seasift.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.findings.derived_rows import write_derived_rows
 from seasift.findings.facts import write_facts
 from seasift.jobs.lease import Lease
 from seasift.jobs.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
 from seasift.jobs.messages import Assignment, ScoredFile
+from seasift.jobs.renames import drop_replaced
 from seasift.jobs.scorer import DecoderCrashError, Scorer
 from seasift.settings import Settings
 from seasift.store.database import Database, lock_results
@@ -24,7 +25,11 @@ from seasift.store.tables import Analysis, FileState, Job, Recording, Segment, S
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 3
-_CLAIMED = select(Job, Recording).join_from(Analysis, Job).join_from(Analysis, Recording)
+_EARLIER = aliased(Recording)
+_REPLACES = exists().where(
+    _EARLIER.deployment_id == Recording.deployment_id, _EARLIER.key == Recording.key, _EARLIER.replaced
+)
+_CLAIMED = select(Job, Recording, _REPLACES).join_from(Analysis, Job).join_from(Analysis, Recording)
 _CLAIMED = _CLAIMED.where(Analysis.id == bindparam("id"), Analysis.claim == bindparam("claim"))
 _SEGMENTS = select(Segment.first_sample, Segment.n_samples, Segment.offset_s).order_by(Segment.number)
 _SEGMENTS = _SEGMENTS.where(Segment.recording_id == bindparam("id"))
@@ -36,7 +41,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         claimed = session.execute(_CLAIMED, {"id": claim.id, "claim": claim.number}).first()
         if claimed is None:
             raise ClaimLostError
-        job, recording = claimed
+        job, recording, replaces = claimed
         segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
     about = f'job={job.id} file="{recording.file}"'
 
@@ -50,6 +55,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         deployment.source,
         deployment.roots,
         entry,
+        recording.identity,
         segments,
         job.channel,
         job.gain_db,
@@ -71,7 +77,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         log.warning("%s waiting: %s", about, error)
     else:
         with database.begin() as session:
-            _commit(session, claim, job, scored)
+            _commit(session, claim, job, scored, recording if replaces else None)
         log.info("%s done audio_s=%.0f took_s=%.2f", about, scored.duration_s, time.monotonic() - started_s)
 
 
@@ -89,7 +95,8 @@ def count_crash(database: Database, claim: Claim, fault: str) -> None:
     _fail(database, claim, job, f"Decoding was tried {MOST_CRASHES} times; the last time it {fault}.")
 
 
-def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile) -> None:
+def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, successor: Recording | None) -> None:
+    """`successor` is the recording, if it has taken the name of another that still has results."""
     lock_results(session, job.deployment_id, shared=True)
     release(
         session,
@@ -104,6 +111,9 @@ def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile) -> Non
     # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
     if job.deployment.is_settled:
         write_derived_rows(session, job, [claim.id])
+        if successor:
+            namesakes = (Recording.deployment_id == job.deployment_id) & (Recording.key == successor.key)
+            drop_replaced(session, namesakes, job.id)
     _stop_waiting(session, job)
 
 
@@ -128,4 +138,7 @@ def _defer(database: Database, claim: Claim, job: Job, reason: str, *, rescan: b
         waiting = {"waiting": printable(reason), "retry_at": func.now() + RETRY_AFTER}
         session.execute(update(Job).filter_by(id=job.id).values(waiting))
         if rescan:
+            # Its listing may look as it did, and the scan must read it all the same.
+            claimed = select(Analysis.recording_id).filter_by(id=claim.id).scalar_subquery()
+            session.execute(update(Recording).where(Recording.id == claimed).values(survey_version=""))
             request_scan(session, job.deployment_id, relist=True)

@@ -38,10 +38,9 @@ def cancel(session: Session, job_id: int) -> Job:
     still_wanted = exists().where(
         Job.deployment_id == job.deployment_id, Job.takes_new_files, Job.hold.is_distinct_from(Hold.CANCELLED)
     )
-    # A move is finished even so: its files would otherwise all look changed to the next scan.
     session.execute(
         update(Scan)
-        .where(Scan.deployment_id == job.deployment_id, ~Scan.moved, ~still_wanted)
+        .where(Scan.deployment_id == job.deployment_id, ~still_wanted)
         .values(claim=Scan.claim + 1, lease_until=None, relist=False, waiting=None)
     )
     return job

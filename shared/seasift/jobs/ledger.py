@@ -42,20 +42,15 @@ class Claim:
         return and_(self.table.id == self.id, self.table.claim == self.number)
 
 
-def request_scan(session: Session, deployment_id: int, *, relist: bool, moved: bool = False) -> None:
-    """Ask for the deployment's settings to be applied and, with `relist`, for its source to be listed."""
+def request_scan(session: Session, *deployment_ids: int, relist: bool) -> None:
+    """Ask for the deployments' settings to be applied and, with `relist`, for their sources to be listed."""
     session.flush()
     session.execute(
         insert(Scan)
-        .values(deployment_id=deployment_id, relist=relist, moved=moved)
+        .values([{"deployment_id": each, "relist": relist} for each in deployment_ids])
         .on_conflict_do_update(
             index_elements=[Scan.deployment_id],
-            set_={
-                "relist": Scan.relist | relist,
-                "moved": Scan.moved | moved,
-                "requests": Scan.requests + 1,
-                "waiting": None,
-            },
+            set_={"relist": Scan.relist | relist, "requests": Scan.requests + 1, "waiting": None},
         )
     )
 

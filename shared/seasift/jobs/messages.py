@@ -22,6 +22,7 @@ class Assignment:
     source: str
     roots: list[str] | None
     entry: Entry
+    identity: str | None
     segments: list[Segment]  # as the scan found them: a recorder's log may place gaps that the file does not show
     channel: int
     gain_db: float

@@ -11,14 +11,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from seasift.archive.location import is_s3, printable
+from seasift.archive.records import FileRecord, pair_up
 from seasift.archive.sources import open_source
 from seasift.archive.survey import Found, no_recordings, survey
 from seasift.deployments.coverage import DutyCycle, Interval, Stretch, measure_coverage
 from seasift.deployments.registry import Roots, checked_source, find_deployment, model_for, settings_of
 from seasift.deployments.request import DeploymentSettings, JobRequest, channel_number
-from seasift.deployments.timeline import FileFacts, Placement, clock_span, key_to_bytes, place
+from seasift.deployments.timeline import FileFacts, Placement, clock_span, place
 from seasift.findings.recordings import NAME_TOLERANCE_S
 from seasift.jobs.estimate import Estimate, estimate
+from seasift.jobs.stored_files import StoredFile, read_files
 from seasift.models.card import Card
 from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Job, Recording
@@ -72,13 +74,14 @@ class Intent:
     settings: DeploymentSettings
     card: Card
     onnx: bytes
-    analysed: dict[bytes, str]  # the version of each file that has scores already
+    analysed: dict[int, StoredFile]  # the files that have scores already
 
 
 class _File(NamedTuple):
     name: str
     found: Found
     duration_s: float
+    scored: bool
     placement: Placement
 
 
@@ -88,24 +91,29 @@ def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
     deployment = find_deployment(session, request.site, source)
     settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
     model = model_for(session, deployment, request.model)
-    analysed = (
-        select(Recording.key, Recording.version)
-        .join(Analysis)
+    scored = (
+        select(Analysis.recording_id)
         .where(Analysis.duration_s.is_not(None))
         .join(Job)
         .where(Job.deployment_id == (deployment and deployment.id), Job.model_id == model.id)
         .filter_by(**settings.hearing(card_of(model)))
     )
-    return Intent(source, roots, settings, card_of(model), model.onnx, dict(session.execute(analysed).all()))
+    return Intent(source, roots, settings, card_of(model), model.onnx, read_files(session, Recording.id.in_(scored)))
 
 
 def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
     found = list(survey(open_source(intent.source, intent.roots)))
     if not found:
         raise no_recordings(intent.source)
-    facts = [FileFacts.of(each) for each in found]
+    records = dict(enumerate(map(FileRecord.of, found)))
+    scored = set()
+    for old, number in pair_up({id_: each.record for id_, each in intent.analysed.items()}, records, lambda *_: True):
+        if record := intent.analysed[old].kept_as(records[number]):
+            records[number] = record
+            scored.add(number)
+    facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
     files = [
-        _File(printable(each.entry.key), each, fact.duration_s or 0, placement)
+        _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, placement)
         for each, fact, placement in zip(found, facts, place(facts, intent.settings), strict=True)
     ]
     kept = []
@@ -124,7 +132,7 @@ def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
         ),
         key=lambda file: file.start,
     )
-    new = [file for file in kept if intent.analysed.get(key_to_bytes(file.found.entry.key)) != file.found.entry.version]
+    new = [file for file in kept if not file.scored]
     headers = [file.found.header for file in kept if file.found.header]
     coverage = measure_coverage(stretch for file in kept for stretch in _stretches(file, intent.settings))
     size_bytes = sum(file.found.entry.size_bytes for file in new)

@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
@@ -26,14 +26,13 @@ def run_scan(database: Database, lease: Lease) -> None:
     scan, deployment = claimed
     log.info("deployment=%d scan started", deployment.id)
     try:
-        if scan.relist:
-            relist(database, lease, deployment, moved=scan.moved)
+        unseen = relist(database, lease, deployment) if scan.relist else None
     except UnavailableError as error:
         log.warning("deployment=%d scan waiting: %s", deployment.id, error)
         with database.begin() as session:
             # A new threshold or zone needs no storage, so it does not wait for it.
             if 0 < deployment.applied_revision < deployment.revision:
-                _settle(session, lease, deployment.id)
+                _settle(session, lease, deployment.id, None)
             release(session, claim, waiting=printable(str(error)), lease_until=func.now() + RETRY_AFTER)
         return
     except SeasiftError as error:
@@ -41,7 +40,7 @@ def run_scan(database: Database, lease: Lease) -> None:
             _end(session, claim, scan, str(error))
         return
     with database.begin() as session:
-        _end(session, claim, scan, _settle(session, lease, deployment.id))
+        _end(session, claim, scan, _settle(session, lease, deployment.id, unseen))
 
 
 def give_up_scan(database: Database, claim: Claim, fault: str) -> None:
@@ -50,10 +49,11 @@ def give_up_scan(database: Database, claim: Claim, fault: str) -> None:
             _end(session, claim, scan, f"The scan {fault}. Run the deployment again to retry.")
 
 
-def _settle(session: Session, lease: Lease, deployment_id: int) -> str | None:
+def _settle(session: Session, lease: Lease, deployment_id: int, unseen: list[int] | None) -> str | None:
     """Returns why the deployment is refused, in which case its results stay as they were."""
     try:
-        settle(session, deployment_id, lease.check)
+        with session.begin_nested():
+            settle(session, deployment_id, unseen, lease.check)
     except InvalidInputError as error:
         return str(error)
     return None
@@ -62,9 +62,9 @@ def _settle(session: Session, lease: Lease, deployment_id: int) -> str | None:
 def _end(session: Session, claim: Claim, scan: Scan, problem: str | None) -> None:
     problem = problem and printable(problem)
     session.execute(update(Deployment).filter_by(id=scan.deployment_id).values(problem=problem))
-    n_heard = select(func.count()).where(Analysis.job_id == Job.id).scalar_subquery()
-    n_files = select(func.count()).where(Recording.deployment_id == Job.deployment_id).scalar_subquery()
-    lacks_files = ~Job.takes_new_files & (n_heard < n_files)
+    heard = exists().where(Analysis.job_id == Job.id, Analysis.recording_id == Recording.id).correlate(Job, Recording)
+    unheard = exists().where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced, ~heard)
+    lacks_files = ~Job.takes_new_files & unheard
     session.execute(
         update(Job).filter_by(deployment_id=scan.deployment_id).values(waiting=None, lacks_files=lacks_files)
     )

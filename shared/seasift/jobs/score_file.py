@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from seasift.audio.arriving import Arriving
 from seasift.audio.decoding import Decoder
 from seasift.audio.header import Segment
+from seasift.audio.identity import confirm_identity
 from seasift.errors import BadFileError
 from seasift.jobs.messages import ScoredFile, ScoredSegment
 from seasift.levels.bandwidth import true_rate_hz
@@ -27,6 +28,7 @@ def score_file(
     on_progress: Callable[[], None] = lambda: None,
     on_waiting: Callable[[bool], None] = lambda _: None,
     surveyed: Sequence[Segment] = (),
+    identity: str | None = None,
 ) -> ScoredFile:
     def reported(blocks: Blocks) -> Blocks:
         for block in blocks:
@@ -35,6 +37,7 @@ def score_file(
 
     segments, flags = [], set()
     with Decoder(file, on_waiting) as decoder:
+        confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
         for segment in surveyed or decoder.header.segments:
             meter, prober = LevelMeter(rate_hz, opens_file=segment.first_sample == 0), Prober(model, rate_hz)

@@ -49,7 +49,15 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
         source.fetch(assignment.entry, assignment.spool_dir, progress.beat) as file,
     ):
         progress.set_waiting(False)
-        scored = score_file(file, model, assignment.channel, progress.beat, progress.set_waiting, assignment.segments)
+        scored = score_file(
+            file,
+            model,
+            assignment.channel,
+            progress.beat,
+            progress.set_waiting,
+            assignment.segments,
+            assignment.identity,
+        )
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored
 

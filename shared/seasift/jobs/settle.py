@@ -7,36 +7,40 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ARRAY, Double, Integer, any_, case, cast, exists, func, literal, or_, select, update
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import ARRAY, Double, Integer, any_, case, cast, exists, func, insert, literal, or_, select, update
 from sqlalchemy.orm import Session
 
 from seasift.audio.header import MAX_DURATION_S
-from seasift.deployments.moves import refuse_second_copy
+from seasift.deployments.copies import refuse_copies
 from seasift.deployments.registry import settings_of
 from seasift.deployments.timeline import FileFacts, place_each
 from seasift.errors import InvalidInputError
 from seasift.findings.derived_rows import delete_derived_rows, write_derived_rows
 from seasift.jobs.ledger import ClaimLostError
+from seasift.jobs.renames import drop_replaced, follow_duplicates, follow_renames
+from seasift.jobs.stored_files import BROKE_OFF, IS_SCORED
 from seasift.store.database import lock_results
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Segment
 
-_PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out")
+_PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out", "stray")
 _BATCH_FILES = 200
 _BATCH_ROWS = 2000
 _GONE = "It left the source before it was analysed."
 
 
-def settle(session: Session, deployment_id: int, check: Callable[[], None]) -> None:
-    """Raises InvalidInputError, having written nothing, if the deployment cannot be timed."""
+def settle(session: Session, deployment_id: int, unseen: list[int] | None, check: Callable[[], None]) -> None:
+    """`unseen` is what a whole listing returned, if there was one. Raises InvalidInputError to refuse it all."""
     lock_results(session, deployment_id)
     # One statement, so that the thresholds and the settings are those of one revision.
     jobs = session.scalars(select(Job).filter_by(deployment_id=deployment_id)).all()
     if not jobs:
         raise ClaimLostError
     deployment = jobs[0].deployment
-    refuse_second_copy(session, deployment)
+    if unseen is not None:
+        follow_renames(session, deployment_id, unseen)
+    drop_replaced(session, Recording.deployment_id == deployment_id)
     _place_recordings(session, deployment)
+    refuse_copies(session, deployment)
     for job in jobs:
         _list_files(session, job)
         _derive_again(session, job, check)
@@ -58,8 +62,13 @@ def _place_recordings(session: Session, deployment: Deployment) -> None:
     lost = Recording.missing & exists().where(
         Job.deployment_id == deployment.id, Job.takes_new_files, ~scored.correlate(Recording, Job)
     )
-    columns = [lost if name == "lost" else getattr(Recording, name) for name in (*FileFacts._fields, *_PLACEMENT, "id")]
-    files = select(*columns).where(Recording.deployment_id == deployment.id).order_by(Recording.id)
+    worked_out = {"lost": lost, "scored": IS_SCORED & ~BROKE_OFF}
+    names = (*FileFacts._fields, *_PLACEMENT, "id")
+    files = (
+        select(*(worked_out[name].label(name) if name in worked_out else getattr(Recording, name) for name in names))
+        .where(Recording.deployment_id == deployment.id, ~Recording.replaced | IS_SCORED)
+        .order_by(Recording.id)
+    )
     if deployment.problem and not session.scalar(select(files.exists())):
         raise InvalidInputError(deployment.problem)
 
@@ -68,25 +77,30 @@ def _place_recordings(session: Session, deployment: Deployment) -> None:
             yield tuple(row[n_facts:]), FileFacts(*row[:n_facts])
 
     changed = (
-        dict(zip(_PLACEMENT, values, strict=True), id=recording_id)
+        (recording_id, placement)
         for (*stored, recording_id), placement in place_each(read, settings_of(deployment))
-        if (values := [getattr(placement, name) for name in _PLACEMENT]) != stored
+        if [getattr(placement, name) for name in _PLACEMENT] != stored
     )
-    while changes := list(islice(changed, _BATCH_ROWS)):
+    while batch := dict(islice(changed, _BATCH_ROWS)):
+        changes = [{name: getattr(each, name) for name in _PLACEMENT} | {"id": id_} for id_, each in batch.items()]
         session.execute(update(Recording), changes)
-        stale = Analysis.recording_id == any_(literal([change["id"] for change in changes], ARRAY(Integer)))
+        stale = Analysis.recording_id == any_(literal(list(batch), ARRAY(Integer)))
         session.execute(update(Analysis).where(stale).values(derived_revision=None))
+        copies = {id_: each.duplicate_of for id_, each in batch.items() if each.duplicate_of}
+        follow_duplicates(session, deployment.id, copies)
 
 
 def _list_files(session: Session, job: Job) -> None:
     """Give the job a row for each recording, in the state that the recording's facts call for."""
     if job.takes_new_files:
-        recordings = select(literal(job.id), Recording.id).where(Recording.deployment_id == job.deployment_id)
-        session.execute(
-            insert(Analysis)
-            .from_select(["job_id", "recording_id"], recordings.order_by(Recording.sorts_at, Recording.id))
-            .on_conflict_do_nothing()
+        # Not ON CONFLICT, which spends an id on every row that it does not add.
+        listed = exists().where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id)
+        recordings = (
+            select(literal(job.id), Recording.id)
+            .where(Recording.deployment_id == job.deployment_id, ~Recording.replaced, ~listed)
+            .order_by(Recording.sorts_at, Recording.id)
         )
+        session.execute(insert(Analysis).from_select(["job_id", "recording_id"], recordings))
     scored = Analysis.duration_s.is_not(None)
     # The first rule that holds decides. Scores are kept through all of them, and count again when they may.
     rules = [

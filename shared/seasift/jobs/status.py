@@ -1,21 +1,37 @@
 """A job's state, counts, speed and time left. They are worked out from the ledger, so they cannot drift."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache, partial
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import exists, func, literal, select
+from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from seasift.deployments.request import Channel, channel_label
 from seasift.errors import NotFoundError
 from seasift.paging import Page, PageQuery, page_by_id
 from seasift.store.catalogue import model_id
+from seasift.store.database import among
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Scan
 
 # Recent enough to show a worker that has just joined.
 _SPEED_WINDOW = timedelta(minutes=2)
 _IDLE_AFTER = timedelta(seconds=15)
+_LISTED = select(func.count()).where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced)
+_STANDINGS = (
+    select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem)
+    .add_columns(case((Scan.id.is_not(None) & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
+    .add_columns(Job.posted_at > func.now() - _IDLE_AFTER)
+    .add_columns(exists().where(Analysis.job_id == Job.id, Analysis.finished_at >= Job.posted_at).correlate(Job))
+    .join_from(Job, Deployment)
+    .outerjoin(Scan)
+    .where(among(Job.id))
+)
+_COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(among(Analysis.job_id))
+_COUNTS = _COUNTS.group_by(Analysis.job_id, Analysis.state)
 
 
 class JobState(StrEnum):
@@ -90,16 +106,28 @@ def list_jobs(session: Session, query: PageQuery) -> Page[JobView]:
 
 
 def describe_job(session: Session, job: Job) -> JobView:
+    return describe_jobs(session, [job])[0]
+
+
+def describe_jobs(session: Session, jobs: Sequence[Job]) -> list[JobView]:
+    """In a few statements for all that are not running, however many."""
+    ids = {"ids": [job.id for job in jobs]}
     # Read before the counts: a scan that ends in between must not show as a job with nothing to do.
-    scan = session.scalar(select(Scan).filter_by(deployment_id=job.deployment_id))
-    refusal = session.scalar(select(Deployment.problem).filter_by(id=job.deployment_id))
-    by_state = dict(
-        session.execute(select(Analysis.state, func.count()).filter_by(job_id=job.id).group_by(Analysis.state)).all()
-    )
-    counts = {state.value: by_state.get(state, 0) for state in FileState}
-    if scan and job.takes_new_files:
-        listed = session.scalars(select(func.count(Recording.id)).filter_by(deployment_id=job.deployment_id)).one()
-        counts["pending"] += listed - sum(counts.values())
+    standings = {row.id: row for row in session.execute(_STANDINGS, ids)}
+    counts = {job.id: dict.fromkeys(FileState, 0) for job in jobs}
+    for job_id, state, count in session.execute(_COUNTS, ids):
+        counts[job_id][state] = count
+    has_workers = cache(partial(_has_workers, session))
+    return [_describe(session, job, standings.get(job.id), counts[job.id], has_workers) for job in jobs]
+
+
+def _describe(
+    session: Session, job: Job, standing: Any, counts: dict[FileState, int], has_workers: Callable[[], bool]
+) -> JobView:
+    if standing is None:
+        raise NotFoundError(f"There is no job {job.id}.")
+    _, scan, scan_waiting, refusal, n_listed, is_fresh, has_progress = standing
+    counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
     files = FileCounts(total=sum(counts.values()), **counts)
 
     problem = None
@@ -114,8 +142,10 @@ def describe_job(session: Session, job: Job) -> JobView:
 
     waiting = None
     if state in {JobState.SCANNING, JobState.RUNNING}:
-        waiting = (scan.waiting if scan else job.waiting) or _want_of_workers(session, job)
-    analysed, speed = _progress(session, job, running=state == JobState.RUNNING)
+        waiting = scan_waiting if scan else job.waiting
+        if not (waiting or is_fresh or has_workers()):
+            waiting = f"No worker is running. Start `seasift worker`, or on a laptop `seasift jobs resume {job.id}`."
+    analysed, speed = _progress(session, job, running=state == JobState.RUNNING) if has_progress else (0, None)
     time_left_s = 0.0 if state == JobState.DONE else None
     if state == JobState.RUNNING and speed and not waiting:
         time_left_s = round(_pending_audio_s(session, job, files) / speed, 1)
@@ -138,18 +168,15 @@ def describe_job(session: Session, job: Job) -> JobView:
     )
 
 
-def _want_of_workers(session: Session, job: Job) -> str | None:
+def _has_workers(session: Session) -> bool:
     lately, served = func.now() - _IDLE_AFTER, aliased(Analysis)
     last_turn = select(func.max(served.claimed_at)).where(served.job_id == Job.id).scalar_subquery()
     signs_of_life = (
-        literal(job.posted_at) > lately,
         exists().where(Scan.lease_until > lately),
         exists().where(Job.id > 0, last_turn > lately),
         exists().where(Analysis.state == FileState.PENDING, Analysis.lease_until > func.now()),
     )
-    if any(session.scalar(select(sign)) for sign in signs_of_life):
-        return None
-    return f"No worker is running. Start `seasift worker`, or on a laptop `seasift jobs resume {job.id}`."
+    return any(session.scalar(select(sign)) for sign in signs_of_life)
 
 
 def _why_nothing_was_done(session: Session, job: Job) -> str:

@@ -11,7 +11,7 @@ from seasift.errors import InvalidInputError
 from seasift.findings.scope import ClassFilters, Filters, Scope, resolve
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
 from seasift.reviews.places import PlaceView, describe_places
-from seasift.reviews.verdicts import AUDIO_IDENTITY, place_of, settled, standing
+from seasift.reviews.verdicts import IS_SUPERSEDED, place_of, settled, standing
 from seasift.store.tables import Queue, Recording, Review, Segment, Verdict
 
 
@@ -36,9 +36,7 @@ def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:
     conditions = reviews_in(session, scope, query, query.classes)
     after: int = read_cursor(query.cursor, TypeAdapter(RowId)) or 0
     rows = session.scalars(standing(Review.id > after, *conditions).limit(query.limit + 1)).all()
-    stale = (
-        select(func.count()).select_from(Review).join(Recording).where(Review.audio != AUDIO_IDENTITY, conditions[0])
-    )
+    stale = select(func.count()).select_from(Review).join(Recording).where(IS_SUPERSEDED, conditions[0])
     n_stale = session.scalar(stale)
     notes = [f"{n_stale:,} reviews are left out: other audio has taken their file's name."] if n_stale else []
     items = describe_reviews(session, rows[: query.limit])

@@ -13,7 +13,7 @@ from seasift.findings.derived_rows import delete_derived_rows, write_derived_row
 from seasift.models.card import AMBIENT, CLASS_NAME
 from seasift.paging import RowId
 from seasift.reviews.places import describe_places
-from seasift.reviews.verdicts import AUDIO_IDENTITY, Place
+from seasift.reviews.verdicts import Place
 from seasift.store.database import lock_results
 from seasift.store.tables import Analysis, FileState, Job, Queue, Recording, Review, Sample, SampledFrame, Verdict
 
@@ -58,8 +58,7 @@ def add_review(session: Session, new: NewReview) -> list[Review]:
     place = Place(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
     recording = _lock(session, new.recording)
     _require_audio(session, recording, place)
-    audio = session.scalars(select(AUDIO_IDENTITY).where(Recording.id == recording.id)).one()
-    common = place._asdict() | {"audio": audio, "reviewer": new.reviewer, "queue": new.queue}
+    common = place._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
     reviews = [Review(class_name=new.class_name, answer=new.answer, **common)]
     if new.queue == Queue.RANDOM:
         # A later sample, of a model that has been put aside, may hold the same frame.

@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from seasift.reviews.verdicts import AUDIO_IDENTITY
+from seasift.reviews.verdicts import IS_SUPERSEDED
 from seasift.store.tables import Job, Queue, Recording, Review, Sample, SampledFrame, Verdict
 
 LEAST_REVIEWS = 50  # of the random sample, or all of a smaller one
@@ -30,7 +30,7 @@ def reviewed_classes(session: Session, jobs: Collection[Job]) -> set[str]:
             select(Sample.class_name)
             .join(Review, (Review.sample_id == Sample.id) & (Review.queue == Queue.RANDOM))
             .join(Recording)
-            .where(Sample.job_ids.contains(job_ids), ~replaced, Review.audio == AUDIO_IDENTITY)
+            .where(Sample.job_ids.contains(job_ids), ~replaced, ~IS_SUPERSEDED)
             .where(Review.answer != Verdict.UNSURE, Review.class_name == Sample.class_name)
             .group_by(Sample.id)
             .having(answered >= func.least(drawn, LEAST_REVIEWS))

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Text, cast, exists, func, select
+from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from seasift.store.tables import Recording, Review, Verdict
+from seasift.store.tables import Analysis, Job, Recording, Review, Verdict
 
-# It outlasts a copy, a move and a new modification time, but not other audio under the same name.
-AUDIO_IDENTITY = func.coalesce(Recording.fingerprint, cast(Recording.size_bytes, Text))
+# Other audio has taken the recording's name, and its results have gone. Its reviews wait in case it comes back.
+IS_SUPERSEDED = Recording.replaced & ~(
+    exists().where(Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Job.current).correlate(Recording)
+)
 _LATER = aliased(Review)
 _WITHDRAWN = exists().where(
     _LATER.id > Review.id,
@@ -39,12 +41,7 @@ def standing(*conditions: ColumnElement[bool]) -> Select[Review]:
 
     Another class that was named in an answer goes when its reviewer answers that question again.
     """
-    return (
-        select(Review)
-        .join(Recording)
-        .where(Review.audio == AUDIO_IDENTITY, ~_WITHDRAWN, *conditions)
-        .order_by(Review.id)
-    )
+    return select(Review).join(Recording).where(~IS_SUPERSEDED, ~_WITHDRAWN, *conditions).order_by(Review.id)
 
 
 def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[Place, str], dict[str, Review]]:

@@ -27,6 +27,7 @@ Id = Annotated[int, mapped_column(primary_key=True)]
 Big = Annotated[int, mapped_column(BigInteger)]
 Count = Annotated[int, mapped_column(server_default="0")]
 Flags = Annotated[list[str], mapped_column(server_default="{}")]
+Switch = Annotated[bool, mapped_column(server_default="false")]
 Now = Annotated[datetime, mapped_column(server_default=func.now())]
 
 
@@ -127,6 +128,11 @@ class Deployment(Table):
     longest_s: Mapped[float | None]  # of its recordings from first sample to last, to bound a search by time
 
     site: Mapped[Site] = relationship(lazy="joined", innerjoin=True)
+    jobs: Mapped[list["Job"]] = relationship(back_populates="deployment", cascade="all", passive_deletes=True)
+
+    @property
+    def current_job(self) -> "Job | None":
+        return next((job for job in self.jobs if job.current), None)
 
     @property
     def is_settled(self) -> bool:
@@ -152,13 +158,13 @@ class Job(Table):
     applied_thresholds: Mapped[dict[str, float] | None]  # as they were at the deployment's applied revision
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it
-    lacks_files: Mapped[bool] = mapped_column(server_default="false")  # that came after that
+    lacks_files: Mapped[Switch]  # that came after that
     hold: Mapped[Hold | None]
     waiting: Mapped[str | None]  # what is out of order
     retry_at: Mapped[datetime | None]
     posted_at: Mapped[Now]
 
-    deployment: Mapped[Deployment] = relationship(lazy="joined", innerjoin=True)
+    deployment: Mapped[Deployment] = relationship(lazy="joined", innerjoin=True, back_populates="jobs")
     model: Mapped[StoredModel] = relationship(lazy="joined", innerjoin=True)
 
 
@@ -166,9 +172,14 @@ class Job(Table):
 
 
 class Recording(Table):
+    """Audio, and the file that holds it now or held it last."""
+
     __tablename__ = "recordings"
     __table_args__ = (
-        UniqueConstraint("deployment_id", "key"),
+        Index("recordings_by_key", "deployment_id", "key", unique=True, postgresql_where=text("NOT replaced")),
+        Index("recordings_replaced", "deployment_id", "key", postgresql_where=text("replaced")),
+        Index("recordings_by_identity", "identity", postgresql_where=text("identity IS NOT NULL")),
+        Index("recordings_without_identity", "fingerprint", postgresql_where=text("identity IS NULL")),
         Index("recordings_by_time", "deployment_id", "sorts_at", "id"),
         Index("recordings_missing", "deployment_id", postgresql_where=text("missing")),
         Index("recordings_by_rate", "deployment_id", "rate_hz"),
@@ -188,17 +199,24 @@ class Recording(Table):
     stamp: Mapped[datetime | None]  # the recorder's own word, from its log or header
     stamp_origin: Mapped[str | None]
     serial: Mapped[str | None]
-    fingerprint: Mapped[str | None]
+    n_samples: Mapped[int | None] = mapped_column(BigInteger)  # in the file, whatever its log says
+    identity: Mapped[str | None]  # of its opening samples; see audio.identity
+    checksum: Mapped[str | None]
+    fingerprint: Mapped[str | None]  # of its size and first bytes, for matching a recording that has no identity
     flags: Mapped[Flags]
     problem: Mapped[str | None]  # why it cannot be read
     unsupported: Mapped[str | None]  # why it is not tried
-    missing: Mapped[bool] = mapped_column(server_default="false")
+    found_at: Mapped[Now]  # when the listing began that first had it under this name
+    missing: Mapped[Switch]
+    replaced: Mapped[Switch]  # another recording has its name; its results count until that one's are committed
+    analyse_again: Mapped[Switch]  # a user has asked for that
 
     # Derived from the facts above and the deployment's settings.
     start: Mapped[datetime | None]
     start_origin: Mapped[str | None]
     name_difference_s: Mapped[float | None]
     left_out: Mapped[str | None]
+    stray: Mapped[Switch]  # dated far from the deployment's other files
     sorts_at: Mapped[datetime] = mapped_column(
         Computed("COALESCE(start, '9999-01-01 00:00:00+00'::timestamp with time zone)", persisted=True)
     )
@@ -253,7 +271,6 @@ class Scan(Leased):
 
     deployment_id: Mapped[int] = mapped_column(_part_of("deployments.id"), unique=True)
     relist: Mapped[bool]
-    moved: Mapped[bool]  # the files have new versions only because they were copied elsewhere
     requests: Mapped[Count]  # a rise during the scan calls for another
     waiting: Mapped[str | None]
 
@@ -394,7 +411,6 @@ class Review(Placed):
     __tablename__ = "reviews"
 
     id: Mapped[Id]
-    audio: Mapped[str]  # what the file held when it was heard
     class_name: Mapped[str]
     answer: Mapped[Verdict]
     instead_of: Mapped[str | None]  # the class that was asked about, where the reviewer named this one
