@@ -1,4 +1,4 @@
-"""A long job under random faults: is any file lost, doubled or wrongly failed, and does memory stay flat?
+"""A long job under random faults: is any file or review lost, doubled or misdated, and does memory stay flat?
 
     python -m benchmarks.soak [--files 5000] [--faults 200] [--seed 1]
 
@@ -7,17 +7,19 @@ can be followed; the other takes the kills. The seed fixes the files and the fau
 """
 
 import argparse
+import io
 import random
 import signal
 import tempfile
 import time
 from collections import Counter
-from datetime import datetime, timedelta
 from itertools import zip_longest
 from pathlib import Path
 
 import psutil
+import soundfile
 
+from benchmarks.soak_archive import Archive
 from tests.support import faults
 from tests.support.garage import garage
 from tests.support.processes import wait_for
@@ -27,11 +29,11 @@ N_SOUNDS = 20
 
 
 class Soak:
-    def __init__(self, service, rng, names, sounds):
-        self.service, self.rng, self.names, self.sounds = service, rng, names, sounds
+    def __init__(self, service, rng, archive):
+        self.service, self.rng, self.archive = service, rng, archive
         self.survivor, self.spool = faults.start_worker_with_small_spool(service, megabytes=4)
         self.victim = service.start_worker()
-        self.replaced = {}
+        self.settings, self.reviews = {}, {}
         self.job = None
 
     def done(self):
@@ -95,9 +97,55 @@ class Soak:
 
     def object_replaced(self):
         """A file that is about to be read."""
-        name = self.names[min(self.done() + self.rng.randrange(2, 20), len(self.names) - 1)]
-        self.replaced[name] = self.rng.choice(self.sounds)
-        self.service.s3.client.put_object(Bucket=self.service.bucket, Key=f"soak/{name}", Body=self.replaced[name])
+        self.archive.replace(self.done() + self.rng.randrange(2, 20), but=self.reviews)
+
+    def renamed(self):
+        self._keep_house(self.archive.rename)
+
+    def renamed_in_a_chain(self):
+        self._keep_house(self.archive.rotate)
+
+    def recopied(self):
+        self._keep_house(self.archive.recopy)
+
+    def compressed(self):
+        self._keep_house(self.archive.compress)
+
+    def _keep_house(self, act):
+        """On reviewed files, on others that are done, and on some that are about to be read."""
+        done = self.done()
+        for _ in range(3):
+            act(self.rng.choice([self.rng.choice([0, *self.reviews]), self.rng.randrange(done), done + 5]))
+        self._insist(lambda: self.service.post(self.archive.source, site="Disturbed", **self._zone()))
+
+    def settings_changed(self):
+        self.settings = {
+            "timezone": self.rng.choice(["UTC", "+01:00", "-05:00"]),
+            "clock_offset_s": self.rng.choice([0, 7.5]),
+            "thresholds": {"vessel": self.rng.choice([None, 0.01])},
+        }
+        self._insist(lambda: self.service.http.patch("/deployments/1", json=self.settings).raise_for_status())
+
+    def reviewed(self):
+        for number in self.rng.sample(range(self.done()), min(5, self.done())):
+            if number not in self.reviews and self.archive.is_untouched(number):
+                answer = self.rng.choice(["yes", "no"])
+                if self._insist(lambda number=number, answer=answer: self.review("Disturbed", number, answer)):
+                    self.reviews[number] = answer
+
+    def review(self, site, number, answer):
+        (recording,) = self.service.recordings(site=site, file=self.archive.names[number]).values()
+        review = {"recording": recording["id"], "first_sample": 0, "n_samples": 3 * recording["rate_hz"]}
+        review |= {"class": "tonal", "answer": answer, "reviewer": f"of file {number}"}
+        return recording["state"] == "done" and self.service.http.post("/reviews", json=review).raise_for_status()
+
+    def _zone(self):
+        return {"timezone": self.settings.get("timezone", "UTC")}
+
+    def _insist(self, request):
+        """Postgres may still be coming back from the fault before."""
+        wait_for(lambda: self.service.http.get("/health").is_success)
+        return request()
 
     def api_restarted(self):
         self.service.kill(self.service.api)
@@ -124,6 +172,13 @@ FAULTS = [
     Soak.s3_slow,
     Soak.s3_denies,
     Soak.object_replaced,
+    Soak.renamed,
+    Soak.renamed_in_a_chain,
+    Soak.recopied,
+    Soak.compressed,
+    Soak.settings_changed,
+    Soak.reviewed,
+    Soak.reviewed,
     Soak.api_restarted,
     Soak.spool_full,
 ]
@@ -131,11 +186,11 @@ FAULTS = [
 
 def disturb(soak, n_faults):
     """Spread the faults over the job. Storage is slowed whenever the job runs ahead of them."""
-    files_per_fault, applied = 0.9 * len(soak.names) / n_faults, Counter()
+    files_per_fault, applied = 0.9 * len(soak.archive.names) / n_faults, Counter()
     for number in range(n_faults):
         soak.service.proxy.delay_s = 0.5 if soak.done() > (number + 1) * files_per_fault else 0.02
         wait_for(lambda number=number: soak.done() > number * files_per_fault, 300, soak.service.logs)
-        assert soak.done() < len(soak.names), "the job ended before the faults did"
+        assert soak.done() < len(soak.archive.names), "the job ended before the faults did"
         fault = soak.rng.choice(FAULTS)
         fault(soak)
         applied[fault.__name__] += 1
@@ -150,27 +205,27 @@ def main(n_files, n_faults, seed):
     with tempfile.TemporaryDirectory() as name, garage(Path(name) / "garage") as s3:
         scratch = Path(name)
         events = [[(rng.choice(["tonal", "clicks"]), 0, 3)] * (index % 2) for index in range(N_SOUNDS)]
-        # Only compressed audio goes through the spool. A file is decoded by what it holds, whatever its name.
-        kinds = [scratch / ("x.wav" if index % 3 else "x.flac") for index in range(N_SOUNDS)]
-        sounds = [scene(kinds[index], 3, *each, seed=index).read_bytes() for index, each in enumerate(events)]
-        names = [f"a_{datetime(2024, 1, 1) + timedelta(minutes=index):%Y%m%d_%H%M%S}.wav" for index in range(n_files)]
-        (scratch / "audio").mkdir()
-        for each in names:
-            (scratch / "audio" / each).write_bytes(rng.choice(sounds))
+        sounds = [scene(scratch / "x.wav", 3, *each, seed=index).read_bytes() for index, each in enumerate(events)]
+        sounds = [soundfile.read(io.BytesIO(each), dtype="int16") for each in sounds]
         with faults.breakable_service(scratch / "service", s3) as service:
-            s3.upload_folder(scratch / "audio", service.bucket, "soak/")
-            source, soak, began_s = f"s3://{service.bucket}/soak/", Soak(service, rng, names, sounds), time.monotonic()
+            archive = Archive(s3.client, service.bucket, sounds, n_files, rng)
+            source, soak, began_s = archive.source, Soak(service, rng, archive), time.monotonic()
             soak.job = service.post(source, site="Disturbed")
             applied = disturb(soak, n_faults)
             job = service.finish(soak.job, 1800)
             print(f"{job['state']} after {(time.monotonic() - began_s) / 60:.1f} min: {job['files']}\n{dict(applied)}")
             # An object replaced after it was read is only seen by the next post.
-            job = service.finish(service.post(source, site="Disturbed"), 600)
-            print(f"Posted again: {job['analysed_since_posted']} analysed, of {len(soak.replaced)} replaced")
-            assert job["analysed_since_posted"] <= len(soak.replaced)
+            job = service.finish(service.post(source, site="Disturbed", **soak.settings), 600)
+            print(f"Posted again: {job['analysed_since_posted']} analysed, of {len(archive.replaced)} replaced")
+            assert job["analysed_since_posted"] <= len(archive.replaced)
             disturbed = faults.rows_of(service, job)
-            undisturbed = faults.rows_of(service, service.finish(service.post(source, site="Undisturbed"), 1800))
-            print(f"Recordings, detections, score rows: {[len(rows) for rows in disturbed]}")
+            calm = service.finish(service.post(source, site="Undisturbed", **soak.settings), 1800)
+            for number, answer in soak.reviews.items():
+                soak.review("Undisturbed", number, answer)
+            undisturbed = faults.rows_of(service, calm)
+            n_moved = sum(not archive.is_untouched(number) for number in soak.reviews)
+            print(f"Reviews given: {len(soak.reviews)}, {n_moved} of files later renamed, recopied or compressed")
+            print(f"Recordings, detections, reviews, score rows: {[len(rows) for rows in disturbed]}")
             print(f"The same as an undisturbed run: {disturbed == undisturbed}")
             for ours, theirs in zip(disturbed, undisturbed, strict=True):
                 print(*[pair for pair in zip_longest(ours, theirs) if pair[0] != pair[1]][:3], end="")
