@@ -77,7 +77,9 @@ def test_requests_and_pages_past_the_limits_are_refused(capped):
     assert capped.http.get("/frames?limit=1000000000").status_code == 422
     capped.post(capped.folder / "audio")
     centuries = {"start": "1900-01-01T00:00:00Z", "end": "2199-01-01T00:00:00Z"}
-    assert len(capped.get("/presence", bin="minute", limit=10_000, **centuries)["items"]) == 10_000
+    assert capped.get("/presence", bin="minute", limit=10_000, **centuries)["next"] is None
+    year = {"start": "2024-01-01T00:00:00Z", "end": "2025-01-01T00:00:00Z"}
+    assert len(capped.get("/presence", bin="minute", limit=10_000, **year)["items"]) == 10_000
 
 
 def test_a_model_past_the_limit_is_not_read(capped):
