@@ -78,7 +78,7 @@ def rows_of(service, job):
         for path in ("/recordings", "/detections", "/reviews")
     ]
     scores = service.sql(
-        """SELECT file, segment, n_samples, md5(scores) FROM frame_scores
+        """SELECT file, segment, frame_scores.n_samples, md5(scores) FROM frame_scores
         JOIN analyses ON analyses.id = analysis_id JOIN recordings ON recordings.id = recording_id
         WHERE job_id = %s ORDER BY 1, 2""",
         job["id"],

@@ -9,6 +9,7 @@ from seasift.deployments import changes, registration, registry
 from seasift.deployments.request import DeploymentChange
 from seasift.findings.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
 from seasift.paging import all_pages
+from seasift.store.snapshot import snapshot_of
 from seasift.store.tables import Recording
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow_unless_served
@@ -36,8 +37,8 @@ def deployments(
 @app.command()
 def show(context: typer.Context, deployment: Id, workspace: Workspace = None) -> None:
     """Print its settings and totals as JSON."""
-    with connect(settings_for(workspace or context.obj)) as database, database() as session:
-        out.print(deployment_detail(session, deployment).model_dump_json(indent=2))
+    with connect(settings_for(workspace or context.obj)) as database, snapshot_of(database) as snapshot:
+        out.print(deployment_detail(snapshot(), deployment).model_dump_json(indent=2))
 
 
 @app.command()
