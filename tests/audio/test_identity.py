@@ -8,15 +8,20 @@ import psutil
 import pytest
 
 from seasift.audio.header import read_header
-from seasift.audio.identity import PLAIN, checksum, checksums_conflict, identify
+from seasift.audio.identity import PLAIN, UNREADABLE, flac_md5, identify, sound_alike, spot_checks
 from seasift.audio.layout import FileBytes
-from seasift.audio.opening import OpeningProcess, decode_opening
+from seasift.audio.windows import WindowProcesses, decode_window
 from tests.support.audio_files import encoded, noise, without_length
 
 
 def marks(data):
-    header, file = read_header(io.BytesIO(data), len(data)), FileBytes(lambda at, n: data[at : at + n], len(data))
-    return identify(file, header), checksum(file, header)
+    header, file = read_header(io.BytesIO(data), len(data)), bytes_of(data)
+    identity, sketch = identify(file, header)
+    return identity, spot_checks(file, header), flac_md5(file, header), sketch
+
+
+def bytes_of(data):
+    return FileBytes.of_stream(io.BytesIO(data), len(data))
 
 
 def whole_steps(*arguments, **options):
@@ -30,7 +35,7 @@ def test_every_lossless_form_has_one_identity(seconds, channels):
     files = [encoded(samples, 8000, *form) for form in [*forms, ("FLAC", "PCM_24")]]
     identities = {marks(each)[0] for each in [*files, without_length(files[-1])]}
     assert len(identities) == 1 and None not in identities
-    assert len({marks(each)[1] for each in files[:4]}) == 1
+    assert len({marks(each)[1] for each in files}) == 1
     assert marks(encoded(whole_steps(seconds, channels=channels, seed=1), 8000))[0] not in identities
 
 
@@ -38,8 +43,27 @@ def test_every_lossless_form_has_one_identity(seconds, channels):
 def test_files_that_only_open_alike_are_told_apart(container):
     samples = whole_steps(10)
     other = np.concatenate([samples[:-100], np.zeros(100, np.int16)])
-    (identity, one), (same_identity, two) = (marks(encoded(each, 8000, container)) for each in (samples, other))
-    assert identity == same_identity and checksums_conflict(one, two)
+    one, two = (marks(encoded(each, 8000, container)) for each in (samples, other))
+    assert one[0] == two[0] and one[1] != two[1] and (one[2] != two[2]) == (container == "FLAC")
+
+
+def test_a_cut_flac_fails_its_spot_checks():
+    flac = encoded(whole_steps(30), 8000)
+    assert marks(flac[: len(flac) // 2])[:2] == (marks(flac)[0], UNREADABLE)
+
+
+def test_the_identity_comes_from_after_an_opening_of_silence():
+    files = [np.concatenate([np.zeros(30_000, np.int16), whole_steps(5, seed=seed)]) for seed in range(2)]
+    wavs, flacs = ([marks(encoded(each, 8000, form))[0] for each in files] for form in ("WAV", "FLAC"))
+    assert wavs == flacs and len(set(wavs)) == 2 and PLAIN not in wavs[0]
+
+
+def test_a_sketch_outlasts_gain_and_dither():
+    samples = whole_steps(5)
+    own, dithered, other = (
+        marks(encoded(each, 8000))[3] for each in (samples, samples // 2 + samples % 3, whole_steps(5, seed=1))
+    )
+    assert sound_alike(own, dithered) and not sound_alike(own, other)
 
 
 def test_silence_and_made_tones_are_marked_as_plain():
@@ -50,9 +74,9 @@ def test_silence_and_made_tones_are_marked_as_plain():
 
 def test_a_scan_outlives_its_decoder():
     flac, before = encoded(whole_steps(1), 8000), set(psutil.Process().children())
-    with closing(OpeningProcess()) as decoder:
-        assert decoder.decode(b"fLaC and then rubbish", 100) == b""
+    with closing(WindowProcesses()) as decoder:
+        assert decoder.decode(bytes_of(b"fLaC and then rubbish"), 0, 100) == b""
         (child,) = set(psutil.Process().children()) - before
         os.kill(child.pid, signal.SIGKILL)
-        assert decoder.decode(flac, 100) == decode_opening(flac, 100) != b""
+        assert decoder.decode(bytes_of(flac), 5000, 100) == decode_window(bytes_of(flac), 5000, 100) != b""
     assert set(psutil.Process().children()) <= before

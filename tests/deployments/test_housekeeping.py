@@ -13,7 +13,7 @@ from seasift.archive.folder import FolderSource
 from seasift.archive.s3 import S3Source
 from seasift.archive.sources import OutOfReachError
 from seasift.jobs import scan
-from tests.support.audio_files import write, write_audiomoth, write_harp, write_soundtrap_log, write_wav
+from tests.support.audio_files import write, write_audiomoth, write_flac, write_harp, write_soundtrap_log, write_wav
 from tests.support.housekeeping import compress, findings, review_each, reviews, upload_in_parts
 from tests.support.scenes import samples_of, scene
 
@@ -240,17 +240,95 @@ def test_a_renamed_soundtrap_file_keeps_the_time_of_the_log_that_it_left_behind(
     wav.unlink()
     assert bench.run()["analysed_since_posted"] == 0
     assert bench.spans()[0][1] == "2024-01-01T00:00:03Z"
+    assert bench.change(analyse_again="*") == 2
+    assert bench.spans()[0][1] == "2024-01-01T00:00:03Z"
 
 
-def test_files_that_open_with_silence_are_told_apart_and_followed(bench):
+def shift(folder, hours, *, compressed=False):
+    for hour in reversed(hours):
+        (file,) = folder.glob(name(hour, "*"))
+        file = file.rename(folder / name(hour + 1, file.suffix[1:]))
+        if compressed:
+            compress(file)
+            file.unlink()
+
+
+@pytest.mark.parametrize("pitch_hz", [0, 1000, 997.3])
+def test_files_that_open_alike_are_told_apart_and_followed_into_another_format(bench, pitch_hz):
     for hour in range(3):
         samples = samples_of(bench.root, 9, *[("tonal", 3, 3)] * (hour == 0), seed=hour)
-        write_wav(bench.folder / name(hour), np.concatenate([np.zeros(3 * RATE_HZ), samples]), RATE_HZ)
+        opening = 0.1 * np.sin(2 * np.pi * pitch_hz * np.arange(RATE_HZ) / RATE_HZ)
+        write_wav(bench.folder / name(hour), np.concatenate([opening, samples]), RATE_HZ)
     bench.run()
-    for hour in reversed(range(3)):
-        (bench.folder / name(hour)).rename(bench.folder / name(hour + 1))
+    review_each(bench)
+    shift(bench.folder, range(3), compressed=True)
     assert bench.run()["analysed_since_posted"] == 0
+    assert reviews(bench) == {name(hour + 1, "flac"): name(hour) for hour in range(3)}
     assert_like_a_fresh_run(bench)
+
+
+def test_a_name_alone_never_moves_the_reviews_of_a_recording_without_an_identity(archive):
+    with archive.database.begin() as session:
+        session.execute(text("UPDATE recordings SET identity = NULL, spots = NULL, sketch = NULL"))
+    shift(archive.folder, range(4), compressed=True)
+    archive.run()
+    assert reviews(archive) == {name(0): name(0)}
+    assert archive.spans(class_="tonal")[0][1] == "2024-01-01T02:00:03Z"
+
+
+def test_a_missing_file_gives_way_to_a_namesake_with_other_audio(archive):
+    (archive.folder / name(3)).unlink()
+    shift(archive.folder, range(3), compressed=True)
+    archive.run()
+    assert reviews(archive) == {name(hour + 1, "flac"): name(hour) for hour in range(3)}
+    assert_like_a_fresh_run(archive)
+
+
+def test_a_conversion_with_loss_is_scored_again_and_takes_the_reviews(archive):
+    samples, _ = soundfile.read(archive.folder / name(1))
+    write_flac(archive.folder / name(1, "flac"), 0.9 * samples, RATE_HZ)
+    (archive.folder / name(1)).unlink()
+    assert archive.run()["analysed_since_posted"] == 1
+    assert reviews(archive)[name(1, "flac")] == name(1)
+    assert_like_a_fresh_run(archive)
+
+
+def test_a_skipped_copy_takes_over_whatever_its_new_name(archive):
+    wavs = sorted(archive.folder.iterdir())
+    for wav in wavs:
+        compress(wav)
+    archive.run()
+    for wav in wavs:
+        wav.unlink()
+    shift(archive.folder, range(4))
+    assert archive.run()["analysed_since_posted"] == 0
+    assert reviews(archive) == {name(hour + 1, "flac"): name(hour) for hour in range(4)}
+    assert_like_a_fresh_run(archive)
+
+
+def test_a_random_sample_outlasts_an_interrupted_copy(archive):
+    asked = {"site": "Tolsta", "class": "tonal"}
+    archive.http.post("/reviews/samples", json=asked)
+    queue, accuracy = archive.items("/reviews/queue", queue="random", **asked), archive.items("/accuracy", **asked)
+    contents = {file: file.read_bytes() for file in archive.folder.iterdir()}
+    for cut in (True, False):
+        for file, content in contents.items():
+            write(file, content[: len(content) // 2] if cut else content)
+        archive.run()
+    assert len(archive.items("/reviews/queue", queue="random", **asked)) == len(queue) > 0
+    assert archive.items("/accuracy", **asked) == accuracy
+
+
+def test_files_that_move_to_another_deployment_of_the_site_hand_their_reviews_over(archive):
+    before, other = reviews(archive), archive.root / "other"
+    other.mkdir()
+    for hour in (0, 1):
+        (archive.folder / name(hour)).rename(other / name(hour))
+    assert "--forget-missing" in archive.run(other)["problem"]
+    archive.run()
+    archive.change(forget_missing=True)
+    archive.run(other)
+    assert (reviews(archive), len(archive.detections())) == (before, 1)
 
 
 def test_whatever_would_delete_reviews_says_how_many_and_must_be_asked(archive):
@@ -274,6 +352,14 @@ def test_a_move_to_part_of_a_copy_is_refused_until_that_is_accepted(archive):
     assert response.status_code == 409 and "only 1 of this deployment's 4 files" in response.json()["detail"]
     archive.change(source=str(part), accept_missing=True)
     assert (archive.effort_s(), len(reviews(archive))) == (36, 4)
+
+
+def test_a_move_to_a_copy_with_a_cut_flac_is_refused(archive):
+    for hour in range(4):
+        content = compress(archive.folder / name(hour)).read_bytes()
+        write(archive.root / "new" / name(hour, "flac"), content[: len(content) // 2] if hour == 2 else content)
+    response = archive.http.patch("/deployments/1", json={"source": str(archive.root / "new")})
+    assert response.status_code == 409 and name(2) in response.json()["detail"]
 
 
 def test_a_move_may_compress_and_rename_on_the_way(archive):
@@ -347,8 +433,8 @@ def test_a_file_from_a_reset_clock_is_kept_out_until_it_is_dated_or_accepted(arc
 
 def test_objects_that_are_copied_in_place_cost_a_header_read_and_keep_their_results(bench, s3, monkeypatch):
     bucket = s3.make_bucket()
-    for hour, suffix in enumerate(["wav", "flac"]):
-        scene(bench.folder / name(hour, suffix), 30, ("tonal", 3, 3), seed=hour)
+    for hour in range(2):
+        scene(bench.folder / name(hour), 30, ("tonal", 3, 3), seed=hour)
     s3.upload_folder(bench.folder, bucket, "site/")
     bench.serve(roots=[f"s3://{bucket}"])
     bench.runner.close()  # its next process sees the server's settings

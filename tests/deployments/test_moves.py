@@ -44,14 +44,14 @@ def test_a_missing_file_counts_with_a_note_until_it_is_forgotten(analysed):
 
 
 def test_a_worse_copy_does_not_displace_the_results_of_an_original_that_is_gone(analysed):
-    before = analysed.spans()
+    before = analysed.detections()
     flac = write_flac(analysed.folder / NAMES[0].replace("wav", "flac"), *soundfile.read(analysed.folder / NAMES[0]))
     write(flac, flac.read_bytes()[:100_000])
     scene(analysed.folder / "decimated" / NAMES[1], 9, rate_hz=8000)
     for name in NAMES:
         (analysed.folder / name).unlink()
     analysed.run()
-    assert (analysed.spans(), analysed.effort_s()) == (before, 18)
+    assert (analysed.detections(), analysed.effort_s()) == (before, 18)
 
 
 def test_a_copy_is_refused_as_a_new_deployment_and_taken_as_a_move(analysed):

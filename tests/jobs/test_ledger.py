@@ -101,7 +101,7 @@ def test_a_change_after_a_listing_that_broke_off_lists_the_source_again(bench, m
     for minute in range(3):
         scene(bench.folder / f"a_20240101_10{minute:02}00.wav", 3, seed=minute)
 
-    def breaks_off(*args):
+    def breaks_off(*args, **_):
         yield next(iter(survey(*args)))
         raise RuntimeError
 

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from seasift.audio.clips import read_clip
 from seasift_cli.main import app
 from tests.support.audio_files import encoded, without_length, write, write_harp, write_soundtrap_log, write_wav
+from tests.support.housekeeping import compress
 from tests.support.scenes import samples_of, scene
 
 RATE_HZ = 48_000
@@ -124,3 +125,16 @@ def test_a_harp_table_gives_the_rate_and_the_gain(bench, suffix):
         clip = read_clip(file, (bench.folder / f"a.{suffix}").stat().st_size, offset_s=8, duration_s=11, channel=1)
     saved, rate_hz = soundfile.read(io.BytesIO(clip.as_wav()))
     np.testing.assert_array_equal(saved, np.tile(plain, 3)[8 * rate_hz : 19 * rate_hz])
+
+
+def test_a_harp_file_that_has_lost_its_gain_is_not_measured_again_without_it(bench):
+    bursts = [(datetime(2024, 1, 1, tzinfo=UTC), samples_of(bench.root, 9))]
+    wav = write_harp(bench.folder / "a_20240101_000000.x.wav", bursts, 48_000, gains=[4])
+    bench.run()
+    before = bench.items("/levels")
+    compress(wav)
+    wav.unlink()
+    assert bench.run()["analysed_since_posted"] == 0
+    bench.change(analyse_again="*")
+    assert "keep-foreign-metadata" in bench.items("/recordings", state="failed")[0]["problem"]
+    assert bench.items("/levels") == before

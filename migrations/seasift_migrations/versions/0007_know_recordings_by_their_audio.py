@@ -30,7 +30,8 @@ _SET_ASIDE_REVIEWS = """
 
 def upgrade() -> None:
     op.add_column("recordings", sa.Column("n_samples", sa.BigInteger))
-    for name in ("identity", "checksum"):
+    op.add_column("recordings", sa.Column("sketch", sa.LargeBinary))
+    for name in ("identity", "spots", "md5"):
         op.add_column("recordings", sa.Column(name, sa.Text))
     found_at = sa.Column("found_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False)
     op.add_column("recordings", found_at)

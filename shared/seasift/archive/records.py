@@ -9,10 +9,10 @@ from typing import NamedTuple
 from seasift.archive.location import printable
 from seasift.archive.survey import Found
 from seasift.audio.header import Segment
-from seasift.audio.identity import PLAIN, checksums_conflict
+from seasift.audio.identity import PLAIN, UNREADABLE, checks_conflict, sound_alike
 
 OUT_OF_REACH = "out_of_reach"
-_CHANGES_SAMPLES = "harp_gain"
+HARP_FLAGS = frozenset({"harp_gain", "harp_rate"})  # its samples are rightly read only with its HARP table
 
 
 def key_to_bytes(key: str) -> bytes:
@@ -45,7 +45,9 @@ class FileRecord(NamedTuple):
     duration_s: float | None
     n_samples: int | None
     identity: str | None
-    checksum: str | None
+    sketch: bytes | None
+    spots: str | None
+    md5: str | None
     fingerprint: str | None
     stamp: datetime | None
     stamp_origin: str | None
@@ -70,7 +72,9 @@ class FileRecord(NamedTuple):
             duration_s=header.duration_s if header else None,
             n_samples=found.n_samples,
             identity=found.identity,
-            checksum=found.checksum,
+            sketch=found.sketch,
+            spots=found.spots,
+            md5=found.md5,
             fingerprint=found.fingerprint,
             stamp=found.start,
             stamp_origin=found.start_origin,
@@ -88,7 +92,7 @@ def same_audio(old: FileRecord, new: FileRecord) -> bool:
         return False
     if old.identity and new.identity:
         lengths = {old.n_samples, new.n_samples} - {None}
-        return old.identity == new.identity and len(lengths) < 2 and not checksums_conflict(old.checksum, new.checksum)
+        return old.identity == new.identity and len(lengths) < 2 and not checks_conflict(old, new)
     # One was stored before recordings had identities, and its file may be gone by now; or it cannot be decoded.
     if suffix_of(old.key) == suffix_of(new.key):
         return (old.fingerprint, old.size_bytes) == (new.fingerprint, new.size_bytes) or bool(
@@ -98,17 +102,35 @@ def same_audio(old: FileRecord, new: FileRecord) -> bool:
     return len(forms) == 1 and new.n_samples is not None and len({old.serial, new.serial} - {None}) < 2
 
 
+def may_succeed(old: FileRecord, new: FileRecord) -> bool:
+    """Whether a namesake with other samples is from the same recorder, in another format, and no worse a copy."""
+    is_whole = new.spots != UNREADABLE and (new.duration_s or 0) >= (old.duration_s or 0) - 1
+    is_rival = suffix_of(old.key) == suffix_of(new.key) or len({old.serial, new.serial} - {None}) == 2
+    return is_whole and not is_rival and (new.rate_hz or 0) >= (old.rate_hz or 0)
+
+
+def is_converted(old: FileRecord, new: FileRecord) -> bool:
+    """Whether it is the same sound sample for sample, at another depth or gain."""
+    same_form = (old.n_samples, old.channels) == (new.n_samples, new.channels)
+    return same_form and old.identity != new.identity and sound_alike(old.sketch, new.sketch)
+
+
+def with_times_of(old: FileRecord, new: FileRecord) -> FileRecord:
+    """For the same audio. If its log or header has been lost or left behind, what that said is still true."""
+    if new.stamp or not old.stamp or (old.rate_hz != new.rate_hz and "harp_rate" not in old.flags):
+        return new
+    timing = {name: getattr(old, name) for name in ("stamp", "stamp_origin", "rate_hz", "duration_s", "segments")}
+    flags = [flag for flag in old.flags if flag != OUT_OF_REACH]
+    flags += [flag for flag in new.flags if flag not in {*flags, "unplaced_gaps"}]
+    return new._replace(**timing, flags=flags, serial=new.serial or old.serial)
+
+
 def carried_over(old: FileRecord, new: FileRecord) -> FileRecord | None:
     """The record under which the scores of this same audio still hold, or None if it must be scored again."""
+    new = with_times_of(old, new)
     if old.rate_hz != new.rate_hz or not (old.identity or old.fingerprint or old.version == new.version):
         return None
-    if old.stamp and not new.stamp:
-        # The log or header has been lost or left behind, but what it said of this audio is still true.
-        timing = {name: getattr(old, name) for name in ("stamp", "stamp_origin", "duration_s", "segments")}
-        flags = [flag for flag in old.flags if flag != OUT_OF_REACH]
-        flags += [flag for flag in new.flags if flag not in {*flags, "unplaced_gaps"}]
-        return new._replace(**timing, flags=flags, serial=new.serial or old.serial)
-    if (_CHANGES_SAMPLES in old.flags) != (_CHANGES_SAMPLES in new.flags):
+    if HARP_FLAGS.intersection(old.flags) != HARP_FLAGS.intersection(new.flags):
         return None
     if None in (old.n_samples, new.n_samples) and len(old.segments) == len(new.segments) == 1:
         return new  # a FLAC need not state its length
@@ -123,6 +145,14 @@ def pair_up(
     Under another name it must have come later. Files that were listed together are two recordings, however alike.
     """
     gone, present = dict(gone), dict(present)
+    # Where only its name vouches for a file, a name that has gone and another that has come may be a shift of all.
+    old_stems, new_stems = ({stem_of(file.key) for file in files.values() if file.rate_hz} for files in (gone, present))
+    names_hold = old_stems <= new_stems or new_stems <= old_stems
+
+    def is_proven(old: FileRecord, new: FileRecord) -> bool:
+        by_name_alone = suffix_of(old.key) != suffix_of(new.key) and not (_telling(old.identity) and new.identity)
+        return same_audio(old, new) and (names_hold or not by_name_alone)
+
     for mark, is_name in _MARKS:
         marked = defaultdict[Hashable, list[int]](list)
         for new_id in sorted(present, key=lambda each: present[each].key):
@@ -131,7 +161,7 @@ def pair_up(
         for old_id in sorted(gone, key=lambda each: gone[each].key):
             candidates = marked.get(mark(gone[old_id]), [])
             for new_id in candidates:
-                if (is_name or came_later(new_id, old_id)) and same_audio(gone[old_id], present[new_id]):
+                if (is_name or came_later(new_id, old_id)) and is_proven(gone[old_id], present[new_id]):
                     candidates.remove(new_id)
                     del gone[old_id], present[new_id]
                     yield old_id, new_id
@@ -147,7 +177,8 @@ _MARKS: list[tuple[Callable[[FileRecord], Hashable], bool]] = [
     (lambda file: file.key, True),
     (lambda file: file.key.rpartition(b".")[0], True),
     (lambda file: stem_of(file.key), True),
-    (lambda file: _telling(file.checksum), False),
+    (lambda file: file.md5, False),
+    (lambda file: _telling(file.spots), False),
     (lambda file: _telling(file.identity), False),
     (lambda file: file.fingerprint, False),
     (lambda file: file.version, False),

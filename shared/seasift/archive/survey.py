@@ -17,9 +17,9 @@ from seasift.archive.selection import Candidate, select
 from seasift.archive.soundtrap import apply_log
 from seasift.archive.sources import READ_AHEAD_BYTES, Entry, OutOfReachError, Source
 from seasift.audio.header import Header, disk_fault, read_header
-from seasift.audio.identity import OpeningDecoder, checksum, count_samples, identify
+from seasift.audio.identity import WindowDecoder, count_samples, flac_md5, identify, spot_checks
 from seasift.audio.layout import FileBytes
-from seasift.audio.opening import OpeningProcess
+from seasift.audio.windows import WindowProcesses
 from seasift.errors import BadFileError, FileChangedError, MissingSourceError
 
 THREADS = 16  # each mostly waits for a server or a disk
@@ -44,7 +44,9 @@ class Found:
     soundtrap: bool = False
     n_samples: int | None = None
     identity: str | None = None
-    checksum: str | None = None
+    sketch: bytes | None = None
+    spots: str | None = None
+    md5: str | None = None
     fingerprint: str | None = None  # equal for exact copies of a file; None if its first bytes are too plain
     out_of_reach: bool = False  # its `problem` is that its bytes could not be had
     known: bool = False
@@ -54,8 +56,13 @@ def survey(
     source: Source,
     known: Callable[[str, str], bool] = lambda key, version: False,
     on_progress: Callable[[], None] = lambda: None,
+    *,
+    spot_check_all: bool = False,
 ) -> Iterator[Found]:
-    """Yield what the source holds, in listing order. Both callbacks are called in the caller's own thread."""
+    """Yield what the source holds, in listing order. Both callbacks are called in the caller's own thread.
+
+    Spot checks of compressed files take many reads, and serve only to compare them with uncompressed ones.
+    """
     window: deque[Found | Future[Found | None]] = deque()
 
     def listing() -> Iterator[Entry]:
@@ -69,7 +76,7 @@ def survey(
             if found := item if isinstance(item, Found) else item.result():
                 yield found
 
-    pool, decoder = ThreadPoolExecutor(THREADS, thread_name_prefix="survey"), OpeningProcess()
+    pool, decoder = ThreadPoolExecutor(THREADS, thread_name_prefix="survey"), WindowProcesses()
     try:
         for candidate in select(listing()):
             found = _unread(candidate)
@@ -78,7 +85,7 @@ def survey(
             elif found.problem or found.left_out:
                 window.append(found)
             else:
-                window.append(pool.submit(_inspect, source, candidate, decoder.decode))
+                window.append(pool.submit(_inspect, source, candidate, decoder.decode, spot_check_all))
             yield from drain(WINDOW)
         yield from drain(0)
     finally:
@@ -104,12 +111,12 @@ def _unread(candidate: Candidate) -> Found:
     )
 
 
-def _inspect(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Found | None:
+def _inspect(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> Found | None:
     """None if the file has vanished. One that has changed is read as it is now."""
     try:
         for _ in range(ATTEMPTS):
             with suppress(FileChangedError):
-                return _read(source, candidate, decode)
+                return _read(source, candidate, decode, spot_check_all)
             entry = source.look_up(candidate.entry.key)
             if entry is None:
                 return None
@@ -124,7 +131,7 @@ def _inspect(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Fo
     return replace(found, problem=problem, version=found.version + "+unread", out_of_reach=True)
 
 
-def _read(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Found:
+def _read(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> Found:
     """Raises BadFileError only if the file's bytes cannot be had."""
     entry, found = candidate.entry, _unread(candidate)
     with source.open(entry) as stream:
@@ -136,11 +143,14 @@ def _read(source: Source, candidate: Candidate, decode: OpeningDecoder) -> Found
         except BadFileError as error:
             return replace(found, problem=str(error))
         file = _sparing(stream, head, entry.size_bytes)
+        identity, sketch = identify(file, header, decode)
         found = replace(
             found,
             n_samples=count_samples(header),
-            identity=identify(file, header, decode),
-            checksum=checksum(file, header),
+            identity=identity,
+            sketch=sketch,
+            spots=spot_checks(file, header, decode) if header.uncompressed or spot_check_all else None,
+            md5=flac_md5(file, header),
             fingerprint=_fingerprint(head, entry),
         )
     if header.recorder == "AudioMoth" and _TRIGGERED_AUDIOMOTH.search(entry.key):

@@ -1,30 +1,41 @@
 """An identity for a recording that comes from its samples, and so outlasts its name, tags and container.
 
-It costs the read that the header needs anyway. A checksum backs it, to tell apart files that only open alike.
+It costs the read that the header needs anyway. Spot checks, or a FLAC's MD5, tell apart files that only open alike.
 """
 
 import hashlib
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seasift.audio import flac, pcm
 from seasift.audio.header import Header, parse_header
-from seasift.audio.layout import MAX_METADATA_BYTES, SAMPLE_BYTES, FileBytes, Uncompressed
-from seasift.audio.opening import decode_opening
+from seasift.audio.layout import SAMPLE_BYTES, FileBytes
+from seasift.audio.windows import decode_window
 from seasift.errors import FileChangedError
 
 # Leads a digest of silence or of a made tone, which different recordings can share.
 PLAIN = "~"
+UNREADABLE = "~unreadable"  # the spot checks of a file that is cut or damaged
 
-_OPENING_VALUES = 12_288  # samples times channels; in 32 bits they still fit the first 64 KiB
-_FIRST_READ_BYTES = 64 * 1024
+_WINDOW_VALUES = 12_288  # samples times channels; in 32 bits they still fit the first 64 KiB
+_WINDOWS_TRIED = (0, 1, 3, 7, 15, 31, 63, 127, 255)  # until one is not plain: the last is 33 s in at 96 kHz
 _SPOT_VALUES = 256
 _SPOTS = 4  # evenly spread, the last at the very end, which a copy that is still running has not reached
+_SKETCH_POINTS = 64
 _FLAC_MD5_OFFSET = 26
 
-OpeningDecoder = Callable[[bytes, int], bytes]
+Values = NDArray[np.float32]
+WindowDecoder = Callable[[FileBytes, int, int], bytes]
+
+
+class Checked(Protocol):
+    @property
+    def spots(self) -> str | None: ...
+    @property
+    def md5(self) -> str | None: ...
 
 
 def count_samples(header: Header) -> int | None:
@@ -32,56 +43,68 @@ def count_samples(header: Header) -> int | None:
     return None if last.n_samples is None else last.first_sample + last.n_samples
 
 
-def identify(file: FileBytes, header: Header, decode: OpeningDecoder = decode_opening) -> str | None:
-    """A digest of the opening samples of all channels. None if they cannot be decoded."""
-    n_samples = min(_OPENING_VALUES // header.channels, count_samples(header) or _OPENING_VALUES)
-    if header.uncompressed:
-        values = _read_values(file, header, header.uncompressed, 0, n_samples * header.channels)
-    else:
-        n_bytes = _FIRST_READ_BYTES
-        while True:
-            values = np.frombuffer(decode(file.some(0, n_bytes), n_samples), np.float32)
-            if len(values) == n_samples * header.channels or n_bytes >= min(file.size_bytes, MAX_METADATA_BYTES):
-                break
-            n_bytes *= 4
-        if header.duration_s is not None and len(values) < n_samples * header.channels:
-            return None
-    return _digest(values, header.channels) if len(values) else None
+def identify(
+    file: FileBytes, header: Header, decode: WindowDecoder = decode_window
+) -> tuple[str, bytes | None] | tuple[None, None]:
+    """A digest of the first samples that are not plain, and a sketch of them. None if they cannot be decoded."""
+    size, n_samples = _WINDOW_VALUES // header.channels, count_samples(header)
+    opening = None
+    for first in (size * number for number in _WINDOWS_TRIED):
+        wanted = size if n_samples is None else min(size, n_samples - first)
+        values = _read(file, header, decode, first, wanted)
+        if not len(values) or (n_samples is not None and len(values) < wanted * header.channels):
+            break
+        digest = _digest(values, header.channels, first)
+        if not digest.startswith(PLAIN):
+            return digest, _sketch(values)
+        opening = opening or digest
+    return (opening, None) if opening else (None, None)
 
 
 def confirm_identity(file: FileBytes, identity: str | None, name: str) -> None:
     """Files of one size and modification time can swap names without a trace in their versions."""
-    if identity and identify(file, parse_header(file)) != identity:
+    if identity and identify(file, parse_header(file))[0] != identity:
         raise FileChangedError(f"{name} holds other audio than when it was listed.")
 
 
-def checksum(file: FileBytes, header: Header) -> str | None:
-    """`KIND:DIGEST` of more than the opening: a FLAC's own MD5 of all its audio, or else spot checks."""
-    if header.container == "flac":
-        md5 = file.some(flac.skip_id3(file) + _FLAC_MD5_OFFSET, 16)
-        return f"md5:{md5.hex()}" if any(md5) else None
-    if not header.uncompressed:
+def spot_checks(file: FileBytes, header: Header, decode: WindowDecoder = decode_window) -> str | None:
+    """A digest of a few samples from all over the file."""
+    if (n_samples := count_samples(header)) is None:
         return None
-    n_values = (count_samples(header) or 0) * header.channels
-    ends = (n_values * number // _SPOTS for number in range(1, _SPOTS + 1))
-    spots = [
-        _read_values(file, header, header.uncompressed, max(0, end - _SPOT_VALUES), min(end, _SPOT_VALUES))
-        for end in ends
-    ]
-    return f"spots:{_digest(np.concatenate(spots), header.channels)}"
+    size = min(n_samples, max(1, _SPOT_VALUES // header.channels))
+    ends = (max(size, n_samples * number // _SPOTS) for number in range(1, _SPOTS + 1))
+    values = np.concatenate([_read(file, header, decode, end - size, size) for end in ends])
+    return _digest(values, header.channels, 0) if len(values) == _SPOTS * size * header.channels else UNREADABLE
 
 
-def checksums_conflict(one: str | None, other: str | None) -> bool:
-    """Only those of one kind can."""
-    return bool(one and other and one != other and one.partition(":")[0] == other.partition(":")[0])
+def flac_md5(file: FileBytes, header: Header) -> str | None:
+    """Of all its samples, as its encoder noted it."""
+    md5 = file.some(flac.skip_id3(file) + _FLAC_MD5_OFFSET, 16) if header.container == "flac" else b""
+    return md5.hex() if any(md5) else None
 
 
-def _read_values(
-    file: FileBytes, header: Header, where: Uncompressed, first: int, n_values: int
-) -> NDArray[np.float32]:
-    """Interleaved, at full scale 1.0."""
+def checks_conflict(one: Checked, other: Checked) -> bool:
+    if one.md5 and other.md5:
+        return one.md5 != other.md5
+    return bool(one.spots and other.spots and one.spots != other.spots)
+
+
+def sound_alike(one: bytes | None, other: bytes | None) -> bool:
+    """Whether two sketches are of one sound, at whatever gain, depth and dither."""
+    if not (one and other):
+        return False
+    first, second = (np.diff(np.frombuffer(each, "<f4").astype(float)) for each in (one, other))
+    return bool(first @ second > 0.95 * np.linalg.norm(first) * np.linalg.norm(second))
+
+
+def _read(file: FileBytes, header: Header, decode: WindowDecoder, first: int, n_samples: int) -> Values:
+    """Interleaved, at full scale 1.0. Fewer if the file ends, or cannot be decoded there."""
+    if n_samples <= 0:
+        return np.empty(0, np.float32)
+    if not (where := header.uncompressed):
+        return np.frombuffer(decode(file, first, n_samples), np.float32)
     width, margin = SAMPLE_BYTES[header.encoding], bytes(pcm.MARGIN_BYTES)
-    data = file.some(where.offset_bytes + first * width, n_values * width)
+    data = file.some(where.offset_bytes + first * header.channels * width, n_samples * header.channels * width)
     if len(data) < width:
         return np.empty(0, np.float32)
     buffer = bytearray(margin + data + margin)
@@ -90,8 +113,12 @@ def _read_values(
     )
 
 
-def _digest(values: NDArray[np.float32], channels: int) -> str:
+def _digest(values: Values, channels: int, first: int) -> str:
     data = values.astype("<f4").tobytes()
     # Real sound never repeats itself.
     is_plain = len(data) < 2048 or data.find(data[-512:]) < len(data) - 512
-    return PLAIN * is_plain + hashlib.sha256(b"%d:%s" % (channels, data)).hexdigest()[:32]
+    return PLAIN * is_plain + hashlib.sha256(b"%d:%d:%s" % (channels, first, data)).hexdigest()[:32]
+
+
+def _sketch(values: Values) -> bytes:
+    return np.array([part.mean() for part in np.array_split(values, _SKETCH_POINTS)], "<f4").tobytes()

@@ -11,8 +11,10 @@ from seasift.deployments.registry import Roots, checked_source, get_deployment
 from seasift.deployments.request import DeploymentChange
 from seasift.errors import ConflictError, InvalidInputError
 from seasift.jobs.ledger import request_scan
+from seasift.jobs.renames import hand_over_reviews
 from seasift.jobs.status import JobState, describe_job
 from seasift.jobs.stored_files import change_files
+from seasift.reviews.verdicts import IS_SUPERSEDED
 from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_results
 from seasift.store.tables import Deployment, Hold, Job, Recording, Review, Site, StoredModel
@@ -32,7 +34,7 @@ def change(database: Database, deployment_id: int, wanted: DeploymentChange, roo
         former = deployment.current_job
         was_cancelled = former is not None and former.hold == Hold.CANCELLED
         if wanted.forget_missing:
-            _forget_missing(session, deployment_id, delete_reviews=wanted.delete_reviews)
+            _forget_missing(session, deployment, delete_reviews=wanted.delete_reviews)
         if wanted.analyse_again:
             _mark_edited(session, deployment_id, wanted.analyse_again)
         if wanted.model:
@@ -69,15 +71,19 @@ def count_reviews(session: Session, recordings: ColumnElement[bool]) -> int:
 
 def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], deed: str, advice: str = "") -> None:
     if n_reviews := count_reviews(session, recordings):
+        n_aside = count_reviews(session, recordings & IS_SUPERSEDED)
+        but = f", but for {n_aside:,} of audio that has been replaced" if n_aside else ""
         raise ConflictError(
             f"{deed} would delete {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}, so nothing was changed. "
             f"{advice}To delete them too, add delete_reviews=true (--delete-reviews). "
-            "`seasift export reviews` saves a copy first."
+            f"`seasift export reviews` saves a copy first{but}."
         )
 
 
-def _forget_missing(session: Session, deployment_id: int, *, delete_reviews: bool) -> None:
-    missing = (Recording.deployment_id == deployment_id) & Recording.missing
+def _forget_missing(session: Session, deployment: Deployment, *, delete_reviews: bool) -> None:
+    if takers := hand_over_reviews(session, deployment):
+        request_scan(session, *takers, relist=False)
+    missing = (Recording.deployment_id == deployment.id) & Recording.missing & ~IS_SUPERSEDED
     if not delete_reviews:
         advice = "If the files were only renamed or compressed, run the deployment again, which finds them. "
         _refuse_if_reviewed(session, missing, "Forgetting the missing files", advice)

@@ -43,7 +43,9 @@ def refuse_copies(session: Session, deployment: Deployment) -> None:
                 f"{n_shared:,} of these files are already in deployment {other.id} of this site ({other.source}), and "
                 "would be counted twice. If they were moved or copied here, give that deployment this source instead, "
                 f"which keeps its results: `seasift deployments change {other.id} --source ...`, or PATCH it. "
-                "Otherwise take them out of one source, or give the two in-water periods that do not overlap."
+                f"If only these belong here, take them out of its source, run it again, and change it with "
+                "--forget-missing, which hands their reviews over. Or give the two in-water periods that do not "
+                "overlap."
             )
 
 
@@ -52,7 +54,6 @@ def _count_shared(
 ) -> dict[int, int]:
     """By the other deployment's id."""
     stems = [func.lower(func.regexp_replace(each.file, r"^.*/|\.[^./]*$", "", "g")) for each in (Recording, _TWIN)]
-    kinds = [func.split_part(each.checksum, ":", 1) for each in (Recording, _TWIN)]
     is_scored = exists().where(Analysis.recording_id == _TWIN.id, Analysis.duration_s.is_not(None))
     shared = (
         select(_TWIN.deployment_id, func.count(Recording.id.distinct()))
@@ -62,7 +63,7 @@ def _count_shared(
         .where(_TWIN.start.is_not(None), _TWIN.left_out.is_(None))
         .where(is_scored | (Deployment.problem.is_(None) & ~_TWIN.missing))
         .where((_TWIN.start == Recording.start) | (stems[0] == stems[1]))
-        .where(((kinds[0] == kinds[1]) & (_TWIN.checksum != Recording.checksum)).is_not(True))
+        .where(func.coalesce(_TWIN.md5 == Recording.md5, _TWIN.spots == Recording.spots, True))
         .group_by(_TWIN.deployment_id)
     )
     return dict(session.execute(shared).all())

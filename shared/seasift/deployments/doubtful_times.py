@@ -25,7 +25,8 @@ def stray_days(files_by_day: Mapping[date, int]) -> dict[date, str]:
     n_main, main = max(zip(sizes, runs, strict=True))
     return {
         day: f"It is dated {day}, far from most of this deployment's files ({main[0]} to {main[-1]}), as after a "
-        "clock's reset. Give it its true time in its name, or set stray_dates (--stray-dates) to `accept`."
+        "clock's reset. Give it its true time in its name (with times_from set to `names` if a log or header dates "
+        "it). If this date is right, set stray_dates (--stray-dates) to `accept`."
         for n_files, run in zip(sizes, runs, strict=True)
         if run is not main and (n_files <= _FEW * n_main or max(main[0] - run[-1], run[0] - main[-1]) > _ERA)
         for day in run

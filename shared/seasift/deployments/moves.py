@@ -35,7 +35,8 @@ def check_move(
     if other := next((id_ for id_ in lacking if id_ in namesakes), None):
         raise ConflictError(
             f"{files[other].file} under {source} is not the file that was analysed, so the source was not changed. "
-            "Check that this is the right place, and that the copy is complete."
+            "Check that this is the right place, and that the copy is complete. If that one is lost for good, "
+            "take it out of the new source and add accept_missing (--accept-missing)."
         )
     if len(lacking) == len(files):
         raise ConflictError(f"{source} holds none of this deployment's files, so the source was not changed.")
@@ -76,7 +77,9 @@ def _lacking(
 
 
 def _found(place: Source, files: Mapping[int, FileRecord], but: Collection[int], among: Collection[bytes]) -> set[int]:
-    read = [each for each in survey(place, known=lambda key, _: key_to_bytes(key) not in among) if not each.known]
+    has_uncompressed = any(file.spots and not file.md5 for file in files.values())
+    listed = survey(place, known=lambda key, _: key_to_bytes(key) not in among, spot_check_all=has_uncompressed)
+    read = [each for each in listed if not each.known]
     sought = {id_: file for id_, file in files.items() if id_ not in but}
     found = {id_ for id_, _ in pair_up(sought, dict(enumerate(map(FileRecord.of, read))), lambda *_: True)}
     # In archive storage, only its name and size can vouch for a file.

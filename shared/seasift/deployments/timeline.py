@@ -12,7 +12,7 @@ import numpy as np
 from seasift.archive.location import printable
 from seasift.archive.names import read_name
 from seasift.archive.records import FileRecord, key_from_bytes, stem_of, suffix_of
-from seasift.audio.identity import PLAIN, checksums_conflict
+from seasift.audio.identity import PLAIN, UNREADABLE, checks_conflict
 from seasift.deployments.doubtful_times import stray_days
 from seasift.deployments.request import DeploymentSettings
 from seasift.deployments.zones import parse_zone, readings
@@ -34,7 +34,8 @@ class FileFacts(NamedTuple):
     stamp_origin: str | None
     serial: str | None
     identity: str | None
-    checksum: str | None
+    spots: str | None
+    md5: str | None
     fingerprint: str | None
     problem: str | None
     unsupported: str | None
@@ -197,6 +198,7 @@ def _leave_out_duplicates(
         file = files[index]
         return (
             file.lost,
+            file.spots == UNREADABLE,
             -round(file.duration_s or 0),
             -(file.rate_hz or 0),
             file.stamp is None,
@@ -229,7 +231,7 @@ def _plainly_differ(one: FileFacts, other: FileFacts) -> bool:
     if len({(suffix_of(file.key), file.rate_hz, file.duration_s, file.encoding) for file in (one, other)}) > 1:
         return False
     if one.identity and other.identity:
-        return one.identity != other.identity or checksums_conflict(one.checksum, other.checksum)
+        return one.identity != other.identity or checks_conflict(one, other)
     # Two encoders give one sound different bytes as FLAC.
     return suffix_of(one.key) == b"wav" and len({one.fingerprint, other.fingerprint} - {None}) == 2
 

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.archive.location import printable
-from seasift.archive.records import key_from_bytes
+from seasift.archive.records import HARP_FLAGS, key_from_bytes
 from seasift.archive.sources import Entry, OutOfReachError
 from seasift.audio import header
 from seasift.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
@@ -25,6 +25,10 @@ from seasift.store.tables import Analysis, FileState, Job, Recording, Segment, S
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 3
+_LOST_HARP_TABLE = (
+    "it has lost the HARP table that gave its true gain or rate; compress the original with "
+    "`flac --keep-foreign-metadata`"
+)
 _EARLIER = aliased(Recording)
 _REPLACES = exists().where(
     _EARLIER.deployment_id == Recording.deployment_id, _EARLIER.key == Recording.key, _EARLIER.replaced
@@ -66,6 +70,8 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
     log.info("%s started", about)
     try:
         scored = scorer.score(assignment, job.model.sha256, onnx, lease.check)
+        if HARP_FLAGS.intersection(recording.flags).difference(scored.flags):
+            raise BadFileError(_LOST_HARP_TABLE)
     except BadFileError as error:
         _fail(database, claim, job, str(error), for_good=not isinstance(error, OutOfReachError))
         log.warning("%s failed: %s", about, error)

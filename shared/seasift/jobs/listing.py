@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from seasift.archive.records import OUT_OF_REACH, FileRecord, key_to_bytes, same_audio
@@ -36,6 +36,10 @@ def relist(database: Database, lease: Lease, deployment: Deployment) -> list[int
     """Returns the recordings whose names the source no longer has."""
     with database.begin() as session:
         began_at = session.scalars(select(func.now())).one()
+        uncompressed = exists().where(
+            Recording.deployment_id == deployment.id, Recording.md5.is_(None), Recording.spots.is_not(None)
+        )
+        has_uncompressed = bool(session.scalar(select(uncompressed)))
     # Stored files are read just ahead of the listing and dropped as it meets them, so few are held at once.
     pages = _listed_pages(database, deployment.id)
     unseen = next(pages, {})
@@ -56,7 +60,8 @@ def relist(database: Database, lease: Lease, deployment: Deployment) -> list[int
 
     n_files = 0
     try:
-        for batch in _batches(survey(open_source(deployment.source, deployment.roots), known, lease.check), lease):
+        source = open_source(deployment.source, deployment.roots)
+        for batch in _batches(survey(source, known, lease.check, spot_check_all=has_uncompressed), lease):
             n_files += len(batch)
             pairs = [(found, unseen.pop(key_to_bytes(found.entry.key), None)) for found in filter(is_there, batch)]
             with database.begin() as session:

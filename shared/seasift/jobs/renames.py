@@ -5,19 +5,20 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
-from seasift.archive.records import FileRecord, pair_up, same_audio
+from seasift.archive.records import FileRecord, is_converted, may_succeed, pair_up, same_audio, stem_of, with_times_of
 from seasift.jobs.stored_files import (
     IS_REVIEWED,
     IS_SCORED,
+    StoredFile,
     change_files,
     read_files,
     rewrite_files,
     start_afresh,
 )
-from seasift.reviews.verdicts import IS_SUPERSEDED
-from seasift.store.database import among
-from seasift.store.tables import Analysis, Recording, Review, SampledFrame
+from seasift.store.database import among, lock_results
+from seasift.store.tables import Analysis, Deployment, Recording, Review, SampledFrame
 
+_IS_SAMPLED = exists().where(SampledFrame.recording_id == Recording.id).correlate(Recording)
 _GONE = aliased(Recording)
 _SUCCESSOR, _ITS_ANALYSIS = aliased(Recording), aliased(Analysis)
 
@@ -26,11 +27,31 @@ def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]
     """After a whole listing. `unseen` are the recordings whose names it lacked."""
     own = Recording.deployment_id == deployment_id
     change_files(session, unseen, missing=True)
-    session.connection().execute(
-        update(Recording).where(own, Recording.replaced, ~Recording.missing).values(missing=True)
-    )
-    gone = read_files(session, own & Recording.missing & (Recording.rate_hz.is_not(None) | IS_REVIEWED))
-    if not gone:
+    displaced = update(Recording).where(own, Recording.replaced, ~Recording.missing)
+    session.connection().execute(displaced.values(missing=True))
+    # Those with something to lose choose first. Then the copies that went with them are cleared away.
+    _follow(session, deployment_id, IS_SCORED | IS_REVIEWED | _IS_SAMPLED)
+    _follow(session, deployment_id, Recording.rate_hz.is_not(None))
+    _give_way(session, deployment_id)
+
+
+def hand_over_reviews(session: Session, deployment: Deployment) -> set[int]:
+    """Of its missing recordings, to the same audio elsewhere in its site. Returns the deployments that took any."""
+    gone = read_files(session, (Recording.deployment_id == deployment.id) & Recording.missing & IS_REVIEWED)
+    others = select(Deployment.id).where(Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
+    alike = Recording.identity.in_({each.record.identity for each in gone.values()})
+    present = read_files(session, Recording.deployment_id.in_(others) & ~Recording.missing & alike)
+    moves = dict(pair_up(_records(gone), _records(present), lambda *_: True))
+    takers = set(session.scalars(select(Recording.deployment_id).where(Recording.id.in_(moves.values()))))
+    for taker in sorted(takers):
+        lock_results(session, taker)
+    _move_reviews(session, moves)
+    return takers
+
+
+def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) -> None:
+    own = Recording.deployment_id == deployment_id
+    if not (gone := read_files(session, own & Recording.missing & which)):
         return
     of_gone = _GONE.deployment_id == deployment_id, _GONE.missing
     alike: ColumnElement[bool] = Recording.identity.in_(select(_GONE.identity).where(*of_gone))
@@ -38,9 +59,7 @@ def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]
         alike |= ~IS_SCORED | Recording.fingerprint.in_(select(_GONE.fingerprint).where(*of_gone))
     present = read_files(session, own & ~Recording.missing & alike)
     pairs = pair_up(
-        {id_: each.record for id_, each in gone.items()},
-        {id_: each.record for id_, each in present.items()},
-        lambda new_id, old_id: present[new_id].found_at > gone[old_id].found_at,
+        _records(gone), _records(present), lambda new_id, old_id: present[new_id].found_at > gone[old_id].found_at
     )
     kept: dict[int, FileRecord] = {}
     merged, redone = {}, {}
@@ -50,18 +69,47 @@ def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]
             kept[old_id], merged[new_id] = record, old_id
         else:
             redone[old_id] = new_id
-    _move_reviews(session, {source: target for source, target in merged.items() if present[source].reviewed} | redone)
+            if not new.scored and (timed := with_times_of(old.record, new.record)) != new.record:
+                kept[new_id] = timed
+    _move_reviews(session, merged | redone)
     _move_scores(session, {source: target for source, target in merged.items() if present[source].scored})
     session.connection().execute(delete(Recording).where(among(Recording.id)), {"ids": merged})
     rewrite_files(session, kept)
     start_afresh(session, kept)
-    # The results that must be redone count until they are, as if the file had been replaced under its new name.
-    changes = [{"id": old_id, "found_at": present[new_id].found_at} for new_id, old_id in merged.items()]
-    changes += [
-        {"id": old_id, "key": present[new_id].record.key, "replaced": True} for old_id, new_id in redone.items()
-    ]
-    if changes:
-        session.execute(update(Recording), changes)
+    if merged:
+        session.execute(
+            update(Recording), [{"id": old, "found_at": present[new].found_at} for new, old in merged.items()]
+        )
+    _replace(session, {old_id: present[new_id].record.key for old_id, new_id in redone.items()})
+
+
+def _give_way(session: Session, deployment_id: int) -> None:
+    """A missing file yields to a later namesake in another format, as it would to other audio under its own name."""
+    own = Recording.deployment_id == deployment_id
+    if not (gone := read_files(session, own & Recording.missing & ~Recording.replaced & IS_SCORED)):
+        return
+    present = read_files(session, own & ~Recording.missing & Recording.rate_hz.is_not(None))
+    by_path = {each.record.key.rpartition(b".")[0]: id_ for id_, each in present.items()}
+    by_stem = {stem_of(each.record.key): id_ for id_, each in present.items()}
+    keys, moves = {}, {}
+    for old_id, old in gone.items():
+        new_id = by_path.get(old.record.key.rpartition(b".")[0], by_stem.get(stem_of(old.record.key)))
+        if new_id and present[new_id].found_at > old.found_at and may_succeed(old.record, present[new_id].record):
+            keys[old_id] = present[new_id].record.key
+            if is_converted(old.record, present[new_id].record):
+                moves[old_id] = new_id
+    _move_reviews(session, moves)
+    _replace(session, keys)
+
+
+def _replace(session: Session, keys: Mapping[int, bytes]) -> None:
+    """Their results count until the files with these keys have been scored."""
+    if keys:
+        session.execute(update(Recording), [{"id": id_, "key": key, "replaced": True} for id_, key in keys.items()])
+
+
+def _records(files: Mapping[int, StoredFile]) -> dict[int, FileRecord]:
+    return {id_: each.record for id_, each in files.items()}
 
 
 def follow_duplicates(session: Session, deployment_id: int, counted_instead: Mapping[int, str]) -> None:
@@ -93,22 +141,20 @@ def drop_replaced(session: Session, which: ColumnElement[bool], job_id: int | No
     outdated = outdated.where(Analysis.duration_s.is_(None) | succeeded.correlate(Recording, Analysis))
     connection = session.connection()
     connection.execute(outdated if job_id is None else outdated.where(Analysis.job_id == job_id))
-    # Nobody can listen to the frames that were drawn from it any more.
-    is_answered = exists().where(Review.recording_id == Recording.id, Review.first_sample == SampledFrame.first_sample)
-    drawn = delete(SampledFrame).where(SampledFrame.recording_id == Recording.id, replaced, Recording.missing)
-    connection.execute(drawn.where(IS_SUPERSEDED | ~is_answered.correlate(Recording, SampledFrame)))
     is_analysed = exists().where(Analysis.recording_id == Recording.id)
-    connection.execute(delete(Recording).where(replaced, ~is_analysed, ~IS_REVIEWED))
+    connection.execute(delete(Recording).where(replaced, ~is_analysed, ~IS_REVIEWED, ~_IS_SAMPLED))
 
 
 def _move_reviews(session: Session, moves: Mapping[int, int]) -> None:
     """From one recording to another, with the frames that were drawn for review."""
-    if rows := [{"source": source, "target": target} for source, target in moves.items()]:
+    held = select(Recording.id).where(among(Recording.id), IS_REVIEWED | _IS_SAMPLED)
+    sources = session.scalars(held, {"ids": moves}).all() if moves else []
+    if rows := [{"source": source, "target": moves[source]} for source in sources]:
         for table in (Review, SampledFrame):
             moved = update(table).where(table.recording_id == bindparam("source"))
             session.connection().execute(moved.values(recording_id=bindparam("target")), rows)
         stale = update(Analysis).where(among(Analysis.recording_id)).values(derived_revision=None)
-        session.connection().execute(stale, {"ids": moves.values()})
+        session.connection().execute(stale, {"ids": [row["target"] for row in rows]})
 
 
 def _move_scores(session: Session, moves: Mapping[int, int]) -> None:

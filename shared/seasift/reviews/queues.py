@@ -25,17 +25,13 @@ from seasift.reviews.places import PlaceView, describe_places, scored_frames
 from seasift.reviews.sampling import OneClass, current_sample
 from seasift.reviews.verdicts import Place, latest_by_reviewer, place_of, standing
 from seasift.store.catalogue import card_of
-from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Segment, Summary
+from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Summary
 
 _FILES_TO_TEACH = 150
 _FILES_TO_CONFIRM = 5  # of a bin, those with its best detections
 _NEAR_LOG_ODDS = 2.5
 # A file may have been cut short or damaged since the draw. Some headers state no length.
-_STILL_THERE = exists().where(
-    Segment.recording_id == SampledFrame.recording_id,
-    (func.coalesce(Segment.n_samples, 0) == 0)
-    | (Segment.first_sample + Segment.n_samples >= SampledFrame.first_sample + SampledFrame.n_samples),
-)
+_STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Recording.replaced, Recording.missing)
 
 Scored = tuple[Place, float | None]
 

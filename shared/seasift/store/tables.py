@@ -201,7 +201,9 @@ class Recording(Table):
     serial: Mapped[str | None]
     n_samples: Mapped[int | None] = mapped_column(BigInteger)  # in the file, whatever its log says
     identity: Mapped[str | None]  # of its opening samples; see audio.identity
-    checksum: Mapped[str | None]
+    sketch: Mapped[bytes | None]
+    spots: Mapped[str | None]
+    md5: Mapped[str | None]
     fingerprint: Mapped[str | None]  # of its size and first bytes, for matching a recording that has no identity
     flags: Mapped[Flags]
     problem: Mapped[str | None]  # why it cannot be read
