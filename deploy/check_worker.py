@@ -5,9 +5,10 @@ import socket
 import sys
 
 import psycopg
-from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
+
+from seasift_worker.broker import Broker
 
 TIMEOUT_S = 5
 
@@ -15,7 +16,7 @@ TIMEOUT_S = 5
 def find_fault() -> str | None:
     # A container has a host name of its own, so no other worker can answer for this one.
     ours = f"seasift-*@{socket.gethostname()}"
-    control = Celery(broker=os.environ["SEASIFT_BROKER_URL"]).control
+    control = Broker.parse(os.environ["SEASIFT_BROKER_URL"]).celery().control
     try:
         psycopg.connect(os.environ["SEASIFT_DATABASE_URL"], connect_timeout=TIMEOUT_S).close()
         answers = control.inspect(pattern=ours, matcher="glob", limit=1, timeout=TIMEOUT_S).ping()
