@@ -8,7 +8,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from seasift.errors import InvalidInputError
 
-OLDEST_POSTGRES = 15  # the first whose range_agg takes multiranges
+OLDEST_POSTGRES = 14  # the first with multiranges
 _POOLED = "seasift_pooled"
 
 
