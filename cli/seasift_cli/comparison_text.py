@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from seasift.evaluation.clips import ClipComparison
 from seasift.evaluation.comparison import Comparison, ModelFigures
 from seasift.evaluation.metrics import Estimate, Figures, Rates
 from seasift.tables.reading import squash
@@ -13,7 +14,7 @@ _RATES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", 
 def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
     """Frames in full. `by` adds minute, file, or a split's name."""
     models = comparison.models
-    out.print(f"{comparison.n_frames:,} frames of {comparison.n_files:,} files. Brackets hold 95% intervals.\n")
+    out.print(f"{comparison.n_frames:,} frames of {comparison.n_files:,} files. {comparison.intervals.method}\n")
     print_table(["model", "id", "ms for 3 s"], ([each.name, each.sha256[:12], each.ms_per_3_s] for each in models))
     _print_figures("Frames", [(each, each.frames) for each in models], means=True)
     if events := [(model.name, each) for model in models for each in model.events]:
@@ -42,6 +43,50 @@ def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
         groups = [(each, own) for each in models for name, own in each.splits.items() if squash(name) == squash(column)]
         for value in dict.fromkeys(value for _, own in groups for value in own):
             _print_figures(f"{column}: {value}", [(each, own[value]) for each, own in groups if value in own])
+
+
+def print_clip_comparison(comparison: ClipComparison) -> None:
+    models, units = comparison.models, f"{comparison.intervals.unit}s"
+    out.print(
+        f"{comparison.n_files:,} clips. One with the sound is found if any of its frames is a detection; the others "
+        f"are judged frame by frame.\n{comparison.intervals.method}\n"
+    )
+    thresholds = [", ".join(f"{name} {value:g}" for name, value in each.thresholds.items()) for each in models]
+    print_table(
+        ["model", "id", "thresholds", "ms for 3 s"],
+        ([each.name, each.sha256[:12], own, each.ms_per_3_s] for each, own in zip(models, thresholds, strict=True)),
+    )
+    for column in (None, *models[0].splits):
+        out.print(f"\nBy {column}" if column else "\nAll clips")
+        print_table(
+            [
+                "label",
+                column or "clips",
+                "model",
+                "found",
+                "recall",
+                units,
+                "false frames",
+                "share",
+                units,
+                "no effort",
+            ],
+            (
+                [
+                    each.name,
+                    value,
+                    model,
+                    *_share(each.found, each.positives, each.recall, each.positive_sources),
+                    *_share(each.false_frames, each.negative_frames, each.false_rate, each.negative_sources),
+                    each.no_effort,
+                ]
+                for value, model, each in comparison.side_by_side(column)
+            ),
+        )
+
+
+def _share(hits: int, total: int, estimate: Estimate | None, n_sources: int) -> list[object]:
+    return [f"{hits}/{total}", _interval(estimate), n_sources] if total else [None] * 3
 
 
 def _print_figures(title: str, pairs: list[tuple[ModelFigures, Figures]], *, means: bool = False) -> None:

@@ -12,7 +12,10 @@ from seasift.deployments.zones import parse_zone
 from seasift.labels.reading import LabelOptions
 from seasift_cli.options import Command, parameter, with_options
 
-LABELS_HELP = "Raven, Audacity, APLOSE or plain tables; a folder of them; or a folder with a folder for each class."
+LABELS_HELP = (
+    "Raven, Audacity or APLOSE labels; a table of sounds, frames or whole clips; a folder of those; "
+    "or a folder with a folder for each class."
+)
 
 
 class Unlabelled(StrEnum):
@@ -22,7 +25,12 @@ class Unlabelled(StrEnum):
 
 _OPTIONS: dict[str, tuple[Any, str, str | None]] = {
     "audio": (Path, "The recordings' folder, if not the labels' own.", "FOLDER"),
-    "label": (list[str], 'What one of your names means, as in "Whistle=tonal"; may be repeated.', "NAME=CLASS"),
+    "label": (
+        list[str],
+        'What one of your names means, as in "Whistle=tonal", or "dolphin=tonal|clicks" for either; may be repeated.',
+        "NAME=CLASS",
+    ),
+    "where": (list[str], "Read only such rows, or with != only the others; may be repeated.", "COLUMN=VALUE"),
     "label_column": (str, "The column that holds the names, where several could.", "TITLE"),
     "unlabelled": (Unlabelled, "What the rest of a labelled recording is. Default: unknown, and so left out.", None),
     "channel": (str, "From 1, or `mean`. Default: 1; the whistle recipes learn from the mean.", "N"),
@@ -63,4 +71,5 @@ def label_options(reading: dict[str, Any], *, channel: str = "1", frame_s: float
         channel=channel_number(settings.channel),
         gains=reading.get("gain", ()),
         frame_s=frame_s,
+        where=reading.get("where", ()),
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seasift.evaluation.metrics import curve_of, figures_of
+from seasift.evaluation.metrics import curve_of, figures_of, share_of
 from seasift.models.card import ClassCard
 
 CARD = ClassCard(name="tonal", threshold=0.6, min_rate_hz=1)
@@ -40,13 +40,27 @@ def test_alike_frames_of_one_clip_do_not_narrow_the_interval():
     scores, labels = [0.9, 0.1] * 10, [1] * 20
     single = figures(scores, labels).recall
     assert figures(scores * 10, labels * 10, list(range(20)) * 10).recall == single
-    assert (single.low, single.high) == pytest.approx((0.3, 0.7), abs=0.051)
+    assert (single.low, single.high) == pytest.approx((0.272, 0.728), abs=0.025)  # Clopper and Pearson's
 
 
 def test_a_clean_sheet_still_has_an_interval():
     found = figures([0.9] * 5 + [0.1] * 5, [1] * 5 + [0] * 5)
     assert found.recall.low == pytest.approx(0.478, abs=0.001)  # Clopper and Pearson's for 5 of 5
     assert found.false_rate.high == pytest.approx(0.522, abs=0.001)
+
+
+def test_two_sources_that_nearly_agree_do_not_give_a_tight_interval():
+    recall = share_of(np.array([50, 52]), np.array([100, 100]), np.array([0, 1]))
+    assert recall.value == 0.51
+    assert recall.low < 0.1 < 0.9 < recall.high
+
+
+@pytest.mark.parametrize("n_sources", [2, 4, 12])
+def test_intervals_cover_the_truth_when_sources_differ(n_sources):
+    rng, totals = np.random.default_rng(1), np.full(n_sources, 10)
+    hits = rng.binomial(10, rng.beta(1.6, 0.4, (100, n_sources)))  # a mean of 0.8, and a few bad sources
+    found = [share_of(each, totals, np.arange(n_sources)) for each in hits]
+    assert sum(each.low <= 0.8 <= each.high for each in found) >= 95
 
 
 def test_what_the_labels_cannot_give_is_none():

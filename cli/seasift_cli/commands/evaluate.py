@@ -1,6 +1,7 @@
 """`seasift evaluate`: how models do, side by side, on audio that someone has labelled."""
 
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +18,7 @@ from seasift_cli.output import err, print_notes, require_writable
 from seasift_cli.progress import stages
 
 _POOLS = ("minute", "file")
+_FRAME_S = 3
 
 
 class Form(StrEnum):
@@ -34,9 +36,11 @@ def evaluate(
     ] = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(help="Split by snr, site or any column, or pool by minute or file; may be repeated."),
+        typer.Option(help="Split by snr, site, kind or any column, or pool by minute or file; may be repeated."),
     ] = None,
-    frame_s: Annotated[float, typer.Option(min=0.05, max=30, help="The length of the frames that are judged.")] = 3,
+    frame_s: Annotated[
+        float, typer.Option(min=0.05, max=30, help="The length of the frames that are judged.")
+    ] = _FRAME_S,
     include_learned: Annotated[
         bool, typer.Option("--include-learned", help="Also judge on recordings that a model learned from.")
     ] = False,
@@ -46,12 +50,13 @@ def evaluate(
     ] = None,
     workspace: Workspace = None,
 ) -> None:
-    """Compare models on your labels: accuracy, precision, recall, F1, AUC and confusion, with 95% intervals."""
-    from seasift.evaluation.comparison import compare, renamed, without_learned
+    """Compare models on your labels: frames, sounds or whole clips. Every figure has a 95% interval."""
+    from seasift.evaluation.clips import ClipComparison, compare_clips, is_of_clips
+    from seasift.evaluation.comparison import Comparison, compare, renamed, without_learned
     from seasift.labels.frames import cut
     from seasift.labels.reading import read_labels
     from seasift.report.comparison import comparison_page
-    from seasift_cli.comparison_text import print_comparison
+    from seasift_cli.comparison_text import print_clip_comparison, print_comparison
 
     for path in output or []:
         if path.suffix.lower() not in {".html", ".json"} or path.resolve() in [each.resolve() for each in labels]:
@@ -62,15 +67,20 @@ def evaluate(
     classes = list({*PRIORITY, *(name for each in models for name in each.card.class_names)})
     labelled = read_labels(labels, classes, label_options(reading, frame_s=frame_s), new_classes=True)
     models = [renamed(each, labelled) for each in models]
-    frames, notes = cut(labelled, frame_s, frame_s), labelled.notes
     if include_learned:
-        notes = [*notes, "Recordings that a model learned from are included, and flatter it."]
+        notes = [*labelled.notes, "Recordings that a model learned from are included, and flatter it."]
     else:
-        frames, left_out = without_learned(frames, models)
-        notes = notes + left_out
+        unseen, left_out = without_learned(labelled.recordings, models)
+        labelled, notes = replace(labelled, recordings=unseen), labelled.notes + left_out
+    comparison: Comparison | ClipComparison
     with stages() as stage:
-        columns = [each for each in by if each not in _POOLS]
-        comparison = compare(models, frames, by=columns, notes=notes, advance=stage("Scoring", len(frames)))
+        if is_of_clips(labelled):
+            if frame_s != _FRAME_S:
+                raise InvalidInputError("Whole clips are scored on each model's own frames. Leave out --frame-s.")
+            comparison = compare_clips(models, labelled, by=by, notes=notes, stage=stage)
+        else:
+            frames, columns = cut(labelled, frame_s, frame_s), [each for each in by if each not in _POOLS]
+            comparison = compare(models, frames, by=columns, notes=notes, advance=stage("Scoring", len(frames)))
 
     def as_bytes(kind: str) -> bytes:
         return comparison_page(comparison) if kind == Form.HTML else comparison.model_dump_json(indent=1).encode()
@@ -78,8 +88,10 @@ def evaluate(
     for path in output or []:
         path.write_bytes(as_bytes(path.suffix.lower()[1:]))
         err.print(f"Wrote {path}")
-    if form == Form.TABLE:
-        print_comparison(comparison, by)
-    else:
+    if form != Form.TABLE:
         sys.stdout.write(as_bytes(form).decode() + "\n")
+    elif isinstance(comparison, ClipComparison):
+        print_clip_comparison(comparison)
+    else:
+        print_comparison(comparison, by)
     print_notes(comparison.notes)

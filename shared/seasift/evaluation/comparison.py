@@ -10,18 +10,18 @@ from pydantic import BaseModel, Field
 
 from seasift.errors import InvalidInputError
 from seasift.evaluation.events import EventFigures, event_figures
+from seasift.evaluation.groups import Intervals, sources_of, values_in
 from seasift.evaluation.metrics import Curve, Estimate, Figures, Floats, curve_of, estimate, figures_of, resamples
 from seasift.evaluation.scoring import Heard, listen
 from seasift.labels.frames import LabelledFrame
 from seasift.labels.marks import by_priority
 from seasift.labels.reading import LabelSet
+from seasift.labels.recordings import LabelledRecording
 from seasift.models.card import AMBIENT
 from seasift.models.model import Model
 from seasift.tables.cells import Cell, number
-from seasift.tables.reading import squash
 
 SNR = "snr"
-MOST_GROUPS = 100
 _SNR_GROUPS_DB = {"over 10 dB": (10, np.inf), "5 to 10 dB": (5 - 1e-9, 10), "under 5 dB": (-np.inf, 5 - 1e-9)}
 
 Mask = NDArray[np.bool_]
@@ -51,6 +51,7 @@ class ModelFigures(BaseModel):
 class Comparison(BaseModel):
     n_frames: int
     n_files: int
+    intervals: Intervals
     notes: list[str]
     models: list[ModelFigures]
 
@@ -67,17 +68,27 @@ def renamed(model: Model, labels: LabelSet) -> Model:
     return replace(model, card=model.card.model_copy(update={"classes": classes}))
 
 
-def without_learned(frames: list[LabelledFrame], models: Sequence[Model]) -> tuple[list[LabelledFrame], list[str]]:
-    """The frames of the recordings that none of the models learned from, and a note if that is not all."""
+def without_learned(
+    recordings: Sequence[LabelledRecording], models: Sequence[Model]
+) -> tuple[list[LabelledRecording], list[str]]:
+    """The recordings that none of the models learned from, and a note if that is not all."""
     learned = set().union(*(model.learned_from for model in models))
-    seen = {frame.recording for frame in frames if frame.recording.fingerprint in learned}
-    kept = [frame for frame in frames if frame.recording not in seen]
+    seen = [each for each in recordings if each.fingerprint in learned]
+    kept = [each for each in recordings if each.fingerprint not in learned]
     if seen and not kept:
         raise InvalidInputError(
             "A model learned from every one of these recordings, so its figures on them would flatter it. "
             "Give other labels, or --include-learned to see them anyway."
         )
     return kept, [f"{len(seen):,} recordings are left out for all models, since one learned from them."] * bool(seen)
+
+
+def distinct_names(models: Sequence[Model]) -> list[str]:
+    """Two share a name when a model is trained again."""
+    names = [each.card.name for each in models]
+    return [
+        f"{name} {each.sha256[:6]}" if names.count(name) > 1 else name for name, each in zip(names, models, strict=True)
+    ]
 
 
 def compare(
@@ -93,22 +104,28 @@ def compare(
         raise InvalidInputError(
             "The labels say nothing certain of any frame. An ambient label must be at least a frame long."
         )
-    columns = {name: _cells(frames, name, needed=name in by) for name in dict.fromkeys(["site", *by]) if name != SNR}
+    rows = [frame.columns for frame in frames]
+    columns = {name: values_in(rows, name, needed=name in by, also=[SNR]) for name in ("site", *by) if name != SNR}
+    sources, intervals, source_notes = sources_of([frame.recording for frame in frames])
     heard, measured_db = listen(models, frames, advance)
     stated_db = [_stated_snr_db(frame) for frame in frames]
     snrs_db = [own if db is None else dict.fromkeys(own, db) for own, db in zip(measured_db, stated_db, strict=True)]
-    results = [_model_figures(each, frames, columns, snrs_db) for each in heard]
-    names = [each.name for each in results]
-    for result, model in zip(results, models, strict=True):
-        if names.count(result.name) > 1:  # as when a model is trained again
-            result.name += f" {model.sha256[:6]}"
-    said = [*notes, *(note for model in models for note in model.card.caveats), *_gaps(results)]
+    results = [_model_figures(each, frames, columns, snrs_db, sources) for each in heard]
+    for result, name in zip(results, distinct_names(models), strict=True):
+        result.name = name
+    said = [*notes, *source_notes, *(note for model in models for note in model.card.caveats), *_gaps(results)]
     n_files = len({frame.recording for frame in frames})
-    return Comparison(n_frames=len(frames), n_files=n_files, notes=list(dict.fromkeys(said)), models=results)
+    return Comparison(
+        n_frames=len(frames), n_files=n_files, intervals=intervals, notes=list(dict.fromkeys(said)), models=results
+    )
 
 
 def _model_figures(
-    heard: Heard, frames: Sequence[LabelledFrame], columns: dict[str, list[str]], snrs_db: list[dict[str, float]]
+    heard: Heard,
+    frames: Sequence[LabelledFrame],
+    columns: dict[str, list[str]],
+    snrs_db: list[dict[str, float]],
+    sources: NDArray[np.int64],
 ) -> ModelFigures:
     card, scores = heard.model.card, heard.top_scores()
     names = card.class_names
@@ -117,12 +134,12 @@ def _model_figures(
     minutes = np.array([frame.start // (60 * frame.recording.rate_hz) for frame in frames])
 
     def only(kept: Mask) -> Figures:
-        return figures_of(card.classes, scores, np.where(kept, labels, np.nan), clips)
+        return figures_of(card.classes, scores, np.where(kept, labels, np.nan), clips, sources)
 
     def pooled(firsts: NDArray[np.intp]) -> Figures:
         known = ~np.isnan(labels) & ~np.isnan(scores)
         top, any_present = (np.fmax.reduceat(np.where(known, each, np.nan), firsts) for each in (scores, labels))
-        return figures_of(card.classes, top, any_present, clips[firsts])
+        return figures_of(card.classes, top, any_present, clips[firsts], sources[firsts])
 
     # Each band of SNR has its own positives, against all the negatives.
     ratios_db = np.array([[own.get(name, np.nan) for name in names] for own in snrs_db])
@@ -143,45 +160,30 @@ def _model_figures(
         files=pooled(np.flatnonzero(new_file)),
         splits={column: groups for column, groups in splits.items() if groups},
         curves={name: curve for name, curve in curves.items() if curve},
-        confusion=_confusion(heard, frames, scores, clips),
-        events=[found for name in names if (found := event_figures(heard, frames, name))],
+        confusion=_confusion(heard, frames, scores, sources),
+        events=[found for name in names if (found := event_figures(heard, frames, name, sources))],
     )
 
 
 def _confusion(
-    heard: Heard, frames: Sequence[LabelledFrame], scores: NDArray[np.float32], clips: NDArray[np.int64]
+    heard: Heard, frames: Sequence[LabelledFrame], scores: NDArray[np.float32], sources: NDArray[np.int64]
 ) -> Confusion:
     cards = {each.name: (column, np.float32(each.threshold)) for column, each in enumerate(heard.model.card.classes)}
     # A class of which the labels say nothing would leave every quiet frame open.
     classes = [name for name in by_priority(cards) if any(name in frame.says for frame in frames)]
     labels = [*classes, AMBIENT]
     counts = np.zeros((len(labels), len(labels)), int)
-    by_clip: Floats = np.zeros((clips[-1] + 1, 2))
-    for frame, row, clip in zip(frames, scores, clips, strict=True):
+    by_source: Floats = np.zeros((sources.max() + 1, 2))
+    for frame, row, source in zip(frames, scores, sources, strict=True):
         true = frame.single_label(classes)
         if true and classes and not any(np.isnan(row[cards[name][0]]) for name in classes):
             given = next((name for name in classes if row[cards[name][0]] >= cards[name][1]), AMBIENT)
             counts[labels.index(true), labels.index(given)] += 1
-            by_clip[clip] += true == given, 1
-    right, total = np.vstack([weights @ by_clip for weights in resamples(clips)]).T
+            by_source[source] += true == given, 1
+    right, total = np.vstack([weights @ by_source for weights in resamples(sources)]).T
     with np.errstate(invalid="ignore"):
-        accuracy = estimate(right / total, int(np.count_nonzero(by_clip[:, 1])))
+        accuracy = estimate(right / total, int(np.count_nonzero(by_source[:, 1])))
     return Confusion(labels=labels, counts=counts.tolist(), accuracy=accuracy)
-
-
-def _cells(frames: Sequence[LabelledFrame], column: str, *, needed: bool) -> list[str]:
-    """Each frame's value in the column, spelt as it first was. Empty if no row has the column."""
-    titles = {title for frame in frames for title in frame.columns}
-    title = next((title for title in titles if squash(title) == squash(column)), None)
-    if title is None and needed:
-        known = ", ".join([SNR, *sorted(titles)])
-        raise InvalidInputError(f"The labels have no column {column!r} to split by. They have: {known}.")
-    spellings: dict[str, str] = {}
-    values = (frame.columns.get(title, "(not given)") for frame in frames) if title else ()
-    cells = [spellings.setdefault(value.casefold(), value) for value in values]
-    if len(spellings) > MOST_GROUPS and needed:
-        raise InvalidInputError(f"The column {column!r} has {len(spellings):,} values; the limit is {MOST_GROUPS}.")
-    return cells if len(spellings) <= MOST_GROUPS else []
 
 
 def _stated_snr_db(frame: LabelledFrame) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from seasift.evaluation.metrics import Estimate, estimate, resamples
@@ -27,11 +28,13 @@ class EventFigures(BaseModel):
     precision: Estimate | None
 
 
-def event_figures(heard: Heard, frames: Sequence[LabelledFrame], name: str) -> EventFigures | None:
-    """None unless the labels mark single sounds of this class."""
+def event_figures(
+    heard: Heard, frames: Sequence[LabelledFrame], name: str, sources: NDArray[np.int64]
+) -> EventFigures | None:
+    """None unless the labels mark single sounds of this class. `sources` numbers each frame's source."""
     card = heard.model.card
-    column, counts = card.class_names.index(name), []
-    for recording, group in groupby(enumerate(frames), lambda pair: pair[1].recording):
+    column, table = card.class_names.index(name), np.zeros((sources.max() + 1, 4))
+    for (recording, source), group in groupby(enumerate(frames), lambda pair: (pair[1].recording, sources[pair[0]])):
         own = [(frame, heard.scores[index][:, column], *heard.bounds[index]) for index, frame in group]
         hits = [scores >= np.float32(card.classes[column].threshold) for _, scores, _, _ in own]
         detections = _union([(s[hit], e[hit]) for (_, _, s, e), hit in zip(own, hits, strict=True)])
@@ -47,8 +50,7 @@ def event_figures(heard: Heard, frames: Sequence[LabelledFrame], name: str) -> E
                 matched |= matches
                 n_sounds, n_found = n_sounds + 1, n_found + bool(matches.any())
         lengths = judged.covered_before(detections.ends) - judged.covered_before(detections.starts)
-        counts.append((n_sounds, n_found, matched.sum(), (~matched & (lengths > 0)).sum()))
-    table = np.array(counts, float)
+        table[source] += n_sounds, n_found, matched.sum(), (~matched & (lengths > 0)).sum()
     if not table[:, 0].any():
         return None
     sounds, found, true, false = np.vstack([each @ table for each in resamples(np.arange(len(table)))]).T

@@ -10,14 +10,19 @@ from pathlib import Path
 from seasift.archive.selection import AUDIO_SUFFIXES
 from seasift.errors import InvalidInputError
 from seasift.labels.audio_folder import AudioFolder, files_under
-from seasift.labels.formats import aplose, audacity, plain, raven
+from seasift.labels.formats import aplose, audacity, clips, plain, raven
 from seasift.labels.formats.rows import Context
-from seasift.labels.marks import PRESENT, Extent, Mark, Vocabulary
+from seasift.labels.marks import ABSENT, PRESENT, Extent, Mark, Target, Vocabulary
 from seasift.labels.recordings import LabelledRecording
+from seasift.labels.row_filter import RowFilter
 from seasift.tables.grids import MAX_BYTES
-from seasift.tables.reading import all_faults, read_table
+from seasift.tables.reading import NoHeaderError, Table, all_faults, read_table
 
 _LABEL_SUFFIXES = {".txt", ".csv", ".tsv", ".xlsx"}
+ANY_OF_NOTE = (
+    "Labels for any of several classes do not say which is there, so their frames are left out for those classes. "
+    "Only a table of whole clips is evaluated by them."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class LabelOptions:
     channel: int = 1
     gains: Sequence[str] = ()  # DB, or SOURCE=DB
     frame_s: float = 3
+    where: Sequence[str] = ()  # COLUMN=VALUE, or COLUMN!=VALUE
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class LabelSet:
     absent_elsewhere: Collection[str | None]  # the classes that unlabelled time is without
     meaning: Callable[[str], str | None]  # of one of the user's names
     notes: list[str]
+    targets: list[Target]  # what the labels' names ask about
 
 
 def read_labels(
@@ -49,15 +56,17 @@ def read_labels(
     reader = _Reader(Vocabulary(classes, options.names, new_classes=new_classes), options)
     for path in paths:
         reader.add(path)
+    reader.row_filter.require_matches()
     vocabulary = reader.vocabulary
     vocabulary.require_known(mark for marks in reader.marks.values() for mark in marks)
     names = {name for marks in reader.marks.values() for mark in marks for name in mark.verdicts}
     # Whoever marked only whistles has said nothing of clicks, in their clips or in the time between their marks.
-    sought = set(map(vocabulary.meaning, names)) & set(vocabulary.classes) or set(vocabulary.classes)
+    targets = set(map(vocabulary.target, names)) - {()} or {(name,) for name in vocabulary.classes}
+    sought = {name for target in targets for name in target}
     recordings, faults = [], []
     for path, marks in sorted(reader.marks.items()):
         try:
-            meant = [replace(mark, verdicts=vocabulary.says(mark, sought)) for mark in marks]
+            meant = [vocabulary.interpreted(mark, sought) for mark in marks]
             _refuse_contradictions(meant)
             recordings.append(LabelledRecording.of(path, meant, options.channel))
         except InvalidInputError as error:
@@ -68,9 +77,11 @@ def read_labels(
         raise InvalidInputError("The labels hold no labelled frames or sounds.")
     absent_elsewhere = sought if options.rest_is_ambient else ()
     notes = list(dict.fromkeys(reader.notes))
-    return LabelSet(
-        _with_gains(recordings, options.gains), vocabulary.classes, absent_elsewhere, vocabulary.meaning, notes
-    )
+    if any(len(target) > 1 for each in recordings for mark in each.marks for target in mark.targets):
+        notes.append(ANY_OF_NOTE)
+    recordings = _with_gains(recordings, options.gains)
+    in_order = sorted(targets, key=lambda target: (-len(target), list(map(vocabulary.classes.index, target))))
+    return LabelSet(recordings, vocabulary.classes, absent_elsewhere, vocabulary.meaning, notes, in_order)
 
 
 class _Reader:
@@ -79,6 +90,7 @@ class _Reader:
         # A recording whose label file is empty is here too: someone listened to it.
         self.marks: dict[Path, list[Mark]] = defaultdict(list)
         self.notes: list[str] = []
+        self.row_filter = RowFilter(options.where)
         self._folders: dict[Path, AudioFolder] = {}
 
     def add(self, path: Path) -> None:
@@ -109,11 +121,14 @@ class _Reader:
             data = stream.read(MAX_BYTES + 1)
         try:
             if len(data) <= MAX_BYTES and (lines := audacity.lines_of(data)) is not None:
+                self._refuse_where("Audacity's labels")
                 marks = audacity.read(lines, context)
             else:
-                table = read_table(data, [(*plain.START, "offset_s", raven.BEGIN), (*plain.FILE, raven.END)])
-                kind = raven if raven.is_raven(table) else aplose if aplose.is_aplose(table) else plain
-                marks = kind.read(table, context)
+                table, read = _table_and_reader(data)
+                table = self.row_filter.apply(table, whole_recordings=how.rest_is_ambient)
+                if how.where and not table.rows:
+                    return  # its recording was not chosen, which is not to say that it is empty
+                marks = read(table, context)
         except InvalidInputError as error:
             raise InvalidInputError(f"{file}: {error}") from None
         for mark in marks:
@@ -121,19 +136,35 @@ class _Reader:
         if not marks and (own := audio.beside(file)):
             self.marks.setdefault(own, [])
 
+    def _refuse_where(self, what: str) -> None:
+        if self._options.where:
+            raise InvalidInputError(f"{what} have no columns for --where to choose by.")
+
     def _add_class_folders(self, root: Path, texts: list[Path]) -> None:
-        clips = files_under(root, AUDIO_SUFFIXES)
-        if not clips or any(clip.parent == root for clip in clips):
+        found = files_under(root, AUDIO_SUFFIXES)
+        if not found or any(clip.parent == root for clip in found):
             hint = f" If {texts[0].name} holds the labels, give that file." if texts else ""
             raise InvalidInputError(
                 f"{root} must hold a folder of clips for each class, or label files named after their recordings "
                 f"(with --audio, if those lie elsewhere).{hint}"
             )
-        for clip in clips:
+        self._refuse_where("Folders of clips")
+        for clip in found:
             name, *folders, _ = clip.relative_to(root).parts
             columns = {"site": folders[0]} if folders else {}
             mark = Mark(f"In {name}/", clip.resolve(), 0, math.inf, {name: PRESENT}, Extent.CLIP, columns=columns)
             self.marks[mark.path].append(mark)
+
+
+def _table_and_reader(data: bytes) -> tuple[Table, Callable[[Table, Context], list[Mark]]]:
+    try:
+        table = read_table(data, [(*plain.START, "offset_s", raven.BEGIN), (*plain.FILE, raven.END)])
+    except NoHeaderError as error:
+        try:
+            return read_table(data, [plain.FILE]), clips.read
+        except NoHeaderError:
+            raise error from None
+    return table, raven.read if raven.is_raven(table) else aplose.read if aplose.is_aplose(table) else plain.read
 
 
 def _refuse_contradictions(marks: list[Mark]) -> None:
@@ -145,6 +176,15 @@ def _refuse_contradictions(marks: list[Mark]) -> None:
             other = first.setdefault((mark.start_s, mark.end_s, name), mark)
             if verdict != other.verdicts[name]:
                 raise InvalidInputError(f"{other.origin} and {mark.origin} label the same time differently. Keep one.")
+    for mark in marks:
+        for target in mark.targets:
+            others = {name: first.get((mark.start_s, mark.end_s, name)) for name in target}
+            denials = [other for name, other in others.items() if other and other.verdicts[name] == ABSENT]
+            if len(denials) == len(target):
+                raise InvalidInputError(
+                    f"{mark.origin} has {' or '.join(target)} at a time when "
+                    f"{'it' if denials[0] is mark else denials[0].origin} has none of them. Correct one."
+                )
 
 
 def _with_gains(recordings: list[LabelledRecording], pairs: Sequence[str]) -> list[LabelledRecording]:

@@ -4,6 +4,7 @@ import html
 import io
 from itertools import cycle
 
+from seasift.evaluation.clips import ClipComparison
 from seasift.evaluation.comparison import Comparison, ModelFigures
 from seasift.exports.csv_file import write_csv
 from seasift.report.figures import Figure
@@ -15,7 +16,9 @@ _DASHES = ("solid", "dash", "dot", "dashdot")
 _TITLES = {"false_rate": "Share of negatives detected", "recall": "Recall", "precision": "Precision"}
 
 
-def comparison_page(comparison: Comparison) -> bytes:
+def comparison_page(comparison: Comparison | ClipComparison) -> bytes:
+    if isinstance(comparison, ClipComparison):
+        return render("clip_comparison.html", comparison=comparison)
     models = comparison.models
     classes = list(dict.fromkeys(each.name for model in models for each in model.frames.classes))
     curves = {

@@ -19,6 +19,10 @@ MAX_FAULTS_SHOWN = 50
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 
 
+class NoHeaderError(InvalidInputError):
+    """No row has all the columns that were asked for."""
+
+
 def squash(words: str) -> str:
     """Only the letters and digits, in lower case: `In-water start` and `in_water_start` are one name."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", words).casefold())
@@ -120,12 +124,12 @@ def _find_header(grid: Grid, wanted: list[tuple[str, ...]]) -> tuple[Line | None
     return best
 
 
-def _no_header(tops: list[tuple[Line | None, list[str]]], wanted: list[tuple[str, ...]]) -> InvalidInputError:
+def _no_header(tops: list[tuple[Line | None, list[str]]], wanted: list[tuple[str, ...]]) -> NoHeaderError:
     line, missing = min(tops, key=lambda top: len(top[1]), default=(None, []))
     if line:
         titles = ", ".join(shown(column.title) for column in _columns(line[1])[:20])
-        return InvalidInputError(f"Row {line[0]} has no column {' or '.join(missing)}. It has: {titles}.")
-    return InvalidInputError(
+        return NoHeaderError(f"Row {line[0]} has no column {' or '.join(missing)}. It has: {titles}.")
+    return NoHeaderError(
         f"The table has no header row with the columns {', '.join(names[0] for names in wanted)}. "
         "Give an .xlsx workbook, or text separated by commas, semicolons or tabs."
     )

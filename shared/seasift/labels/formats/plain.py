@@ -6,22 +6,17 @@ from dataclasses import replace
 from seasift.errors import InvalidInputError
 from seasift.labels.formats import rows
 from seasift.labels.formats.rows import Context
-from seasift.labels.marks import ABSENT, DOUBTFUL, IGNORE, PRESENT, Extent, Mark
+from seasift.labels.marks import ABSENT, IGNORE, PRESENT, Extent, Mark
 from seasift.models.card import PRIORITY
-from seasift.tables.cells import Cell
 from seasift.tables.reading import Column, Row, Table
 
 FILE = ("file", "filename", "path")
 START = ("start_s", "start", "start_time", "begin", "begin_s", "onset_s", "onset")
 _END = ("end_s", "end", "end_time", "stop_s", "stop", "stop_time", "offset_s", "offset")
 _LIKE_AN_END = re.compile(r"(^|_)(end|stop|finish|until|to|dur|duration|length)(_|$)")
-_LABEL = ("label", "class", "annotation", "species")
+VERDICT = ("verdict", "present", "presence")
+LABEL = ("label", "class", "annotation", "species")
 _NOT_LABELS = {*START, *_END, "duration_s", "duration", "channel", "site"}
-_VERDICTS = {
-    **dict.fromkeys(("1", "yes", "y", "true"), PRESENT),
-    **dict.fromkeys(("0", "no", "n", "false"), ABSENT),
-    **dict.fromkeys(("?", "na", "n/a", "nan", "unsure"), DOUBTFUL),
-}
 
 
 def read(table: Table, context: Context) -> list[Mark]:
@@ -31,7 +26,7 @@ def read(table: Table, context: Context) -> list[Mark]:
         raise InvalidInputError(f"Row {table.header_row} needs the columns file and start_s.")
     if not table.rows:
         return []
-    verdicts = table.column("verdict", "present", "presence")
+    verdicts = table.column(*VERDICT)
     labels, classes = _label_columns(table, context)
     is_of_reviews = bool(verdicts and table.column("queue"))
     if is_of_reviews and context.rest_is_ambient:
@@ -46,9 +41,9 @@ def read(table: Table, context: Context) -> list[Mark]:
         if ends:
             start_s, end_s = rows.span_s(row[starts], row[ends])
         if labels:
-            said = {rows.label_name(row[labels]): _verdict(row[verdicts]) if verdicts else PRESENT}
+            said = {rows.label_name(row[labels]): rows.verdict(row[verdicts]) if verdicts else PRESENT}
         else:
-            said = {each.title: _verdict(row[each]) for each in classes}
+            said = {each.title: rows.verdict(row[each]) for each in classes}
         channel = rows.label_name(row[channels]) if channels else ""
         return [
             Mark(
@@ -81,9 +76,9 @@ def _time_columns(table: Table) -> tuple[Column | None, Column | None, Column | 
 
 def _label_columns(table: Table, context: Context) -> tuple[Column | None, list[Column]]:
     """The one that names each row's class, or else those that each answer for one class."""
-    meanings = {each: context.vocabulary.meaning(each.title) for each in table.columns}
+    meanings = {each: context.vocabulary.stated_meaning(each.title) for each in table.columns}
     classes = [each for each, meaning in meanings.items() if meaning and meaning != IGNORE]
-    labels = context.chosen_column(table, *(name for name in _LABEL if context.vocabulary.meaning(name) != IGNORE))
+    labels = context.chosen_column(table, *(name for name in LABEL if context.vocabulary.meaning(name) != IGNORE))
     if labels and classes and not context.label_column:
         raise InvalidInputError(
             f"The labels could be in {labels.title!r} or in {classes[0].title!r}. For the first give --label-column "
@@ -96,14 +91,17 @@ def _label_columns(table: Table, context: Context) -> tuple[Column | None, list[
             f"Row {table.header_row} has no column label, and a column for none of the classes: "
             f"{', '.join(context.vocabulary.classes)}. Name one with --label-column, or --label COLUMN=CLASS."
         )
-    for each in (each for each, meaning in meanings.items() if not meaning and each.name not in _NOT_LABELS):
-        words = {_word(str(row[each].value)) for row in table.rows}
-        if words <= _VERDICTS.keys() and PRESENT in map(_VERDICTS.get, words):
+    note_unread_labels(table, [each for each, meaning in meanings.items() if not meaning], context)
+    return None, classes
+
+
+def note_unread_labels(table: Table, unread: list[Column], context: Context) -> None:
+    for each in unread:
+        if each.name not in _NOT_LABELS and rows.reads_like_verdicts(table, each):
             advice = f"The column {each.title!r} reads like labels. Say so with --label {each.name}=CLASS, or =ignore."
             if context.rest_is_ambient:
                 raise InvalidInputError(advice)
             context.notes.append(advice)
-    return None, classes
 
 
 def _with_new_classes_absent(marks: list[Mark]) -> list[Mark]:
@@ -119,14 +117,3 @@ def _with_new_classes_absent(marks: list[Mark]) -> list[Mark]:
         else mark
         for mark in marks
     ]
-
-
-def _word(text: str) -> str:
-    return re.sub(r"[.,]0+$", "", text.lower())
-
-
-def _verdict(cell: Cell) -> float:
-    word = _word(rows.filled(cell, "That could mean absent or unknown: write 1, 0 or ?"))
-    if word not in _VERDICTS:
-        raise cell.fault("is not a label; write 1 (present), 0 (absent) or ? (unknown)")
-    return _VERDICTS[word]

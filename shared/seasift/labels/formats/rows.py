@@ -7,13 +7,18 @@ from pathlib import Path
 
 from seasift.errors import InvalidInputError
 from seasift.labels.audio_folder import AudioFolder
-from seasift.labels.marks import Mark, Vocabulary
+from seasift.labels.marks import ABSENT, DOUBTFUL, PRESENT, Mark, Vocabulary
 from seasift.tables.cells import Cell, is_blank, number, text
 from seasift.tables.reading import Column, Row, Table, all_faults
 
 _SECONDS = ("s", "sec", "secs", "seconds")
 _PER_HZ = {"": 1, "hz": 1, "khz": 1000}
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # which an export puts before such a name
+_VERDICTS = {
+    **dict.fromkeys(("1", "yes", "y", "true"), PRESENT),
+    **dict.fromkeys(("0", "no", "n", "false"), ABSENT),
+    **dict.fromkeys(("?", "na", "n/a", "nan", "unsure"), DOUBTFUL),
+}
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,22 @@ def label_name(cell: Cell) -> str:
     return text(cell).strip()
 
 
+def verdict(cell: Cell) -> float:
+    word = _word(filled(cell, "That could mean absent or unknown: write 1, 0 or ?"))
+    if word not in _VERDICTS:
+        raise cell.fault("is not a label; write 1 (present), 0 (absent) or ? (unknown)")
+    return _VERDICTS[word]
+
+
+def reads_like_verdicts(table: Table, column: Column) -> bool:
+    words = {_word(str(row[column].value)) for row in table.rows}
+    return words <= _VERDICTS.keys() and PRESENT in map(_VERDICTS.get, words)
+
+
+def _word(text: str) -> str:
+    return re.sub(r"[.,]0+$", "", text.lower())
+
+
 def seconds_column(table: Table, *names: str) -> Column | None:
     column = table.column(*names)
     if column and column.unit not in ("", *_SECONDS):
@@ -117,4 +138,9 @@ def band_hz(row: Row, low: Column | None, high: Column | None) -> tuple[float, f
 
 
 def other_cells(row: Row, columns: Iterable[Column]) -> dict[str, str]:
-    return {each.name: str(row[each].value).removesuffix(".0") for each in columns if not is_blank(row[each])}
+    return {each.name: as_written(row[each]) for each in columns if not is_blank(row[each])}
+
+
+def as_written(cell: Cell) -> str:
+    """A workbook gives a whole number as a float."""
+    return "" if cell.value is None else str(cell.value).removesuffix(".0")
