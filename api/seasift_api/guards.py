@@ -4,14 +4,13 @@ import re
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers
-from starlette.requests import cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from seasift.errors import InvalidInputError
 from seasift.settings import Settings
 from seasift_api.page.rendering import is_view, link
-from seasift_api.tokens import COOKIE, Right, right_of_cookie, right_of_token
+from seasift_api.tokens import Right, right_of_request
 
 _READS = {"GET", "HEAD", "OPTIONS"}
 # They hold no data, and health checks carry no token.
@@ -58,13 +57,10 @@ class Guards:
             return 400, "This Host is not ours. If it is this server's name, add it to SEASIFT_HOSTS."
         if writes and headers.get("origin", f"http://{host}").lower() not in {f"http://{host}", f"https://{host}"}:
             return 403, "A page from another site may not write here."
-        if self._settings.token is None or _OPEN_PATHS.fullmatch(scope["path"]):
+        if _OPEN_PATHS.fullmatch(scope["path"]):
             return None
-        scheme, _, offered = headers.get("authorization", "").partition(" ")
-        right = right_of_token(offered.strip(), self._settings) if scheme.lower() == "bearer" else Right.NONE
         # A browser adds the cookie by itself, so a write that rests on it must show where it came from.
-        if not right and (not writes or "origin" in headers):
-            right = right_of_cookie(cookie_parser(headers.get("cookie", "")).get(COOKIE, ""), self._settings)
+        right = right_of_request(headers, self._settings, trust_cookie=not writes or "origin" in headers)
         if not right:
             return 401, "Send the token in the header `Authorization: Bearer TOKEN`."
         if writes and right < Right.WRITE:

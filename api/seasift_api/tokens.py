@@ -5,6 +5,8 @@ import time
 from enum import IntEnum
 
 from pydantic import SecretStr
+from starlette.datastructures import Headers
+from starlette.requests import cookie_parser
 
 from seasift.settings import Settings
 
@@ -16,6 +18,16 @@ class Right(IntEnum):
     NONE = 0
     READ = 1
     WRITE = 2
+
+
+def right_of_request(headers: Headers, settings: Settings, *, trust_cookie: bool = True) -> Right:
+    if settings.token is None:
+        return Right.WRITE
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    right = right_of_token(offered.strip(), settings) if scheme.lower() == "bearer" else Right.NONE
+    if not right and trust_cookie:
+        return right_of_cookie(cookie_parser(headers.get("cookie", "")).get(COOKIE, ""), settings)
+    return right
 
 
 def right_of_token(offered: str, settings: Settings) -> Right:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+from seasift.deployments.newer_default import current_jobs, mixed_models
+from seasift.deployments.registry import current_job
 from seasift.findings.overview import totals_for
 from seasift.findings.recordings import RecordingQuery, count_flags, list_recordings
 from seasift.findings.scope import Filters
@@ -17,6 +19,7 @@ from seasift.settings import Settings
 from seasift.store.database import Database
 from seasift.store.tables import FileState
 from seasift.units import duration
+from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 
 _POLL_S = 0.2
@@ -29,18 +32,23 @@ _MOST_FILES_NAMED = 20
 def follow(database: Database, settings: Settings, job_ids: Sequence[int], workers: int | None) -> None:
     """Exits with 1 unless every job ends as done."""
     start_logging(settings, logging.ERROR)
-    states = []
+    ended = []
     for job_id in job_ids:
         job = _read(database, job_id)
         try:
             with local_pool(database, settings, workers or usable_cores(), job.deployment):
                 job = _watch(database, job)
+                _finish_current(database, job)
         except KeyboardInterrupt:
             err.print(f"Stopped. Finished files are kept: run this again, or `seasift jobs resume {job_id}`.")
             raise typer.Exit(130) from None
         _sum_up(database, job)
-        states.append(job.state)
-    if any(state != JobState.DONE for state in states):
+        ended.append(job)
+    with database() as session:
+        sites = {job.site for job in ended}
+        of_sites = [job for job in current_jobs(session, None) if job.deployment.site.name in sites]
+        print_newer_defaults(session, settings, of_sites)
+    if any(job.state != JobState.DONE for job in ended):
         raise typer.Exit(1)
 
 
@@ -55,6 +63,14 @@ def follow_unless_served(database: Database, settings: Settings, job_ids: Sequen
 def _read(database: Database, job_id: int) -> JobView:
     with database() as session:
         return describe_job(session, get_job(session, job_id))
+
+
+def _finish_current(database: Database, followed: JobView) -> None:
+    """The scan gave new files to the current model as well, and it is from that one that answers come."""
+    with database() as session:
+        current = current_job(session, followed.deployment)
+    if current and (job := _read(database, current.id)).is_active and job.id != followed.id:
+        _watch(database, job)
 
 
 def _watch(database: Database, job: JobView) -> JobView:
@@ -101,6 +117,8 @@ def _sum_up(database: Database, job: JobView) -> None:
             if count > _MOST_FILES_NAMED:
                 out.print(f"  and {count - _MOST_FILES_NAMED} more: see `seasift recordings --state {state}`.")
         totals, flagged = totals_for(session, Filters.model_validate(place)), count_flags(session, job.id)
+        stored = get_job(session, job.id)
+        mixed = mixed_models(session, job.site, stored.model) if stored.current else []
     if job.problem:
         err.print(f"Error: {job.problem}")
         return
@@ -124,4 +142,4 @@ def _sum_up(database: Database, job: JobView) -> None:
     )
     if totals.overlap_s >= 1:
         print_notes([f"Files overlap by {duration(totals.overlap_s)}, which is counted once."])
-    print_notes(totals.notes)
+    print_notes(totals.notes + mixed)

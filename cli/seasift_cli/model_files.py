@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from seasift.models.description import Description
 from seasift.models.files import default_model_bytes, read_model_file
 from seasift.models.trial import Tried, try_model
-from seasift.store.catalogue import DEFAULT, find_model
+from seasift.store.catalogue import find_model, is_default
 from seasift_cli.connection import connect, has_workspace, settings_for
 
 if TYPE_CHECKING:
     from seasift.models.model import Model
 
-MODEL_HELP = "An .onnx file, or a stored model's id or name."
+MODEL_HELP = "An .onnx file, a stored model's id or name, or `default`."
 
 
 def is_file(model: str) -> bool:
@@ -27,7 +27,7 @@ def open_model(model: str, workspace: Path | None) -> "Model":
     from seasift.models.model import Model
 
     settings = settings_for(workspace)
-    if model.casefold() == DEFAULT:
+    if is_default(model):
         return Model.load(default_model_bytes(), settings.provider)
     if is_file(model) or not (settings.database_url or has_workspace(settings)):
         return Model.load(try_file(model).onnx, settings.provider)

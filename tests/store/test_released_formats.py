@@ -1,8 +1,10 @@
 """What the released commit stored, in a workspace or a service's database, opens whole and goes on working."""
 
+import hashlib
 import io
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tarfile
@@ -11,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 import httpx2
 import pytest
 
+from seasift.models.files import EARLIER_DEFAULTS, default_sha256
 from seasift_cli.embedded.workspace import embedded_postgres
 from tests.support.client import Api
 from tests.support.housekeeping import compress, findings, review_each, reviews
@@ -104,3 +107,31 @@ def test_released_data_opens_whole_and_its_recordings_gain_identities(released_c
             names = ["a_20240101_000000.flac", NAMES[1], "a_20240101_090000.wav", NAMES[3], "a_20240101_100000.flac"]
             assert reviews(api) == dict(zip(names, NAMES, strict=True))
             assert [start[11:13] for _, start, _ in api.spans(class_="tonal")] == ["00", "01", "03", "09", "10"]
+
+
+def test_a_released_workspace_keeps_its_model_and_is_told_of_a_newer_default(released_code, tmp_path):
+    released = hashlib.sha256((released_code / "shared/seasift/models/default.onnx").read_bytes()).hexdigest()
+    assert released in EARLIER_DEFAULTS
+    is_newer, folder, workspace = released != default_sha256(), tmp_path / "audio", tmp_path / "workspace"
+    old, new = Release(released_code, {}), Release(REPOSITORY, {})
+    run = ("run", folder, "--site", "Tolsta", "--timezone", "UTC", "--workers", 1, "--workspace", workspace)
+
+    def detections(release, *options):
+        command = release.command("detections", "--format", "json", "--workspace", workspace, *options)
+        return json.loads(subprocess.run(command, env=release.env, capture_output=True, check=True).stdout)
+
+    with embedded_postgres(workspace):  # held open, to spare each command a start
+        scene(folder / NAMES[0], 9, ("tonal", 3, 3))
+        old(*run)
+        before = detections(old)
+        scene(folder / NAMES[1], 9, ("tonal", 3, 3), seed=1)
+        said = new(*run)
+        assert "2 are done (1 just now)" in said
+        after = detections(new, "--model", "default")
+        assert after[: len(before)] == before
+        assert {(each["file"], each["model"]) for each in after} == {(name, released[:12]) for name in NAMES[:2]}
+        commands = [shlex.split(line)[1:] for line in said.splitlines() if line.startswith("  seasift ")]
+        assert len(commands) == 2 * is_newer
+        for command in commands:
+            new(*command, "--workers", 1)
+        assert {each["model"] for each in detections(new)} == {default_sha256()[:12]}

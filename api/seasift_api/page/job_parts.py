@@ -1,9 +1,12 @@
 """The parts of the page that show jobs, and what a job would do."""
 
+from itertools import islice
+
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
+from seasift.deployments.newer_default import current_jobs, is_outdated, newer_default, way_back
 from seasift.deployments.registration import again
 from seasift.deployments.registry import Roots
 from seasift.deployments.request import JobRequest
@@ -11,7 +14,7 @@ from seasift.fields import Name
 from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview, read_intent
 from seasift.jobs.preview_lines import preview_lines
-from seasift.jobs.status import describe_job
+from seasift.jobs.status import describe_job, get_job
 from seasift.settings import Settings
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
@@ -29,6 +32,22 @@ def home(request: Request, database: QuickDb) -> HTMLResponse:
         latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MOST_JOBS)).all()
         jobs = [(describe_job(session, job), job.model.card["name"]) for job in latest]
     return html(request, "parts/home.html", sites=sites, jobs=jobs, most=MOST_JOBS)
+
+
+@router.get("/newer")
+def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTMLResponse:
+    """The deployments that could switch to a newer default model, and those that have."""
+    with database() as session:
+        current = current_jobs(session, site, with_others=True)
+        behind = [job for job in current if is_outdated(job.model)]
+        outdated = [
+            (job, offer, offer.job and describe_job(session, get_job(session, offer.job)))
+            for job in behind[:MOST_JOBS]
+            if (offer := newer_default(session, job))
+        ]
+        backs = ((job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job)))
+        switched = list(islice(backs, MOST_JOBS))
+        return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MOST_JOBS:]))
 
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])

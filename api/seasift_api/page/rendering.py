@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
 from seasift.report.rendering import templates
+from seasift_api.tokens import Right, right_of_request
 
 _HEADERS = {
     # Plotly styles its figures inline, and draws heat maps as data URLs.
@@ -32,8 +33,10 @@ def link(path: str, **parameters: Any) -> str:
 
 
 def html(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    has_login = request.app.state.settings.token is not None
-    page = _environment().get_template(template).render(has_login=has_login, path=request.url.path, **values)
+    settings = request.app.state.settings
+    may_write = right_of_request(request.headers, settings) == Right.WRITE
+    common = {"has_login": settings.token is not None, "may_write": may_write, "path": request.url.path}
+    page = _environment().get_template(template).render(**common, **values)
     return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
 
 

@@ -6,13 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from seasift.deployments import changes, registration, registry
+from seasift.deployments.newer_default import current_jobs
 from seasift.deployments.request import DeploymentChange
 from seasift.findings.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
+from seasift.jobs.status import get_job
 from seasift.paging import all_pages
 from seasift.store.snapshot import snapshot_of
 from seasift.store.tables import Recording
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow_unless_served
+from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.options import Format, Id, OutputFormat, SiteFilter, Workers, Workspace, with_deployment_settings
 from seasift_cli.output import out, print_pages
 
@@ -29,16 +32,22 @@ def deployments(
     context.obj = workspace
     if context.invoked_subcommand:
         return
-    with connect(settings_for(workspace)) as database:
+    settings = settings_for(workspace)
+    with connect(settings) as database:
         brief = "id site source timezone channel in_water_* model"
         print_pages(all_pages(database, list_deployments, DeploymentQuery(site=site)), DeploymentView, form, brief)
+        with database() as session:
+            print_newer_defaults(session, settings, current_jobs(session, site))
 
 
 @app.command()
 def show(context: typer.Context, deployment: Id, workspace: Workspace = None) -> None:
     """Print its settings and totals as JSON."""
-    with connect(settings_for(workspace or context.obj)) as database, snapshot_of(database) as snapshot:
-        out.print(deployment_detail(snapshot(), deployment).model_dump_json(indent=2))
+    settings = settings_for(workspace or context.obj)
+    with connect(settings) as database, snapshot_of(database) as snapshot, snapshot() as session:
+        detail = deployment_detail(session, deployment)
+        out.print(detail.model_dump_json(indent=2))
+        print_newer_defaults(session, settings, [get_job(session, detail.job)])
 
 
 @app.command()

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from seasift.archive.sources import open_source
+from seasift.deployments.newer_default import current_jobs
 from seasift.deployments.registration import submit
 from seasift.deployments.request import JobRequest
 from seasift.jobs.local_pool import usable_cores
@@ -16,6 +17,7 @@ from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow
 from seasift_cli.model_files import MODEL_HELP, is_file, try_file
+from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.options import Workers, Workspace, with_deployment_settings
 from seasift_cli.output import out, print_lines
 
@@ -44,6 +46,7 @@ def run(
                 found = make_preview(intent, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
                 print_lines(preview_lines(found))
                 out.print("\nOnly listings and headers were read. Run it without --preview to analyse.")
+                print_newer_defaults(session, settings, current_jobs(session, request.site))
                 return
             job = submit(session, request, None)
             session.commit()

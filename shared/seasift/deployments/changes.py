@@ -14,6 +14,7 @@ from seasift.jobs.ledger import request_scan
 from seasift.jobs.renames import hand_over_reviews
 from seasift.jobs.status import JobState, describe_job
 from seasift.jobs.stored_files import change_files
+from seasift.models.files import default_sha256, superseded_defaults
 from seasift.reviews.verdicts import IS_SUPERSEDED
 from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_results
@@ -103,8 +104,12 @@ def _switch_model(session: Session, registrar: Registrar, deployment: Deployment
     if job and job.current:
         return
     if job is None or describe_job(session, job).state != JobState.DONE:
-        raise ConflictError(
-            f"Model {model_id(model)} has no finished job on deployment {deployment.id}. "
-            "Run the deployment with that model, and switch when its job is done."
-        )
+        advice = "Run the deployment with that model, and switch when its job is done."
+        earlier = [each.model for each in deployment.jobs if each.model.sha256 in superseded_defaults()]
+        if earlier and model.sha256 == default_sha256():
+            advice = (
+                "It is the newer default. Run the deployment with the model `default`, and switch when its job is "
+                f"done. For the earlier default, give its id: {model_id(earlier[-1])}."
+            )
+        raise ConflictError(f"Model {model_id(model)} has no finished job on deployment {deployment.id}. {advice}")
     registrar.make_current(job)

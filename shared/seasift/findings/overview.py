@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.newer_default import NewerDefault, newer_default
 from seasift.deployments.registry import current_job, get_deployment, settings_of
 from seasift.deployments.request import DeploymentSettings
 from seasift.fields import Name
@@ -26,6 +27,9 @@ class DeploymentView(DeploymentSettings):
     model: str
     thresholds: dict[str, float]
     full_scale_db: float | None = Field(description="What the calibration comes to, in dB re 1 uPa.")
+    newer_default: NewerDefault | None = Field(
+        description="Null unless its model is an earlier default, or was adapted from one."
+    )
 
 
 class SiteView(BaseModel):
@@ -73,6 +77,7 @@ def describe_deployment(session: Session, deployment: Deployment) -> DeploymentV
         model=model_id(job.model),
         thresholds=job.thresholds,
         full_scale_db=settings.calibration.offset_db if settings.calibration else None,
+        newer_default=newer_default(session, job),
     )
 
 

@@ -13,8 +13,9 @@ from seasift.deployments.request import Channel, channel_label
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Instant, Name, ends_after_it_starts, split_at_commas, without_blanks
 from seasift.findings.notes import incompleteness, low_rates, standings_of, unevenness
+from seasift.models.files import superseded_defaults
 from seasift.paging import RowId
-from seasift.store.catalogue import card_of, find_model, model_id
+from seasift.store.catalogue import card_of, find_model, is_default, model_id
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Site
 
 ClassNames = Annotated[list[Name], BeforeValidator(split_at_commas), Field(max_length=100)]
@@ -27,7 +28,7 @@ _JOBS_OF_SITE = _JOBS.where(Deployment.site_id == bindparam("site"))
 class Filters(Input):
     site: Name | None = Field(None, description="All sites if left out.", examples=["Tolsta"])
     deployment: RowId | None = Field(None, description="A deployment's id.")
-    model: Name | None = Field(None, description="An id or name. By default each deployment's current one.")
+    model: Name | None = Field(None, description="An id, a name or `default`. Left out, each deployment's current one.")
     start: Instant | None = Field(None, description="Keep what ends after this time.")
     end: Instant | None = Field(None, description="Keep what starts before this time.")
 
@@ -117,16 +118,28 @@ def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]
     notes = []
     if filters.model:
         model = find_model(session, filters.model)
+        # An upgrade brings a new default. What was asked of the earlier one is still answered, until that is run.
+        earlier = superseded_defaults() if is_default(filters.model) else []
         wanted = {job.deployment_id for job in jobs}
-        jobs = [
-            job for job in candidates if job.model is model and job.deployment_id in wanted and is_heard_as_set(job)
-        ]
+        latest = {
+            job.deployment_id: job
+            for sha256 in (*earlier, model.sha256)
+            for job in candidates
+            if job.model.sha256 == sha256 and job.deployment_id in wanted and is_heard_as_set(job)
+        }
+        jobs = [latest[each] for each in sorted(latest)]
         if not jobs:
             raise InvalidInputError(
                 f"Model {model_id(model)} has not been run there. Run the deployment with it first."
             )
         left_out = wanted - {job.deployment_id for job in jobs}
         notes += [f"Deployment {each} is left out: this model has not been run on it." for each in sorted(left_out)]
+        notes += [
+            f"Deployment {job.deployment_id} answers with the earlier default model {model_id(job.model)}: the newer "
+            "one has not been run on it."
+            for job in jobs
+            if job.model.sha256 in earlier
+        ]
     return jobs, notes
 
 

@@ -15,6 +15,7 @@ from seasift.archive.records import FileRecord, pair_up
 from seasift.archive.sources import open_source
 from seasift.archive.survey import Found, no_recordings, survey
 from seasift.deployments.coverage import DutyCycle, Interval, Stretch, measure_coverage
+from seasift.deployments.newer_default import mixed_models
 from seasift.deployments.registry import Roots, checked_source, find_deployment, model_for, settings_of
 from seasift.deployments.request import DeploymentSettings, JobRequest, channel_number
 from seasift.deployments.timeline import FileFacts, Placement, clock_span, place
@@ -75,6 +76,7 @@ class Intent:
     card: Card
     onnx: bytes
     analysed: dict[int, StoredFile]  # the files that have scores already
+    warnings: list[str]  # from what is stored
 
 
 class _File(NamedTuple):
@@ -98,7 +100,9 @@ def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
         .where(Job.deployment_id == (deployment and deployment.id), Job.model_id == model.id)
         .filter_by(**settings.hearing(card_of(model)))
     )
-    return Intent(source, roots, settings, card_of(model), model.onnx, read_files(session, Recording.id.in_(scored)))
+    analysed = read_files(session, Recording.id.in_(scored))
+    warnings = [] if deployment else mixed_models(session, request.site, model)
+    return Intent(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
 
 
 def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
@@ -163,7 +167,7 @@ def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
             workers=workers,
             link_mbit_s=link_mbit_s if is_s3(intent.source) else None,
         ),
-        warnings=list(_warnings(kept, intent)),
+        warnings=[*intent.warnings, *_warnings(kept, intent)],
     )
 
 

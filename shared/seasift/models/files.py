@@ -1,15 +1,31 @@
 """Reads model files: the one in the package, or the user's own."""
 
+import hashlib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 from seasift.errors import InvalidInputError
 
 MAX_MODEL_BYTES = 256 * 2**20  # every worker process holds a copy
+# The SHA-256 of each default.onnx that has been released, oldest first. Names cannot tell: users' own files share them.
+EARLIER_DEFAULTS: tuple[str, ...] = (
+    "f09822c63b18cf1219e596e9e823e7d276ef8dcbcf7b3ca1fe1e85d6ddeb3447",  # seasift-default
+)
 
 
 def default_model_bytes() -> bytes:
     return files("seasift.models").joinpath("default.onnx").read_bytes()
+
+
+@cache
+def default_sha256() -> str:
+    return hashlib.sha256(default_model_bytes()).hexdigest()
+
+
+def superseded_defaults() -> list[str]:
+    """The hashes of the defaults before the one in this package, oldest first."""
+    return [each for each in EARLIER_DEFAULTS if each != default_sha256()]
 
 
 def read_model_file(path: Path | str) -> bytes:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from seasift.errors import InvalidInputError
 from seasift.models.card import Card
-from seasift.models.files import default_model_bytes
+from seasift.models.files import default_sha256
 from seasift.models.trial import Tried, default_model
 from seasift.store.tables import StoredModel
 
@@ -74,12 +74,24 @@ def add_model(session: Session, model: Tried) -> StoredModel:
     return session.scalars(stored).one()
 
 
+def is_default(reference: str) -> bool:
+    return reference.casefold() == DEFAULT
+
+
+def packaged_model(session: Session) -> StoredModel:
+    """The default in this package. Until its first run it is not stored, and this is only a description of it."""
+    if stored := session.scalar(select(StoredModel).filter_by(sha256=default_sha256())):
+        return stored
+    model = default_model()
+    return StoredModel(sha256=default_sha256(), card=model.card.model_dump(mode="json"), onnx=model.onnx)
+
+
 def find_model(session: Session, reference: str) -> StoredModel:
     """By id or by name; `default` is the one in this package."""
+    if is_default(reference):
+        return packaged_model(session)
     wanted = reference.casefold()
     models = list_models(session)
-    if wanted == DEFAULT:
-        wanted = hashlib.sha256(default_model_bytes()).hexdigest()
     matches = [
         model
         for model in models
@@ -96,6 +108,6 @@ def find_model(session: Session, reference: str) -> StoredModel:
 
 def model_to_run(session: Session, reference: str) -> StoredModel:
     """As `find_model`, but the default model is stored on its first use."""
-    if reference.casefold() == DEFAULT:
+    if is_default(reference):
         return add_model(session, default_model())
     return find_model(session, reference)

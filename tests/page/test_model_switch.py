@@ -1,0 +1,42 @@
+"""Running a newer default model and switching to it and back, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.page.test_journey import SITE, look
+from tests.support.browser import CHROMIUM, browser
+from tests.support.earlier_default import store_earlier_default
+from tests.support.scenes import scene
+from tests.support.served import served
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
+
+
+def test_the_page_runs_the_newer_default_switches_and_switches_back(bench, monkeypatch):
+    earlier = store_earlier_default(bench.database, monkeypatch)
+    scene(bench.folder / "a_20240101_100000.wav", 9, ("tonal", 3, 3))
+    bench.run(site=SITE, model=earlier, thresholds={"tonal": 0.5})
+    with served(bench) as client, browser(str(client.base_url)) as page:
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto("/")
+        expect(page.locator("#newer")).to_contain_text("thresholds that you set")
+        look(page, "newer-home")
+        page.get_by_role("button", name="Run the newer model").click()
+        expect(page.locator("#newer .state")).to_have_text("scanning")
+        page.get_by_role("link", name=SITE).click()
+        expect(page.locator("#newer .state")).to_have_text("scanning")
+        expect(page.locator("#newer button")).to_have_count(0)
+        bench.work()
+        expect(switch := page.get_by_role("button", name="Switch to it")).to_be_visible()
+        look(page, "newer-done")
+        switch.click()
+        page.get_by_text("Switched to the newer default").wait_for()
+        assert bench.get("/deployments/1")["model"] != earlier
+        bench.work()
+        page.reload()
+        page.get_by_text("Switched to the newer default").click()
+        look(page, "newer-switched")
+        page.get_by_role("button", name="Switch back to earlier").click()
+        expect(page.locator("#newer")).to_be_visible()
+        assert bench.get("/deployments/1")["model"] == earlier
+        assert page.faults == []
