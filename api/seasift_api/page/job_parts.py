@@ -23,6 +23,7 @@ from seasift_api.page.rendering import html
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
 MOST_JOBS = 50
+MOST_OFFERS = 12  # of a newer model; more would push the page itself out of sight
 
 
 @router.get("/home")
@@ -42,12 +43,12 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
         behind = [job for job in current if is_outdated(job.model)]
         outdated = [
             (job, offer, offer.job and describe_job(session, get_job(session, offer.job)))
-            for job in behind[:MOST_JOBS]
+            for job in behind[:MOST_OFFERS]
             if (offer := newer_default(session, job))
         ]
         backs = ((job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job)))
         switched = list(islice(backs, MOST_JOBS))
-        return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MOST_JOBS:]))
+        return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MOST_OFFERS:]))
 
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])
