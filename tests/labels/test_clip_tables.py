@@ -73,6 +73,12 @@ def test_where_keeps_some_rows(read, where, kept):
     assert "".join(certain(read(KINDS, names=NAMES, where=where))) == kept
 
 
+def test_where_keeps_rows_as_people_type_them_and_counts_the_rest(read):
+    text = "file,use,tonal\na.wav,Check.,1.0E+00\nb.wav,\uff43heck,0\nc.wav,chek,0\n"
+    labels = read(text, where=["use=check"])
+    assert (certain(labels), labels.notes) == ({"a": {"tonal": 1}, "b": {"tonal": 0}}, ["--where keeps 2 of 3 rows."])
+
+
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [

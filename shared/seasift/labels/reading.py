@@ -76,7 +76,7 @@ def read_labels(
     if not any(each.marks or options.rest_is_ambient for each in recordings):
         raise InvalidInputError("The labels hold no labelled frames or sounds.")
     absent_elsewhere = sought if options.rest_is_ambient else ()
-    notes = list(dict.fromkeys(reader.notes))
+    notes = list(dict.fromkeys(reader.notes + reader.row_filter.notes))
     if any(len(target) > 1 for each in recordings for mark in each.marks for target in mark.targets):
         notes.append(ANY_OF_NOTE)
     recordings = _with_gains(recordings, options.gains)
@@ -121,7 +121,7 @@ class _Reader:
             data = stream.read(MAX_BYTES + 1)
         try:
             if len(data) <= MAX_BYTES and (lines := audacity.lines_of(data)) is not None:
-                self._refuse_where("Audacity's labels")
+                self._refuse_where("Audacity's labels" if lines else "Empty files")
                 marks = audacity.read(lines, context)
             else:
                 table, read = _table_and_reader(data)

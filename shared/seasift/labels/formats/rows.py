@@ -104,7 +104,7 @@ def reads_like_verdicts(table: Table, column: Column) -> bool:
 
 
 def _word(text: str) -> str:
-    return re.sub(r"[.,]0+$", "", text.lower())
+    return re.sub(r"([.,]0+)?(e[-+]?0+)?$", "", text.lower())
 
 
 def seconds_column(table: Table, *names: str) -> Column | None:
