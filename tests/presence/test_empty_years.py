@@ -22,8 +22,7 @@ def site(bench, request):
         plant(bench, files(EARLY), "early")
         plant(bench, files(LATE), "late")
     else:
-        # Neither end is a lone file, which would be taken for a clock that was reset.
-        plant(bench, files([*EARLY, "2000-01-01 10:30", "2000-01-01 10:40", *LATE, "2020-06-01 10:30"]))
+        plant(bench, files([*EARLY, *LATE]), stray_dates="accept")
     return bench
 
 
