@@ -49,6 +49,9 @@ def test_a_sound_is_heard_at_its_stated_ratio_and_marked_where_it_lies():
     assert labels.tolist() == [1, 0, 0]
     rows, columns = np.nonzero(marks["tonal"])
     assert (set(rows), set(columns)) == ({5}, {10, 11, 12, 13, 14})
+    mirrored, marks = judge(scene, loss_db, kept=0.6)
+    assert mirrored[0] == 1 and set(np.nonzero(marks["tonal"])[1]) == set(range(10, 20))
+    assert np.isnan(judge(scene, loss_db, kept=0.35)[0][0])
 
 
 FROZEN = {

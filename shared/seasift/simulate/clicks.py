@@ -5,17 +5,21 @@ import numpy as np
 from seasift.frontends.filterbank import FRAME_S
 from seasift.simulate.dice import Curve, Dice
 from seasift.simulate.scene import BUZZ, CLICK, Scene, echoes, short_echoes
-from seasift.simulate.spectra import GRID_HZ, absorption, add_db, hump, ripple
+from seasift.simulate.spectra import GRID_HZ, absorption, add_db, high_pass, hump, ripple
 from seasift.simulate.track import Track
 
 _ANGLES = 8  # shapes of one animal's click, from on its beam to well off it
 
 
 def dolphins(scene: Scene) -> None:
-    """One animal or a school, from dolphins that peak far above the band to killer whales at 12 kHz."""
+    """One animal or a school, from dolphins that peak far above the band to distant pilot whales at 4 kHz."""
     dice, track = scene.dice, scene.track()
-    peak_hz = dice.log(22_000, 90_000) if dice.chance(0.75) else dice.log(10_000, 28_000)
+    peak_hz = dice.log(22_000, 90_000) if dice.chance(0.6) else dice.log(4000, 28_000)
     species_db = hump(peak_hz, dice.log(7, 36), dice.uniform(4, 20))
+    if dice.chance(0.2):  # close by, or off the beam, a click is nearly as loud in every band as the sea is
+        species_db = scene.background_db + hump(peak_hz, dice.uniform(2, 8), dice.uniform(0, 4))
+        species_db += high_pass(dice.log(500, 3000), 18)
+        species_db -= species_db.max()
     if dice.chance(0.4):  # near animals are heard down to a kilohertz
         species_db = add_db(species_db, hump(dice.log(3000, 15_000), 8, 3) - dice.uniform(8, 35))
     species_db += _banding(dice)
@@ -23,8 +27,8 @@ def dolphins(scene: Scene) -> None:
     for _ in range(dice.pick(1, 1, dice.count(2, 4), dice.count(3, 16))):
         _animal(track, _train(dice), species_db + absorption(dice.log(0.02, 1.5)), dice.lognormal(0, spread))
     path = short_echoes(track)
-    if dice.chance(0.5 if peak_hz < 28_000 else 0.1):  # low clicks carry far, and ring on over a shelf
-        path = echoes(track, spread_s=dice.log(0.003, 0.05), tail_s=dice.log(0.003, 0.04), tail_db=dice.uniform(-8, 8))
+    if dice.chance(0.5 if peak_hz < 28_000 else 0.2):  # low clicks carry far, and ring on over a shelf
+        path = echoes(track, spread_s=dice.log(0.003, 0.2), tail_s=dice.log(0.003, 0.06), tail_db=dice.uniform(-8, 8))
     scene.add(track, CLICK, dice.skewed(13, 52), path=path, name="clicks")
 
 
@@ -66,21 +70,21 @@ def beaked_whales(scene: Scene) -> None:
 def sperm_whales(scene: Scene) -> None:
     """Slow, low clicks of several pulses, with echoes from surface and bottom; also codas and creaks."""
     dice, track = scene.dice, scene.track()
-    range_km = dice.log(0.3, 10)
-    for _ in range(dice.pick(1, dice.count(2, 4), dice.count(2, 9))):
-        shape_db = hump(dice.log(1800, 15_000), dice.uniform(7, 18), dice.uniform(4, 14))
+    range_km, peak_hz = dice.log(0.2, 10), dice.log(1200, 14_000)
+    for _ in range(dice.pick(1, 1, dice.count(2, 4), dice.count(2, 9), dice.count(5, 20))):
+        shape_db = hump(peak_hz * dice.lognormal(0, 0.25), dice.uniform(5, 18), dice.uniform(3, 14))
         shape_db += absorption(range_km * dice.uniform(0.6, 1.4)) + ripple(dice, 3, 3)
         shapes = track.pulse_shapes(shape_db[None], echo=0.9)
         times_s = _sperm_train(dice)
         sizes = dice.lognormal(0, 0.5) * np.exp(0.3 * dice.wander(len(times_s), 2))
-        sizes *= dice.lognormal(0, 0.15, len(times_s))
+        sizes *= dice.lognormal(0, dice.log(0.03, 0.3), len(times_s))
         pulse_gap_s, fading = dice.uniform(0.002, 0.008), dice.uniform(0.03, 0.6)
         for echo_s, echo in ((0, 1), (dice.log(0.005, 0.6), dice.uniform(0, 0.8))):
             for pulse in range(4):
                 at_s = times_s + echo_s + pulse * pulse_gap_s
                 track.put_pulses(at_s, sizes * echo * fading**pulse, shapes, np.zeros(len(at_s), np.int64))
-    path = echoes(track, spread_s=0.01, tail_s=dice.log(0.001, 0.06), tail_db=dice.uniform(-15, 8))
-    scene.add(track, CLICK, dice.skewed(17, 48), path=path, name="clicks")
+    path = echoes(track, spread_s=dice.log(0.003, 0.2), tail_s=dice.log(0.001, 0.12), tail_db=dice.uniform(-15, 15))
+    scene.add(track, CLICK, dice.skewed(15, 58), path=path, name="clicks")
 
 
 def _banding(dice: Dice) -> Curve:
@@ -95,12 +99,12 @@ def _sperm_train(dice: Dice) -> Curve:
         return np.asarray(dice.uniform(0, 1.5) + np.cumsum(gaps_s))
     if dice.chance(0.08):  # a creak
         return dice.beats(dice.log(0.011, 0.1), FRAME_S, jitter=0.02, drift=0.3)
-    interval_s = dice.log(0.35, 1.2)
-    return dice.uniform(0, interval_s) + dice.beats(interval_s, FRAME_S, jitter=0.03, drift=0.05)
+    interval_s = dice.log(0.3, 1.2)
+    return dice.uniform(0, interval_s) + dice.beats(interval_s, FRAME_S, jitter=dice.log(0.005, 0.06), drift=0.05)
 
 
 def _train(dice: Dice) -> Curve:
-    interval_s = dice.log(0.012, 0.45)
+    interval_s = dice.log(0.012, 0.3) if dice.chance(0.7) else dice.log(0.15, 0.6)
     length_s = max(dice.pick(dice.log(0.3, 3), 4), 6 * interval_s)
     times_s = dice.beats(interval_s, length_s, jitter=dice.log(0.005, 0.4), drift=dice.log(0.03, 0.7))
     kept = dice.random(len(times_s)) > dice.pick(0, 0, dice.uniform(0, 0.3))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seasift.frontends.filterbank import FRAME_S
-from seasift.simulate.scene import LOW_TONE, PING, TONE, Scene, long_echoes
+from seasift.simulate.scene import LOW_TONE, PING, TONE, Scene, long_echoes, short_echoes
 from seasift.simulate.spectra import hump, ripple
 from seasift.simulate.track import gate, overtones
 
@@ -27,7 +27,7 @@ def sonar(scene: Scene) -> None:
 
 
 def pinger(scene: Scene) -> None:
-    """Net pingers, seal scarers and modems: exact tones, alone, in volleys or hopping."""
+    """Net pingers, long-toned seal scarers and modems: exact tones, alone, in volleys or hopping."""
     dice, track = scene.dice, scene.track()
     pitch_hz = dice.pick(10_000, dice.log(2500, 20_000), dice.log(8000, 40_000)) * dice.uniform(0.95, 1.05)
     kind = dice.pick("beep", "beep", "volley", "hops")
@@ -42,6 +42,28 @@ def pinger(scene: Scene) -> None:
     scene.add(track, PING, dice.uniform(5, 45), path=long_echoes(track))
 
 
+def deterrent(scene: Scene) -> None:
+    """Seal scarers at fish farms: volleys of very short tones on a machine's beat, from several units, near or far."""
+    dice, track = scene.dice, scene.track()
+    pitch_hz = dice.pick(dice.uniform(9500, 10_800), dice.log(4500, 20_000))
+    length_s, interval_s = dice.pick((0.0014, 0.04), (0.002, 0.022), (dice.log(0.001, 0.015), dice.log(0.015, 0.12)))
+    harmonics = overtones(dice, dice.count(1, 4), dice.uniform(8, 40))
+    hop, edge = dice.pick(0, 0, dice.uniform(0.05, 0.5)), dice.pick(0.002, dice.uniform(0.05, 0.5))
+    length_s *= dice.uniform(0.8, 1.25)
+    pulses = [
+        track.voice(np.full(2, pitch_hz * 2 ** (hop * step)), length_s, harmonics, gate(edge))
+        for step in (np.linspace(-1, 1, 8) if hop else [0])
+    ]
+    for _ in range(dice.pick(1, 1, 1, dice.count(2, 4))):
+        volley_s = dice.pick(2.25, 5, dice.log(0.3, 3))
+        times_s = dice.beats(interval_s * dice.uniform(0.9, 1.1), volley_s, jitter=dice.pick(0, 0, 0, 0.3))
+        times_s += (FRAME_S - volley_s) * dice.random()
+        sizes = np.full(len(times_s), dice.lognormal(0, 0.7))
+        track.put_pulses(times_s, sizes, np.array(pulses), dice.integers(len(pulses), size=len(times_s)))
+    path = dice.pick(None, short_echoes(track), long_echoes(track))
+    scene.add(track, PING, dice.uniform(8, 62), path=path)
+
+
 def impacts(scene: Scene) -> None:
     """Pile strikes and air guns on a beat, or one explosion with its bubble's pulses."""
     dice, track = scene.dice, scene.track()
@@ -54,7 +76,7 @@ def impacts(scene: Scene) -> None:
         times_s = dice.log(0.01, 0.15) * np.arange(dice.count(1, 3)) + dice.uniform(0, 2)
     for time_s in times_s + dice.uniform(0, 0.7):
         track.put(time_s, blow, dice.uniform(0.6, 1))
-    colour_db = hump(dice.log(40, 1200), 9, dice.uniform(4, 14)) + ripple(dice, 3, 3)
+    colour_db = hump(dice.log(40, 600), dice.uniform(4, 9), dice.uniform(6, 14)) + ripple(dice, 3, 3)
     scene.add(track, LOW_TONE, dice.uniform(12, 55), colour_db=colour_db, path=long_echoes(track))
 
 

@@ -25,17 +25,23 @@ def flow(scene: Scene) -> None:
 def knocks(scene: Scene) -> None:
     """Something bumps the frame, by chance or in time with the strum, and may bounce."""
     dice, track = scene.dice, scene.track()
-    lowest_hz = dice.log(40, 2500)
+    # What swings on a beat is heavy, and thuds. A sharp, high, even train is a sperm whale.
+    on_a_beat = dice.chance(0.4)
+    lowest_hz = dice.log(40, 500 if on_a_beat else 2500)
     modes_hz = lowest_hz * np.exp(dice.uniform(0, dice.uniform(1, 4), dice.count(3, 12)))
     knock = track.ring(modes_hz, min(dice.log(1.5, 30) / lowest_hz, 0.1))
     crack = track.burst(5e-5, dice.log(2e-4, 0.004))[: len(knock)]
-    knock[: len(crack)] += dice.log(0.01, 2) * crack
-    regular = dice.beats(dice.log(0.06, 1.5), FRAME_S, jitter=dice.log(0.01, 0.3)) + dice.uniform(0, 0.5)
-    for time_s in regular if dice.chance(0.5) else dice.arrivals(dice.log(0.5, 8), FRAME_S):
+    knock[: len(crack)] += dice.log(0.01, 0.2 if on_a_beat else 1) * crack
+    regular = dice.beats(dice.log(0.06, 1.5), FRAME_S, jitter=dice.log(0.03, 0.3)) + dice.uniform(0, 0.5)
+    for time_s in regular if on_a_beat else dice.arrivals(dice.log(0.5, 8), FRAME_S):
         size = dice.lognormal(0, 0.6)
         for bounce in range(dice.count(1, 3)):
             track.put(time_s + bounce * dice.uniform(0.01, 0.05), knock, size * 0.5**bounce)
-    scene.add(track, PING, dice.uniform(8, 45), colour_db=low_pass(dice.log(1000, 30_000), dice.uniform(3, 12)))
+    colour_db = low_pass(dice.log(500, 4000 if on_a_beat else 30_000), dice.uniform(3, 12))
+    if on_a_beat:
+        scene.add(track, LOW_TONE, dice.uniform(12, 50), colour_db=colour_db)
+    else:
+        scene.add(track, PING, dice.uniform(8, 45), colour_db=colour_db)
 
 
 def chain(scene: Scene) -> None:

@@ -19,7 +19,7 @@ def humpbacks(scene: Scene) -> None:
             unit = dice.pick(*units)
             track.put(time_s, unit, size * dice.lognormal(0, 0.2))
             time_s += len(unit) / track.rate_hz * dice.uniform(1.1, 2.5) + dice.uniform(0.05, 0.8)
-    colour_db = low_pass(dice.log(700, 6000), dice.uniform(3, 12)) + ripple(dice, dice.uniform(2, 6), 2)
+    colour_db = low_pass(dice.log(700, 5500), dice.uniform(6, 12)) + ripple(dice, dice.uniform(2, 6), 2)
     colour_db += absorption(dice.log(0.1, 6))
     scene.add(track, LOW_TONE, dice.uniform(12, 62), colour_db=colour_db, path=long_echoes(track))
 
@@ -34,7 +34,7 @@ def _song_unit(track: Track) -> Audio:
         octaves += dice.normal(0.15, 0.7) * share ** dice.log(0.5, 5)
     if dice.chance(0.5):
         octaves += dice.log(0.004, 0.06) * dice.wander(300, dice.log(10, 70))
-    harmonics = overtones(dice, int(dice.integers(3, 45)), dice.uniform(8, 20) if squeak else dice.uniform(2, 13))
+    harmonics = overtones(dice, int(dice.integers(3, 45)), dice.uniform(8, 20) if squeak else dice.uniform(3, 13))
     contour_hz = np.minimum(pitch_hz * 2 ** (octaves - octaves.mean()), 4500)
     unit = track.voice(contour_hz, length_s, harmonics, swell(dice, 3, dice.log(2, 30)))
     if dice.chance(0.25):  # rasped

@@ -1,13 +1,19 @@
 """What a recorder adds to a scene and takes from it: its own noises, response, band and clipping."""
 
+import io
+
 import numpy as np
+import soundfile
 from scipy import fft
 
 from seasift.frontends.filterbank import FRAME_S
+from seasift.models.framing import mirror_out
 from seasift.simulate.dice import Audio, Curve, Dice
 from seasift.simulate.scene import LOW_TONE, PING, TONE, Scene
 from seasift.simulate.spectra import GRID_HZ, add_db, gains, high_pass, hump, low_pass, ripple
 from seasift.simulate.track import gate, overtones
+
+_MP3_RATES_HZ = (32_000, 44_100, 48_000)
 
 
 def electronics(scene: Scene) -> None:
@@ -33,9 +39,9 @@ def storage(scene: Scene) -> None:
         scene.add(track, TONE, dice.uniform(5, 25))
         return
     tick = track.burst(1e-5, dice.log(2e-5, 0.001))
-    times_s = dice.uniform(0, 0.5) + dice.beats(dice.log(0.02, 1.5), dice.pick(3, dice.uniform(0.3, 2)))
+    times_s = dice.uniform(0, 0.5) + dice.beats(dice.log(0.02, 0.3), dice.pick(3, dice.uniform(0.3, 2)))
     track.put_pulses(times_s, np.ones(len(times_s)), tick[None], np.zeros(len(times_s), np.int64))
-    scene.add(track, PING, dice.uniform(8, 35), colour_db=low_pass(dice.log(300, 20_000), 6))
+    scene.add(track, PING, dice.uniform(8, 25), colour_db=low_pass(dice.log(300, 8000), 6))
 
 
 def calibration(scene: Scene) -> None:
@@ -56,8 +62,11 @@ def record(scene: Scene, rate_hz: int) -> tuple[Audio, Curve]:
     response_db[scene.band_hz < GRID_HZ] = -200
     sea_db = scene.background_db + response_db
     mid_db = float(np.interp(min(8000, 0.5 * scene.band_hz), GRID_HZ, sea_db))
-    own_db = mid_db + dice.uniform(-35, 3) + add_db(0 * GRID_HZ, low_pass(dice.log(10, 300), 4) + 12)
-    if edited := scene.fixed_snr_db is None and dice.chance(0.15):  # filtered afterwards, by whoever made the clip
+    own_db = (
+        mid_db + dice.uniform(-35, -12 if scene.real else 3) + add_db(0 * GRID_HZ, low_pass(dice.log(10, 300), 4) + 12)
+    )
+    # Filtered afterwards, by whoever made the clip. Nothing would tell whether a real clip's sound survived that.
+    if edited := scene.fixed_snr_db is None and not scene.real and dice.chance(0.15):
         edit_db = _edit(dice)
         response_db, sea_db = response_db + edit_db, sea_db + edit_db
         own_db -= dice.uniform(0, 40)
@@ -71,7 +80,7 @@ def record(scene: Scene, rate_hz: int) -> tuple[Audio, Curve]:
     if dice.chance(0.06):
         limit = max(dice.log(0.05, 0.7), 2.5 * float(audio.std()))
         audio = np.clip(audio, -limit, limit)
-    if dice.chance(0.5 if edited else 0.04):
+    if dice.chance(0.5 if edited else 0.04) and not scene.real:
         # Rounding to a few bits. Under a slow, smooth signal its error comes in buzzing bursts.
         step = min(float(audio.std()) * dice.log(0.003, 0.5), 2 * float(np.diff(audio).std()) * dice.log(0.3, 10))
         audio = np.round(audio / step + dice.random()) * step
@@ -79,7 +88,18 @@ def record(scene: Scene, rate_hz: int) -> tuple[Audio, Curve]:
     if dice.chance(0.04):  # a fade, or an amplifier settling
         ramp = np.clip(np.arange(len(audio), dtype=np.float32) / (rate_hz * dice.log(0.05, 3)), 0.01, 1)
         audio *= ramp[:: dice.pick(1, -1)]
+    if rate_hz in _MP3_RATES_HZ and scene.fixed_snr_db is None and dice.chance(0.08):
+        audio = _through_mp3(dice, audio, rate_hz)
     return np.asarray(audio, np.float32), add_db(sea_db, own_db) - sea_db
+
+
+def _through_mp3(dice: Dice, audio: Audio, rate_hz: int) -> Audio:
+    """Live streams and published clips are compressed with loss, which leaves holes, and smears clicks."""
+    packed = io.BytesIO()
+    quality = {"compression_level": dice.uniform(0.4, 0.8), "bitrate_mode": "CONSTANT"}
+    soundfile.write(packed, 0.7 * audio / np.abs(audio).max(), rate_hz, format="MP3", **quality)
+    packed.seek(0)
+    return mirror_out(soundfile.read(packed, len(audio), dtype="float32")[0], len(audio))
 
 
 def _response(dice: Dice) -> Curve:

@@ -30,7 +30,7 @@ def whistles(scene: Scene) -> None:
         sound = track.voice(np.minimum(pitch_hz, 0.487 * track.rate_hz), length_s, harmonics, loudness)
         track.put(dice.uniform(0.2 - length_s, 2.8), sound, dice.lognormal(0, spread))
     colour_db = absorption(dice.uniform(0, 3)) + ripple(dice, dice.uniform(0, 3), 3)
-    scene.add(track, TONE, dice.skewed(8, 42), colour_db=colour_db, path=long_echoes(track), name="tonal")
+    scene.add(track, TONE, _snr_db(dice, 8, 42), colour_db=colour_db, path=long_echoes(track), name="tonal")
 
 
 def calls(scene: Scene) -> None:
@@ -55,7 +55,12 @@ def calls(scene: Scene) -> None:
             upper = track.voice(upper_hz, length_s * dice.uniform(0.5, 1), overtones(dice, 4, 6), swell(dice, 3))
             track.put(start_s, upper, size * dice.log(0.2, 1.5))
     colour_db = hump(dice.log(1500, 9000), dice.uniform(4, 14), dice.uniform(1, 8)) + absorption(dice.log(0.1, 4))
-    scene.add(track, TONE, dice.skewed(10, 45), colour_db=colour_db, path=long_echoes(track), name="tonal")
+    scene.add(track, TONE, _snr_db(dice, 9, 45), colour_db=colour_db, path=long_echoes(track), name="tonal")
+
+
+def _snr_db(dice: Dice, low_db: float, high_db: float) -> float:
+    """Mostly faint, but an animal beside the hydrophone must not pass for a machine by its loudness."""
+    return dice.uniform(high_db - 7, high_db + 20) if dice.chance(0.12) else dice.skewed(low_db, high_db)
 
 
 def _contour(dice: Dice, centre_hz: float) -> tuple[Curve, float]:
