@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import soundfile
 
 from seasift.errors import InvalidInputError
-from seasift.frontends.relative import SHAPES, views
+from seasift.frontends.relative import views
 from seasift.models.model import Model
 from seasift_cli.commands import train as command
 from seasift_cli.main import app
@@ -23,7 +24,8 @@ def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("labels.csv", "give --recipe"),
+        ("--hold-out 0.1", "for labels"),
+        ("labels.csv --folds 3", "takes no --folds"),
         ("--recipe stacked", "needs labels"),
         ("--recipe stacked labels.csv --folds 3", "takes no --folds"),
     ],
@@ -72,19 +74,45 @@ def test_a_tiny_run_writes_a_model_that_its_seed_fixes(tmp_path, request):
 
 
 @pytest.mark.slow
-def test_the_exported_graph_agrees_with_torch():
+def test_the_shipped_file_holds_its_whole_network_and_agrees_with_torch():
     torch = pytest.importorskip("torch")
-    from seasift.models.stamp import with_card
-    from seasift_training.default.network import Network, Scorer
-    from seasift_training.export import export_graph
+    from seasift.models.files import default_model_bytes
+    from seasift_training.default.network import Network
+    from seasift_training.default.weights import start_from
     from tests.support.default_model import default_model
 
-    torch.manual_seed(0)
-    network, audio = Network(3).eval(), sea(3, events=[("tonal", 0, 3), ("clicks", 0, 3)])
+    network, audio = Network().eval(), sea(3, events=[("tonal", 0, 3), ("clicks", 0, 3)])
+    start_from(network, default_model_bytes())
     outputs = network(*(torch.from_numpy(view)[None] for view in views(audio, 48_000).values()))
-    model = Model.load(with_card(export_graph(Scorer(network), SHAPES), default_model().card))
-    np.testing.assert_allclose(model.run(audio, 48_000), outputs.classes.sigmoid()[0].detach(), atol=1e-4)
-    np.testing.assert_allclose(model.run(audio, 48_000, "embedding"), outputs.embedding[0].detach(), atol=1e-4)
+    np.testing.assert_allclose(
+        default_model().run(audio, 48_000, "embedding"), outputs.embedding[0].detach(), atol=1e-3
+    )
+
+
+def warble(path, seed, present):
+    """Quiet sea, and perhaps a sound that the simulator does not make."""
+    audio, time_s = sea(3, seed=seed), np.arange(3 * 48_000) / 48_000
+    gate = (time_s + seed / 7) % 0.5 < 0.2
+    bands = sum(np.sin(2 * np.pi * pitch_hz * time_s + 8 * np.sin(2 * np.pi * 31 * time_s)) for pitch_hz in (700, 1900))
+    path.parent.mkdir(exist_ok=True, parents=True)
+    soundfile.write(path, audio + present * audio.std() * gate * bands, 48_000)
+    return soundfile.read(path, dtype="float32")[0]
+
+
+@pytest.mark.slow
+def test_a_users_clips_teach_the_shipped_network_a_class_of_their_own(tmp_path, request, capsys):
+    request.addfinalizer(lambda: pytest.importorskip("torch").set_flush_denormal(False))
+    pytest.importorskip("torch")
+    for seed in range(10):
+        warble(tmp_path / "clips" / ("warbler" if seed % 2 else "ambient") / f"{seed}.wav", seed, seed % 2)
+    options = ("--label", "warbler", "--scenes", 500, "--epochs", 10, "--trial-hours", 0, "--credit", "By us.")
+    train(tmp_path / "clips", "-o", tmp_path / "mine.onnx", *options)
+    model = Model.load((tmp_path / "mine.onnx").read_bytes())
+    assert (model.card.name, model.card.class_names) == ("mine", ("tonal", "clicks", "vessel", "warbler"))
+    assert model.card.description.endswith("By us.") and "did not learn from" in capsys.readouterr().out
+    absent, present = (model.run(warble(tmp_path / "new.wav", 99, each), 48_000)[3] for each in (0, 1))
+    assert absent < 0.5 < present
+    assert model.run(sea(3, events=[("tonal", 0, 3)]), 48_000)[0] > 0.9
 
 
 @pytest.mark.slow
@@ -102,5 +130,5 @@ def test_calibration_undoes_overconfidence_and_thresholds_keep_every_rate():
     assert choose_threshold("tonal", quiet, [quiet]) == 0.5
     assert choose_threshold("tonal", quiet[:0], [quiet]) == 0.5, "a tiny run may hold out no negative"
     assert (noisy >= choose_threshold("tonal", quiet, [quiet, noisy])).mean() <= 0.001
-    assert 0.01 < (noisy >= choose_threshold("tonal", noisy, [quiet])).mean() <= 0.02
-    assert (noisy >= choose_threshold("vessel", noisy, [quiet])).mean() <= 0.001
+    assert 0.02 < (noisy >= choose_threshold("tonal", noisy, [quiet])).mean() <= 0.03
+    assert (noisy >= choose_threshold("minke", noisy, [quiet])).mean() <= 0.003

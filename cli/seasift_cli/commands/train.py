@@ -1,4 +1,4 @@
-"""`seasift train`: a published method on your own labels, or the default model again from a seed."""
+"""`seasift train`: the default recipe or a published method, on your own labels."""
 
 from enum import StrEnum
 from importlib.util import find_spec
@@ -25,9 +25,11 @@ class Recipe(StrEnum):
     WHISTLE_CONTOUR = "whistle-contour"
 
 
+_MAX_CREDIT = 1500
+_UNNAMED = {Recipe.DEFAULT: "trained"}  # `default` always means the shipped model
 _LEARNING = {"name", "split", "epochs", "batch_size", "learning_rate"}
 _OPTIONS_OF = {
-    Recipe.DEFAULT: {"scenes", "epochs", "trial_hours"},
+    Recipe.DEFAULT: {"name", "split", "epochs", "scenes", "trial_hours", "from_scratch", "hold_out", "credit"},
     Recipe.STACKED: _LEARNING | {"weights"},
     Recipe.STANDARD: _LEARNING | {"weights"},
     Recipe.WHISTLE_VGG16: _LEARNING | {"folds", "trials", "response", "weights"},
@@ -52,39 +54,42 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 1,
     epochs: Annotated[int | None, typer.Option(min=1, max=1000, help="The most passes over the examples.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, max=256, help="Cores to use; all by default.")] = None,
-    name: Annotated[str | None, _option(_PAPERS, "For jobs. Default: the name in --output, or the recipe's.")] = None,
-    split: Annotated[Split | None, _option(_PAPERS, "What stays on one side. Default: day.")] = None,
+    name: Annotated[str | None, typer.Option(help="For jobs. Default: the name in --output, or the recipe's.")] = None,
+    split: Annotated[Split | None, typer.Option(help="What stays on one side of the test. Default: day.")] = None,
     batch_size: Annotated[int | None, _option(_PAPERS, "Default: 32.", min=1, max=4096)] = None,
     learning_rate: Annotated[float | None, _option(_PAPERS, "Adam's.", min=1e-9, max=1)] = None,
     folds: Annotated[int | None, _option(_PAPERS, "Of cross-validation: 5. With 1, one split.", min=1, max=20)] = None,
     trials: Annotated[int | None, _option(_PAPERS, "Of an Optuna search. Default: none.", min=1, max=1000)] = None,
     response: Annotated[Path | None, _option(_PAPERS, "A table of frequency_hz and response_db, to whiten by.")] = None,
     weights: Annotated[Path | None, _option(_PAPERS, "The backbone's weights, instead of a download.")] = None,
-    scenes: Annotated[int | None, _option(_DEFAULT, "Simulated: 60,000.", min=100, max=1_000_000)] = None,
-    trial_hours: Annotated[
-        float | None, _option(_DEFAULT, "Of each empty sea, for thresholds: 10.", min=0, max=100)
+    from_scratch: Annotated[
+        bool | None,
+        typer.Option("--from-scratch", help="Do not start from the shipped weights.", rich_help_panel=_DEFAULT),
     ] = None,
+    scenes: Annotated[
+        int | None, _option(_DEFAULT, "Simulated: 12,000, or from scratch 70,000.", min=100, max=1_000_000)
+    ] = None,
+    trial_hours: Annotated[
+        float | None, _option(_DEFAULT, "Of each empty sea, for thresholds: 5, or from scratch 10.", min=0, max=100)
+    ] = None,
+    hold_out: Annotated[
+        float | None, _option(_DEFAULT, "The share of the labels that is kept for a test: 0.2.", min=0, max=0.9)
+    ] = None,
+    credit: Annotated[str | None, _option(_DEFAULT, "Whose audio and labels it learned from, for its card.")] = None,
 ) -> None:
-    """Train a published method on your labels, or the default model from simulation. Uses a GPU if there is one."""
+    """Teach the default model your labels, or train a published method on them. Uses a GPU if there is one.
+
+    With no labels, the default recipe learns from simulation alone.
+    """
     known = set().union(*_OPTIONS_OF.values())
     given = {key: value for key, value in locals().items() if key in known and value is not None}
     _check(recipe, given, has_labels=bool(labels), reading=reading)
     if output.exists():
         raise InvalidInputError(f"{output} already exists. Name another file with --output.")
     require_writable(output)
+    given.setdefault("name", _UNNAMED.get(recipe, recipe.value) if output.stem == "model" else output.stem[:100])
     with stages() as stage:
-        if recipe == Recipe.DEFAULT:
-            from seasift_training.default.recipe import Recipe as Simulation
-            from seasift_training.default.recipe import train_default
-
-            simulation = Simulation(seed=seed, **given)
-            output.write_bytes(
-                train_default(simulation, scratch=output.parent, workers=workers or usable_cores(), stage=stage)
-            )
-            tested = None
-        else:
-            given.setdefault("name", recipe.value if output.stem == "model" else output.stem[:100])
-            tested = _train_published(recipe, labels or [], reading, given | {"seed": seed}, output, workers, stage)
+        tested = _train(recipe, labels or [], reading, given | {"seed": seed}, output, workers, stage)
     if tested:
         from seasift_cli.comparison_text import print_comparison
 
@@ -95,9 +100,10 @@ def train(
 
 
 def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: dict[str, Any]) -> None:
-    if recipe == Recipe.DEFAULT and (has_labels or reading):
-        others = ", ".join(each.value for each in Recipe if each != recipe)
-        raise InvalidInputError(f"The default recipe learns from simulation. For labels, give --recipe: {others}.")
+    if recipe == Recipe.DEFAULT and not has_labels and (reading or given.keys() & {"split", "hold_out", "credit"}):
+        raise InvalidInputError("Those options are for labels, and none are given: seasift train LABELS.")
+    if len(given.get("credit", "")) > _MAX_CREDIT:
+        raise InvalidInputError(f"--credit must have at most {_MAX_CREDIT:,} characters.")
     if not has_labels and recipe not in {Recipe.DEFAULT, Recipe.WHISTLE_CONTOUR}:
         raise InvalidInputError(f"The recipe {recipe} needs labels: seasift train --recipe {recipe} LABELS.")
     if unused := sorted(given.keys() - _OPTIONS_OF[recipe]):
@@ -108,7 +114,7 @@ def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: 
         raise InvalidInputError("Training needs torch, timm and optuna. Install Seasift with its `train` extra.")
 
 
-def _train_published(
+def _train(
     recipe: Recipe,
     paths: list[Path],
     reading: dict[str, Any],
@@ -130,7 +136,18 @@ def _train_published(
     labels = read_labels(paths, PRIORITY, options, new_classes=True) if paths else None
     if "response" in given:
         given["response"] = read_response(given["response"], PASSED_HZ)
-    if labels is None or recipe == Recipe.WHISTLE_CONTOUR:
+    if recipe == Recipe.DEFAULT:
+        from seasift_training.default import recipe as default
+
+        start: dict[str, Any] = default.FROM_SHIPPED if labels and not given.get("from_scratch") else {}
+        onnx, held_out, notes = default.train_default(
+            default.Recipe(**start | given),
+            labels,
+            scratch=output.parent,
+            workers=workers or usable_cores(),
+            stage=stage,
+        )
+    elif labels is None or recipe == Recipe.WHISTLE_CONTOUR:
         onnx, notes = contour_model(given["name"]), list[str]()
         card = Model.load(onnx).card
         held_out = cut(labels, card.frame_s, card.hop_s) if labels else []

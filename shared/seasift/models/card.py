@@ -16,12 +16,21 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class ContextCard(_Frozen):
+    """A frame's log odds are lowered by a share of how far they stand over the mean of its neighbours'."""
+
+    frames: int = Field(ge=1, le=100, description="On each side.")
+    weight: float = Field(gt=0, le=1)
+    max_log_odds: float = Field(gt=0, description="The most that is taken off, so that a plain, brief sound stays.")
+
+
 class ClassCard(_Frozen):
     """One column of the model's scores."""
 
     name: str = Field(pattern=CLASS_NAME)
     threshold: float = Field(gt=0, le=1, description="A frame at or over this score is a detection.")
     min_rate_hz: int = Field(ge=1, description="Audio sampled more slowly is no effort for this class.")
+    context: ContextCard | None = Field(default=None, exclude_if=lambda context: context is None)
 
 
 class FrontEndCard(_Frozen):

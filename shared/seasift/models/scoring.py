@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from seasift.models.context import with_context
 from seasift.models.framing import Framing, mirror_out
 from seasift.models.model import Model
 
@@ -57,9 +58,9 @@ def score_segment(
     rate_hz: int,
     on_scored: Callable[[int, NDArray[np.float32], NDArray[np.float32]], None] | None = None,
 ) -> SegmentScores:
-    """Score unbroken mono audio. A frame's scores depend on its own samples alone.
+    """Score unbroken mono audio. Only a class with `context` depends on other frames than its own.
 
-    `on_scored` is given the index, samples and scores of each frame that the model heard.
+    `on_scored` is given the index, samples and own scores of each frame that the model heard.
     """
     audible = np.array([rate_hz >= entry.min_rate_hz for entry in model.card.classes])
     cutter = FrameCutter(Framing.of(model.card, rate_hz))
@@ -91,4 +92,4 @@ def score_segment(
                 n_silent += score_waiting()
     n_silent += score_waiting()
     scores = np.array(rows, np.float32).reshape(-1, len(audible))
-    return SegmentScores(scores, cutter.n_samples, n_silent, n_invalid)
+    return SegmentScores(with_context(scores, model.card), cutter.n_samples, n_silent, n_invalid)

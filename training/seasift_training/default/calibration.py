@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from seasift.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
-# In each condition of the false-alarm set. At 4 frames in 10 hours, another 10 seldom hold more than the 12 allowed.
-EMPTY_SEA_RATE = 0.0004
-# Among held-out scenes, which are crowded with lookalikes. A vessel stays for minutes, so a missed frame costs less.
-LOOKALIKE_RATES = {"tonal": 0.02, "clicks": 0.02, "vessel": 0.001}
+# In each condition of the false-alarm set. At 6 frames in 10 hours, another 10 seldom hold more than the 12 allowed.
+EMPTY_SEA_RATE = 0.0005
+# Among held-out scenes, which are far more crowded with lookalikes than the sea is.
+LOOKALIKE_RATE = 0.03
+OWN_CLASS_RATE = 0.003  # few of those scenes hold anything like a user's own class
 
 Floats = NDArray[np.float32]
 
@@ -42,6 +44,9 @@ def fit_scaling(logits: Floats, labels: Floats) -> tuple[float, float]:
 
 def choose_threshold(name: str, lookalikes: Floats, empty_seas: Sequence[Floats]) -> float:
     """The lowest threshold, from even odds up, that keeps every one of these sets of negatives to its rate."""
-    limits = [(lookalikes, LOOKALIKE_RATES[name]), *((scores, EMPTY_SEA_RATE) for scores in empty_seas)]
-    highest = max(float(np.sort(scores)[-1 - int(rate * len(scores))]) for scores, rate in limits if len(scores))
+    limits = [
+        (lookalikes, LOOKALIKE_RATE if name in CLASSES else OWN_CLASS_RATE),
+        *((scores, EMPTY_SEA_RATE) for scores in empty_seas),
+    ]
+    highest = max((float(np.sort(each)[-1 - int(rate * len(each))]) for each, rate in limits if len(each)), default=0)
     return min(1.0, max(0.5, (math.floor(highest * 1000) + 1) / 1000))

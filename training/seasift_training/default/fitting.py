@@ -12,7 +12,6 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from seasift.frontends.relative import SHAPES
 from seasift.simulate.mixing import SOURCE_NAMES
-from seasift.simulate.scene import CLASSES
 from seasift.simulate.truth import MARK_SHAPES
 from seasift_training.default.augment import augment
 from seasift_training.default.muon import Muon
@@ -20,21 +19,26 @@ from seasift_training.default.network import Network
 from seasift_training.default.scenes import Scenes
 from seasift_training.hardware import DEVICE, half_precision
 
-BATCH = 128 if DEVICE.type == "cuda" else 48
+BATCH = 128 if DEVICE.type == "cuda" else 96
 FALSE_ALARM_COST = 2.5  # thresholds end up high, so that is where the network must rank frames well
 
 
-def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None]) -> None:
+def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None], pace: float = 1) -> None:
+    """`pace` scales the learning rates of all but the heads of a user's own classes."""
     packed, labels = _to_device(scenes.packed), torch.from_numpy(scenes.labels).to(DEVICE)
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     n_batches = max(1, len(labels) // BATCH)
     matrices = {
         name: p for name, p in network.named_parameters() if p.dim() > 1 and "head" not in name and "place" not in name
     }
-    others = [p for name, p in network.named_parameters() if name not in matrices]
+    others = [p for name, p in network.named_parameters() if name not in matrices and "own_" not in name]
+    own = [p for name, p in network.named_parameters() if "own_" in name]
+    groups: list[dict[str, Any]] = [{"params": others, "lr": 4e-3 * pace}, {"params": own}]
     optimisers = [
-        torch.optim.AdamW(others, 4e-3, weight_decay=0.01, fused=True),
-        Muon(list(matrices.values()), 0.012),
+        torch.optim.AdamW(
+            [{"params": others, "lr": 4e-3 * pace}, {"params": own}], 4e-3, weight_decay=0.01, fused=True
+        ),
+        Muon(list(matrices.values()), 0.012 * pace),
     ]
     n_steps = epochs * n_batches
     schedules = [
@@ -72,15 +76,16 @@ def _unpack(packed: Tensor) -> dict[str, Tensor]:
 
 
 def _batch_loss(network: Network, views: dict[str, Tensor], labels: Tensor) -> Tensor:
-    widths = [len(CLASSES), len(SOURCE_NAMES), *map(math.prod, MARK_SHAPES.values())]
+    widths = [len(network.slopes), len(SOURCE_NAMES), *map(math.prod, MARK_SHAPES.values())]
     classes, sources, *marks = labels.split(widths, 1)  # type: ignore[no-untyped-call]
     marks = [each.reshape(-1, *shape) for each, shape in zip(marks, MARK_SHAPES.values(), strict=True)]
     views, marks = augment(views, marks)
     with half_precision():
         outputs = network(*views.values())
     kinds = sources[:, [SOURCE_NAMES.index("vessel"), SOURCE_NAMES.index("echo_sounder")]]
-    kinds = torch.where(kinds == 1, classes[:, 2:], 0)  # of vessel: one that is there but too faint is unknown
-    loss = 1.2 * _loss(outputs.heads, torch.cat([classes[:, :2], kinds], 1), FALSE_ALARM_COST)
+    kinds = torch.where(kinds == 1, classes[:, 2:3], kinds)  # of vessel: one that is there but too faint is unknown
+    loss = 0.3 * classes.shape[1] * _loss(outputs.classes, classes, FALSE_ALARM_COST)
+    loss = loss + 0.3 * _loss(outputs.heads[:, 2:], kinds, FALSE_ALARM_COST)
     loss = loss + 2 * _loss(outputs.sources, sources)
     for found, wanted, weight in zip(outputs.marks, marks, (6, 2), strict=True):
         loss = loss + weight * _loss(found, wanted)

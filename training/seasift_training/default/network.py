@@ -8,18 +8,22 @@ from torch import Tensor, nn
 
 from seasift.frontends.relative import SHAPES
 from seasift.simulate.mixing import SOURCE_NAMES
+from seasift.simulate.scene import CLASSES
 
 Pair = tuple[int, int]
 
-# The branches that each head may read; `vessel` is either of the last two. The steady spectra tell one
+# The branches that each head may read; `vessel` is `engine` or `pings`. The steady spectra tell one
 # scene or recorder from another and say nothing of dolphins, so those classes are kept from them.
 READS = {
     "tonal": ("contours", "low"),
-    "clicks": ("clicks", "rhythm", "contours"),
+    "clicks": ("clicks", "rhythm", "contours", "low"),
     "engine": ("lines", "shape", "low", "rhythm"),
     "pings": ("contours", "clicks"),
+    "other": ("contours", "low", "clicks", "rhythm", "lines"),  # no class of its own: it serves the embedding
 }
-HIDDEN = 64
+HIDDEN = {"tonal": 64, "clicks": 64, "engine": 48, "pings": 32, "other": 112}
+_CHANNELS = (48, 64, 96, 112)  # of the later layers of the main branches
+_HEADS = ("tonal", "clicks", "engine", "pings")
 
 
 class Outputs(NamedTuple):
@@ -36,8 +40,8 @@ def _convolution(n_in: int, n_out: int, kernel: Pair, stride: Pair, spread: int 
     return nn.Sequential(convolution, nn.BatchNorm2d(n_out), nn.ReLU(inplace=True))
 
 
-def _dense(n_in: int) -> nn.Sequential:
-    return nn.Sequential(nn.BatchNorm1d(n_in), nn.Dropout(0.1), nn.Linear(n_in, HIDDEN), nn.ReLU())
+def _dense(n_in: int, n_out: int) -> nn.Sequential:
+    return nn.Sequential(nn.BatchNorm1d(n_in), nn.Dropout(0.1), nn.Linear(n_in, n_out), nn.ReLU())
 
 
 def _pool(features: Tensor) -> Tensor:
@@ -85,34 +89,40 @@ class Network(nn.Module):
     slopes: Tensor
     offsets: Tensor
 
-    def __init__(self, n_classes: int) -> None:
+    def __init__(self, n_own_classes: int = 0) -> None:
+        """A user's own classes follow `CLASSES`."""
         super().__init__()
+        a, b, c, d = _CHANNELS
         self.contours = Branch(
-            [_convolution(1, 32, (8, 8), (4, 4)), *_picture(32, 32)],
-            (32, 27, 1),
-            [nn.Sequential(_refine(32), _refine(32)), *_picture(32, 56), _refine(56), *_picture(56, 80)],
+            [_convolution(1, 32, (8, 8), (4, 4)), *_picture(32, a)],
+            (a, 27, 1),
+            [nn.Sequential(_refine(a), _refine(a)), *_picture(a, c), _refine(c), *_picture(c, d)],
         )
-        self.low = Branch([_convolution(1, 16, (8, 6), (4, 3))], (16, 48, 1), _picture(16, 24, 32, 32))
+        self.low = Branch([_convolution(1, 16, (8, 6), (4, 3))], (16, 48, 1), _picture(16, 32, a, a))
         self.clicks = Branch(
-            [_convolution(16, 32, (1, 4), (1, 2)), *_strip(32, 32, 32), _convolution(32, 48, (1, 7), (1, 3))],
-            (48, 1, 1),
+            [_convolution(16, 32, (1, 4), (1, 2)), *_strip(32, 32, a), _convolution(a, b, (1, 7), (1, 3))],
+            (b, 1, 1),
             [
-                nn.Sequential(*(Residual(_convolution(48, 48, (1, 5), (1, 1), spread)) for spread in (1, 3, 9))),
-                *_strip(48, 64, 80),
+                nn.Sequential(*(Residual(_convolution(b, b, (1, 5), (1, 1), spread)) for spread in (1, 3, 9))),
+                *_strip(b, c, d),
             ],
         )
         self.rhythm = Branch(_strip(4, 16, 16), (16, 1, 256), _strip(16, 32, 32, 32))
         self.lines = Branch(_strip(2, 16, 16), (16, 1, 256), _strip(16, 32, 32, 32))
         self.shape = Branch(_strip(2, 16), (16, 1, 192), _strip(16, 16, 32, 32))
-        widths = {"contours": 160, "low": 64, "clicks": 160, "rhythm": 64, "lines": 64, "shape": 64}
-        self.hidden = nn.ModuleList(_dense(sum(widths[name] for name in names)) for names in READS.values())
-        self.heads = nn.ModuleList(nn.Linear(HIDDEN, 1) for _ in READS)
-        self.register_buffer("slopes", torch.ones(n_classes))  # set by calibration
-        self.register_buffer("offsets", torch.zeros(n_classes))
+        widths = {"contours": 2 * d, "low": 2 * a, "clicks": 2 * d, "rhythm": 64, "lines": 64, "shape": 64}
+        self.hidden = nn.ModuleDict(
+            {name: _dense(sum(widths[view] for view in views), HIDDEN[name]) for name, views in READS.items()}
+        )
+        self.heads = nn.ModuleDict({name: nn.Linear(HIDDEN[name], 1) for name in _HEADS})
+        n_embedding = sum(HIDDEN.values())
+        self.own_heads = nn.Linear(n_embedding, n_own_classes) if n_own_classes else None
+        self.register_buffer("slopes", torch.ones(len(CLASSES) + n_own_classes))  # set by calibration
+        self.register_buffer("offsets", torch.zeros(len(CLASSES) + n_own_classes))
         # For training only. Naming every source, and marking where whistles and clicks lie, teaches the
         # branches sooner and makes the embedding useful for new classes.
-        self.source_head = nn.Linear(HIDDEN * len(READS), len(SOURCE_NAMES))
-        self.mark_heads = nn.ModuleDict({"contours": nn.Conv2d(32, 1, 1), "clicks": nn.Conv2d(48, 1, 1)})
+        self.source_head = nn.Linear(n_embedding, len(SOURCE_NAMES))
+        self.mark_heads = nn.ModuleDict({"contours": nn.Conv2d(a, 1, 1), "clicks": nn.Conv2d(b, 1, 1)})
 
     def forward(self, *views: Tensor) -> Outputs:
         """From batches of the views in the order of `SHAPES`."""
@@ -122,13 +132,14 @@ class Network(nn.Module):
             parts[name], features = getattr(self, name)(view if view.dim() == 4 else view[:, :, None])
             if name in self.mark_heads:
                 marks.append(self.mark_heads[name](features)[:, 0] - 4)  # few places are marked
-        hidden = [
-            layer(torch.cat([parts[name] for name in names], 1))
-            for layer, names in zip(self.hidden, READS.values(), strict=True)
-        ]
-        heads = torch.cat([head(part) for head, part in zip(self.heads, hidden, strict=True)], 1)
-        classes = torch.cat([heads[:, :2], heads[:, 2:].logsumexp(1, keepdim=True)], 1) * self.slopes + self.offsets
-        embedding = torch.cat(hidden, 1)
+        hidden = {
+            name: layer(torch.cat([parts[view] for view in READS[name]], 1)) for name, layer in self.hidden.items()
+        }
+        heads = torch.cat([head(hidden[name]) for name, head in self.heads.items()], 1).float()
+        embedding = torch.cat(list(hidden.values()), 1)
+        own = [self.own_heads(embedding).float() - 2] if self.own_heads else []
+        classes = torch.cat([heads[:, :2], heads[:, 2:].logsumexp(1, keepdim=True), *own], 1)
+        classes = classes * self.slopes + self.offsets
         return Outputs(classes, heads, embedding, self.source_head(embedding) - 2, marks)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from seasift.evaluation.parallel import map_on_cores
 from seasift.frontends import relative
 from seasift.simulate.mixing import SOURCE_NAMES, draw_example
+from seasift_training.default import real_sounds
 
 SCENE_BYTES = sum(math.prod(shape) for shape in relative.SHAPES.values())
 _CHUNK = 25
@@ -25,9 +26,12 @@ class Scenes:
         return Scenes(self.packed[:n], self.labels[:n]), Scenes(self.packed[n:], self.labels[n:])
 
 
-def simulate_scenes(path: Path, *, n: int, seed: int, workers: int, advance: Callable[[int], None]) -> Scenes:
+def simulate_scenes(
+    path: Path, real: Path, *, n: int, seed: int, workers: int, advance: Callable[[int], None]
+) -> Scenes:
+    """`real` is where `real_sounds.store` has put the real clips."""
     packed = np.lib.format.open_memmap(path, "w+", np.uint8, (n, SCENE_BYTES))
-    chunks = [(path, seed, range(first, min(first + _CHUNK, n))) for first in range(0, n, _CHUNK)]
+    chunks = [(path, real, seed, range(first, min(first + _CHUNK, n))) for first in range(0, n, _CHUNK)]
     labels = []
     for chunk_labels in map_on_cores(_simulate_chunk, chunks, workers):
         labels.append(chunk_labels)
@@ -35,12 +39,14 @@ def simulate_scenes(path: Path, *, n: int, seed: int, workers: int, advance: Cal
     return Scenes(packed, np.concatenate(labels))
 
 
-def _simulate_chunk(path: Path, seed: int, indices: range) -> NDArray[np.float32]:
+def _simulate_chunk(path: Path, real: Path, seed: int, indices: range) -> NDArray[np.float32]:
     packed = np.load(path, mmap_mode="r+")
     labels = []
     for index in indices:
-        example = draw_example(seed, index)
+        example = draw_example(seed, index, real=real_sounds.load(real))
         views = relative.views(example.audio, example.rate_hz)
         packed[index] = np.concatenate([views[name].ravel() for name in relative.SHAPES]) * 255 + 0.5
-        labels.append([*example.labels, *(name in example.sources for name in SOURCE_NAMES), *example.marks])
+        unlisted = np.nan if example.holds_real else 0  # a real clip may hold any of them
+        sources = (1 if name in example.sources else unlisted for name in SOURCE_NAMES)
+        labels.append([*example.labels, *sources, *example.marks])
     return np.array(labels, np.float32)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,13 +10,12 @@ from seasift.errors import InvalidInputError
 from seasift.frontends import whistle as whistle_front_end
 from seasift.frontends.filterbank import FRAME_S
 from seasift.frontends.pictures import PAPERS_RATE_HZ, SIDE
-from seasift.labels.frames import LabelledFrame
 from seasift.labels.marks import PRESENT, Extent
 from seasift.labels.reading import LabelSet
 from seasift.models.card import Card, ClassCard, FrontEndCard
 from seasift.models.model import Model
 from seasift.models.stamp import with_card
-from seasift_training.default.recipe import MIN_RATES_HZ
+from seasift_training.default.recipe import MIN_RATES_HZ, Trained
 from seasift_training.export import export_graph
 from seasift_training.papers import whistle, white
 from seasift_training.papers.examples import sounds
@@ -27,12 +25,6 @@ from seasift_training.papers.whistle_labels import CLASS
 AGREEMENT = 1e-4
 _FRAMES_COMPARED = 4
 _INPUTS = {"stacked": {"images": (1, 3, SIDE, SIDE)}, "standard": {"images": (3, 3, SIDE, SIDE)}}
-
-
-class Trained(NamedTuple):
-    onnx: bytes
-    held_out: list[LabelledFrame]
-    notes: list[str]
 
 
 def train_recipe(labels: LabelSet, plan: Plan, workers: int) -> Trained:
