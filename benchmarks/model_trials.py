@@ -1,7 +1,8 @@
 """The default model on simulated sound: false frames in an empty sea, and recall against SNR.
 
-python benchmarks/model_trials.py false-alarms    about 20 core-minutes
-python benchmarks/model_trials.py recall          about 5 core-minutes
+python -m benchmarks.model_trials false-alarms    about 20 core-minutes
+python -m benchmarks.model_trials recall          about 5 core-minutes
+python -m benchmarks.model_trials deterrents      under one
 """
 
 import argparse
@@ -13,8 +14,10 @@ import numpy as np
 from seasift.evaluation.trials import REPORT_DRAW, empty_sea_scores, recall_by_snr
 from seasift.models.files import default_model_bytes, read_model_file
 from seasift.models.model import Model
+from seasift.models.scoring import score_segment
 from seasift.simulate import clicks, vessels, whistles
 from seasift.simulate.empty_sea import CONDITIONS
+from tests.support.deterrents import scarer
 
 SNRS_DB = (6, 10, 15, 20, 30)
 SOURCES = (
@@ -37,6 +40,16 @@ def false_alarms(data: bytes, hours: float, workers: int) -> None:
         print(condition, len(scores), *(scores >= thresholds).sum(axis=0), sep="\t", flush=True)
 
 
+def deterrents(data: bytes) -> None:
+    model = Model.load(data)
+    thresholds = np.float32([entry.threshold for entry in model.card.classes])
+    print("reverberant", "frames", *model.card.class_names, sep="\t")
+    for reverberant in (False, True):
+        pieces = (scarer(index, reverberant=reverberant) for index in range(100))
+        scores = np.concatenate([score_segment(model, [audio], rate_hz).scores for audio, rate_hz in pieces])
+        print(reverberant, len(scores), *(scores >= thresholds).sum(axis=0), sep="\t", flush=True)
+
+
 def recall(data: bytes, scenes: int, workers: int) -> None:
     print("source", *(f"{snr_db} dB" for snr_db in SNRS_DB), sep="\t")
     for name, source in SOURCES:
@@ -46,7 +59,7 @@ def recall(data: bytes, scenes: int, workers: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("trial", choices=["false-alarms", "recall"])
+    parser.add_argument("trial", choices=["false-alarms", "recall", "deterrents"])
     parser.add_argument("--model", type=Path)
     parser.add_argument("--hours", type=float, default=10, help="of each condition")
     parser.add_argument("--scenes", type=int, default=100, help="for each source and ratio")
@@ -55,5 +68,7 @@ if __name__ == "__main__":
     model_bytes = read_model_file(args.model) if args.model else default_model_bytes()
     if args.trial == "recall":
         recall(model_bytes, args.scenes, args.workers)
+    elif args.trial == "deterrents":
+        deterrents(model_bytes)
     else:
         false_alarms(model_bytes, args.hours, args.workers)

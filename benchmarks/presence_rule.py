@@ -2,7 +2,7 @@
 
     python -m benchmarks.presence_rule
 
-The frames are drawn at random at the rule's own false-alarm rates. The real clips show how long false runs are.
+The frames are drawn at random at the rule's own false-alarm rates.
 """
 
 import numpy as np
@@ -11,8 +11,6 @@ from seasift.findings.calendar import Bin
 from seasift.presence.rule import FALSE_ALARMS, Rule
 from seasift.presence.tally import Tally
 from tests.support.false_alarms import false_frames, heard_from
-from tests.support.real_frames import false_run_frames
-from tests.support.reference import SHARED
 
 N_HOURS = 24 * 3000
 ENCOUNTERS_S = (15, 30, 60, 90, 120, 300)
@@ -20,9 +18,6 @@ RECALL = 0.8  # of an encounter's frames
 
 
 def main():
-    for name in FALSE_ALARMS if SHARED.exists() else ():
-        runs = "; ".join("{:.1f} from {} frames".format(*false_run_frames(name, share)) for share in (0.05, 0.1))
-        print(f"{name}: runs among the highest 5% and 10% of scores in empty real clips: {runs}")
     rng = np.random.default_rng(0)
     missed = " | ".join(f"{length_s} s" for length_s in ENCOUNTERS_S)
     print(f"| Class | Effort an hour | Needed | Empty hours | Empty days | Hours missed: {missed} |")

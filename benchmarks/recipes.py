@@ -85,5 +85,5 @@ if __name__ == "__main__":
             print(f"== {recipe}: {time.monotonic() - began_s:.0f} s\n{result.stderr}{result.stdout}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         run_as_jobs(folder, Path(scratch))
-    models = [word for name in ("default", *(f"{each}.onnx" for each in RECIPES)) for word in ("--model", name)]
+    models = [word for each in RECIPES for word in ("--model", f"{each}.onnx")]
     print(seasift("evaluate", labels, *models, "-o", "comparison.html", "-o", "comparison.json", cwd=folder).stdout)

@@ -41,7 +41,8 @@ def test_a_bad_sample_costs_only_its_own_frame(value):
     result = score_segment(default_model(), [audio], RATE)
     assert np.isnan(result.scores[1]).all()
     assert (result.n_silent, result.n_invalid) == (0, 1)
-    np.testing.assert_array_equal(result.scores[::2], clean[::2])
+    np.testing.assert_array_equal(result.scores[::2, ::2], clean[::2, ::2])
+    np.testing.assert_allclose(result.scores[::2, 1], clean[::2, 1], atol=0.01)  # clicks have lost a neighbour
 
 
 @pytest.mark.parametrize("gain", [1e-38, 1e38])

@@ -5,8 +5,6 @@ from seasift.findings.calendar import Bin
 from seasift.presence.rule import FALSE_ALARMS, FalseAlarms, Rule, frames_needed
 from seasift.presence.tally import Tally
 from tests.support.false_alarms import false_frames, heard_from
-from tests.support.real_frames import false_run_frames, figures_on_real_frames
-from tests.support.reference import needs_shared
 
 N_HOURS = 24 * 600
 
@@ -20,13 +18,6 @@ def test_few_empty_hours_and_days_turn_positive(classes, minutes_an_hour):
     assert 0 < Tally(heard, days, Bin.HOUR, Rule()).positive.mean() <= 0.01
     assert Tally(heard, days, Bin.DAY, Rule()).positive.mean() <= 0.05
     assert Tally(heard, days, Bin.HOUR, Rule(min_detected_s=0)).positive.mean() > 0.04  # any frame would not do
-
-
-@needs_shared
-def test_the_rule_assumes_no_fewer_false_frames_and_no_shorter_runs_than_real_audio_gives():
-    for figures in figures_on_real_frames():
-        assert figures.false_frames <= FALSE_ALARMS[figures.name].share * figures.negatives
-        assert false_run_frames(figures.name, 0.05)[0] <= FALSE_ALARMS[figures.name].run_frames
 
 
 def test_the_frames_needed_match_a_poisson_tail_when_runs_are_single():

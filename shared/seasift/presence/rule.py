@@ -20,9 +20,7 @@ class FalseAlarms(NamedTuple):
     run_frames: float  # the mean length of a run of them
 
 
-# On real audio the default model had 1 false frame in 75 for clicks and in 57 for vessels. For tonal sounds it had
-# none in 103, which is too few to claim better than 1%. Its highest scores there came in runs of 1.0 to 1.8 frames,
-# but the clips are short, so these are longer. A test holds both to the real audio.
+# Assumed: too little real audio without animals has been labelled to count them. docs/findings.md has what is known.
 FALSE_ALARMS = {"tonal": FalseAlarms(0.01, 2), "clicks": FalseAlarms(0.015, 2), "vessel": FalseAlarms(0.02, 3)}
 _OF_OTHER_CLASSES = FalseAlarms(0.02, 3)
 # How often an empty bin may turn positive. Each class gets half, so that `tonal,clicks` keeps it too.
