@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,9 +36,7 @@ def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int
     own = [p for name, p in network.named_parameters() if "own_" in name]
     groups: list[dict[str, Any]] = [{"params": others, "lr": 4e-3 * pace}, {"params": own}]
     optimisers = [
-        torch.optim.AdamW(
-            [{"params": others, "lr": 4e-3 * pace}, {"params": own}], 4e-3, weight_decay=0.01, fused=True
-        ),
+        torch.optim.AdamW(groups, 4e-3, weight_decay=0.01, fused=True),
         Muon(list(matrices.values()), 0.012 * pace),
     ]
     n_steps = epochs * n_batches
@@ -84,7 +83,7 @@ def _batch_loss(network: Network, views: dict[str, Tensor], labels: Tensor) -> T
         outputs = network(*views.values())
     kinds = sources[:, [SOURCE_NAMES.index("vessel"), SOURCE_NAMES.index("echo_sounder")]]
     kinds = torch.where(kinds == 1, classes[:, 2:3], kinds)  # of vessel: one that is there but too faint is unknown
-    loss = 0.3 * classes.shape[1] * _loss(outputs.classes, classes, FALSE_ALARM_COST)
+    loss: Tensor = 0.3 * classes.shape[1] * _loss(outputs.classes, classes, FALSE_ALARM_COST)
     loss = loss + 0.3 * _loss(outputs.heads[:, 2:], kinds, FALSE_ALARM_COST)
     loss = loss + 2 * _loss(outputs.sources, sources)
     for found, wanted, weight in zip(outputs.marks, marks, (6, 2), strict=True):
