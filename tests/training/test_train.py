@@ -65,7 +65,22 @@ def test_a_tiny_run_writes_a_model_that_its_seed_fixes(tmp_path, request):
     pytest.importorskip("torch")
     paths = [tmp_path / "a.onnx", tmp_path / "b.onnx"]
     for path in paths:
-        train("-o", path, "--seed", 5, "--scenes", 100, "--epochs", 2, "--trial-hours", 0, "--workers", 2)
+        train(
+            "-o",
+            path,
+            "--name",
+            "tiny",
+            "--seed",
+            5,
+            "--scenes",
+            100,
+            "--epochs",
+            2,
+            "--trial-hours",
+            0,
+            "--workers",
+            2,
+        )
     assert paths[0].read_bytes() == paths[1].read_bytes()
     assert Model.load(paths[0].read_bytes()).card.class_names == ("tonal", "clicks", "vessel")
     assert sorted(tmp_path.iterdir()) == paths
