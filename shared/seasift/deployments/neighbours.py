@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from seasift.deployments.registry import settings_of
 from seasift.deployments.request import DeploymentSettings
 from seasift.errors import ConflictError
 from seasift.jobs.stored_files import IS_REVIEWED, IS_SCORED
@@ -29,7 +30,7 @@ class Neighbours:
         self.by_source[deployment.source] = deployment
         for folder in _folders_down_to(deployment.source):
             self._within[folder].append(deployment)
-        self._note_position(deployment, DeploymentSettings.model_validate(deployment.settings))
+        self._note_position(deployment, settings_of(deployment))
 
     def make_room(self, source: str, but: Deployment | None = None) -> None:
         """Refuse a source that would be counted twice. A failed attempt that holds nothing gives way."""

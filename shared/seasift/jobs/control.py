@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from seasift.errors import ConflictError
 from seasift.jobs.ledger import request_scan
 from seasift.jobs.status import JobState, describe_job, get_job
+from seasift.jobs.stored_files import IS_SCORED
 from seasift.store.database import lock_results
 from seasift.store.tables import Analysis, FileState, Hold, Job, Recording, Scan
 
@@ -51,10 +52,9 @@ def retry(session: Session, job_id: int) -> Job:
     job = _job_in(session, job_id, "retried", *(set(JobState) - {JobState.CANCELLED}))
     failed = (Analysis.job_id == job.id, Analysis.state == FileState.FAILED)
     # A header that another job has scored by is sound. Were it out of reach now, that job would lose the file.
-    scored = exists().where(Analysis.recording_id == Recording.id, Analysis.duration_s.is_not(None))
     session.execute(
         update(Recording)
-        .where(Recording.id.in_(select(Analysis.recording_id).where(*failed)), ~scored)
+        .where(Recording.id.in_(select(Analysis.recording_id).where(*failed)), ~IS_SCORED)
         .values(survey_version="")
     )
     session.execute(
