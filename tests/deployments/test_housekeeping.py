@@ -14,29 +14,19 @@ from seasift.archive.s3 import S3Source
 from seasift.archive.sources import OutOfReachError
 from seasift.jobs import scan
 from tests.support.audio_files import write, write_audiomoth, write_flac, write_harp, write_soundtrap_log, write_wav
-from tests.support.housekeeping import compress, findings, review_each, reviews, upload_in_parts
+from tests.support.housekeeping import (
+    assert_like_a_fresh_run,
+    compress,
+    findings,
+    name,
+    review_each,
+    reviews,
+    shift,
+    upload_in_parts,
+)
 from tests.support.scenes import samples_of, scene
 
 RATE_HZ = 48_000
-
-
-def name(hour, suffix="wav"):
-    return f"a_20240101_{hour:02}0000.{suffix}"
-
-
-@pytest.fixture
-def archive(bench):
-    """Four hourly files of one size, a whistle in the second, and a review of each."""
-    for hour in range(4):
-        scene(bench.folder / name(hour), 9, *[("tonal", 3, 3)] * (hour == 1), seed=hour)
-    bench.run()
-    review_each(bench)
-    return bench
-
-
-def assert_like_a_fresh_run(bench, source=None):
-    bench.run(source, site="Fresh")
-    assert findings(bench, "Tolsta") == findings(bench, "Fresh")
 
 
 def test_touched_and_recopied_files_are_not_scored_again(archive):
@@ -68,8 +58,7 @@ def test_files_that_are_each_renamed_an_hour_later_keep_their_own_results_and_re
         os.utime(archive.folder / name(hour), (1, 1 if same_mtimes else hour))
     archive.run()
     before = reviews(archive)
-    for hour in reversed(range(4)):
-        (archive.folder / name(hour)).rename(archive.folder / name(hour + 1))
+    shift(archive.folder, range(4))
     job = archive.run()
     assert (job["files"]["total"], job["analysed_since_posted"]) == (4, 0)
     assert archive.spans() == [("tonal", "2024-01-01T02:00:03Z", "2024-01-01T02:00:06Z")]
@@ -79,8 +68,7 @@ def test_files_that_are_each_renamed_an_hour_later_keep_their_own_results_and_re
 
 def test_no_answer_changes_until_the_whole_listing_is_known(archive, monkeypatch):
     before, seen = (findings(archive), reviews(archive)), []
-    for hour in reversed(range(4)):
-        (archive.folder / name(hour)).rename(archive.folder / name(hour + 1))
+    shift(archive.folder, range(4))
     settle = scan.settle
     monkeypatch.setattr(
         scan, "settle", lambda *given: (seen.append((findings(archive), reviews(archive))), settle(*given))
@@ -244,15 +232,6 @@ def test_a_renamed_soundtrap_file_keeps_the_time_of_the_log_that_it_left_behind(
     assert bench.spans()[0][1] == "2024-01-01T00:00:03Z"
 
 
-def shift(folder, hours, *, compressed=False):
-    for hour in reversed(hours):
-        (file,) = folder.glob(name(hour, "*"))
-        file = file.rename(folder / name(hour + 1, file.suffix[1:]))
-        if compressed:
-            compress(file)
-            file.unlink()
-
-
 @pytest.mark.parametrize("pitch_hz", [0, 1000, 997.3])
 def test_files_that_open_alike_are_told_apart_and_followed_into_another_format(bench, pitch_hz):
     for hour in range(3):
@@ -317,118 +296,6 @@ def test_a_random_sample_outlasts_an_interrupted_copy(archive):
         archive.run()
     assert len(archive.items("/reviews/queue", queue="random", **asked)) == len(queue) > 0
     assert archive.items("/accuracy", **asked) == accuracy
-
-
-def test_files_that_move_to_another_deployment_of_the_site_hand_their_reviews_over(archive):
-    before, other = reviews(archive), archive.root / "other"
-    other.mkdir()
-    for hour in (0, 1):
-        (archive.folder / name(hour)).rename(other / name(hour))
-    assert "--forget-missing" in archive.run(other)["problem"]
-    archive.run()
-    archive.change(forget_missing=True)
-    archive.run(other)
-    assert (reviews(archive), len(archive.detections())) == (before, 1)
-
-
-def test_whatever_would_delete_reviews_says_how_many_and_must_be_asked(archive):
-    (archive.folder / name(0)).unlink()
-    archive.run()
-    refusals = [
-        archive.http.patch("/deployments/1", json={"forget_missing": True}),
-        archive.http.delete("/deployments/1"),
-    ]
-    assert [each.status_code for each in refusals] == [409, 409]
-    assert "delete 1 review," in refusals[0].json()["detail"] and "delete 4 reviews" in refusals[1].json()["detail"]
-    assert len(reviews(archive)) == 4
-    archive.change(forget_missing=True, delete_reviews=True)
-    assert len(reviews(archive)) == 3
-    assert archive.http.delete("/deployments/1", params={"delete_reviews": True}).status_code == 204
-
-
-def test_a_move_to_part_of_a_copy_is_refused_until_that_is_accepted(archive):
-    part = write(archive.root / "part" / name(0), (archive.folder / name(0)).read_bytes()).parent
-    response = archive.http.patch("/deployments/1", json={"source": str(part)})
-    assert response.status_code == 409 and "only 1 of this deployment's 4 files" in response.json()["detail"]
-    archive.change(source=str(part), accept_missing=True)
-    assert (archive.effort_s(), len(reviews(archive))) == (36, 4)
-
-
-def test_a_move_to_a_copy_with_a_cut_flac_is_refused(archive):
-    for hour in range(4):
-        content = compress(archive.folder / name(hour)).read_bytes()
-        write(archive.root / "new" / name(hour, "flac"), content[: len(content) // 2] if hour == 2 else content)
-    response = archive.http.patch("/deployments/1", json={"source": str(archive.root / "new")})
-    assert response.status_code == 409 and name(2) in response.json()["detail"]
-
-
-def test_a_move_may_compress_and_rename_on_the_way(archive):
-    for hour in range(4):
-        write(archive.root / "new" / name(hour + 1, "flac"), compress(archive.folder / name(hour)).read_bytes())
-    assert archive.change(source=str(archive.root / "new")) == 1
-    assert len(reviews(archive)) == 4
-    assert_like_a_fresh_run(archive, archive.root / "new")
-
-
-@pytest.mark.parametrize(("copied", "compressed"), [(4, False), (4, True), (2, False)])
-def test_a_second_deployment_with_copies_of_the_files_is_refused(archive, copied, compressed):
-    for hour in range(4):
-        file = archive.folder / name(hour)
-        if hour < copied:
-            file = compress(file).rename(archive.root / name(hour, "flac")) if compressed else file
-            write(archive.root / "other" / file.name, file.read_bytes())
-        scene(archive.root / "other" / name(10 + hour), 3, seed=10 + hour)
-    assert f"{copied} of these files are already in deployment 1" in archive.run(archive.root / "other")["problem"]
-    assert len(archive.detections()) == 1
-
-
-def test_copies_may_be_shared_by_stays_that_do_not_overlap(archive):
-    archive.change(in_water_end="2024-01-01T02:00:00Z")
-    other = shutil.copytree(archive.folder, archive.root / "other")
-    assert archive.run(other, in_water_start="2024-01-01T02:00:00Z")["state"] == "done"
-
-
-def test_of_two_copies_in_one_sheet_only_one_counts_whichever_is_listed_first(bench, monkeypatch):
-    for hour in range(3):
-        scene(bench.folder / name(hour), 9, ("tonal", 3, 3), seed=hour)
-    other = shutil.copytree(bench.folder, bench.root / "other")
-    sheet = f"site,source,timezone\nTolsta,{bench.folder},UTC\nTolsta,{other},UTC\n"
-    assert bench.http.post("/deployments/import", content=sheet).is_success
-    relist = scan.relist
-
-    def overtaken(*given):
-        monkeypatch.setattr(scan, "relist", relist)
-        bench.work()  # the second row, from its listing to its last file
-        return relist(*given)
-
-    monkeypatch.setattr(scan, "relist", overtaken)
-    bench.work()
-    assert [job["state"] for job in bench.items("/jobs")] == ["failed", "done"]
-    assert len(bench.detections()) == 3
-
-
-def test_pieces_that_keep_one_header_are_stopped_until_their_names_win(bench):
-    for hour in range(3):
-        samples = samples_of(bench.root, 9, ("tonal", 3, 3), seed=hour)
-        write_audiomoth(bench.folder / name(hour), samples, RATE_HZ, datetime(2024, 1, 1, tzinfo=UTC))
-    assert "times_from" in bench.run()["problem"]
-    assert bench.detections() == []
-    bench.change(times_from="names")
-    assert [start[11:] for _, start, _ in bench.spans()] == ["00:00:03Z", "01:00:03Z", "02:00:03Z"]
-
-
-def test_a_file_from_a_reset_clock_is_kept_out_until_it_is_dated_or_accepted(archive):
-    stray = scene(archive.folder / "a_20000101_000000.wav", 9, ("tonal", 3, 3), seed=9)
-    archive.run()
-    listed = archive.recordings()[stray.name]
-    assert (listed["state"], listed["flags"], "stray_dates" in listed["problem"]) == ("skipped", ["stray_date"], True)
-    archive.change(stray_dates="accept")
-    assert [start[:4] for _, start, _ in archive.spans()] == ["2000", "2024"]
-    archive.change(stray_dates=None)
-    assert len(archive.spans()) == 1
-    stray.rename(archive.folder / name(5))
-    assert archive.run()["analysed_since_posted"] == 0
-    assert_like_a_fresh_run(archive)
 
 
 def test_objects_that_are_copied_in_place_cost_a_header_read_and_keep_their_results(bench, s3, monkeypatch):

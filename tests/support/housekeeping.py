@@ -37,3 +37,21 @@ def findings(api, site="Tolsta"):
         [{name: value for name, value in item.items() if name not in own} for item in api.items(path, site=site)]
         for path in ("/detections", "/recordings")
     ]
+
+
+def name(hour, suffix="wav"):
+    return f"a_20240101_{hour:02}0000.{suffix}"
+
+
+def assert_like_a_fresh_run(bench, source=None):
+    bench.run(source, site="Fresh")
+    assert findings(bench, "Tolsta") == findings(bench, "Fresh")
+
+
+def shift(folder, hours, *, compressed=False):
+    for hour in reversed(hours):
+        (file,) = folder.glob(name(hour, "*"))
+        file = file.rename(folder / name(hour + 1, file.suffix[1:]))
+        if compressed:
+            compress(file)
+            file.unlink()
