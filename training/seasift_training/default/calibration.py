@@ -12,7 +12,7 @@ from scipy.special import expit
 from seasift.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
-# In each condition of the false-alarm set. At 6 frames in 10 hours, another 10 seldom hold more than the 12 allowed.
+# In each condition of the false-alarm set. 6 frames in 10 hours: half the 1 in 1,000 allowed, as draws vary.
 EMPTY_SEA_RATE = 0.0005
 # Among held-out scenes, which are far more crowded with lookalikes than the sea is.
 LOOKALIKE_RATE = 0.03
