@@ -28,8 +28,9 @@ class Recipe(StrEnum):
 _MAX_CREDIT = 1500
 _UNNAMED = {Recipe.DEFAULT: "trained"}  # `default` always means the shipped model
 _LEARNING = {"name", "split", "epochs", "batch_size", "learning_rate"}
+_STARTS = {"from_scratch", "go_on_from"}
 _OPTIONS_OF = {
-    Recipe.DEFAULT: {"name", "split", "epochs", "scenes", "trial_hours", "from_scratch", "hold_out", "credit"},
+    Recipe.DEFAULT: {"name", "split", "epochs", "scenes", "trial_hours", "hold_out", "credit"} | _STARTS,
     Recipe.STACKED: _LEARNING | {"weights"},
     Recipe.STANDARD: _LEARNING | {"weights"},
     Recipe.WHISTLE_VGG16: _LEARNING | {"folds", "trials", "response", "weights"},
@@ -65,6 +66,9 @@ def train(
     from_scratch: Annotated[
         bool | None,
         typer.Option("--from-scratch", help="Do not start from the shipped weights.", rich_help_panel=_DEFAULT),
+    ] = None,
+    go_on_from: Annotated[
+        Path | None, _option(_DEFAULT, "Train as long as from scratch, but from this trained model's weights.")
     ] = None,
     scenes: Annotated[
         int | None, _option(_DEFAULT, "Simulated: 12,000, or from scratch 70,000.", min=100, max=1_000_000)
@@ -102,6 +106,8 @@ def train(
 def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: dict[str, Any]) -> None:
     if recipe == Recipe.DEFAULT and not has_labels and (reading or given.keys() & {"split", "hold_out", "credit"}):
         raise InvalidInputError("Those options are for labels, and none are given: seasift train LABELS.")
+    if given.keys() >= _STARTS:
+        raise InvalidInputError("Give --from-scratch or --go-on-from, not both.")
     if len(given.get("credit", "")) > _MAX_CREDIT:
         raise InvalidInputError(f"--credit must have at most {_MAX_CREDIT:,} characters.")
     if not has_labels and recipe not in {Recipe.DEFAULT, Recipe.WHISTLE_CONTOUR}:
@@ -129,6 +135,7 @@ def _train(
     from seasift.labels.frames import cut
     from seasift.labels.reading import read_labels
     from seasift.models.contour_model import contour_model
+    from seasift.models.files import default_model_bytes, read_model_file
     from seasift.models.model import Model
     from seasift.tables.response_curve import read_response
 
@@ -139,7 +146,11 @@ def _train(
     if recipe == Recipe.DEFAULT:
         from seasift_training.default import recipe as default
 
-        start: dict[str, Any] = default.FROM_SHIPPED if labels and not given.get("from_scratch") else {}
+        start: dict[str, Any] = {}
+        if "go_on_from" in given:
+            start = {"start": read_model_file(given.pop("go_on_from"))}
+        elif not given.pop("from_scratch", False) and labels:
+            start = {"start": default_model_bytes(), **default.FINE_TUNING}
         onnx, held_out, notes = default.train_default(
             default.Recipe(**start | given),
             labels,

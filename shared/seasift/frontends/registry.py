@@ -26,7 +26,8 @@ def _waveform(card: Card) -> FrontEnd:
 
 
 _BUILDERS: dict[tuple[str, int], Callable[[Card], FrontEnd]] = {
-    (relative.NAME, relative.VERSION): relative.build,
+    ("relative", 1): relative.build,
+    ("relative", 2): relative.build,
     ("stacked", 1): lambda _: white.stacked,
     ("standard", 1): lambda _: white.standard,
     ("whistle", 1): _whistle,

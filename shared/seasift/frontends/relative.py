@@ -4,6 +4,7 @@ Gain and the recorder's response cancel in the ratios. Every view lies between 0
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from seasift.errors import InvalidInputError
 from seasift.frontends.filterbank import FRAME_S, Bank, Floats, frame_spectrum, rows
 from seasift.models.card import Card
 
-NAME, VERSION = "relative", 1
+NAME, VERSION = "relative", 2
 
 CONTOURS = Bank(low_hz=300, step_hz=100, width_hz=200, n_bands=216)  # whistles and calls, to 22 kHz
 LOW = Bank(low_hz=0, step_hz=12, width_hz=24, n_bands=192)  # song, fish and engines, to 2.3 kHz
@@ -26,6 +27,8 @@ RANGE_DB = 50  # a sound this far over its background reads 1
 EMPTY_BAND = 1e-7  # a band this far under the frame's mid band holds only rounding error
 # Top bands this far under 11-23 kHz hold only what a resampler leaked: mirrored sounds, which pass for clicks.
 ONLY_IMAGES = 10**-3.5
+# The least that each top band's background may be of the one below. The first lies further from its neighbour.
+STEEPEST_FALLS = (0.5, 0.7, 0.7, 0.7, 0.7)
 N_LAGS = 1024  # of 1 ms
 _RHYTHM_GROUPS = np.repeat(np.diag(1 / np.array([3, 4, 4, 5], np.float32)), [3, 4, 4, 5], axis=1)  # means of bands
 
@@ -42,10 +45,10 @@ SHAPES = {
 def build(card: Card) -> Callable[[Floats, int], dict[str, Floats]]:
     if card.frame_s != FRAME_S:
         raise InvalidInputError(f"The front end {NAME!r} takes frames of {FRAME_S} s, not {card.frame_s} s.")
-    return views
+    return partial(views, version=card.front_end.version)
 
 
-def views(frame: Floats, rate_hz: int) -> dict[str, Floats]:
+def views(frame: Floats, rate_hz: int, version: int = VERSION) -> dict[str, Floats]:
     """The network's inputs for one frame of 3 s, at any sample rate."""
     spectrum = frame_spectrum(frame, rate_hz)
     contours = CONTOURS.power(spectrum, 3)  # 15 ms
@@ -58,6 +61,8 @@ def views(frame: Floats, rate_hz: int) -> dict[str, Floats]:
     click_noise = _background(envelopes[:, ::5])
     if click_noise[CLICKS.n_bands :].max() < ONLY_IMAGES * _median(click_noise[5 : CLICKS.n_bands, 0]):
         envelopes[CLICKS.n_bands :] = 0
+    if version > 1:
+        _limit_fall(click_noise[:, 0])
     click_noise += floor
     clicks = _over(envelopes, click_noise)
     clicks[CLICKS.n_bands :] *= _eventful(envelopes[CLICKS.n_bands :] / click_noise[CLICKS.n_bands :])
@@ -69,6 +74,14 @@ def views(frame: Floats, rate_hz: int) -> dict[str, Floats]:
         "lines": _lines(LINES.power(spectrum) + floor),
         "shape": _shape(low_noise[:, 0], contour_noise[:, 0] / 4),
     }
+
+
+def _limit_fall(noise: Floats) -> None:
+    """Where the audio's band ends, a resampler decides what is left. Measured against itself, that would read loud."""
+    below = (2 * noise[CLICKS.n_bands - 2 : CLICKS.n_bands]).tolist()  # the top bands are twice as wide
+    for band, fall in enumerate(STEEPEST_FALLS, CLICKS.n_bands):
+        noise[band] = max(noise[band], fall * min(below[-2:]))  # of two, so that one band's tone lifts no other
+        below.append(noise[band])
 
 
 def _median(values: Floats) -> float:

@@ -66,7 +66,18 @@ TARGETS: tuple[Source, ...] = (
 _WITH_BUZZES: dict[Source, float] = {clicks.dolphins: 0.15, clicks.school: 0.35}
 SOURCE_NAMES = tuple(source.__name__ for source in (*BACKGROUNDS, *LOOKALIKES, *TARGETS))
 # The highest frequency kept, and its share of the scenes.
-BANDS_HZ = {48_000: 0.36, 32_000: 0.04, 24_000: 0.44, 22_050: 0.04, 16_000: 0.05, 12_000: 0.03, 8000: 0.02, 4000: 0.02}
+BANDS_HZ = {
+    48_000: 0.3,
+    40_000: 0.05,
+    32_000: 0.03,
+    30_000: 0.02,
+    24_000: 0.44,
+    22_050: 0.04,
+    16_000: 0.05,
+    12_000: 0.03,
+    8000: 0.02,
+    4000: 0.02,
+}
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from scipy.special import expit
 from seasift.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
-# In each condition of the false-alarm set. 6 frames in 10 hours: half the 1 in 1,000 allowed, as draws vary.
-EMPTY_SEA_RATE = 0.0005
+# In each condition of the false-alarm set. 4 frames in 10 hours where 12 are allowed, as draws vary widely.
+EMPTY_SEA_RATE = 0.0004
 # Among held-out scenes, which are far more crowded with lookalikes than the sea is.
 LOOKALIKE_RATE = 0.03
 OWN_CLASS_RATE = 0.003  # few of those scenes hold anything like a user's own class

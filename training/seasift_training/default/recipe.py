@@ -49,7 +49,7 @@ Stage = Callable[[str, int], Callable[[int], None]]  # begins a stage of so many
 class Recipe:
     seed: int
     name: str = "default"
-    from_scratch: bool = True
+    start: bytes | None = None  # a model of this recipe, whose weights it goes on from
     scenes: int = 70_000
     epochs: int = 9
     trial_hours: float = 10.0  # of each condition of the false-alarm set, for the thresholds
@@ -61,7 +61,7 @@ class Recipe:
 
 
 # Slowly, since the real clips that the shipped weights learned from are not there to be met again.
-FROM_SHIPPED = {"from_scratch": False, "scenes": 12_000, "epochs": 4, "trial_hours": 5, "real_share": 0.5, "pace": 0.1}
+FINE_TUNING = {"scenes": 12_000, "epochs": 4, "trial_hours": 5, "real_share": 0.5, "pace": 0.1}
 
 
 class Trained(NamedTuple):
@@ -84,9 +84,9 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
     torch.set_num_threads(max(1, workers // 2))  # its threads wait for each other, so one busy core stalls all
     torch.set_flush_denormal(True)
     network, learned_from = Network(len(own_classes)), {frame.recording.fingerprint for frame in frames}
-    if not recipe.from_scratch:
-        start_from(network, default_model_bytes())
-        met_before = Model.load(default_model_bytes()).learned_from
+    if recipe.start:
+        met_before = Model.load(recipe.start).learned_from
+        start_from(network, recipe.start)
         learned_from |= met_before
         held_out_frames = [frame for frame in held_out_frames if frame.recording.fingerprint not in met_before]
     alike = _sources_like(frames, own_classes)
@@ -165,7 +165,7 @@ def _card(recipe: Recipe, frames: Sequence[LabelledFrame], thresholds: dict[str,
         rates_hz = (frame.recording.rate_hz for frame in frames if frame.says.get(name) == PRESENT)
         return MIN_RATES_HZ.get(name) or int(0.9 * min(2 * TOP_HZ, *rates_hz))
 
-    start = "Learned" if recipe.from_scratch else "Starting from the shipped weights, it learned"
+    start = f"Starting from {Model.load(recipe.start).card.name}, it learned" if recipe.start else "Learned"
     n_recordings = len({frame.recording for frame in frames})
     real = f"with {len(frames):,} real frames of {n_recordings:,} recordings among their sources" if frames else "alone"
     description = (

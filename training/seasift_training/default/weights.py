@@ -6,6 +6,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 
+from seasift.errors import InvalidInputError
 from seasift.frontends import relative
 from seasift_training.default.network import Network, Scorer
 from seasift_training.export import export_graph
@@ -32,6 +33,8 @@ def start_from(network: Network, model: bytes) -> None:
     stored = {each.name: each for each in graph.initializer}
     # The exporter writes equal weights once.
     stored |= {node.output[0]: stored[node.input[0]] for node in graph.node if _is_copy(node, stored)}
+    if _PREFIX + "source_head.weight" not in stored:
+        raise InvalidInputError("Training can go on only from a model that the default recipe of `seasift train` made.")
     with torch.no_grad():
         for name, values in network.state_dict().items():
             if not (name in _CALIBRATION or name.startswith("own_heads") or name.endswith("num_batches_tracked")):
