@@ -19,7 +19,7 @@ from seasift.audio.header import Header, read_file_header
 from seasift.deployments.request import DeploymentSettings, channel_number
 from seasift.errors import BadFileError, SeasiftError
 from seasift.exports.csv_file import write_csv
-from seasift.findings.derive import is_detected
+from seasift.findings.stretches import is_detected
 from seasift.jobs.messages import ScoredFile
 from seasift.models.card import Card
 from seasift.models.framing import Framing

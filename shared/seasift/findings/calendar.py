@@ -16,6 +16,10 @@ class Bin(StrEnum):
     DAY = "day"
     MONTH = "month"
 
+    @property
+    def is_under_an_hour(self) -> bool:
+        return self == Bin.MINUTE
+
 
 BINS_A_DAY = {Bin.MINUTE: 1440, Bin.HOUR: 24, Bin.DAY: 1, Bin.MONTH: 1 / 31}
 _FEWEST_DAYS = 7  # worked on at once: few queries, yet bounded memory however long the period

@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seasift.deployments.request import DeploymentSettings
-from seasift.deployments.timeline import clock_span
-from seasift.findings.spans import MINUTE_US, SECOND_US, Spans, Times, to_us
-from seasift.masking.floors import SOUNDING
+from seasift.findings.probe_results import probe_results
+from seasift.findings.spans import Spans, Times
+from seasift.findings.stretches import Stretches, is_detected
 from seasift.models.card import Card
 from seasift.models.framing import Framing
 
 Span = tuple[datetime, datetime]
-
-_QUARTER_US = 15 * MINUTE_US
 
 
 class SegmentFacts(NamedTuple):
@@ -64,44 +62,6 @@ class FileFindings:
     classes: dict[str, ClassFindings] = field(default_factory=dict)  # only those with effort
 
 
-class Stretches:
-    """Stretches of a segment, in samples and in true time, and which of them the settings let count."""
-
-    def __init__(
-        self,
-        bounds: tuple[NDArray[np.int64], NDArray[np.int64]],
-        *,
-        first_sample: int,
-        offset_s: float,
-        file_start: datetime,
-        rate_hz: int,
-        settings: DeploymentSettings,
-    ) -> None:
-        self.starts, self.ends = bounds
-        self._origin = file_start + clock_span(offset_s, settings)
-        self._rate_hz = rate_hz
-        # One counts only if all of it does: a splash at its edge is enough to be detected, or to be loud.
-        self.counted = first_sample + self.starts >= round(settings.skip_s * rate_hz)
-        if settings.in_water_start:
-            self.counted &= self.starts >= self._sample_at(settings.in_water_start)
-        if settings.in_water_end:
-            self.counted &= self.ends <= self._sample_at(settings.in_water_end)
-
-    def time_of(self, sample: int) -> datetime:
-        return self._origin + timedelta(seconds=int(sample) / self._rate_hz)
-
-    def times_us(self, samples: NDArray[np.int64]) -> Times:
-        return np.asarray(to_us(self._origin) + np.rint(samples * (SECOND_US / self._rate_hz)).astype(np.int64))
-
-    def union(self, chosen: NDArray[np.bool_]) -> list[tuple[int, int]]:
-        """The samples that the chosen ones cover, each once even where they overlap."""
-        joined = Spans.union_of(self.starts[chosen], self.ends[chosen])
-        return list(zip(joined.starts.tolist(), joined.ends.tolist(), strict=True))
-
-    def _sample_at(self, instant: datetime) -> int:
-        return round((instant - self._origin).total_seconds() * self._rate_hz)
-
-
 def frames_of(
     segment: SegmentFacts, start: datetime, rate_hz: int, card: Card, settings: DeploymentSettings
 ) -> Stretches:
@@ -141,14 +101,8 @@ def derive(
                     found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
                 _add_segment(found, frames, segment.first_sample, scores, detected)
                 probes = segment.probes[segment.probes["column"] == column]
-                soundings = _soundings(probes, frames, scores, thresholds[each.name])
-                found.soundings += soundings.tobytes() + _lent(soundings, frames, scored[:, column]).tobytes()
+                found.soundings += probe_results(probes, frames, scores, detected, thresholds[each.name])
     return findings
-
-
-def is_detected(scores: NDArray[np.float32], threshold: float) -> NDArray[np.bool_]:
-    """Compared in float32, as stored, so that a threshold set to a score includes that score."""
-    return scores >= np.float32(threshold)
 
 
 def _add_segment(
@@ -195,35 +149,6 @@ def _confirmed(frames: Stretches, first_sample: int, scored: NDArray[np.bool_], 
     return [
         (frames.time_of(a), frames.time_of(b)) for each in parts for a, b in zip(each.starts, each.ends, strict=True)
     ]
-
-
-def _soundings(
-    probes: NDArray[np.void], frames: Stretches, scores: NDArray[np.float32], threshold: float
-) -> NDArray[np.void]:
-    probes = probes[frames.counted[probes["frame"]]]
-    soundings = np.zeros(len(probes), SOUNDING)
-    soundings["time_us"] = frames.times_us(frames.starts[probes["frame"]])
-    soundings["noise_db"] = probes["noise_db"]
-    # Under a lowered threshold a frame may be detected without the probe, which then shows nothing.
-    spoilt = is_detected(scores[probes["frame"]], threshold)
-    soundings["margin_db"] = np.where(spoilt, np.nan, probes["level_db"] - probes["noise_db"])
-    soundings["heard"] = is_detected(probes["score"], threshold)
-    return soundings
-
-
-def _lent(soundings: NDArray[np.void], frames: Stretches, scored: NDArray[np.bool_]) -> NDArray[np.void]:
-    """The nearest noise, for each quarter-hour with effort in which none was noted: any zone's hour can begin there.
-
-    Without it, the last seconds of a stormy file would pass for an unmasked hour.
-    """
-    if not len(soundings):
-        return soundings
-    heard_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
-    bare_us = np.setdiff1d(heard_us // _QUARTER_US, soundings["time_us"] // _QUARTER_US) * _QUARTER_US
-    nearest = np.abs(soundings["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
-    lent: NDArray[np.void] = soundings[nearest]
-    lent["time_us"], lent["margin_db"] = bare_us, np.nan
-    return lent
 
 
 def _length(spans: list[tuple[int, int]]) -> int:

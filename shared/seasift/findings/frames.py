@@ -12,9 +12,10 @@ from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import applied_settings_of, applied_thresholds_of
 from seasift.deployments.request import Channel
-from seasift.findings.derive import frames_of, is_detected
+from seasift.findings.derive import frames_of
 from seasift.findings.facts import StoredScores, read_scores
 from seasift.findings.scope import ClassFilters, OfSite, OneFile, Scope, analysed_files, origin_of, resolve
+from seasift.findings.stretches import is_detected
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
 from seasift.store.catalogue import card_of
 from seasift.store.tables import Analysis, Job, Recording

@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import applied_settings_of
 from seasift.deployments.request import DeploymentSettings
-from seasift.findings.derive import Stretches
 from seasift.findings.facts import select_segments, unpack
 from seasift.findings.periods import files_near
 from seasift.findings.series import SiteScope
 from seasift.findings.spans import MINUTE_US, Times, from_us
+from seasift.findings.stretches import Stretches
 from seasift.levels.bands import count_bands
 from seasift.levels.pieces import MINUTE_S, piece_edges_s
 from seasift.levels.units import UnitName, unit_of

@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
@@ -15,10 +14,10 @@ from seasift.findings.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_note
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import Times, from_us
-from seasift.levels.units import UnitName
 from seasift.paging import Fields, Page, PageQuery, as_views
+from seasift.presence.masking import MaskingFields, PresenceMaskingFields
 from seasift.presence.survey import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
-from seasift.presence.tally import Flags
+from seasift.presence.tally import where_known
 
 
 class Status(StrEnum):
@@ -39,7 +38,7 @@ class Period(BaseModel):
     utc_offset_h: float
 
 
-class Verdict(BaseModel):
+class Verdict(MaskingFields):
     """Where there was no effort, every figure is null."""
 
     status: Status = Field(description="A bin too short ever to be positive is `no_effort` too, and keeps its figures.")
@@ -50,17 +49,11 @@ class Verdict(BaseModel):
     needed_s: float | None = Field(None, description="The least detected time that could make this bin positive.")
     minutes: int | None = Field(None, description="Minutes with effort.")
     positive_minutes: int | None = Field(None, description="Each judged by the rule for minutes.")
-    floor_db: float | None = Field(None, description="The level at which the reference sound is half detected.")
-    floor_unit: UnitName | None = None
-    floor_excess_db: float | None = Field(None, description="Over the deployment's usual floor.")
-    masked: bool | None = Field(None, description="Null for a class that is not probed, such as vessel.")
 
 
-class PresenceView(Stated, Verdict, Period, OfClass):
+class PresenceView(Stated, PresenceMaskingFields, Verdict, Period, OfClass):
     hours: int | None = Field(None, description="Hours with effort. Null for minutes.")
     positive_hours: int | None = Field(None, description="Each judged by the rule for hours.")
-    masked_hours: int | None = None
-    floor_class: str | None = Field(None, description="Of several classes, the most masked gives the floor.")
     rule: str
 
 
@@ -135,34 +128,19 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
     """Works out every bin at once, and returns a function that gives one bin's fields."""
     if not chunk.has_effort:
         return lambda _: {"status": Status.NO_EFFORT}
-    bins, minutes, found = chunk.tally(kind), chunk.tally(Bin.MINUTE), chunk.masking(kind)
+    bins, minutes = chunk.tally(kind), chunk.tally(Bin.MINUTE)
     counts = {"minutes": (minutes, minutes.surveyed), "positive_minutes": (minutes, minutes.positive)}
-    if kind != Bin.MINUTE:
+    if not kind.is_under_an_hour:
         hours = chunk.tally(Bin.HOUR)
         counts |= {"hours": (hours, hours.surveyed), "positive_hours": (hours, hours.positive)}
-    heard, floored = bins.effort_s > 0, (bins.effort_s > 0) & ~np.isnan(found.floor_db)
+    heard = bins.effort_s > 0
     figures = {name: finer.count_in(flags, bins.edges) for name, (finer, flags) in counts.items()}
     times = {"effort_s": bins.effort_s, "detected_s": bins.detected_s, "confirmed_s": bins.confirmed_s}
-    floors = {
-        "floor_db": found.floor_db.round(1),
-        "floor_excess_db": found.excess_db.round(1),
-        "floor_unit": found.units,
-        "floor_class": found.classes,
-        "masked": chunk.is_masked(found),
-    }
-    if kind != Bin.MINUTE:
-        floors["masked_hours"] = hours.count_in(hours.surveyed & chunk.is_masked(chunk.masking(Bin.HOUR)), bins.edges)
-    columns = {name: _where(heard, values) for name, values in (figures | times).items()}
-    columns |= {name: _where(floored, values) for name, values in floors.items()}
-    columns["needed_s"] = _where(heard & bins.surveyed & np.isfinite(bins.needed_s), bins.needed_s)
-    columns["review"] = _where(heard & bins.positive, np.where(bins.confirmed_s, "confirmed", "unreviewed"))
+    columns = {name: where_known(heard, values) for name, values in (figures | times).items()}
+    columns |= chunk.masking.columns(kind, chunk.tally)
+    columns["needed_s"] = where_known(heard & bins.surveyed & np.isfinite(bins.needed_s), bins.needed_s)
+    columns["review"] = where_known(heard & bins.positive, np.where(bins.confirmed_s, "confirmed", "unreviewed"))
     verdict = np.where(bins.positive, Status.DETECTED, Status.NOT_DETECTED)
     columns["status"] = np.where(heard & bins.surveyed, verdict, Status.NO_EFFORT).tolist()
     rows = list(zip(*columns.values(), strict=True))
     return lambda index: dict(zip(columns, rows[index], strict=True))
-
-
-def _where(known: Flags, values: NDArray[Any]) -> list[Any]:
-    cells = values.astype(object)
-    cells[~known] = None
-    return list(cells)

@@ -45,10 +45,10 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
                 continue
             label_of_minute = _labels(chunks[0].days, site, query)
             for table, chunk in zip(sums, chunks, strict=True):
-                minutes, found = chunk.tally(Bin.MINUTE), chunk.masking(Bin.MINUTE)
-                clear = minutes.surveyed & ~chunk.is_masked(found)
+                minutes = chunk.tally(Bin.MINUTE)
+                clear = minutes.surveyed & ~chunk.masking.is_masked(Bin.MINUTE)
                 parts = (minutes.effort_s, minutes.detected_s, minutes.surveyed, minutes.positive, clear)
-                parts_too = (minutes.positive & clear, ~np.isnan(found.floor_db))
+                parts_too = (minutes.positive & clear, chunk.masking.is_probed(Bin.MINUTE))
                 table += [np.bincount(label_of_minute, part, len(labels)) for part in (*parts, *parts_too)]
         for group, table in zip(groups, sums, strict=True):
             own = {"site": site.site.name, "class": ",".join(group)} | site.stated(group)

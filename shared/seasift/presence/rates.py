@@ -36,10 +36,10 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
         sums = np.zeros((len(groups), 8))
         for chunks in walk(session, site, query, groups, query.bin):
             for row, chunk in zip(sums, chunks, strict=True):
-                bins, found = chunk.tally(query.bin), chunk.masking(query.bin)
-                masked = bins.surveyed & chunk.is_masked(found)
+                bins, probed = chunk.tally(query.bin), chunk.masking.is_probed(query.bin)
+                masked = bins.surveyed & chunk.masking.is_masked(query.bin)
                 parts = (bins.effort_s, bins.detected_s, bins.surveyed, bins.positive, masked, bins.positive & ~masked)
-                row += [part.sum() for part in (*parts, ~np.isnan(found.floor_db), bins.confirmed_s > 0)]
+                row += [part.sum() for part in (*parts, probed, bins.confirmed_s > 0)]
         for group, (effort_s, detected_s, n_bins, positive, n_masked, clear, probed, confirmed) in zip(
             groups, sums, strict=True
         ):

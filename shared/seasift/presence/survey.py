@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
@@ -12,26 +11,23 @@ from seasift.findings.notes import no_effort
 from seasift.findings.recorded import SKIPPED_GAP_US, recorded_periods
 from seasift.findings.scope import ClassFilters, Scope
 from seasift.findings.series import SiteScope, Zoned
-from seasift.masking.references import REFERENCES
-from seasift.presence.ears import Ear
 from seasift.presence.heard import Heard, read_heard
+from seasift.presence.masking import ChunkMasking, MaskingQuery, SiteMasking, masking_notes
 from seasift.presence.rule import Rule
-from seasift.presence.tally import Flags, Masking, Tally, masking
+from seasift.presence.tally import Tally
 from seasift.reviews.validation import Validation, validation_note
-from seasift.store.tables import Job
 
 TOOTHED_WHALES = ("tonal", "clicks")
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
 
 
-class SurveyQuery(ClassFilters, Zoned):
+class SurveyQuery(MaskingQuery, ClassFilters, Zoned):
     min_detected_s: float | None = Field(
         None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
     )
     false_share: float | None = Field(
         None, ge=0, le=0.5, description="The share of empty frames that the default rule takes to be false alarms."
     )
-    masked_db: float = Field(6, gt=0, le=100, description="A bin is masked if its floor is this far over the usual.")
 
     @property
     def rule(self) -> Rule:
@@ -57,24 +53,21 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
 
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]], kind: Bin) -> list[str]:
-    return [f"Rule: {query.rule.in_full(scope.classes, kind)}", *caveats(session, scope, query, groups)]
+    rule = f"Rule: {query.rule.in_full(scope.classes, kind)}"
+    return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope)]
 
 
 class Chunk:
     """One group of classes at one site, over some whole days. Each kind of bin is worked out once, when asked for."""
 
-    def __init__(self, days: Days, heard: dict[str, Heard], ears: dict[str, list[Ear]], query: SurveyQuery) -> None:
+    def __init__(self, days: Days, heard: dict[str, Heard], masking: ChunkMasking, query: SurveyQuery) -> None:
         self.days, self.heard, self.classes, self.label = days, heard, list(heard), ",".join(heard)
         self.tally: Callable[[Bin], Tally] = cache(partial(Tally, heard, days, rule=query.rule))
-        self.masking: Callable[[Bin], Masking] = cache(partial(masking, ears, days))
-        self._masked_db = query.masked_db
+        self.masking = masking
 
     @property
     def has_effort(self) -> bool:
         return any(len(heard.effort.starts) for heard in self.heard.values())
-
-    def is_masked(self, found: Masking) -> Flags:
-        return np.round(found.excess_db, 1) >= self._masked_db  # as it is shown
 
 
 def walk(
@@ -90,14 +83,10 @@ def walk(
 ) -> Iterator[list[Chunk]]:
     """For each run of days, a chunk for each group. It passes over more than `gap_us` with no recording."""
     names = {name for group in groups for name in group}
-    kept: dict[tuple[Job, str], Ear] = {}  # only those of the days in hand, however many deployments the site has had
+    masking = SiteMasking(session, site, query)
     for days in chunks(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
         heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
-        jobs = site.jobs_in(days.start_us, days.end_us)
-        probed = [(job, name) for job in jobs for name in names if name in REFERENCES and name in job.thresholds]
-        kept = {each: kept.get(each) or Ear(session, site, *each) for each in probed}
-        ears = {name: [ear for (_, own), ear in kept.items() if own == name] for name in names}
         yield [
-            Chunk(days, {name: heard[name] for name in group}, {name: ears[name] for name in group}, query)
-            for group in groups
+            Chunk(days, {name: heard[name] for name in group}, own, query)
+            for group, own in zip(groups, masking.of_groups(days, groups), strict=True)
         ]

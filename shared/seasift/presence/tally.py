@@ -1,15 +1,13 @@
 """Effort, detected time and the verdict for each bin of some whole days. No I/O."""
 
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seasift.findings.calendar import Bin, Days, bin_of
 from seasift.findings.spans import SECOND_US, Spans, Times
-from seasift.levels.units import UnitName
-from seasift.presence.ears import Ear
 from seasift.presence.heard import Heard
 from seasift.presence.rule import FALSE_BINS, Rule, needed_s
 
@@ -53,11 +51,10 @@ class Tally:
         return np.bincount(bin_of(self.edges[:-1][flags], edges), minlength=len(edges) - 1)
 
 
-class Masking(NamedTuple):
-    floor_db: Floats  # NaN where there is none
-    excess_db: Floats
-    units: NDArray[np.object_]
-    classes: NDArray[np.object_]
+def where_known(known: Flags, values: NDArray[Any]) -> list[Any]:
+    cells = values.astype(object)
+    cells[~known] = None
+    return list(cells)
 
 
 def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name: str) -> tuple[Floats, Flags]:
@@ -84,31 +81,3 @@ def _judge(heard: Heard, days: Days, kind: Bin, chance: float, rule: Rule, name:
 
 def _reaches(detected_s: Floats, needed: Floats) -> Flags:
     return (detected_s > 0) & (detected_s >= needed - _ROUNDING_S)
-
-
-def masking(ears: dict[str, list[Ear]], days: Days, kind: Bin) -> Masking:
-    """In each bin: of a class's recorders the least masked, and of the classes the most."""
-    # A minute seldom holds a probe, so it takes its hour's floor.
-    edges = days.edges(Bin.HOUR if kind == Bin.MINUTE else kind)
-    worst = _unknown(len(edges) - 1)
-    for name, of_class in ears.items():
-        best = _unknown(len(edges) - 1)
-        for ear in of_class:
-            floor_dbfs, excess_db = ear.floors_in(edges)
-            found = _labelled(floor_dbfs + ear.unit.offset_db, excess_db, ear.unit.name, name)
-            best = _choose(np.isnan(best.excess_db) | (excess_db < best.excess_db), found, best)
-        worst = _choose(np.isnan(worst.excess_db) | (best.excess_db > worst.excess_db), best, worst)
-    which = bin_of(days.edges(kind)[:-1], edges)
-    return Masking(worst.floor_db[which], worst.excess_db[which], worst.units[which], worst.classes[which])
-
-
-def _unknown(n_bins: int) -> Masking:
-    return _labelled(np.full(n_bins, np.nan), np.full(n_bins, np.nan), None, None)
-
-
-def _labelled(floor_db: Floats, excess_db: Floats, unit: UnitName | None, name: str | None) -> Masking:
-    return Masking(floor_db, excess_db, np.full(len(floor_db), unit, object), np.full(len(floor_db), name, object))
-
-
-def _choose(first: Flags, one: Masking, other: Masking) -> Masking:
-    return Masking._make(np.where(first, ours, theirs) for ours, theirs in zip(one, other, strict=True))
