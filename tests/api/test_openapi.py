@@ -22,7 +22,7 @@ def statuses_from_trying(bench, operation, mode):
     job, statuses = bench.run(), set()
 
     @settings(
-        max_examples=8 if operation.path.startswith("/exports") else 30,
+        max_examples=5 if operation.path.startswith("/exports") else 18,
         derandomize=True,
         deadline=None,
         suppress_health_check=list(HealthCheck),

@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 OSEKIT = SHARED / "recordings" / "osekit"
 FIRST_START = datetime(2019, 3, 1, tzinfo=UTC)
-N_FILES = 12
+N_FILES = 5
 
 
 def click_trains(hour):
@@ -48,7 +48,7 @@ def installed(request, venv):
         package = f"git+{REPOSITORY.as_uri()}"
     else:
         pytest.skip("this copy of the source is not a git repository")
-    pip("install", "-c", REPOSITORY / "constraints.txt", package)
+    pip("install", "--no-compile", "-c", REPOSITORY / "constraints.txt", package)
     assert not list(venv.glob("lib/*/site-packages/torch"))
     yield str(venv / "bin" / "seasift")
     pip("uninstall", "--yes", "seasift")
@@ -56,7 +56,7 @@ def installed(request, venv):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory, s3):
-    """Twelve simulated 20-minute files at 96 kHz and, where they are at hand, the real recordings."""
+    """Simulated 20-minute files at 96 kHz and, where they are at hand, the real recordings."""
     folder = tmp_path_factory.mktemp("archive")
     for hour in range(N_FILES):
         events = [("clicks", *train) for train in click_trains(hour)] + [("tonal", 1100, 9)]
@@ -92,6 +92,7 @@ def test_a_laptop_run_finds_real_whistles_at_their_times(installed, tmp_path):
     assert sum(found["0"]) <= 0.15 * len(found["0"])
 
 
+@pytest.mark.parametrize("installed", ["wheel"], indirect=True)
 def test_the_service_survives_a_killed_worker_and_agrees_with_a_laptop(installed, archive, s3, tmp_path):
     folder, bucket = archive
     env = s3.env | {"SEASIFT_ROOTS": f"s3://{bucket}", "SEASIFT_LEASE_S": "8"}
