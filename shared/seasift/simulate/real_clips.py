@@ -72,7 +72,7 @@ def as_background(scene: Scene, clip: RealClip) -> None:
     scene.add_hiss(level_db - dice.uniform(12, 30))  # which also fills the band over the clip's own
     held = 0.5 * clip.rate_hz * speed > GRID_HZ
     scene.background_db = np.where(held, level_db, scene.background_db)
-    scene.real.append(clip.says)
+    scene.real = clip.says
 
 
 def as_source(scene: Scene, clip: RealClip) -> None:
@@ -99,7 +99,7 @@ def as_source(scene: Scene, clip: RealClip) -> None:
     colour_db = scene.background_db + level_db + ripple(dice, dice.uniform(0, 3), 1)
     scene.spectrum += bins * gains(colour_db, len(bins))
     # An engine's roar went with the clip's own floor, though its lines may be left.
-    scene.real.append({**clip.says, "vessel": 0 if clip.says.get("vessel") == 0 else math.nan})
+    scene.real = {**clip.says, "vessel": 0 if clip.says.get("vessel") == 0 else math.nan}
 
 
 def _played(scene: Scene, clip: RealClip, speed: float) -> Audio:

@@ -63,10 +63,12 @@ def record(scene: Scene, rate_hz: int) -> tuple[Audio, Curve]:
     sea_db = scene.background_db + response_db
     mid_db = float(np.interp(min(8000, 0.5 * scene.band_hz), GRID_HZ, sea_db))
     own_db = (
-        mid_db + dice.uniform(-35, -12 if scene.real else 3) + add_db(0 * GRID_HZ, low_pass(dice.log(10, 300), 4) + 12)
+        mid_db
+        + dice.uniform(-35, 3 if scene.real is None else -12)
+        + add_db(0 * GRID_HZ, low_pass(dice.log(10, 300), 4) + 12)
     )
     # Filtered afterwards, by whoever made the clip. Nothing would tell whether a real clip's sound survived that.
-    if edited := scene.fixed_snr_db is None and not scene.real and dice.chance(0.15):
+    if edited := scene.fixed_snr_db is None and scene.real is None and dice.chance(0.15):
         edit_db = _edit(dice)
         response_db, sea_db = response_db + edit_db, sea_db + edit_db
         own_db -= dice.uniform(0, 40)
@@ -80,7 +82,7 @@ def record(scene: Scene, rate_hz: int) -> tuple[Audio, Curve]:
     if dice.chance(0.06):
         limit = max(dice.log(0.05, 0.7), 2.5 * float(audio.std()))
         audio = np.clip(audio, -limit, limit)
-    if dice.chance(0.5 if edited else 0.04) and not scene.real:
+    if dice.chance(0.5 if edited else 0.04) and scene.real is None:
         # Rounding to a few bits. Under a slow, smooth signal its error comes in buzzing bursts.
         step = min(float(audio.std()) * dice.log(0.003, 0.5), 2 * float(np.diff(audio).std()) * dice.log(0.3, 10))
         audio = np.round(audio / step + dice.random()) * step

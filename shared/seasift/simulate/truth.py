@@ -39,7 +39,7 @@ def judge(
             peaks = _peaks(ratio, *MARK_SHAPES[heard.name])
             marks[heard.name][peaks > max(0.7 * faint, peaks.max() / 300)] = 1
     unmarked = set()
-    for says in scene.real:
+    if (says := scene.real) is not None:
         for name in classes:
             if says.get(name) != 0:
                 unmarked.add(name)
