@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.signal
+import soxr
 
 from seasift.frontends.filterbank import first_bins, frame_spectrum
 from seasift.frontends.relative import CONTOURS, RANGE_DB, SHAPES, views
@@ -65,3 +66,16 @@ def test_what_a_resampler_leaks_into_the_top_bands_is_no_click():
     clicks = views(scipy.signal.resample_poly(audio, 2, 1), 96_000)["clicks"]
     assert clicks[:11].max() > 0.3
     assert not clicks[11:].any()
+
+
+@pytest.mark.parametrize("rate_hz", [60_000, 72_000, 81_920])
+def test_a_resampler_hardly_changes_the_bands_in_which_the_audio_ends(rate_hz):
+    audio = noise(rate_hz)
+    audio[:: rate_hz // 10] += 0.3
+    copies = [(scipy.signal.resample_poly(audio, 2, 1), 2 * rate_hz), (soxr.resample(audio, rate_hz, 192_000), 192_000)]
+
+    def most_change(version):
+        own = views(audio, rate_hz, version)["clicks"]
+        return max(np.abs(views(*copy, version)["clicks"] - own).mean(axis=1).max() for copy in copies)
+
+    assert most_change(2) < min(0.004, most_change(1) / 3)

@@ -4,6 +4,7 @@ import soundfile
 
 from seasift.errors import InvalidInputError
 from seasift.frontends.relative import views
+from seasift.models.contour_model import contour_model
 from seasift.models.model import Model
 from seasift_cli.commands import train as command
 from seasift_cli.main import app
@@ -26,6 +27,7 @@ def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
     [
         ("--hold-out 0.1", "for labels"),
         ("labels.csv --folds 3", "takes no --folds"),
+        ("--from-scratch --go-on-from a.onnx", "not both"),
         ("--recipe stacked", "needs labels"),
         ("--recipe stacked labels.csv --folds 3", "takes no --folds"),
     ],
@@ -33,6 +35,15 @@ def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
 def test_an_option_that_would_be_ignored_is_refused(arguments, cause):
     with pytest.raises(InvalidInputError, match=cause):
         train(*arguments.split())
+
+
+def test_training_goes_on_only_from_a_model_of_its_own_recipe():
+    pytest.importorskip("timm")
+    from seasift_training.default.network import Network
+    from seasift_training.default.weights import start_from
+
+    with pytest.raises(InvalidInputError, match="only from a model that the default recipe"):
+        start_from(Network(), contour_model("other"))
 
 
 def test_an_empty_file_of_weights_is_refused(tmp_path):
