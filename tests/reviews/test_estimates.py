@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seasift.reviews.estimates import Reviewed, precision_and_recall, threshold_for
+from seasift.reviews.estimates import Reviewed, precision_and_recall, precision_of, threshold_for
 from tests.support.reviewed_archives import ARCHIVES, coverage
 
 
@@ -39,3 +39,9 @@ def test_a_threshold_is_found_where_the_right_frames_all_lead_the_sample():
     sample = Reviewed(np.float32([]), np.array([20]), scores, np.arange(20) < 6)
     assert threshold_for(sample, 0.6) == scores[9]
     assert threshold_for(sample, 0.7) is None
+
+
+def test_strata_with_no_review_count_against_each_end_of_precision():
+    edges, frames = np.float32([0.5, 0.7, 0.9]), np.array([1000, 100, 400, 500])
+    precision = precision_of(Reviewed(edges, frames, np.full(20, 0.6, np.float32), np.zeros(20, bool)), 0.5)
+    assert precision.value == 0 and precision.high > 0.9

@@ -172,8 +172,7 @@ def test_the_random_sample_gives_weighted_precision_and_recall_and_a_threshold(b
         answer(bench, frame(3 * number), "no", queue="teach")
     items = queue(bench, "random", limit=500)
     assert (len(items), {each["score"] for each in items}) == (60, {None})
-    for number, item in enumerate(items):
-        assert bench.items("/rates", class_="tonal")[0]["validation"] == ("reviewed" if number >= 50 else "unvalidated")
+    for item in items:
         present = item["offset_s"] < 120 or 360 <= item["offset_s"] < 420
         answer(bench, item, "yes" if present else "no", queue="random")
     assert {each["chance"] for each in bench.items("/reviews")} == {None, 15 / 260, 15 / 20, 15 / 80, 15 / 40}

@@ -15,6 +15,7 @@ from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview, read_intent
 from seasift.jobs.preview_lines import preview_lines
 from seasift.jobs.status import describe_job, get_job
+from seasift.reviews.validation import validate_sites
 from seasift.settings import Settings
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
@@ -32,7 +33,9 @@ def home(request: Request, database: QuickDb) -> HTMLResponse:
         sites = session.scalars(select(Site.name).order_by(Site.key)).all()
         latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MOST_JOBS)).all()
         jobs = [(describe_job(session, job), job.model.card["name"]) for job in latest]
-    return html(request, "parts/home.html", sites=sites, jobs=jobs, most=MOST_JOBS)
+        current = session.scalars(select(Job).where(Job.current)).all()
+        validations = validate_sites(session, current, sorted({name for job in current for name in job.thresholds}))
+    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, most=MOST_JOBS)
 
 
 @router.get("/newer")

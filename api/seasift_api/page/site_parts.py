@@ -45,7 +45,7 @@ def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
         if site := next(sites_in(session, scope, asked), None):
             hours, days = (bins_to_draw(session, site, asked, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
             drawn = Panels(site, asked.zone).presence(hours, days)
-    return html(request, "parts/presence.html", rates=rates, drawn=drawn, query=query)
+    return html(request, "parts/presence.html", rates=rates, site=site, drawn=drawn, query=query)
 
 
 @router.get("/levels")

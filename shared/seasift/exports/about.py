@@ -20,7 +20,7 @@ def describe(session: Session, query: Filters) -> About:
     return {
         "seasift": version("seasift"),
         "query": query.model_dump(mode="json", by_alias=True, exclude={"limit", "cursor"}, exclude_none=True),
-        "notes": [validation_note(session, scope.jobs.values(), scope.classes), *scope.notes],
+        "notes": [validation_note(scope.validations), *scope.notes],
         "models": {
             model_id(model): {"sha256": model.sha256}
             | card_of(model).model_dump(mode="json", include={"name", "frame_s", "hop_s"})

@@ -15,6 +15,7 @@ from seasift.fields import Input, Instant, Name, ends_after_it_starts, split_at_
 from seasift.findings.notes import incompleteness, low_rates, standings_of, unevenness
 from seasift.models.files import superseded_defaults
 from seasift.paging import RowId
+from seasift.reviews.validation import SiteValidation, failure_notes, validate_sites
 from seasift.store.catalogue import card_of, find_model, is_default, model_id
 from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Site
 
@@ -68,6 +69,7 @@ class Scope:
     classes: list[str]
     completeness: list[str]  # why the answer is partial, whatever the class
     class_notes: list[str]
+    validations: dict[str, SiteValidation]  # by site name
 
     @property
     def notes(self) -> list[str]:
@@ -101,8 +103,9 @@ def resolve(session: Session, filters: Filters) -> Scope:
     jobs, notes = jobs_asked(session, filters)
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
     standings = standings_of(session, jobs)
-    class_notes = unevenness(jobs, classes) + low_rates(standings, classes)
-    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes)
+    validations = validate_sites(session, jobs, classes)
+    class_notes = [*failure_notes(validations), *unevenness(jobs, classes), *low_rates(standings, classes)]
+    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes, validations)
 
 
 def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]]:

@@ -17,7 +17,7 @@ from seasift.findings.periods import files_near
 from seasift.findings.scope import Filters, Scope
 from seasift.findings.spans import to_us
 from seasift.paging import Page, PageQuery, RowId, next_cursor, read_cursor
-from seasift.reviews.validation import Validation, reviewed_classes
+from seasift.reviews.validation import SiteValidation
 from seasift.store.catalogue import model_id
 from seasift.store.tables import Analysis, Job, Recording, Site
 
@@ -47,7 +47,7 @@ class SiteScope:
     jobs: list[Job]
     start_us: int
     end_us: int
-    reviewed: set[str]  # the classes whose random sample has been reviewed
+    validation: SiteValidation
     stays_us: dict[Job, tuple[int, int]]
 
     def jobs_in(self, start_us: int, end_us: int) -> list[Job]:
@@ -57,7 +57,7 @@ class SiteScope:
         """What every row of a finding about these classes says of itself."""
         return {
             "model": ";".join(sorted({model_id(job.model) for job in self.jobs})),
-            "validation": Validation.REVIEWED if self.reviewed.issuperset(classes) else Validation.UNVALIDATED,
+            **self.validation.columns(classes),
         }
 
 
@@ -78,7 +78,7 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
         if filters.end and (as_asked or (end_us is not None and end_us > to_us(filters.end))):
             end_us = to_us(filters.end)
         if start_us is not None and end_us is not None and start_us < end_us:
-            yield SiteScope(site, by_site[site], start_us, end_us, reviewed_classes(session, by_site[site]), stays_us)
+            yield SiteScope(site, by_site[site], start_us, end_us, scope.validations[site.name], stays_us)
 
 
 def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:

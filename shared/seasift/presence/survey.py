@@ -38,7 +38,10 @@ class Stated(BaseModel):
     """What every row of a finding says of itself, so that it cannot travel without it."""
 
     model: str
-    validation: Validation = Field(description="Unvalidated until a random sample has been reviewed at the site.")
+    validation: Validation = Field(
+        description="Unvalidated until a random sample has been reviewed at the site; failed if its precision is poor."
+    )
+    failed_classes: str | None = Field(None, description="Those of its classes that failed, with commas.")
 
 
 def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
@@ -49,7 +52,7 @@ def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
 def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[list[str]]) -> list[str]:
     either = [_EITHER] if set(TOOTHED_WHALES) in map(set, groups) else []
     unheard = no_effort(session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=())
-    return [validation_note(session, scope.jobs.values(), scope.classes), *either, *scope.notes, *unheard]
+    return [validation_note(scope.validations), *either, *scope.notes, *unheard]
 
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]], kind: Bin) -> list[str]:

@@ -31,7 +31,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
         notes = scope.notes + no_effort(
             session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=()
         )
-        validation = validation_note(session, scope.jobs.values(), scope.classes)
+        validation = validation_note(scope.validations)
     if not sites:
         raise InvalidInputError(" ".join(["There is no dated recording to report on there.", *notes]))
     groups = _groups(scope)

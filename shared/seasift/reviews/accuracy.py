@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -13,12 +12,13 @@ from seasift.errors import InvalidInputError
 from seasift.evaluation.metrics import Estimate
 from seasift.findings.scope import ClassFilters, OfClass, resolve
 from seasift.paging import Page
-from seasift.reviews.estimates import Reviewed, precision_and_recall, threshold_for
+from seasift.reviews.estimates import precision_and_recall, threshold_for
+from seasift.reviews.sample_answers import read_answers
 from seasift.reviews.sampling import current_sample
-from seasift.reviews.validation import LEAST_REVIEWS, Validation, reviewed_classes
-from seasift.reviews.verdicts import latest_by_reviewer, place_of, settled, standing
+from seasift.reviews.validation import LEAST_REVIEWS, Validation
+from seasift.reviews.verdicts import latest_by_reviewer, standing
 from seasift.store.catalogue import model_id
-from seasift.store.tables import Analysis, Job, Queue, Recording, Review, Sample, SampledFrame, Summary, Verdict
+from seasift.store.tables import Analysis, Job, Queue, Recording, Review, Sample, Summary, Verdict
 
 _METHOD = (
     "Precision and recall are of frames, from the random sample alone, weighted by its strata, with 95% intervals."
@@ -57,45 +57,36 @@ def list_accuracy(session: Session, query: AccuracyQuery) -> Page[AccuracyView]:
         for name in scope.classes:
             if jobs := [job for job in scope.jobs.values() if job.deployment.site is site and name in job.thresholds]:
                 sample = current_sample(session, jobs, name)
-                items.append(view := _accuracy(session, jobs, name, sample, query.precision))
+                validation = scope.validations[site.name].state([name])
+                items.append(view := _accuracy(session, jobs, name, sample, query.precision, validation))
                 notes += _notes(session, jobs, sample, view) if sample else []
     return Page(items=items, next=None, notes=notes + scope.notes)
 
 
-def _accuracy(session: Session, jobs: list[Job], name: str, sample: Sample | None, wanted: float) -> AccuracyView:
+def _accuracy(
+    session: Session, jobs: list[Job], name: str, sample: Sample | None, wanted: float, validation: Validation
+) -> AccuracyView:
     thresholds = {job.deployment_id: applied_thresholds_of(job)[name] for job in jobs}
     here = (Recording.deployment_id.in_(thresholds), Review.class_name == name)
-    is_reviewed = name in reviewed_classes(session, jobs)
     view = AccuracyView.model_validate(
         {
             "site": jobs[0].deployment.site.name,
             "class": name,
             "model": ";".join(sorted({model_id(job.model) for job in jobs})),
             "threshold": applied_thresholds_of(jobs[0])[name] if len(set(thresholds.values())) == 1 else None,
-            "validation": Validation.REVIEWED if is_reviewed else Validation.UNVALIDATED,
+            "validation": validation,
             "wanted_precision": wanted,
         }
         | agreement(_blind_pairs(session.scalars(standing(*here)).all()))
     )
     if sample is None:
         return view
-    verdicts, answered = (
-        settled(session, *here),
-        set(map(place_of, session.scalars(standing(Review.sample_id == sample.id)))),
-    )
-    drawn = session.execute(
-        select(SampledFrame, Recording.deployment_id).join(Recording).where(SampledFrame.sample_id == sample.id)
-    ).all()
-    rows = [
-        (frame.score, verdicts[place_of(frame), name] == Verdict.YES, thresholds[deployment_id])
-        for frame, deployment_id in drawn
-        if place_of(frame) in answered and verdicts.get((place_of(frame), name)) in {Verdict.YES, Verdict.NO}
-    ]
-    view.drawn, view.reviewed, view.unsure = len(drawn), len(rows), len(answered) - len(rows)
-    scores, present, own_thresholds = np.array(rows, np.float32).reshape(-1, 3).T
-    reviewed = Reviewed(np.array(sample.edges, np.float32), np.array(sample.frames), scores, present == 1)
+    answers = read_answers(session, sample)
+    reviewed = answers.reviewed
+    view.drawn, view.reviewed, view.unsure = answers.n_drawn, len(reviewed.scores), answers.n_unsure
+    if view.reviewed:
+        view.precision, view.recall = precision_and_recall(reviewed, answers.thresholds)
     if reviewed.covers_every_stratum:
-        view.precision, view.recall = precision_and_recall(reviewed, own_thresholds)
         view.wanted_threshold = threshold_for(reviewed, wanted)
         if view.wanted_threshold:
             view.precision_there, view.recall_there = precision_and_recall(reviewed, view.wanted_threshold)
@@ -106,6 +97,8 @@ def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView
     about = f"{view.class_name} at {view.site}"
     if view.reviewed < min(view.drawn, LEAST_REVIEWS):
         yield f"{about}: {view.reviewed} of the sample are answered; {min(view.drawn, LEAST_REVIEWS)} are needed."
+    elif view.precision is None and view.validation == Validation.UNVALIDATED:
+        yield f"{about}: no reviewed frame reaches the threshold, so its precision is not known. Draw anew."
     frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in jobs]))
     now, then = session.scalar(frames.where(Summary.class_name == view.class_name)) or 0, sum(sample.frames)
     if now != then:

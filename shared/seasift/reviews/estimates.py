@@ -2,10 +2,12 @@
 
 Each stratum's unreviewed frames are shared out by Dirichlet draws from its reviewed ones. Each end of an interval adds
 one imagined review against it, in the stratum where that matters most (after Fay and Feuer's intervals for weighted
-rates). With one stratum and many frames, that is Clopper and Pearson's exact interval.
+rates). With one stratum and many frames, that is Clopper and Pearson's exact interval. A stratum with no review
+is left out of the estimate, and counts wholly against each end.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +38,10 @@ class Reviewed:
     def covers_every_stratum(self) -> bool:
         return bool((np.bincount(self.strata, minlength=len(self.frames)) > 0)[self.frames > 0].all())
 
+    def may_hold_detected(self, threshold: float | NDArray[np.float32]) -> NDArray[np.bool_]:
+        """For each stratum."""
+        return np.asarray((np.append(self.edges, np.inf) > np.float32(np.min(threshold))) & (self.frames > 0))
+
     def counts(self, threshold: float | NDArray[np.float32]) -> Floats:
         """(n_strata, 4)"""
         counts = np.zeros((len(self.frames), 4))
@@ -43,17 +49,22 @@ class Reviewed:
         return counts
 
 
+def precision_of(sample: Reviewed, threshold: float | NDArray[np.float32]) -> Estimate | None:
+    """None until a detected frame has been reviewed. Where deployments differ, each frame has its threshold."""
+    has_detected = tuple(sample.may_hold_detected(threshold).tolist())
+    return _share(_rows(sample.counts(threshold)), tuple(sample.frames.tolist()), FALSE, has_detected, has_detected)
+
+
 def precision_and_recall(
     sample: Reviewed, threshold: float | NDArray[np.float32]
 ) -> tuple[Estimate | None, Estimate | None]:
-    """`threshold` may be one for each frame, where deployments differ."""
-    counts = sample.counts(threshold)
-    has_detected = (np.append(sample.edges, np.inf) > np.float32(np.min(threshold))) & (sample.frames > 0)
+    """Recall needs a review from every stratum."""
+    if not sample.covers_every_stratum:
+        return precision_of(sample, threshold), None
+    has_detected = tuple(sample.may_hold_detected(threshold).tolist())
     has_undetected = (np.append(-np.inf, sample.edges) < np.float32(np.max(threshold))) & (sample.frames > 0)
-    return (
-        _share(counts, sample.frames, FALSE, has_detected, has_detected),
-        _share(counts, sample.frames, MISSED, has_detected, has_undetected),
-    )
+    counts, frames = _rows(sample.counts(threshold)), tuple(sample.frames.tolist())
+    return precision_of(sample, threshold), _share(counts, frames, MISSED, has_detected, tuple(has_undetected.tolist()))
 
 
 def threshold_for(sample: Reviewed, precision: float) -> float | None:
@@ -69,23 +80,34 @@ def threshold_for(sample: Reviewed, precision: float) -> float | None:
     return float(str(scores[fit[-1]])) if len(fit) else None
 
 
+def _rows(counts: Floats) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, counts.tolist()))
+
+
+@lru_cache(maxsize=1024)  # every finding asks again, and the draws are most of the cost
 def _share(
-    counts: Floats, frames: NDArray[np.int64], error: int, may_find: NDArray[np.bool_], may_err: NDArray[np.bool_]
+    rows: tuple[tuple[float, ...], ...],
+    frames: tuple[int, ...],
+    error: int,
+    may_find: tuple[bool, ...],
+    may_err: tuple[bool, ...],
 ) -> Estimate | None:
     """Found frames as a share of those and one kind of error."""
+    counts = np.array(rows)
     reviewed = counts.sum(axis=1)
-    unreviewed = np.maximum(frames - reviewed, 0).astype(np.int64)
+    unreviewed = np.maximum(np.array(frames) - reviewed, 0).astype(np.int64)
     totals = (counts * (1 + unreviewed / np.maximum(reviewed, 1))[:, None]).sum(axis=0)
     if not totals[FOUND] + totals[error]:
         return None
     rng = np.random.default_rng(0)
     sizes, extra = rng.gamma(counts, size=(_DRAWS, *counts.shape)), rng.exponential(size=_DRAWS)
 
-    def end(cell: int, strata: NDArray[np.bool_], share: float) -> list[float]:
+    def end(cell: int, strata: tuple[bool, ...], share: float) -> list[float]:
         ends = []
         for stratum in np.flatnonzero(strata):
             drawn = sizes.copy()
             drawn[:, stratum, cell] += extra
+            drawn[:, np.array(strata) & (reviewed == 0), cell] += 1
             drawn[:, :, QUIET] += 1e-300  # an empty stratum has nothing to share out
             whole = (counts + rng.multinomial(unreviewed, drawn / drawn.sum(axis=2, keepdims=True))).sum(axis=1)
             ends.append(float(np.quantile(whole[:, FOUND] / np.maximum(whole[:, FOUND] + whole[:, error], 1), share)))

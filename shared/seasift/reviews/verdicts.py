@@ -53,9 +53,12 @@ def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[Place, str], dic
 
 
 def settled(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[Place, str], Verdict]:
-    """By place and class. Where reviewers contradict each other it is unsure."""
-    verdicts = {}
-    for key, reviews in latest_by_reviewer(session.scalars(standing(*conditions))).items():
-        said = {review.answer for review in reviews.values()} - {Verdict.UNSURE}
-        verdicts[key] = said.pop() if len(said) == 1 else Verdict.UNSURE
-    return verdicts
+    """By place and class."""
+    latest = latest_by_reviewer(session.scalars(standing(*conditions)))
+    return {key: consensus(review.answer for review in reviews.values()) for key, reviews in latest.items()}
+
+
+def consensus(answers: Iterable[Verdict]) -> Verdict:
+    """Of each reviewer's latest answer. Where they contradict each other it is unsure."""
+    said = set(answers) - {Verdict.UNSURE}
+    return said.pop() if len(said) == 1 else Verdict.UNSURE
