@@ -4,12 +4,13 @@ import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, get_origin, get_type_hints
 
 from fastapi import Depends, HTTPException, Path, Request
 
 from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
+from seasift.fields import Input
 from seasift.settings import Settings
 from seasift.store.database import Database
 from seasift.store.snapshot import Snapshot
@@ -77,10 +78,19 @@ def at_most(count: int, doing: str) -> Callable[[], AsyncIterator[None]]:
 
 
 async def refuse_repeats(request: Request) -> None:
-    """`site=A&site=B` would quietly answer for B alone."""
-    counts = Counter(name for name, _ in request.query_params.multi_items() if name not in {"class", "statistic"})
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        raise InvalidInputError(f"{repeated[0]!r} is given more than once. Ask once for each value.")
+    """`bin=day&bin=hour` would quietly answer for the last alone. Only a route's lists may be repeated."""
+    counts = Counter(name for name, _ in request.query_params.multi_items())
+    for name, count in counts.items():
+        if count > 1 and name not in _list_parameters(request.scope["endpoint"]):
+            raise InvalidInputError(
+                f"{name!r:.80} is given more than once, and this route takes exactly one. Ask once for each value."
+            )
+
+
+def _list_parameters(endpoint: Callable[..., object]) -> set[str]:
+    queries = [kind for kind in get_type_hints(endpoint).values() if isinstance(kind, type) and issubclass(kind, Input)]
+    fields = (each for query in queries for each in query.model_fields.items())
+    return {field.alias or name for name, field in fields if get_origin(field.annotation) is list}
 
 
 async def refuse_parameters(request: Request) -> None:

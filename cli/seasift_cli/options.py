@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from seasift.deployments.calibration import Calibration
 from seasift.deployments.request import DeploymentSettings
 from seasift.errors import InvalidInputError
+from seasift.findings.site_names import SITES_HELP
 from seasift.paging import PageQuery
 
 
@@ -28,7 +29,7 @@ Workspace = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, max=256, help="Files to analyse at once. Default: one a core.")]
 OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False)]
-SiteFilter = Annotated[str | None, typer.Option(help="Default: all sites.")]
+SiteFilter = Annotated[list[str] | None, typer.Option(help=SITES_HELP)]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1)]
 
 _PANEL = "The deployment (`none` clears a setting)"
@@ -100,5 +101,8 @@ def _take(options: dict[str, Any], fields: dict[str, FieldInfo]) -> dict[str, An
 def _thresholds(pairs: list[str]) -> dict[str, str | None]:
     if any("=" not in pair for pair in pairs):
         raise InvalidInputError("Write --threshold as CLASS=SCORE, such as clicks=0.9.")
+    names = [pair.partition("=")[0].strip().casefold() for pair in pairs]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InvalidInputError(f"--threshold is given more than once for {repeated[0]}, which takes exactly one.")
     given = dict(pair.split("=", 1) for pair in pairs)
     return {name: None if value.lower() == "none" else value for name, value in given.items()}

@@ -54,7 +54,7 @@ ANSWERS = {
         "Every frame's scores, file by file.", FrameQuery, FrameView, list_frames, "file start score_* detected"
     ),
     "presence": Answer(
-        "Effort, detected time, a verdict and the detection floor for each minute, hour, day or month.",
+        "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
         PresenceQuery,
         PresenceView,
         list_presence,

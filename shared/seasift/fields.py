@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-_YEARS = range(1900, 2200)
+YEARS = range(1900, 2200)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     if any(unicodedata.category(character) in {"Cc", "Cs"} for character in text):
         raise ValueError("must not hold control characters")
     return text
@@ -25,7 +25,7 @@ def _instant(value: object) -> datetime:
             value = datetime.fromisoformat(text)
         except ValueError:
             value = None
-    if not isinstance(value, datetime) or value.year not in _YEARS:
+    if not isinstance(value, datetime) or value.year not in YEARS:
         raise ValueError("must be an ISO 8601 time between 1900 and 2199, such as 2019-03-01T00:00:00Z")
     if value.tzinfo is None:
         raise ValueError(f"has no time zone; for UTC write {value.isoformat()}Z")
@@ -37,12 +37,6 @@ def without_blanks(given: Any) -> Any:
     return {name: value for name, value in given.items() if value != ""} if isinstance(given, Mapping) else given
 
 
-def ends_after_it_starts(query: Any) -> Any:
-    if query.start and query.end and query.start >= query.end:
-        raise ValueError("end must be later than start")
-    return query
-
-
 def split_at_commas(value: object) -> object:
     parts = [value] if isinstance(value, str) else value
     if isinstance(parts, list) and all(isinstance(part, str) for part in parts):
@@ -50,7 +44,7 @@ def split_at_commas(value: object) -> object:
     return value
 
 
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_one_line)]
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(one_line)]
 Instant = Annotated[datetime, BeforeValidator(_instant)]
 
 

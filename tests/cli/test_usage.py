@@ -4,6 +4,7 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
+from seasift.errors import InvalidInputError
 from seasift_cli.main import app
 
 
@@ -25,3 +26,21 @@ def test_every_command_has_help():
 def test_what_is_missing_is_named(arguments):
     result = CliRunner().invoke(app, arguments)
     assert (result.exit_code, "Missing" in result.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "flag"),
+    [
+        ("run folder --site A --site=B", "--site"),
+        ("adapt --site A --site B", "--site"),
+        ("rates --site A --site B --bin day --bin hour", "--bin"),
+        ("export hourly -o a.csv --output b.csv", "--output"),
+        ("deployments --workspace a show 1 --workspace b", "--workspace"),
+        ("run folder --site A --threshold clicks=0.5 --threshold Clicks=0.9", "--threshold"),
+    ],
+)
+def test_an_option_that_takes_one_value_is_refused_a_second(line, flag, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SEASIFT_WORKSPACE", str(tmp_path))
+    with pytest.raises(InvalidInputError, match=f"^{flag} is given more than once"):
+        CliRunner().invoke(app, line.split(), catch_exceptions=False)

@@ -73,7 +73,7 @@ def test_what_is_unknown_is_an_error_that_lists_what_is_known(site):
         "species=clicks": "class",
         "model=birdnet": site.job()["model"],
         "site=Stanton&deployment=1": "Known deployments: 3",
-        "site=Tolsta&site=Stanton": "more than once",
+        "deployment=1&deployment=2": "more than once",
         "start=2024-01-01T00:00:00": "no time zone",
         "start=2024-01-02T00:00:00Z&end=2024-01-01T00:00:00Z": "later than",
         "cursor=abc": "next",

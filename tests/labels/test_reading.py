@@ -260,3 +260,16 @@ def test_the_papers_shuffled_split_goes_frame_by_frame(month):
 def test_a_name_that_an_export_kept_from_being_a_formula_is_found(tmp_path):
     sound(tmp_path / "-20m.wav")
     assert marks(table(tmp_path, "file,start_s,tonal\n'-20m.wav,0,1\n"))[0][0] == "-20m.wav"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"names": ["w=tonal", "W=clicks"]}, "two meanings"),
+        ({"names": ["w=tonal"], "gains": ["3", "6"]}, "more than once"),
+    ],
+)
+def test_a_second_meaning_or_gain_does_not_replace_the_first(tmp_path, options, cause):
+    sound(tmp_path / "a.wav")
+    with pytest.raises(InvalidInputError, match=cause):
+        read(write(tmp_path / "a.txt", b"0\t1\tw\n"), **options)

@@ -7,8 +7,9 @@ from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
 
 from seasift.fields import Name, without_blanks
+from seasift.findings.period_query import Zoned
 from seasift.findings.scope import ClassFilters, Scope, resolve
-from seasift.findings.series import Zoned
+from seasift.findings.site_names import find_site
 from seasift.paging import RowId
 from seasift.presence.survey import TOOTHED_WHALES
 
@@ -44,7 +45,7 @@ class SiteQuery(Zoned):
         return self
 
     def scope(self, session: Session) -> Scope:
-        return resolve(session, ClassFilters.model_validate({"site": self.site}))
+        return resolve(session, ClassFilters.model_validate({"site": find_site(session, self.site).name}))
 
     def chosen(self, scope: Scope) -> str:
         """The class, or classes with commas. By default the first on offer."""

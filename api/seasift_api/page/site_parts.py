@@ -52,7 +52,7 @@ def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
 def levels(query: Asked, request: Request, database: SnapshotDb) -> HTMLResponse:
     asked = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
-        site = next(sites_in(session, resolve(session, asked), asked), None)
+        site = next(sites_in(session, query.scope(session), asked), None)
         series_bin = site and level_bin(session, site)
     drawn = []
     if site:

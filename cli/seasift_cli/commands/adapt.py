@@ -7,7 +7,7 @@ import typer
 
 from seasift.deployments.registration import again
 from seasift.findings.overview import describe_site
-from seasift.findings.scope import find_site
+from seasift.findings.site_names import find_site
 from seasift.jobs.local_pool import usable_cores
 from seasift.jobs.preview import preview, read_intent
 from seasift.jobs.preview_lines import preview_lines

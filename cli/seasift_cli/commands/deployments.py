@@ -9,6 +9,7 @@ from seasift.deployments import changes, registration, registry
 from seasift.deployments.newer_default import current_jobs
 from seasift.deployments.request import DeploymentChange
 from seasift.findings.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
+from seasift.findings.site_names import find_sites
 from seasift.jobs.status import get_job
 from seasift.paging import all_pages
 from seasift.store.snapshot import snapshot_of
@@ -35,9 +36,15 @@ def deployments(
     settings = settings_for(workspace)
     with connect(settings) as database:
         brief = "id site source timezone channel in_water_* model"
-        print_pages(all_pages(database, list_deployments, DeploymentQuery(site=site)), DeploymentView, form, brief)
+        print_pages(
+            all_pages(database, list_deployments, DeploymentQuery(site=site or [])), DeploymentView, form, brief
+        )
         with database() as session:
-            print_newer_defaults(session, settings, current_jobs(session, site))
+            names = [each.name for each in find_sites(session, site or [])]
+            jobs = (
+                [job for name in names for job in current_jobs(session, name)] if names else current_jobs(session, None)
+            )
+            print_newer_defaults(session, settings, jobs)
 
 
 @app.command()

@@ -17,7 +17,8 @@ from seasift.deployments.registry import Roots, settings_of
 from seasift.errors import BadFileError, ConflictError, FileChangedError, InvalidInputError
 from seasift.fields import Input, Name
 from seasift.findings.excerpts import open_recording
-from seasift.findings.scope import Filters, find_site, resolve
+from seasift.findings.scope import Filters, resolve
+from seasift.findings.site_names import find_site
 from seasift.labels.recordings import fingerprint
 from seasift.models.trial import Tried
 from seasift.reviews.places import PlaceView, describe_places, scored_frames
@@ -57,8 +58,9 @@ def adapt(
     from seasift.models.stamp import with_card
 
     with database() as session:
-        jobs = list(resolve(session, Filters.model_validate({"site": request.site})).jobs.values())
-        site, parent = jobs[0].deployment.site, _parent_of(session, jobs)
+        site = find_site(session, request.site)
+        jobs = list(resolve(session, Filters(site=[site.name])).jobs.values())
+        parent = _parent_of(session, jobs)
         onnx, thresholds = parent.onnx, _thresholds(session, jobs, parent)
         answers = _answers(session, jobs)
         views = describe_places(session, answers)

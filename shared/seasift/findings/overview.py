@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 from seasift.deployments.newer_default import NewerDefault, newer_default
 from seasift.deployments.registry import current_job, get_deployment, settings_of
 from seasift.deployments.request import DeploymentSettings
-from seasift.fields import Name
-from seasift.findings.scope import Filters, find_site, resolve
+from seasift.findings.scope import Filters, resolve
+from seasift.findings.site_names import SITES_HELP, SiteNames, find_site, find_sites
 from seasift.findings.totals import ClassTotals, class_totals, overlap_s
 from seasift.paging import Page, PageQuery, page_by_id
 from seasift.store.catalogue import model_id
@@ -16,7 +16,7 @@ from seasift.store.tables import Deployment, Site
 
 
 class DeploymentQuery(PageQuery):
-    site: Name | None = None
+    sites: SiteNames = Field([], alias="site", description=SITES_HELP)
 
 
 class DeploymentView(DeploymentSettings):
@@ -60,8 +60,8 @@ def totals_for(session: Session, filters: Filters) -> Totals:
 
 def list_deployments(session: Session, query: DeploymentQuery) -> Page[DeploymentView]:
     deployments = select(Deployment)
-    if query.site:
-        deployments = deployments.filter_by(site_id=find_site(session, query.site).id)
+    if sites := find_sites(session, query.sites):
+        deployments = deployments.where(Deployment.site_id.in_([site.id for site in sites]))
     return page_by_id(session, deployments, Deployment.id, query, lambda each: describe_deployment(session, each))
 
 
@@ -103,4 +103,4 @@ def describe_site(session: Session, site: Site) -> SiteView:
 
 def site_detail(session: Session, name: str) -> SiteDetail:
     view = describe_site(session, find_site(session, name))
-    return SiteDetail(**dict(view), **dict(totals_for(session, Filters(site=name))))
+    return SiteDetail(**dict(view), **dict(totals_for(session, Filters(site=[view.name]))))

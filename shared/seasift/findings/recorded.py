@@ -14,7 +14,7 @@ from seasift.findings.spans import HOUR_US, Spans, from_us, to_us
 from seasift.store.tables import Job, Recording
 
 _DAY_US = 24 * HOUR_US
-# Longer than any bin, and than any gap within an encounter, so that neither can have a part on each side.
+# Longer than any gap within an encounter, so that none can have a part on each side.
 SKIPPED_GAP_US = 35 * _DAY_US
 YEAR_US = 366 * _DAY_US
 MAX_EMPTY_BINS = 10_000
@@ -57,7 +57,7 @@ def unlisted_gap_notes(session: Session, sites: list[SiteScope], kind: Bin) -> l
         if gaps:
             dates = ", ".join(f"{from_us(start):%Y-%m-%d} to {from_us(end):%Y-%m-%d}" for start, end in gaps)
             notes.append(
-                f"{site.site.name} has no recordings from {dates}. The {kind}s between are no effort, and are too "
+                f"{site.site.name} has no recordings from {dates}. The {kind.noun}s between are no effort, and are too "
                 "many to have rows."
             )
     return notes

@@ -4,37 +4,36 @@ from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from seasift.archive.location import printable
-from seasift.deployments.registry import is_heard_as_set, site_key
+from seasift.deployments.registry import is_heard_as_set
 from seasift.deployments.request import Channel, channel_label
 from seasift.errors import InvalidInputError
-from seasift.fields import Input, Instant, Name, ends_after_it_starts, split_at_commas, without_blanks
+from seasift.fields import Input, Name, split_at_commas, without_blanks
 from seasift.findings.notes import incompleteness, low_rates, standings_of, unevenness
+from seasift.findings.period_query import PeriodQuery
+from seasift.findings.site_names import SITES_HELP, SiteNames, find_sites
 from seasift.models.files import superseded_defaults
 from seasift.paging import RowId
 from seasift.reviews.validation import SiteValidation, failure_notes, validate_sites
 from seasift.store.catalogue import card_of, find_model, is_default, model_id
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Site
+from seasift.store.database import among
+from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording
 
 ClassNames = Annotated[list[Name], BeforeValidator(split_at_commas), Field(max_length=100)]
 
-_SITE = select(Site).where(Site.key == bindparam("key"))
 _JOBS = select(Job).join(Deployment).order_by(Job.deployment_id)
-_JOBS_OF_SITE = _JOBS.where(Deployment.site_id == bindparam("site"))
+_JOBS_OF_SITES = _JOBS.where(among(Deployment.site_id))
 
 
-class Filters(Input):
-    site: Name | None = Field(None, description="All sites if left out.", examples=["Tolsta"])
+class Filters(PeriodQuery):
+    sites: SiteNames = Field([], alias="site", description=SITES_HELP, examples=[["Tolsta"]])
     deployment: RowId | None = Field(None, description="A deployment's id.")
     model: Name | None = Field(None, description="An id, a name or `default`. Left out, each deployment's current one.")
-    start: Instant | None = Field(None, description="Keep what ends after this time.")
-    end: Instant | None = Field(None, description="Keep what starts before this time.")
 
     _blank_is_absent = model_validator(mode="before")(without_blanks)
-    _in_order = model_validator(mode="after")(ends_after_it_starts)
 
 
 class ClassFilters(Filters):
@@ -67,7 +66,7 @@ class OfClass(OfSite):
 class Scope:
     jobs: dict[int, Job]  # at most one for each deployment
     classes: list[str]
-    completeness: list[str]  # why the answer is partial, whatever the class
+    completeness: list[str]  # what the answer covers and why it is partial, whatever the class
     class_notes: list[str]
     validations: dict[str, SiteValidation]  # by site name
 
@@ -92,26 +91,20 @@ def origin_of(job: Job) -> Origin:
     return Origin(job.deployment.site.name, job.deployment_id, channel_label(job.channel), model_id(job.model))
 
 
-def find_site(session: Session, name: str) -> Site:
-    if site := session.scalar(_SITE, {"key": site_key(name)}):
-        return site
-    known = ", ".join(session.scalars(select(Site.name).order_by(Site.key))) or "none yet"
-    raise InvalidInputError(f"Unknown site {name!r}. Known sites: {known}.")
-
-
 def resolve(session: Session, filters: Filters) -> Scope:
     jobs, notes = jobs_asked(session, filters)
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
     standings = standings_of(session, jobs)
     validations = validate_sites(session, jobs, classes)
     class_notes = [*failure_notes(validations), *unevenness(jobs, classes), *low_rates(standings, classes)]
-    return Scope({job.id: job for job in jobs}, classes, notes + incompleteness(standings), class_notes, validations)
+    completeness = filters.period_notes() + notes + incompleteness(standings)
+    return Scope({job.id: job for job in jobs}, classes, completeness, class_notes, validations)
 
 
 def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]]:
     """In order of deployment, with a note for each deployment that has none."""
-    of_site = {"site": find_site(session, filters.site).id} if filters.site else {}
-    candidates = session.scalars(_JOBS_OF_SITE if of_site else _JOBS, of_site).all()
+    ids = [site.id for site in find_sites(session, filters.sites)]
+    candidates = (session.scalars(_JOBS_OF_SITES, {"ids": ids}) if ids else session.scalars(_JOBS)).all()
     jobs = [job for job in candidates if job.current]
     if filters.deployment:
         known = ", ".join(str(job.deployment_id) for job in jobs) or "none yet"

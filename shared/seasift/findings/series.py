@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import applied_settings_of
-from seasift.deployments.zones import parse_zone, zone_name
-from seasift.fields import Input, Name
 from seasift.findings.periods import files_near
 from seasift.findings.scope import Filters, Scope
 from seasift.findings.spans import to_us
@@ -27,16 +25,6 @@ _UNDATED = datetime(9999, 1, 1, tzinfo=UTC)  # where a file with no start sorts
 _CURSOR = TypeAdapter(
     tuple[RowId, Annotated[int, Field(gt=-(2**53), lt=2**53)], Annotated[int, Field(ge=0, le=10_000)]]
 )
-
-
-class Zoned(Input):
-    timezone: Annotated[Name, AfterValidator(zone_name)] = Field(
-        "UTC", description="The zone in which hours, days and months begin: UTC, +01:00 or Europe/Lisbon."
-    )
-
-    @property
-    def zone(self) -> tzinfo:
-        return parse_zone(self.timezone)
 
 
 @dataclass(frozen=True)

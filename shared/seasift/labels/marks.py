@@ -59,6 +59,10 @@ class Vocabulary:
                 new = ", or a new class's name in letters, digits, - and _" if new_classes else ""
                 choices = ", ".join((*classes, *_NOT_CLASSES))
                 raise InvalidInputError(f"--label {shown(pair)}: after the = put one of {choices}{new}.")
+            if _key(name) in self._given and self._meanings[_key(name)] != meaning:
+                raise InvalidInputError(
+                    f"--label gives {shown(name)} two meanings. Keep one, or for either write NAME=CLASS|CLASS."
+                )
             self._meanings |= {_key(name): meaning}
             self._meanings.setdefault(meaning, meaning)
             self._given.add(_key(name))

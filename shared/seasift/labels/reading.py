@@ -189,8 +189,11 @@ def _refuse_contradictions(marks: list[Mark]) -> None:
 
 def _with_gains(recordings: list[LabelledRecording], pairs: Sequence[str]) -> list[LabelledRecording]:
     """A source is a site, or a folder that its recordings lie under. A bare gain is for all the rest."""
+    sources = [pair.casefold().rpartition("=")[0] for pair in pairs]
     for pair in sorted(pairs, key=lambda pair: "=" in pair):
         source, _, digits = pair.casefold().rpartition("=")
+        if sources.count(source) > 1:
+            raise InvalidInputError(f"--gain is given more than once for {source or 'all recordings'}. Keep one.")
         try:
             gain_db = float(digits.removesuffix("db"))
         except ValueError:

@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from heapq import merge
+from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -17,10 +18,10 @@ from sqlalchemy.orm import Session
 from seasift.deployments.registry import applied_settings_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, split_at_commas
-from seasift.findings.calendar import Bin, Days, bin_of, chunks
-from seasift.findings.recorded import in_steps, recorded_periods
+from seasift.findings.calendar import BIN_CHOICES, Bin, Days, bin_of, chunks
+from seasift.findings.recorded import Period, in_steps, recorded_periods
 from seasift.findings.scope import Filters, OfSite, resolve
-from seasift.findings.series import SiteScope, Zoned, page_of_series, sites_in
+from seasift.findings.series import SiteScope, page_of_series, sites_in
 from seasift.findings.spans import HOUR_US, Times, from_us
 from seasift.levels.bands import count_bands, edges_hz, labels, nearest_band
 from seasift.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
@@ -40,6 +41,13 @@ def _statistic(name: str) -> str:
     return name.lower()
 
 
+def _bin_or_all(name: object) -> Bin | Literal["all"]:
+    try:
+        return "all" if str(name).strip().lower() == "all" else Bin(str(name))
+    except ValueError:
+        raise ValueError(f"must be {BIN_CHOICES}; or all") from None
+
+
 class Limits(Input):
     low_hz: float = Field(10, ge=9, le=288_000, description="Broadband begins with the band that holds this.")
     high_hz: float | None = Field(
@@ -50,9 +58,9 @@ class Limits(Input):
     )
 
 
-class LevelQuery(Filters, Zoned, Limits, PageQuery):
-    bin: Literal["minute", "hour", "day", "month", "all"] = Field(
-        "hour", description="minute, hour, day, month or all."
+class LevelQuery(Filters, Limits, PageQuery):
+    bin: Annotated[Bin | Literal["all"], BeforeValidator(_bin_or_all)] = Field(
+        Bin.HOUR, description=f"{BIN_CHOICES}; or all, for the whole period."
     )
     statistic: Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)] = Field(
         ["mean"], min_length=1, max_length=20, description="mean (of power), median, or p5, p95, ... of the minutes."
@@ -120,8 +128,11 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:
         band = broadband_of(session, site, query)
-        whole = query.bin == "all"
-        for each in _whole(session, site, band, len(names)) if whole else _binned(session, site, band, time_us, query):
+        if query.bin in {"all", Bin.YEAR}:
+            stretches = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
+        else:
+            stretches = _binned(session, site, band, time_us, query)
+        for each in stretches:
             for statistic in query.statistic:
                 broadband_db, *bands_db = each.summarise(statistic)
                 view = LevelView(
@@ -177,15 +188,27 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
         yield from merge(*(stretches(*each, days) for each in pools.items()), key=lambda each: each.sorts_at_us)
 
 
-def _whole(session: Session, site: SiteScope, band: Band, n_bands: int) -> Iterator[_Stretch]:
-    summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
-    for start_us, end_us in in_steps(recorded_periods(session, site), DAYS_AT_ONCE * 24 * HOUR_US):
-        for pool, minutes in read_minutes(session, site, start_us, end_us).items():
-            if len(minutes.ends):
-                summaries[pool].add(band.beside(minutes), minutes.measured_s)
-    for pool in in_order(summaries):
-        summary = summaries[pool]
-        yield _Stretch(site.start_us, site.start_us, site.end_us, pool, summary.measured_s, summary.summarise)
+def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuery) -> Iterator[Period]:
+    if query.bin == "all":
+        yield site.start_us, site.end_us
+        return
+    for days in chunks(recorded_periods(session, site, from_time_us=time_us), Bin.YEAR, query.zone, 1):
+        yield from pairwise(days.edges(Bin.YEAR).tolist())
+
+
+def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Iterable[Period]) -> Iterator[_Stretch]:
+    """For bins whose minutes are too many to hold at once."""
+    recorded = recorded_periods(session, site)
+    for first_us, last_us in bins:
+        summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
+        inside = [(max(start_us, first_us), min(end_us, last_us)) for start_us, end_us in recorded]
+        for start_us, end_us in in_steps(inside, DAYS_AT_ONCE * 24 * HOUR_US):
+            for pool, minutes in read_minutes(session, site, start_us, end_us).items():
+                if len(minutes.ends):
+                    summaries[pool].add(band.beside(minutes), minutes.measured_s)
+        for pool in in_order(summaries):
+            summary = summaries[pool]
+            yield _Stretch(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise)
 
 
 def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.findings.calendar import Bin
+from seasift.findings.calendar import BIN_CHOICES, Bin
 from seasift.findings.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import SiteScope, page_of_series, sites_in
@@ -27,7 +27,7 @@ class Status(StrEnum):
 
 
 class PresenceQuery(SurveyQuery, PageQuery):
-    bin: Bin = Field(Bin.HOUR, description="minute, hour, day or month.")
+    bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
 
 
 class Period(BaseModel):

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from seasift.findings.calendar import Bin
+from seasift.findings.calendar import BIN_CHOICES, Bin
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import sites_in
 from seasift.paging import Page
@@ -12,7 +12,7 @@ from seasift.presence.survey import Stated, SurveyQuery, groups_in, notes_on, wa
 
 
 class RateQuery(SurveyQuery):
-    bin: Bin = Field(Bin.HOUR, description="minute, hour, day or month.")
+    bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
 
 
 class RateView(Stated, OfClass):

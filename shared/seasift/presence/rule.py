@@ -25,6 +25,7 @@ FALSE_ALARMS = {"tonal": FalseAlarms(0.01, 2), "clicks": FalseAlarms(0.015, 2), 
 _OF_OTHER_CLASSES = FalseAlarms(0.02, 3)
 # How often an empty bin may turn positive. Each class gets half, so that `tonal,clicks` keeps it too.
 FALSE_BINS = {Bin.MINUTE: 0.01, Bin.HOUR: 0.01, Bin.DAY: 0.05, Bin.MONTH: 0.05}
+FALSE_BINS |= {Bin.TEN_MINUTES: 0.01, Bin.WEEK: 0.05, Bin.YEAR: 0.05}
 _CONFIRMED = "So is one in which a reviewer heard the sound."
 
 

@@ -10,7 +10,7 @@ from seasift.findings.calendar import Bin, Days, chunks
 from seasift.findings.notes import no_effort
 from seasift.findings.recorded import SKIPPED_GAP_US, recorded_periods
 from seasift.findings.scope import ClassFilters, Scope
-from seasift.findings.series import SiteScope, Zoned
+from seasift.findings.series import SiteScope
 from seasift.presence.heard import Heard, read_heard
 from seasift.presence.masking import ChunkMasking, MaskingQuery, SiteMasking, masking_notes
 from seasift.presence.rule import Rule
@@ -21,7 +21,7 @@ TOOTHED_WHALES = ("tonal", "clicks")
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
 
 
-class SurveyQuery(MaskingQuery, ClassFilters, Zoned):
+class SurveyQuery(MaskingQuery, ClassFilters):
     min_detected_s: float | None = Field(
         None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
     )

@@ -38,7 +38,8 @@ def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:
     rows = session.scalars(standing(Review.id > after, *conditions).limit(query.limit + 1)).all()
     stale = select(func.count()).select_from(Review).join(Recording).where(IS_SUPERSEDED, conditions[0])
     n_stale = session.scalar(stale)
-    notes = [f"{n_stale:,} reviews are left out: other audio has taken their file's name."] if n_stale else []
+    notes = query.period_notes()
+    notes += [f"{n_stale:,} reviews are left out: other audio has taken their file's name."] if n_stale else []
     items = describe_reviews(session, rows[: query.limit])
     return Page(items=items, next=next_cursor(rows, query.limit, lambda row: row.id), notes=notes)
 

@@ -7,17 +7,17 @@ from itertools import islice, zip_longest
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
-from seasift.fields import Instant, Name, ends_after_it_starts
+from seasift.fields import Name
 from seasift.findings.calendar import Bin
 from seasift.findings.detections import overlaps_period
+from seasift.findings.period_query import PeriodQuery
 from seasift.findings.scope import Filters
-from seasift.findings.series import Zoned
 from seasift.findings.spans import to_us
 from seasift.paging import Page
 from seasift.presence.bins import PresenceQuery, Status, list_presence
@@ -36,17 +36,13 @@ _STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Record
 Scored = tuple[Place, float | None]
 
 
-class QueueQuery(OneClass, Zoned):
+class QueueQuery(OneClass, PeriodQuery):
     queue: Literal["random", "teach", "confirm", "blind"] = Field(
         "random", description="To estimate accuracy, teach a model, confirm presence, or relabel another's reviews."
     )
     reviewer: Name | None = Field(None, description="The blind queue needs it, to leave out this person's own.")
     bin: Literal["hour", "day"] = Field("hour", description="What the confirm queue confirms.")
-    start: Instant | None = Field(None, description="For the confirm queue.")
-    end: Instant | None = None
     limit: int = Field(48, ge=1, le=500)
-
-    _in_order = model_validator(mode="after")(ends_after_it_starts)
 
 
 class QueueItem(PlaceView):

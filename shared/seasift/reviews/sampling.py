@@ -10,6 +10,7 @@ from seasift.deployments.registry import applied_thresholds_of
 from seasift.errors import InvalidInputError
 from seasift.fields import Input, Name
 from seasift.findings.scope import ClassFilters, resolve
+from seasift.findings.site_names import find_site
 from seasift.reviews.places import scored_frames
 from seasift.reviews.verdicts import Place
 from seasift.store.tables import Analysis, FileState, Job, Sample, SampledFrame
@@ -24,7 +25,8 @@ class OneClass(Input):
 
     def jobs(self, session: Session) -> tuple[list[Job], str]:
         """The site's current jobs that have the class, and its name as they spell it."""
-        scope = resolve(session, ClassFilters.model_validate({"site": self.site, "class": [self.class_name]}))
+        site = find_site(session, self.site)
+        scope = resolve(session, ClassFilters.model_validate({"site": site.name, "class": [self.class_name]}))
         if len(scope.classes) != 1:
             raise InvalidInputError("Review one class at a time.")
         return [job for job in scope.jobs.values() if scope.classes_of(job)], scope.classes[0]
