@@ -14,7 +14,8 @@ IS_SUPERSEDED = Recording.replaced & ~(
     exists().where(Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Job.current).correlate(Recording)
 )
 _LATER = aliased(Review)
-_WITHDRAWN = exists().where(
+# The first test spares nearly every review the search.
+_WITHDRAWN = Review.instead_of.is_not(None) & exists().where(
     _LATER.id > Review.id,
     _LATER.class_name == Review.instead_of,
     _LATER.recording_id == Review.recording_id,
