@@ -76,18 +76,18 @@ ANSWERS = {
         "site class start end detected_s detections top_score",
     ),
     "patterns": Answer(
-        "Presence by hour of day or by light, each divided by its effort.",
+        "Presence by hour of day, light or month, each divided by its effort.",
         PatternQuery,
         PatternView,
         list_patterns,
         "site class group effort_s share minutes positive_minutes rate unmasked_rate",
     ),
     "hourly": Answer(
-        "Every class and the noise level side by side for each hour, ready for a statistical model.",
+        "Every class, the deployment and the noise levels side by side for each hour, ready for a statistical model.",
         HourlyQuery,
         HourView,
         list_hourly,
-        "site local_start light *_status level_*",
+        "site local_start light deployment *_status level_db*",
     ),
     "levels": Answer(
         "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",

@@ -1,5 +1,6 @@
-"""Presence by hour of day or by light, each divided by its own effort."""
+"""Presence by hour of day, by light or by month of the year, each divided by its own effort."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -16,13 +17,19 @@ from seasift.presence.light import Light, light_at, position_of
 from seasift.presence.rates import share
 from seasift.presence.survey import Stated, SurveyQuery, groups_in, notes_on, walk
 
+_GROUPS: dict[str, Iterable[object]] = {"hour": range(24), "light": Light, "month": range(1, 13)}
+
 
 class PatternQuery(SurveyQuery):
-    by: Literal["hour", "light"] = Field("hour", description="hour of day, or light: day, civil twilight, night.")
+    by: Literal["hour", "light", "month"] = Field(
+        "hour", description="hour of day; light: day, civil twilight, night; or month, with all years together."
+    )
 
 
 class PatternView(Stated, OfClass):
-    group: str = Field(description="An hour of day from 0 to 23, or day, twilight or night.", examples=["night"])
+    group: str = Field(
+        description="An hour from 0 to 23; day, twilight or night; or a month from 1 to 12.", examples=["night"]
+    )
     effort_s: float | None = None
     detected_s: float | None = None
     share: float | None = Field(None, description="detected_s / effort_s. It includes false alarms.")
@@ -37,7 +44,7 @@ class PatternView(Stated, OfClass):
 def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     scope = resolve(session, query)
     groups, items = groups_in(scope, query), []
-    labels = [str(each) for each in (Light if query.by == "light" else range(24))]
+    labels = [str(each) for each in _GROUPS[query.by]]
     for site in sites_in(session, scope, query):
         sums = np.zeros((len(groups), 7, len(labels)))
         for chunks in walk(session, site, query, groups, Bin.MINUTE):
@@ -82,6 +89,9 @@ def _labels(days: Days, site: SiteScope, query: PatternQuery) -> Times:
     starts_us, hours = days.edges(Bin.MINUTE)[:-1], days.edges(Bin.HOUR)
     if query.by == "hour":
         return np.array([local(start_us, query.zone).hour for start_us in hours[:-1]])[bin_of(starts_us, hours)]
+    if query.by == "month":
+        dates = days.edges(Bin.DAY)
+        return np.array([local(start_us, query.zone).month - 1 for start_us in dates[:-1]])[bin_of(starts_us, dates)]
     if position := position_of(site):
         return light_at(starts_us + MINUTE_US // 2, position)
     raise InvalidInputError(
