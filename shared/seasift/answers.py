@@ -58,7 +58,7 @@ ANSWERS = {
         PresenceQuery,
         PresenceView,
         list_presence,
-        "site class local_start status review effort_s detected_s needed_s positive_* floor_db floor_class masked",
+        "site class local_start status review effort_s detected_s evidence dpm positive_* floor_db floor_class masked",
         presence_fields,
     ),
     "rates": Answer(
@@ -73,7 +73,7 @@ ANSWERS = {
         EncounterQuery,
         EncounterView,
         list_encounters,
-        "site class start end detected_s detections top_score",
+        "site class start end detected_s evidence detections top_score",
     ),
     "patterns": Answer(
         "Presence by hour of day, light or month, each divided by its effort.",

@@ -33,7 +33,7 @@ def test_an_encounter_is_whole_and_listed_once_however_many_stretches_it_spans(b
     plant(bench, {f"2024-01-01 {hour:02}:00": recording(60, tonal=[(0, 6)]) for hour in hours})
 
     def listed(**parameters):
-        rows = bench.items("/encounters", class_="tonal", gap_s=3594, **parameters)
+        rows = bench.items("/encounters", class_="tonal", gap_s=3594, min_detected_s=6, **parameters)
         return [(row["start"][11:19], row["end"][11:19], row["detections"], row["effort_s"]) for row in rows]
 
     whole = [("00:00:00", "08:00:06", 9, 486), ("11:00:00", "11:00:06", 1, 6), ("13:00:00", "14:00:06", 2, 66)]

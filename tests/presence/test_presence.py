@@ -63,9 +63,61 @@ def test_every_answer_states_its_rule_and_that_the_model_is_unvalidated(morning,
 
 def test_the_user_can_change_the_rule(morning):
     assert presence(morning, "status", min_detected_s=3)[:2] == [("detected",), ("detected",)]
-    assert presence(morning, "status", "needed_s", min_detected_s=181)[0] == ("not_detected", 181)
-    assert presence(morning, "status", "detected_s", min_detected_s=1201)[0] == ("no_effort", 180)
-    assert presence(morning, "status", false_share=0.3)[0] == ("not_detected",)
+    assert presence(morning, "status", "evidence", "evidence_needed", "positive_minutes", min_detected_s=181)[0] == (
+        "not_detected",
+        180,
+        181,
+        0,
+    )
+    assert presence(morning, "status", "detected_s", min_detected_s=1201)[0] == ("too_short", 180)
+
+
+def test_a_visit_is_detected_however_long_its_file_and_so_is_its_day(bench):
+    lengths_s = {"10:00": 300, "11:00": 1200, "12:00": 3600}
+    recordings = {f"2024-01-01 {time}": recording(each, tonal=[(60, 45, 0.9998)]) for time, each in lengths_s.items()}
+    plant(bench, recordings | {f"2024-01-01 {hour}:00": recording() for hour in range(13, 20)})
+    rows = presence(bench, "status", "evidence")
+    assert rows[:3] == [("detected", rows[0][1])] * 3 and set(rows[3:]) == {("not_detected", 0)}
+    assert presence(bench, "status", "evidence", bin="day") == presence(bench, "status", "evidence", bin="month")
+    assert presence(bench, "status", "evidence", bin="day") == rows[:1]
+
+
+def test_every_verdict_can_be_read_from_its_row(bench):
+    recordings = {
+        "2024-01-01 10:00": recording(tonal=[(0, 6), (300, 6), (600, 6), (900, 6)], clicks=[(6, 6), (420, 6)]),
+        "2024-01-01 11:00": recording(3, tonal=[(0, 3)]),
+        "2024-01-01 12:00": recording(tonal=[(0, 3)], clicks=[(300, 9)]),
+    }
+    plant(bench, recordings)
+    fields = ("status", "detected_s", "evidence", "evidence_needed", "positive_minutes", "dpm", "minutes_listened")
+    assert presence(bench, *fields, class_="tonal,clicks") == [
+        ("not_detected", 36, 24, 30, 0, 5, 20),
+        ("too_short", 3, 12, 30, 0, 1, 1),
+        ("detected", 12, 36, 30, 1, 2, 20),
+    ]
+    fields = ("positive_hours", "hours", "dph", "hours_listened", "minutes", "dpm", "minutes_listened")
+    assert presence(bench, *fields, class_="tonal,clicks", bin="day") == [(1, 2, 3, 3, 40, 8, 41)]
+    assert presence(bench, "dpm", "dph", bin="minute")[:2] == [(1, None), (0, None)]
+    assert [row["classes"]["clicks"]["dpm"] for row in bench.items("/hourly")] == [2, 0, 1]
+    assert [row["start"][11:19] for row in bench.items("/encounters", class_="tonal,clicks")] == ["12:00:00"]
+
+
+def test_evidence_beyond_the_period_asked_for_counts_though_it_is_another_deployments(bench):
+    plant(bench, {"2024-01-01 23:59": recording(60, tonal=[(30, 6)])})
+    plant(bench, {"2024-01-02 00:00": recording(60, tonal=[(15, 3)])}, "next")
+    midnight, whole = "2024-01-02T00:00:00Z", presence(bench, "status", "evidence", "detected_s")
+    assert whole == [("detected", 36, 6), ("detected", 36, 3)]
+    assert presence(bench, "status", "evidence", "detected_s", end=midnight) == whole[:1]
+    assert presence(bench, "status", "evidence", "detected_s", start=midnight) == whole[1:]
+    assert [row["evidence"] for row in bench.items("/encounters", gap_s=0, start=midnight)] == [36]
+
+
+def test_a_users_threshold_changes_what_is_detected_and_not_what_a_score_is_worth(bench):
+    plant(bench, {"2024-01-01 10:00": recording(tonal=[(0, 9)]), "2024-01-01 11:00": recording(tonal=[(0, 45, 0.1)])})
+    bench.change(thresholds={"tonal": 0.9999})
+    assert presence(bench, "status", "evidence") == [("detected", 36), ("not_detected", 0)]
+    bench.change(thresholds={"tonal": 0.001})
+    assert presence(bench, "status", "evidence") == [("detected", 36), ("not_detected", 22.5)]
 
 
 def test_a_period_and_the_in_water_period_cut_effort(morning):

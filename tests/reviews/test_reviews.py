@@ -46,6 +46,13 @@ def test_a_rejected_frame_leaves_detected_time_but_not_effort_and_undo_brings_it
     assert bench.items("/rates", class_="tonal", min_detected_s=9)[0]["confirmed_bins"] == 1
 
 
+def test_what_a_reviewer_heard_is_an_encounter_though_the_model_missed_it(bench):
+    plant(bench, {"2024-01-01 10:00": recording(60)})
+    answer(bench, frame(30), "yes")
+    (encounter,) = bench.items("/encounters")
+    assert [encounter[name] for name in ("duration_s", "confirmed_s", "detections", "top_score")] == [3, 3, 0, None]
+
+
 def test_a_second_answer_replaces_ones_own_and_a_dispute_settles_nothing(bench):
     plant(bench, {"2024-01-01 10:00": recording(60, tonal=[(30, 3)])})
     answer(bench, frame(30), "yes")

@@ -23,7 +23,12 @@ from seasift.presence.tally import where_known
 class Status(StrEnum):
     DETECTED = "detected"
     NOT_DETECTED = "not_detected"
+    TOO_SHORT = "too_short"
     NO_EFFORT = "no_effort"
+
+    @property
+    def is_verdict(self) -> bool:
+        return self in {Status.DETECTED, Status.NOT_DETECTED}
 
 
 class PresenceQuery(SurveyQuery, PageQuery):
@@ -41,19 +46,28 @@ class Period(BaseModel):
 class Verdict(MaskingFields):
     """Where there was no effort, every figure is null."""
 
-    status: Status = Field(description="A bin too short ever to be positive is `no_effort` too, and keeps its figures.")
+    status: Status = Field(description="`too_short` has effort, but too little for the rule. It is not absence.")
     effort_s: float | None = Field(None, examples=[1200.0])
     detected_s: float | None = Field(None, examples=[96.0])
     confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. Any makes it positive.")
     review: Literal["confirmed", "unreviewed"] | None = Field(None, description="Null unless it is positive.")
-    needed_s: float | None = Field(None, description="The least detected time that could make this bin positive.")
-    minutes: int | None = Field(None, description="Minutes with effort.")
-    positive_minutes: int | None = Field(None, description="Each judged by the rule for minutes.")
+    evidence: float | None = Field(
+        None, description="Points in the best 60 s of the best class; seconds under `min_detected_s`.", examples=[144.0]
+    )
+    evidence_needed: float | None = Field(None, description="This much makes the bin positive.", examples=[30.0])
+    minutes: int | None = Field(None, description="Minutes with effort enough for a verdict.")
+    positive_minutes: int | None = None
+    dpm: int | None = Field(
+        None, description="Detection-positive minutes: those with any detection, whatever the rule."
+    )
+    minutes_listened: int | None = Field(None, description="Minutes with any effort.")
+    dph: int | None = Field(None, description="Detection-positive hours. Null for bins under an hour.")
+    hours_listened: int | None = Field(None, description="Hours with any effort. Null for bins under an hour.")
 
 
 class PresenceView(Stated, PresenceMaskingFields, Verdict, Period, OfClass):
-    hours: int | None = Field(None, description="Hours with effort. Null for minutes.")
-    positive_hours: int | None = Field(None, description="Each judged by the rule for hours.")
+    hours: int | None = Field(None, description="Hours with effort enough for a verdict. Null for bins under an hour.")
+    positive_hours: int | None = None
     rule: str
 
 
@@ -73,7 +87,7 @@ def presence_fields(session: Session, query: PresenceQuery) -> Page[Fields]:
         for chunks in walk(session, site, query, groups, query.bin, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
             yield from _rows(site, chunks, query, query.bin)
 
-    notes = notes_on(session, scope, query, groups, query.bin) + unlisted_gap_notes(session, sites, query.bin)
+    notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, query.bin)
     return page_of_series(sites, query, rows_from, notes)
 
 
@@ -97,7 +111,7 @@ def _rows(site: SiteScope, chunks: list[Chunk], query: SurveyQuery, kind: Bin) -
         _BLANK
         | {"site": site.site.name, "class": chunk.label}
         | site.stated(chunk.classes)
-        | {"rule": query.rule.brief(chunk.classes, kind)}
+        | {"rule": query.rule.brief}
         for chunk in chunks
     ]
     period, readers = periods(edges, query), [verdicts(chunk, kind) for chunk in chunks]
@@ -130,17 +144,19 @@ def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
         return lambda _: {"status": Status.NO_EFFORT}
     bins, minutes = chunk.tally(kind), chunk.tally(Bin.MINUTE)
     counts = {"minutes": (minutes, minutes.surveyed), "positive_minutes": (minutes, minutes.positive)}
+    counts |= {"minutes_listened": (minutes, minutes.listened), "dpm": (minutes, minutes.has_detection)}
     if not kind.is_under_an_hour:
         hours = chunk.tally(Bin.HOUR)
         counts |= {"hours": (hours, hours.surveyed), "positive_hours": (hours, hours.positive)}
-    heard = bins.effort_s > 0
+        counts |= {"hours_listened": (hours, hours.listened), "dph": (hours, hours.has_detection)}
+    heard = bins.listened
     figures = {name: finer.count_in(flags, bins.edges) for name, (finer, flags) in counts.items()}
     times = {"effort_s": bins.effort_s, "detected_s": bins.detected_s, "confirmed_s": bins.confirmed_s}
-    columns = {name: where_known(heard, values) for name, values in (figures | times).items()}
+    evidence = {"evidence": bins.evidence, "evidence_needed": np.full(len(heard), float(bins.rule.evidence_needed))}
+    columns = {name: where_known(heard, values) for name, values in (figures | times | evidence).items()}
     columns |= chunk.masking.columns(kind, chunk.tally)
-    columns["needed_s"] = where_known(heard & bins.surveyed & np.isfinite(bins.needed_s), bins.needed_s)
     columns["review"] = where_known(heard & bins.positive, np.where(bins.confirmed_s, "confirmed", "unreviewed"))
-    verdict = np.where(bins.positive, Status.DETECTED, Status.NOT_DETECTED)
-    columns["status"] = np.where(heard & bins.surveyed, verdict, Status.NO_EFFORT).tolist()
+    cases = {Status.NO_EFFORT: ~heard, Status.DETECTED: bins.positive, Status.NOT_DETECTED: bins.surveyed}
+    columns["status"] = np.select(list(cases.values()), list(cases), Status.TOO_SHORT).tolist()
     rows = list(zip(*columns.values(), strict=True))
     return lambda index: dict(zip(columns, rows[index], strict=True))

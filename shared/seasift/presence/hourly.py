@@ -44,7 +44,7 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
     groups = [*([name] for name in scope.classes), *either]
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, HourView]]:
-        own = {"site": site.site.name, "rule": query.rule.brief(scope.classes, Bin.HOUR)} | site.stated(scope.classes)
+        own = {"site": site.site.name, "rule": query.rule.brief} | site.stated(scope.classes)
         position, band = position_of(site), broadband_of(session, site, query)
         n_bins, gap_us = min(query.limit, 24 * DAYS_AT_ONCE), unlisted_gap_us(Bin.HOUR)
         for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
@@ -62,5 +62,5 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
                 yield int(edges[index]), HourView.model_validate(fields)
 
     sites = list(sites_in(session, scope, query, as_asked=True))
-    notes = notes_on(session, scope, query, groups, Bin.HOUR) + unlisted_gap_notes(session, sites, Bin.HOUR)
+    notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, Bin.HOUR)
     return page_of_series(sites, query, rows_from, [*notes, _NO_CONCLUSION])

@@ -59,14 +59,14 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
                 table += [np.bincount(label_of_minute, part, len(labels)) for part in (*parts, *parts_too)]
         for group, table in zip(groups, sums, strict=True):
             own = {"site": site.site.name, "class": ",".join(group)} | site.stated(group)
-            own["rule"] = query.rule.brief(group, Bin.MINUTE)
+            own["rule"] = query.rule.brief
             for label, column in zip(labels, table.T, strict=True):
                 items.append(
                     PatternView.model_validate(
                         own | {"group": label} | _figures(column[:6].tolist(), probed=bool(table[6].any()))
                     )
                 )
-    return Page(items=items, next=None, notes=notes_on(session, scope, query, groups, Bin.MINUTE))
+    return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
 def _figures(sums: list[float], *, probed: bool) -> dict[str, float | None]:

@@ -57,11 +57,11 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
                     masked_bins=n_masked if probed else None,
                     unmasked_positive_bins=clear if probed else None,
                     unmasked_rate=share(clear, n_bins - n_masked) if probed else None,
-                    rule=query.rule.brief(group, query.bin),
+                    rule=query.rule.brief,
                     **site.stated(group),
                 )
             )
-    return Page(items=items, next=None, notes=notes_on(session, scope, query, groups, query.bin))
+    return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
 def share(part: float, whole: float) -> float | None:

@@ -25,13 +25,10 @@ class SurveyQuery(MaskingQuery, ClassFilters):
     min_detected_s: float | None = Field(
         None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
     )
-    false_share: float | None = Field(
-        None, ge=0, le=0.5, description="The share of empty frames that the default rule takes to be false alarms."
-    )
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.min_detected_s, self.false_share)
+        return Rule(self.min_detected_s)
 
 
 class Stated(BaseModel):
@@ -55,8 +52,8 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
     return [validation_note(scope.validations), *either, *scope.notes, *unheard]
 
 
-def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]], kind: Bin) -> list[str]:
-    rule = f"Rule: {query.rule.in_full(scope.classes, kind)}"
+def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]]) -> list[str]:
+    rule = f"Rule: {query.rule.in_full()}"
     return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope)]
 
 

@@ -55,7 +55,7 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     """Date against hour of day. Where the clocks repeat an hour, its cell shows the stronger of the two."""
     cells: list[list[int | None]] = [[None] * len(dates) for _ in range(24)]
     for each in hours:
-        if each.status != Status.NO_EFFORT:
+        if each.status.is_verdict:
             start = each.start.astimezone(zone)
             row, column = cells[start.hour], (start.date() - dates[0]).days
             cell = 3 if each.confirmed_s else 2 if each.status == Status.DETECTED else int(bool(each.masked))
@@ -81,7 +81,7 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     sun = _sun(dates, zone, position) if position else []
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
     layout = {"xaxis": _date_axis(dates) | {"showgrid": False}, "yaxis": hour_axis, "height": 330}
-    columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "review"]
+    columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "evidence", "review"]
     columns += ["floor_db", "floor_unit", "floor_class", "masked"]
     return Figure([grid, *keys, *sun], layout, _csv(hours, columns))
 

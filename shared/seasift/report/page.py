@@ -6,7 +6,6 @@ from typing import Any
 from seasift.deployments.registry import Roots
 from seasift.errors import InvalidInputError
 from seasift.exports.about import describe
-from seasift.findings.calendar import Bin
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
 from seasift.findings.series import sites_in
@@ -49,7 +48,6 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
         months=sorted({each.local_start[:7] for section in sections for each in section["content"].months}),
         lights=list(reversed(Light)),
         cards={model_id(model): card_of(model) for model in models},
-        rules={kind: query.rule.in_full(scope.classes, kind) for kind in Bin},
         validation=validation,
         frames_per_probe=FRAMES_PER_PROBE,
         usual_days=USUAL_DAYS,
