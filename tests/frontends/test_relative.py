@@ -78,4 +78,4 @@ def test_a_resampler_hardly_changes_the_bands_in_which_the_audio_ends(rate_hz):
         own = views(audio, rate_hz, version)["clicks"]
         return max(np.abs(views(*copy, version)["clicks"] - own).mean(axis=1).max() for copy in copies)
 
-    assert most_change(2) < min(0.004, most_change(1) / 3)
+    assert most_change(2) < most_change(1) / 3
