@@ -1,103 +1,178 @@
-"""Does the detection floor follow the true loss of recall as a simulated storm rises?
+"""Does detectability follow the true loss of recall under simulated storms, ships and deterrents?
 
-    python -m benchmarks.masking_storm
+    python -m benchmarks.masking_storm [SEED ...]
 
-Each hour is 20 minutes of calm sea plus gales, breakers and rain at one strength. Its floor comes from the
-product's own probes. The truth comes from other whistles and click trains than the probes' references:
-for each, the least level at which it is detected in that hour's noise.
+Each seed is a site with 22 hours of 20 minutes, which go through the product's own pass and derivation. The calls
+are the simulator's whistles and click trains, not the references. Each is played from 0 to 30 dB over the least
+level at which it is detected in the calm sea. The estimator's settings were chosen on seeds 0 and 1.
 """
 
+import sys
 import tempfile
 from bisect import bisect_left
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from scipy import fft
 
 from seasift.deployments.request import DeploymentSettings
 from seasift.findings.derive import SegmentFacts, derive
 from seasift.findings.spans import HOUR_US, to_us
-from seasift.masking.floors import FloorModel, soundings_from
+from seasift.masking.floors import LEVEL_RANGE_DB, FloorModel, quiet_floor_db, soundings_from
 from seasift.masking.prober import Prober
-from seasift.masking.references import REFERENCES, noise_density_db
+from seasift.masking.references import REFERENCES
 from seasift.models.files import default_model_bytes
 from seasift.models.model import Model
 from seasift.models.scoring import score_segment
+from seasift.simulate import clicks, devices, sea, vessels, whistles
+from seasift.simulate.dice import Dice
 from seasift.simulate.empty_sea import empty_piece
+from seasift.simulate.scene import Scene
 from tests.support.scenes import samples_of
 
-RATE_HZ, FRAME, START = 48_000, 144_000, datetime(2024, 1, 1, tzinfo=UTC)
-STORM_DB = (*[None] * 7, -3, 4, 9, 14, 20, 26)  # over the calm sea, from 7 to 14 kHz
-N_CALLS = 40
-GAINS_DB = range(-50, 60)
-SPREAD_DB = 30  # the calls' levels are spread evenly over this much, upwards from the calm sea's limit
+RATE_HZ, FRAME, N_FRAMES, START = 48_000, 144_000, 400, datetime(2024, 1, 1, tzinfo=UTC)
+SEEDS = (10, 11, 12)
+# Each hour's noise, and its power over the calm sea's from 4 to 20 kHz: at its nearest, or while it is on.
+HOURS = (
+    *[("calm", 0)] * 4,
+    *(("storm", db) for db in (0, 5, 10, 15, 20, 25)),
+    *(("ship", db) for db in (10, 15, 20, 25, 30, 35)),
+    *(("deterrent", db) for db in (10, 17, 24, 31, 38, 45)),
+)
+SOURCES = {"tonal": whistles.whistles, "clicks": clicks.dolphins}
+N_CALLS, N_TRIALS = 20, 160  # for each class: different calls, and copies of an hour's frames that tell its recall
+N_BOUTS, BOUT_FRAMES, MINUTE_FRAMES = 5, 8, 20  # in the hour itself, each in a minute of its own and at one level
+GAINS_DB = range(-20, 44)
 
 
-def density_db(audio):
-    return noise_density_db(audio, RATE_HZ, REFERENCES["tonal"].band_hz)
+class Hour(NamedTuple):
+    kind: str
+    facts: SegmentFacts
+    recall: dict[str, float]
 
 
-def least_gains_db(model, column, frames, calls):
-    def heard(frame, call, gain_db):
-        return model.run(frame + np.float32(10 ** (gain_db / 20)) * call, RATE_HZ)[column] >= threshold
-
-    threshold = model.card.classes[column].threshold
-    pairs = zip(frames, calls, strict=False)
-    return GAINS_DB[0] + np.array([bisect_left(GAINS_DB, True, key=lambda db, p=pair: heard(*p, db)) for pair in pairs])
+def power(audio):
+    return np.sum(np.abs(fft.rfft(audio[:FRAME])[12_000:60_000]) ** 2)
 
 
-def main(scratch):
-    model, rng = Model.load(default_model_bytes()), np.random.default_rng(0)
-    thresholds = {each.name: each.threshold for each in model.card.classes}
-    gales = [empty_piece("storm", 7, 2 * index + 1)[0] for index in range(40)]  # odd pieces are at 48 kHz
-    gales = np.concatenate([gale * 10 ** (-density_db(gale) / 20) for gale in gales]).reshape(-1, FRAME)
-    calls = {
-        name: [
-            (samples_of(scratch, 3, (name, 0, 3), seed=seed) - samples_of(scratch, 3, seed=seed)).astype(np.float32)
-            for seed in range(N_CALLS)
-        ]
-        for name in REFERENCES
-    }
-    soundings, limits_db = dict.fromkeys(REFERENCES, b""), {name: [] for name in REFERENCES}
-    for hour, storm_db in enumerate(STORM_DB):
-        frames = samples_of(scratch, 1200, seed=100 + hour).astype(np.float32).reshape(-1, FRAME)
-        if storm_db is not None:
-            gain = np.float32(10 ** ((density_db(frames[0]) + storm_db) / 20))
-            frames += gales[rng.integers(len(gales), size=len(frames))] * gain
-        prober = Prober(model, RATE_HZ)
-        scored = score_segment(model, frames, RATE_HZ, prober.listen)
-        findings = derive(
-            [SegmentFacts(0, 0, scored.n_samples, scored.scores, prober.finish())],
-            start=START + timedelta(hours=hour),
-            rate_hz=RATE_HZ,
-            card=model.card,
-            thresholds=thresholds,
-            settings=DeploymentSettings(),
+def gain(level_db):
+    return np.float32(10 ** (level_db / 20))
+
+
+class Site:
+    def __init__(self, model, seed):
+        self.model, self.seed, self.rng = model, seed, np.random.default_rng(seed)
+        with tempfile.TemporaryDirectory() as folder:
+            self.calm = samples_of(Path(folder), 120, seed=seed).astype(np.float32)
+        self.calls = {name: self._calls(name) for name in REFERENCES}
+
+    def hears(self, frame, name):
+        column = self.model.card.class_names.index(name)
+        return self.model.run(frame, RATE_HZ)[column] >= self.model.card.classes[column].threshold
+
+    def hour(self, kind, level_db):
+        noise = self._noise(kind, level_db)
+        frames, minutes = [noise(index) for index in range(N_FRAMES)], iter(self.rng.permutation(20))
+        recall = {}
+        for name, calls in self.calls.items():
+            trials = zip(self.rng.permutation(N_FRAMES), self._levels_db(N_TRIALS), strict=False)
+            heard = [self.hears(frames[at] + gain(db) * calls[n % N_CALLS], name) for n, (at, db) in enumerate(trials)]
+            recall[name] = np.mean(heard)
+        for calls in self.calls.values():
+            for db in self._levels_db(N_BOUTS):
+                first, call = next(minutes) * MINUTE_FRAMES + 6, calls[self.rng.integers(N_CALLS)]
+                for frame in frames[first : first + BOUT_FRAMES]:
+                    frame += gain(db) * call
+        prober = Prober(self.model, RATE_HZ)
+        scored = score_segment(self.model, frames, RATE_HZ, prober.listen)
+        return Hour(kind, SegmentFacts(0, 0, scored.n_samples, scored.scores, prober.finish()), recall)
+
+    def _levels_db(self, count):
+        return (np.arange(count) + self.rng.random(count)) * LEVEL_RANGE_DB / count
+
+    def _excerpt(self, audio):
+        first = self.rng.integers(len(audio) - FRAME)
+        return audio[first : first + FRAME]
+
+    def _like_calm(self, audio):
+        return (audio * np.sqrt(power(self.calm) / power(audio))).astype(np.float32)
+
+    def _simulated(self, source):
+        """3 s of it alone."""
+        scene = Scene(Dice(int(self.rng.integers(2**32))), RATE_HZ / 2)
+        sea.wind(scene)
+        source(scene)
+        return self._like_calm(fft.irfft(scene.spectrum)) if scene.spectrum.any() else self._simulated(source)
+
+    def _calls(self, name):
+        """Each at the least level at which it is detected in the calm sea."""
+        calls = []
+        while len(calls) < N_CALLS:
+            call, frame = self._simulated(SOURCES[name]) * gain(-20), self._excerpt(self.calm)
+            least = bisect_left(GAINS_DB, True, key=lambda db, c=call, f=frame: self.hears(f + gain(db) * c, name))
+            if 0 < least < len(GAINS_DB):
+                calls.append(call * gain(GAINS_DB[least]))
+        return calls
+
+    def _noise(self, kind, level_db):
+        """Returns a function that makes each frame of an hour."""
+        time_s, rng = 3.0 * np.arange(N_FRAMES), self.rng
+        if kind == "calm":
+            return lambda _: self._excerpt(self.calm).copy()
+        if kind == "storm":  # gales, breakers and rain; odd pieces are at 48 kHz
+            pieces = [empty_piece("storm", 100 + self.seed, 2 * int(n) + 1)[0] for n in rng.integers(1000, size=6)]
+            pieces, gains = list(map(self._like_calm, pieces)), gain(level_db + 3 * np.sin(time_s / 100))
+        elif kind == "ship":  # a passage
+            pieces = [np.tile(self._simulated(vessels.vessel), 2)]
+            gains = gain(level_db) / np.hypot(1, (time_s - rng.uniform(200, 1000)) / rng.uniform(60, 300))
+        else:  # on throughout, or for part of each cycle
+            pieces, cycle_s = [np.tile(self._simulated(devices.deterrent), 2)], rng.uniform(20, 400)
+            gains = gain(level_db) * (time_s / cycle_s % 1 < rng.choice([1, 1, 0.7, 0.4]))
+        gains = gains.astype(np.float32)
+        return lambda n: self._excerpt(self.calm) + gains[n] * self._excerpt(pieces[n * len(pieces) // N_FRAMES])
+
+
+def results(card, hours):
+    """For each class and hour of one site: detectability, the true figure, and the shares found of the bouts."""
+    thresholds = {each.name: each.threshold for each in card.classes}
+    how = {"rate_hz": RATE_HZ, "card": card, "thresholds": thresholds, "settings": DeploymentSettings()}
+    findings = [derive([hour.facts], start=START + timedelta(hours=n), **how) for n, hour in enumerate(hours)]
+    for name in REFERENCES:
+        soundings = soundings_from(b"".join(each.classes[name].soundings for each in findings))
+        model, edges_us = FloorModel(soundings), to_us(START) + HOUR_US * np.arange(len(hours) + 1)
+        quiet_db = quiet_floor_db([model.hourly_dbfs], [model.hour_weights])
+        calm = np.mean([hour.recall[name] for hour in hours if hour.kind == "calm"])
+        for hour, chance in zip(hours, model.in_hours(soundings, edges_us).detectability(quiet_db), strict=True):
+            detected = hour.facts.scores[:, card.class_names.index(name)] >= thresholds[name]
+            minutes = detected.reshape(-1, MINUTE_FRAMES).any(axis=1).sum()
+            found = detected.sum() / (N_BOUTS * BOUT_FRAMES), minutes / N_BOUTS, float(detected.any())
+            yield name, hour.kind, chance, hour.recall[name] / calm, *found
+
+
+def print_table(rows):
+    print(
+        "| Class | Noise | Hours | Detectability, and true | Mean error of an hour | Worst | Hours within 0.1 "
+        "| Detected time: found, corrected | Minutes | Hours |\n" + "| --- " * 10 + "|"
+    )
+    for name, kind in dict.fromkeys(row[:2] for row in sorted(rows, key=lambda row: row[0] != "tonal")):
+        chance, true, *found = np.array([row[2:] for row in rows if row[:2] == (name, kind)]).T
+        errors = np.abs(chance - true)
+        rates = " | ".join(f"{each.mean():.2f}, {each.mean() / chance.mean():.2f}" for each in found)
+        print(
+            f"| `{name}` | {kind} | {len(true)} | {chance.mean():.2f}, {true.mean():.2f} | {errors.mean():.2f} "
+            f"| {errors.max():.2f} | {(errors <= 0.1).sum()} | {rates} |"
         )
-        for name in REFERENCES:
-            soundings[name] += findings.classes[name].soundings
-            if hour == 0 or storm_db is not None:
-                limits_db[name].append(least_gains_db(model, model.card.class_names.index(name), frames, calls[name]))
 
-    print("| Class | Storm over calm | Rise of the floor | True rise | Recall from the floor | True recall | Masked |")
-    print("| --- " * 7 + "|")
-    shown = [hour for hour, storm_db in enumerate(STORM_DB) if hour == 0 or storm_db is not None]
-    for name, (calm_db, *_) in limits_db.items():
-        edges_us = to_us(START) + HOUR_US * np.arange(len(STORM_DB) + 1)
-        own = soundings_from(soundings[name])
-        excess_db = FloorModel(own).in_bins(own, edges_us).excess_db
-        for hour, limit_db in zip(shown, limits_db[name], strict=True):
-            loss_db = limit_db - calm_db
-            predicted, true = (
-                1 - np.clip(np.divide(each, SPREAD_DB), 0, 1).mean() for each in (excess_db[hour], loss_db)
-            )
-            storm = "none" if STORM_DB[hour] is None else f"{STORM_DB[hour]:+} dB"
-            print(
-                f"| {name} | {storm} | {excess_db[hour]:.1f} dB | {np.median(loss_db):.1f} dB | {predicted:.2f} "
-                f"| {true:.2f} | {'yes' if excess_db[hour] >= 6 else 'no'} |"
-            )
+
+def main(seeds):
+    model, rows = Model.load(default_model_bytes()), []
+    for seed in seeds:
+        site = Site(model, seed)
+        rows += results(model.card, [site.hour(*each) for each in HOURS])
+    print_table(rows)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    main([int(each) for each in sys.argv[1:]] or SEEDS)

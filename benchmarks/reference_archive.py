@@ -12,6 +12,7 @@ from sqlalchemy import text
 
 from seasift.deployments.request import DeploymentSettings
 from seasift.findings.derive import SegmentFacts, derive
+from seasift.findings.facts import pack_probes
 from seasift.findings.spans import HOUR_US, to_us
 from seasift.levels.bands import count_bands
 from seasift.levels.pieces import piece_edges_s
@@ -39,9 +40,11 @@ class Template:
             hits |= np.roll(hits, 1) & (rng.random(len(scores)) < 0.5)
             scores[hits, column] = rng.uniform(each.threshold, 0.9999, hits.sum())
         noise_db = rng.normal(-110, 4)
-        noted = [(frame, column, noise_db, np.nan, np.nan) for frame in range(0, 400, 25) for column in (0, 1)]
-        steps_db = rng.choice([-6, -2, 2, 6], 16)
-        tried = [(25 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0) for n, step in enumerate(steps_db)]
+        noted = [(frame, column, noise_db, np.nan, np.nan, 0, 10) for frame in range(0, 400, 17) for column in (0, 1)]
+        steps_db = rng.choice([-6, -2, 2, 6], 19)
+        tried = [
+            (21 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0, 0, 10) for n, step in enumerate(steps_db)
+        ]
         self.scores, self.probes = scores, np.array(noted + tried, PROBE)
         lengths_s = np.diff(piece_edges_s(FILE_S, opens_file=True))
         powers = 10 ** rng.normal(-7, 0.3, (len(lengths_s), count_bands(RATE_HZ)))
@@ -154,7 +157,7 @@ def _copy_results(session, job, files):
         for id, recording, start, _ in files
     )
     copy_rows(session, Analysis, columns.split(), rows)
-    rows = ((id, 0, _SAMPLES, own.scores.tobytes(), own.probes.tobytes()) for id, _, _, own in files)
+    rows = ((id, 0, _SAMPLES, own.scores.tobytes(), pack_probes(own.probes)) for id, _, _, own in files)
     copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
     copy_rows(
         session, SoundLevels, ["analysis_id", "segment", "power"], ((id, 0, own.levels) for id, _, _, own in files)

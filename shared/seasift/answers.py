@@ -58,7 +58,7 @@ ANSWERS = {
         PresenceQuery,
         PresenceView,
         list_presence,
-        "site class local_start status review effort_s detected_s evidence dpm positive_* floor_db floor_class masked",
+        "site class local_start status review effort_s detected_s evidence dpm positive_* masked detectability",
         presence_fields,
     ),
     "rates": Answer(
@@ -66,7 +66,7 @@ ANSWERS = {
         RateQuery,
         RateView,
         list_rates,
-        "site class bin bins positive_bins rate masked_bins unmasked_rate",
+        "site class bin bins positive_bins rate masked_bins unmasked_rate detectability corrected_rate",
     ),
     "encounters": Answer(
         "Detections joined across files, up to a chosen gap.",

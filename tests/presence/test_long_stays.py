@@ -5,14 +5,15 @@ from datetime import datetime, timedelta
 import pytest
 
 from seasift.findings.spans import MINUTE_US
-from seasift.presence import ears, encounters
+from seasift.presence import detection_floors, encounters
 from tests.support.planted import MARGIN_DB, plant, recording
 
 
-def test_the_usual_floor_of_a_long_stay_comes_from_all_its_years_whatever_the_period(bench, monkeypatch):
-    monkeypatch.setattr(ears, "USUAL_DAYS", 3)
-    # The sample is every third day, and its median is the quiet of the fourth. The last day was not sampled.
-    noise_db = [-104, -104, -104, -100, -100, -100, -97, -97, -85]
+def test_the_quiet_floor_of_a_long_stay_comes_from_all_its_years_whatever_the_period(bench, monkeypatch):
+    monkeypatch.setattr(detection_floors, "SAMPLE_HOURS", 3)
+    monkeypatch.setattr(detection_floors, "_FEWEST_HOURS", 1)
+    # The sample is the first, third and sixth files. The quietest of all was not sampled.
+    noise_db = [-98, -104, -100, -100, -100, -99, -97, -97, -85]
     first = datetime(2020, 1, 1, 23, 50)
     plant(bench, {str(first + timedelta(days=150 * n)): recording(noise_db=each) for n, each in enumerate(noise_db)})
 
@@ -22,8 +23,8 @@ def test_the_usual_floor_of_a_long_stay_comes_from_all_its_years_whatever_the_pe
 
     # Each file runs past midnight, and so has two days.
     expected = [(each + MARGIN_DB, each + 100, each == -85) for each in noise_db for _ in range(2)]
-    assert floors() == expected
-    assert floors(start="2023-04-16T00:00:00Z") == expected[-1:]
+    assert floors() == [pytest.approx(each, abs=0.3) for each in expected]
+    assert floors(start="2023-04-16T00:00:00Z") == floors()[-1:]
 
 
 @pytest.mark.parametrize("stretch_minutes", [7, 60, 181, 100_000])

@@ -201,12 +201,12 @@ def test_a_storm_is_masked_whether_or_not_anything_was_detected(bench):
     recordings["2024-01-01 05:00"] = recording(noise_db=-85)
     recordings["2024-01-01 06:00"] = recording(noise_db=-85, tonal=[(3, 120)])
     plant(bench, recordings, calibration={"full_scale_db": 170})
-    calm_db = 170 - 100 + MARGIN_DB
+    calm_db, storm_db = (pytest.approx(170 + each + MARGIN_DB, abs=0.3) for each in (-100, -85))
     rows = presence(bench, "floor_db", "floor_excess_db", "floor_unit", "masked", "status")
     assert rows[4:] == [
         (calm_db, 0, "dB re 1 uPa", False, "not_detected"),
-        (calm_db + 15, 15, "dB re 1 uPa", True, "not_detected"),
-        (calm_db + 15, 15, "dB re 1 uPa", True, "detected"),
+        (storm_db, pytest.approx(15, abs=0.3), "dB re 1 uPa", True, "not_detected"),
+        (storm_db, pytest.approx(15, abs=0.3), "dB re 1 uPa", True, "detected"),
     ]
     assert presence(bench, "masked", start="2024-01-01T05:00:00Z", bin="minute")[0] == (True,)
     assert presence(bench, "masked_hours", bin="day") == [(2,)]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasift.deployments.request import DeploymentSettings
-from seasift.findings.probe_results import probe_results
+from seasift.findings.probe_results import probe_results, with_animals
 from seasift.findings.spans import Spans, Times
 from seasift.findings.stretches import Stretches, is_detected
 from seasift.models.card import Card
@@ -91,6 +91,7 @@ def derive(
         findings.audio_end = max(findings.audio_end, frames.time_of(segment.n_samples))
         scored = ~np.isnan(segment.scores) & frames.counted[:, None]
         findings.effort_samples += _length(frames.union(np.logical_or.reduce(scored, axis=1)))
+        detections = {}
         for column, each in enumerate(card.classes):
             if scored[:, column].any():
                 found = findings.classes.setdefault(each.name, ClassFindings())
@@ -100,8 +101,14 @@ def derive(
                     detected &= ~_rejected(frames, segment.first_sample, judged)
                     found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
                 _add_segment(found, frames, segment.first_sample, scores, detected)
-                probes = segment.probes[segment.probes["column"] == column]
-                found.soundings += probe_results(probes, frames, scores, detected, thresholds[each.name])
+                detections[each.name] = detected
+        animals = with_animals(detections, len(scored))
+        for name in detections:
+            column = card.class_names.index(name)
+            probes = segment.probes[segment.probes["column"] == column]
+            findings.classes[name].soundings += probe_results(
+                probes, frames, scored[:, column], animals, thresholds[name]
+            )
     return findings
 
 

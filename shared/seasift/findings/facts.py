@@ -17,6 +17,9 @@ from seasift.store.database import among
 from seasift.store.tables import Analysis, FrameScores, Recording, Segment, SoundLevels
 
 _PACKED = np.dtype("<f4")
+# Probes that begin with this mark, which is no frame's number, have all of PROBE's fields. Others have its first five.
+_ALL_FIELDS = b"\xff\xff\xff\xff"
+_SHORT_PROBE = np.dtype(PROBE.descr[:5])
 _ADD_SCORES, _ADD_LEVELS = insert(FrameScores), insert(SoundLevels)
 
 
@@ -33,7 +36,7 @@ def write_facts(session: Session, analysis_id: int, segments: Sequence[ScoredSeg
     for number, part in enumerate(segments):
         key = {"analysis_id": analysis_id, "segment": number}
         scores.append(
-            key | {"n_samples": part.n_samples, "scores": _pack(part.scores), "probes": part.probes.tobytes()}
+            key | {"n_samples": part.n_samples, "scores": _pack(part.scores), "probes": pack_probes(part.probes)}
         )
         levels.append(key | {"power": _pack(part.levels)})
     session.connection().execute(_ADD_SCORES, scores)
@@ -42,6 +45,16 @@ def write_facts(session: Session, analysis_id: int, segments: Sequence[ScoredSeg
 
 def unpack(packed: bytes, n_columns: int) -> NDArray[np.float32]:
     return np.frombuffer(packed, _PACKED).reshape(-1, n_columns)
+
+
+def pack_probes(probes: NDArray[np.void]) -> bytes:
+    return _ALL_FIELDS + probes.tobytes()
+
+
+def unpack_probes(packed: bytes) -> NDArray[np.void]:
+    if packed.startswith(_ALL_FIELDS):
+        return np.frombuffer(packed, PROBE, offset=len(_ALL_FIELDS))
+    return np.array([(*row, np.nan, np.nan) for row in np.frombuffer(packed, _SHORT_PROBE).tolist()], PROBE)
 
 
 def select_segments() -> Select[Any]:
@@ -72,7 +85,7 @@ def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -
                 part.offset_s,
                 part.n_samples,
                 unpack(part.scores, n_classes),
-                np.frombuffer(part.probes, PROBE),
+                unpack_probes(part.probes),
             )
             for part in parts
         ]

@@ -1,4 +1,4 @@
-"""The reference whistle and click train, each at a level of 0 dB re full scale, and the noise that competes.
+"""The reference whistle and click train, each at a level of 0 dB re full scale.
 
 Stored probes rest on these exact sounds: a change to one changes what every floor means.
 """
@@ -9,13 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 import scipy  # its parts load on first use, which spares most commands
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
-
-_NOISE_WINDOWS = 24
-_NOISE_WINDOW_S = 0.005
 
 
 @dataclass(frozen=True)
@@ -62,13 +58,3 @@ REFERENCES = {
     "clicks": Reference(_click_train, (10_000, 16_000)),
 }
 LOWEST_RATE_HZ = 32_000
-
-
-def noise_density_db(frame: Floats, rate_hz: int, band_hz: tuple[int, int]) -> float:
-    """dB re full scale in 1 Hz: the median over short windows, which passing clicks hardly move."""
-    size = round(_NOISE_WINDOW_S * rate_hz)
-    windows = sliding_window_view(frame, size)[:: max(1, len(frame) // _NOISE_WINDOWS)]
-    taper = np.hanning(size)
-    first, end = (round(edge_hz * size / rate_hz) for edge_hz in band_hz)
-    density = np.abs(scipy.fft.rfft(windows * taper)[:, first:end]) ** 2 * 2 / (rate_hz * np.sum(taper**2))
-    return float(10 * np.log10(np.median(density.mean(axis=1)) + 1e-30))

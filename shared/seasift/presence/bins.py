@@ -115,10 +115,12 @@ def _rows(site: SiteScope, chunks: list[Chunk], query: SurveyQuery, kind: Bin) -
         for chunk in chunks
     ]
     period, readers = periods(edges, query), [verdicts(chunk, kind) for chunk in chunks]
+    # Whistles' and clicks' floors are different quantities, so rows of both keep them in their own columns alone.
+    apart = {"floor_db": None} if len(chunks) > 1 else {}
     for index in chunks[0].days.wanted(edges):
         when = period(index)
         for own, read in zip(fields, readers, strict=True):
-            yield edges_us[index], {**own, **when, **read(index)}
+            yield edges_us[index], {**own, **when, **read(index), **apart}
 
 
 def periods(edges: Times, query: SurveyQuery) -> Callable[[int], dict[str, Any]]:

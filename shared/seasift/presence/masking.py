@@ -1,118 +1,208 @@
-"""How well each bin could be heard: its floor, and whether it was masked."""
+"""How well each bin could be heard: its floors, its detectability, and whether it was masked."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from typing import Any, NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.fields import Input
 from seasift.findings.calendar import Bin, Days, bin_of
-from seasift.findings.scope import Scope
+from seasift.findings.notes import standings_of
+from seasift.findings.scope import ClassFilters, Scope, jobs_asked
 from seasift.findings.series import SiteScope
+from seasift.findings.spans import Spans
 from seasift.levels.units import UnitName
+from seasift.masking.floors import LEVEL_RANGE_DB
 from seasift.masking.references import REFERENCES
-from seasift.presence.ears import Ear
+from seasift.presence.detection_floors import ComparedDeployments, unit_of_job
 from seasift.presence.tally import Flags, Floats, Tally, where_known
 from seasift.store.tables import Job
 
+Reference = Literal["site", "deployment"]
 
-class MaskingQuery(Input):
-    masked_db: float = Field(6, gt=0, le=100, description="A bin is masked if its floor is this far over the usual.")
+DETECTABILITY = (
+    f"The chance of detecting a reference call, for levels spread evenly over the {LEVEL_RANGE_DB} dB above the floor "
+    "of the quiet hours. Null for a class that is not probed."
+)
+
+
+class MaskingQuery(ClassFilters):
+    masked_db: float = Field(
+        6, gt=0, le=100, description="A bin is masked if its floor is this far over that of the quiet hours."
+    )
 
 
 class MaskingFields(BaseModel):
-    floor_db: float | None = Field(None, description="The level at which the reference sound is half detected.")
+    floor_db: float | None = Field(
+        None, description="The level at which the reference sound is half detected. Only for one class alone."
+    )
     floor_unit: UnitName | None = None
-    floor_excess_db: float | None = Field(None, description="Over the deployment's usual floor.")
+    floor_excess_db: float | None = Field(None, description="Over the quiet hours. Of several classes, the greatest.")
     masked: bool | None = Field(None, description="Null for a class that is not probed, such as vessel.")
+    detectability: float | None = Field(None, description=DETECTABILITY, examples=[0.82])
+    masking_reference: Reference | None = Field(
+        None, description="Whose quiet hours: the site's, or with no calibration only the deployment's own."
+    )
 
 
 class PresenceMaskingFields(BaseModel):
+    tonal_floor_db: float | None = Field(None, description="The floor for whistles, as RMS.")
+    clicks_floor_db: float | None = Field(None, description="The floor for clicks, peak to peak.")
     masked_hours: int | None = None
-    floor_class: str | None = Field(None, description="Of several classes, the most masked gives the floor.")
 
 
-class Masking(NamedTuple):
-    floor_db: Floats  # NaN where there is none
+class ClassMasking(NamedTuple):
+    """Of one class in each bin. NaN where there is none."""
+
+    floor_db: Floats
     excess_db: Floats
-    units: NDArray[np.object_]
-    classes: NDArray[np.object_]
+    detectability: Floats
+    calibrated: Floats  # the share of the bin that has a calibration
 
 
 class ChunkMasking:
-    """One group of classes over some whole days."""
+    """One group of classes over some whole days. Longer bins are means of their hours, by effort."""
 
-    def __init__(self, ears: dict[str, list[Ear]], days: Days, query: MaskingQuery) -> None:
-        self.in_bins: Callable[[Bin], Masking] = cache(partial(masking, ears, days))
-        self._masked_db = query.masked_db
+    def __init__(
+        self, hourly: dict[str, Callable[[], ClassMasking]], effort: list[Spans], days: Days, masked_db: float
+    ) -> None:
+        self._hourly, self._effort, self._masked_db = hourly, effort, masked_db
+        self._edges = cache(days.edges)
 
     def is_masked(self, kind: Bin) -> Flags:
-        return np.round(self.in_bins(kind).excess_db, 1) >= self._masked_db  # as it is shown
+        return np.round(self._excess_db(kind), 1) >= self._masked_db  # as it is shown
 
     def is_probed(self, kind: Bin) -> Flags:
-        return ~np.isnan(self.in_bins(kind).floor_db)
+        return ~np.isnan(self._excess_db(kind))
+
+    def detectability(self, kind: Bin) -> Floats:
+        """Of several classes, for a call that is as likely to be of each that was listened for."""
+        by_class = np.array([read().detectability for read in self._hourly.values()])
+        with np.errstate(invalid="ignore"):
+            hourly = np.nansum(by_class, axis=0) / (~np.isnan(by_class)).sum(axis=0)
+        if not self._hourly.keys() <= REFERENCES.keys():
+            hourly[:] = np.nan
+        return self._in_bins(kind, hourly)
 
     def columns(self, kind: Bin, tally: Callable[[Bin], Tally]) -> dict[str, list[Any]]:
         """The fields of every bin."""
-        bins, found = tally(kind), self.in_bins(kind)
-        floors = {
-            "floor_db": found.floor_db.round(1),
-            "floor_excess_db": found.excess_db.round(1),
-            "floor_unit": found.units,
-            "floor_class": found.classes,
-            "masked": self.is_masked(kind),
+        bins = tally(kind)
+        known = (bins.effort_s > 0) & self.is_probed(kind)
+        shares = [self._in_bins(kind, read().calibrated) for read in self._hourly.values()]
+        calibrated, uncalibrated = np.fmin.reduce(shares) == 1, np.fmax.reduce(shares) == 0
+        one_unit = known & (calibrated | uncalibrated)
+        columns = {
+            "floor_unit": where_known(one_unit, _either(calibrated, "dB re 1 uPa", "dBFS")),
+            "floor_excess_db": where_known(known, self._excess_db(kind).round(1) + 0.0),  # never -0.0
+            "masked": where_known(known, self.is_masked(kind)),
+            "detectability": _numbers(known, self.detectability(kind).round(3)),
+            "masking_reference": where_known(known, _either(calibrated, "site", "deployment")),
         }
+        for name in REFERENCES.keys() & self._hourly.keys():
+            floor_db = self._in_bins(kind, self._hourly[name]().floor_db)
+            columns[f"{name}_floor_db"] = _numbers(one_unit, floor_db.round(1))
+            if len(self._hourly) == 1:
+                columns["floor_db"] = columns[f"{name}_floor_db"]
         if not kind.is_under_an_hour:
             hours = tally(Bin.HOUR)
-            floors["masked_hours"] = hours.count_in(hours.surveyed & self.is_masked(Bin.HOUR), bins.edges)
-        known = (bins.effort_s > 0) & self.is_probed(kind)
-        return {name: where_known(known, values) for name, values in floors.items()}
+            masked_hours = hours.count_in(hours.surveyed & self.is_masked(Bin.HOUR), bins.edges)
+            columns["masked_hours"] = where_known(known, masked_hours)
+        return columns
+
+    def _excess_db(self, kind: Bin) -> Floats:
+        return self._in_bins(kind, np.fmax.reduce([read().excess_db for read in self._hourly.values()]))
+
+    def _in_bins(self, kind: Bin, hourly: Floats) -> Floats:
+        if kind == Bin.HOUR:
+            return hourly
+        edges, hours = self._edges(kind), self._edges(Bin.HOUR)
+        if kind.is_under_an_hour:  # it seldom holds a probe, and so takes its hour's
+            return np.repeat(hourly, np.diff(np.searchsorted(edges, hours)))
+        bins, weights = bin_of(hours[:-1], edges), np.where(np.isnan(hourly), 0, self._hourly_effort_s)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(bins, weights * np.nan_to_num(hourly)) / np.bincount(bins, weights)
+
+    @cached_property
+    def _hourly_effort_s(self) -> Floats:
+        return Spans.joined(self._effort).seconds_in(self._edges(Bin.HOUR))
 
 
 class SiteMasking:
     def __init__(self, session: Session, site: SiteScope, query: MaskingQuery) -> None:
         self._session, self._site, self._query = session, site, query
-        self._kept: dict[tuple[Job, str], Ear] = {}  # only those of the days in hand
+        self._uncalibrated: dict[Job, ComparedDeployments] = {}
 
-    def of_groups(self, days: Days, groups: list[list[str]]) -> list[ChunkMasking]:
-        names, jobs = {name for group in groups for name in group}, self._site.jobs_in(days.start_us, days.end_us)
-        probed = [(job, name) for job in jobs for name in names if name in REFERENCES and name in job.thresholds]
-        self._kept = {each: self._kept.get(each) or Ear(self._session, self._site, *each) for each in probed}
-        ears = {name: [ear for (_, own), ear in self._kept.items() if own == name] for name in names}
-        return [ChunkMasking({name: ears[name] for name in group}, days, self._query) for group in groups]
+    def of_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[ChunkMasking]:
+        hourly = {name: cache(partial(self._hourly, name, days)) for name in effort}
+        return [
+            ChunkMasking(
+                {name: hourly[name] for name in group}, [effort[name] for name in group], days, self._query.masked_db
+            )
+            for group in groups
+        ]
 
+    def _hourly(self, name: str, days: Days) -> ClassMasking:
+        """In each hour, that of the recorder that was least masked."""
+        edges = days.edges(Bin.HOUR)
+        best = ClassMasking._make(np.full((len(ClassMasking._fields), len(edges) - 1), np.nan))
+        for job in self._site.jobs_in(days.start_us, days.end_us):
+            if name in REFERENCES and name in job.thresholds:
+                floors = self._compared_with(job).floors(job, name, edges)
+                better = ~np.isnan(floors.excess_db) & ~(best.excess_db <= floors.excess_db)
+                found = (*floors, float(_is_calibrated(job)))
+                best = ClassMasking._make(np.where(better, new, old) for new, old in zip(found, best, strict=True))
+        return best
 
-def masking_notes(session: Session, scope: Scope) -> list[str]:
-    return []
+    def _compared_with(self, job: Job) -> ComparedDeployments:
+        if _is_calibrated(job):
+            return self._calibrated
+        if job not in self._uncalibrated:
+            self._uncalibrated[job] = ComparedDeployments(self._session, [job])
+        return self._uncalibrated[job]
 
-
-def masking(ears: dict[str, list[Ear]], days: Days, kind: Bin) -> Masking:
-    """In each bin: of a class's recorders the least masked, and of the classes the most."""
-    # A minute seldom holds a probe, so it takes its hour's floor.
-    edges = days.edges(Bin.HOUR if kind.is_under_an_hour else kind)
-    worst = _unknown(len(edges) - 1)
-    for name, of_class in ears.items():
-        best = _unknown(len(edges) - 1)
-        for ear in of_class:
-            floor_dbfs, excess_db = ear.floors_in(edges)
-            found = _labelled(floor_dbfs + ear.unit.offset_db, excess_db, ear.unit.name, name)
-            best = _choose(np.isnan(best.excess_db) | (excess_db < best.excess_db), found, best)
-        worst = _choose(np.isnan(worst.excess_db) | (best.excess_db > worst.excess_db), best, worst)
-    which = bin_of(days.edges(kind)[:-1], edges)
-    return Masking(worst.floor_db[which], worst.excess_db[which], worst.units[which], worst.classes[which])
-
-
-def _unknown(n_bins: int) -> Masking:
-    return _labelled(np.full(n_bins, np.nan), np.full(n_bins, np.nan), None, None)
-
-
-def _labelled(floor_db: Floats, excess_db: Floats, unit: UnitName | None, name: str | None) -> Masking:
-    return Masking(floor_db, excess_db, np.full(len(floor_db), unit, object), np.full(len(floor_db), name, object))
+    @cached_property
+    def _calibrated(self) -> ComparedDeployments:
+        jobs = _calibrated_jobs(self._session, self._query, self._site.jobs)
+        return ComparedDeployments(self._session, jobs[self._site.site.id])
 
 
-def _choose(first: Flags, one: Masking, other: Masking) -> Masking:
-    return Masking._make(np.where(first, ours, theirs) for ours, theirs in zip(one, other, strict=True))
+def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[str]:
+    probed = [job for job in scope.jobs.values() if REFERENCES.keys() & scope.classes_of(job)]
+    notes = []
+    if alone := [str(job.deployment_id) for job in probed if not _is_calibrated(job)]:
+        notes.append(
+            f"No calibration for deployment {', '.join(alone)}: masking and detectability compare it only with its own "
+            "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
+        )
+    for jobs in _calibrated_jobs(session, query, list(filter(_is_calibrated, probed))).values():
+        if len({(each.job.model_id, each.lowest_rate_hz) for each in standings_of(session, jobs)}) > 1:
+            notes.append(
+                f"The calibrated deployments at {jobs[0].deployment.site.name} differ in sample rate or model. "
+                "What that costs in hearing the reference sounds counts in masking and detectability, as noise does."
+            )
+    return notes
+
+
+def _calibrated_jobs(session: Session, query: MaskingQuery, asked: list[Job]) -> dict[int, list[Job]]:
+    """For each site of the jobs that were asked for, those of all its calibrated deployments."""
+    jobs = jobs_asked(session, query.model_copy(update={"deployment": None}))[0] if query.deployment else asked
+    by_site: dict[int, list[Job]] = {job.deployment.site_id: [] for job in asked}
+    for job in jobs:
+        if job.deployment.site_id in by_site and _is_calibrated(job):
+            by_site[job.deployment.site_id].append(job)
+    return by_site
+
+
+def _is_calibrated(job: Job) -> bool:
+    return unit_of_job(job).name != "dBFS"
+
+
+def _numbers(known: Flags, values: Floats) -> list[Any]:
+    return where_known(known & ~np.isnan(values), values)
+
+
+def _either(first: Flags, one: str, other: str) -> NDArray[np.object_]:
+    return np.array([other, one], object)[first.astype(np.int64)]

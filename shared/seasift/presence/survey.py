@@ -21,7 +21,7 @@ TOOTHED_WHALES = ("tonal", "clicks")
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
 
 
-class SurveyQuery(MaskingQuery, ClassFilters):
+class SurveyQuery(MaskingQuery):
     min_detected_s: float | None = Field(
         None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
     )
@@ -54,7 +54,7 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]]) -> list[str]:
     rule = f"Rule: {query.rule.in_full()}"
-    return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope)]
+    return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope, query)]
 
 
 class Chunk:
@@ -86,7 +86,8 @@ def walk(
     masking = SiteMasking(session, site, query)
     for days in chunks(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
         heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
+        effort = {name: each.effort for name, each in heard.items()}
         yield [
             Chunk(days, {name: heard[name] for name in group}, own, query)
-            for group, own in zip(groups, masking.of_groups(days, groups), strict=True)
+            for group, own in zip(groups, masking.of_groups(days, groups, effort), strict=True)
         ]

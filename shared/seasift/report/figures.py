@@ -82,7 +82,7 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
     layout = {"xaxis": _date_axis(dates) | {"showgrid": False}, "yaxis": hour_axis, "height": 330}
     columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "evidence", "review"]
-    columns += ["floor_db", "floor_unit", "floor_class", "masked"]
+    columns += ["tonal_floor_db", "clicks_floor_db", "floor_unit", "masked", "detectability"]
     return Figure([grid, *keys, *sun], layout, _csv(hours, columns))
 
 

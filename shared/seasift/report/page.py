@@ -10,7 +10,6 @@ from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
 from seasift.findings.series import sites_in
 from seasift.masking.prober import FRAMES_PER_PROBE
-from seasift.presence.ears import USUAL_DAYS
 from seasift.presence.light import Light
 from seasift.presence.survey import TOOTHED_WHALES
 from seasift.report import figures
@@ -50,7 +49,6 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
         cards={model_id(model): card_of(model) for model in models},
         validation=validation,
         frames_per_probe=FRAMES_PER_PROBE,
-        usual_days=USUAL_DAYS,
         about=about,
     )
     return iter([page])

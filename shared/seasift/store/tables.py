@@ -241,7 +241,7 @@ class FrameScores(Table):
     segment: Mapped[int] = mapped_column(primary_key=True)
     n_samples: Mapped[Big]  # as decoded, which may be fewer than the header promised
     scores: Mapped[bytes]  # (frames, classes) little-endian float32; NaN is no effort
-    probes: Mapped[bytes]  # records of masking.prober.PROBE
+    probes: Mapped[bytes]  # records of masking.prober.PROBE, as findings.facts packs them
 
 
 class SoundLevels(Table):
