@@ -51,6 +51,7 @@ class Hour(NamedTuple):
     kind: str
     facts: SegmentFacts
     recall: dict[str, float]
+    bouts: dict[str, list[slice]]  # the frames that hold calls
 
 
 def power(audio):
@@ -75,19 +76,20 @@ class Site:
     def hour(self, kind, level_db):
         noise = self._noise(kind, level_db)
         frames, minutes = [noise(index) for index in range(N_FRAMES)], iter(self.rng.permutation(20))
-        recall = {}
+        recall, bouts = {}, {name: [] for name in self.calls}
         for name, calls in self.calls.items():
             trials = zip(self.rng.permutation(N_FRAMES), self._levels_db(N_TRIALS), strict=False)
             heard = [self.hears(frames[at] + gain(db) * calls[n % N_CALLS], name) for n, (at, db) in enumerate(trials)]
             recall[name] = np.mean(heard)
-        for calls in self.calls.values():
+        for name, calls in self.calls.items():
             for db in self._levels_db(N_BOUTS):
                 first, call = next(minutes) * MINUTE_FRAMES + 6, calls[self.rng.integers(N_CALLS)]
-                for frame in frames[first : first + BOUT_FRAMES]:
+                bouts[name].append(slice(first, first + BOUT_FRAMES))
+                for frame in frames[bouts[name][-1]]:
                     frame += gain(db) * call
         prober = Prober(self.model, RATE_HZ)
         scored = score_segment(self.model, frames, RATE_HZ, prober.listen)
-        return Hour(kind, SegmentFacts(0, 0, scored.n_samples, scored.scores, prober.finish()), recall)
+        return Hour(kind, SegmentFacts(0, 0, scored.n_samples, scored.scores, prober.finish()), recall, bouts)
 
     def _levels_db(self, count):
         return (np.arange(count) + self.rng.random(count)) * LEVEL_RANGE_DB / count
@@ -146,8 +148,8 @@ def results(card, hours):
         calm = np.mean([hour.recall[name] for hour in hours if hour.kind == "calm"])
         for hour, chance in zip(hours, model.in_hours(soundings, edges_us).detectability(quiet_db), strict=True):
             detected = hour.facts.scores[:, card.class_names.index(name)] >= thresholds[name]
-            minutes = detected.reshape(-1, MINUTE_FRAMES).any(axis=1).sum()
-            found = detected.sum() / (N_BOUTS * BOUT_FRAMES), minutes / N_BOUTS, float(detected.any())
+            bouts = np.array([detected[each] for each in hour.bouts[name]])  # so no false alarm counts
+            found = bouts.mean(), bouts.any(axis=1).mean(), float(bouts.any())
             yield name, hour.kind, chance, hour.recall[name] / calm, *found
 
 

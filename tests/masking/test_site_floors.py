@@ -96,6 +96,7 @@ def test_detectability_is_a_mean_over_effort_and_classes_and_corrects_the_rate(b
     assert column(bench, "detectability", bin="month") == pytest.approx([5 / 6], abs=0.01)
     assert bench.items("/hourly")[1]["classes"]["tonal"]["detectability"] == column(bench, "detectability")[1]
     (rate,) = bench.items("/rates", class_="tonal", bin="minute")
+    assert [rate[name] for name in ("dpm", "minutes_listened", "dph", "hours_listened")] == [5, 30, 2, 2]
     figures = [rate[name] for name in ("rate", "detectability", "corrected_rate", "corrected_share")]
     assert figures == pytest.approx([5 / 30, 5 / 6, 0.2, 0.2], abs=0.01)
 

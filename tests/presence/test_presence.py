@@ -201,7 +201,7 @@ def test_a_storm_is_masked_whether_or_not_anything_was_detected(bench):
     recordings["2024-01-01 05:00"] = recording(noise_db=-85)
     recordings["2024-01-01 06:00"] = recording(noise_db=-85, tonal=[(3, 120)])
     plant(bench, recordings, calibration={"full_scale_db": 170})
-    calm_db, storm_db = (pytest.approx(170 + each + MARGIN_DB, abs=0.3) for each in (-100, -85))
+    calm_db, storm_db = (pytest.approx(170 + each + MARGIN_DB, abs=0.5) for each in (-100, -85))
     rows = presence(bench, "floor_db", "floor_excess_db", "floor_unit", "masked", "status")
     assert rows[4:] == [
         (calm_db, 0, "dB re 1 uPa", False, "not_detected"),

@@ -129,7 +129,7 @@ class FloorModel:
             hours, evidence = frames.evidence(self._margin_db, pulsed=bool(kind))
             hourly_db[kind, hours] = posteriors(evidence, prior) @ LOSSES_DB
         pulsed_db = hourly_db[1][frames.hour] * LOSS_SHARES[frames.pulses]
-        return np.where(frames.pulses > 0, pulsed_db, hourly_db[0][frames.hour])
+        return np.asarray(np.where(frames.pulses > 0, pulsed_db, hourly_db[0][frames.hour]))
 
 
 def quiet_floor_db(floors_db: Sequence[Floats], weights: Sequence[Floats]) -> float:

@@ -152,7 +152,7 @@ class SiteMasking:
             if name in REFERENCES and name in job.thresholds:
                 floors = self._compared_with(job).floors(job, name, edges)
                 better = ~np.isnan(floors.excess_db) & ~(best.excess_db <= floors.excess_db)
-                found = (*floors, float(_is_calibrated(job)))
+                found = ClassMasking(*floors, np.full(len(better), float(_is_calibrated(job))))
                 best = ClassMasking._make(np.where(better, new, old) for new, old in zip(found, best, strict=True))
         return best
 

@@ -1,5 +1,7 @@
 """On how many of the hours, or days, that we listened was it present? With and without the masked ones."""
 
+from collections import defaultdict
+
 import numpy as np
 from pydantic import Field
 from sqlalchemy.orm import Session
@@ -8,7 +10,8 @@ from seasift.findings.calendar import BIN_CHOICES, Bin
 from seasift.findings.scope import OfClass, resolve
 from seasift.findings.series import sites_in
 from seasift.paging import Page
-from seasift.presence.survey import Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.presence.survey import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.presence.tally import Flags, Floats
 
 
 class RateQuery(SurveyQuery):
@@ -23,6 +26,10 @@ class RateView(Stated, OfClass):
     positive_bins: int | None = Field(examples=[186])
     rate: float | None = Field(description="positive_bins / bins.", examples=[0.25])
     confirmed_bins: int = Field(description="Of the positive ones, those in which a reviewer heard it.")
+    dpm: int | None = Field(description="Minutes with any detection, whatever the rule.")
+    minutes_listened: int | None
+    dph: int | None = Field(description="Hours with any detection.")
+    hours_listened: int | None
     masked_bins: int | None = Field(description="Null for a class that is not probed.", examples=[61])
     unmasked_positive_bins: int | None = Field(examples=[183])
     unmasked_rate: float | None = Field(description="The rate without the masked bins.", examples=[0.268])
@@ -40,40 +47,55 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
     scope = resolve(session, query)
     groups, items = groups_in(scope, query), []
     for site in sites_in(session, scope, query):
-        sums = np.zeros((len(groups), 10))
+        totals = [defaultdict[str, float](float) for _ in groups]
         for chunks in walk(session, site, query, groups, query.bin):
-            for row, chunk in zip(sums, chunks, strict=True):
-                bins, probed = chunk.tally(query.bin), chunk.masking.is_probed(query.bin)
-                masked = bins.surveyed & chunk.masking.is_masked(query.bin)
-                parts = (bins.effort_s, bins.detected_s, bins.surveyed, bins.positive, masked, bins.positive & ~masked)
-                detectability = chunk.masking.detectability(query.bin)
-                weights = bins.effort_s[~np.isnan(detectability)], np.nan_to_num(bins.effort_s * detectability)
-                row += [part.sum() for part in (*parts, probed, bins.confirmed_s > 0, *weights)]
-        for group, row in zip(groups, sums, strict=True):
-            effort_s, detected_s, n_bins, positive, n_masked, clear, probed, confirmed, probed_s, heard_s = row
-            chance = share(heard_s, probed_s)
-            items.append(
-                RateView(
-                    site=site.site.name,
-                    class_name=",".join(group),
-                    bin=query.bin,
-                    effort_s=round(effort_s, 6) if effort_s else None,
-                    detected_s=round(detected_s, 6) if effort_s else None,
-                    bins=n_bins,
-                    positive_bins=positive if n_bins else None,
-                    rate=share(positive, n_bins),
-                    confirmed_bins=confirmed,
-                    masked_bins=n_masked if probed else None,
-                    unmasked_positive_bins=clear if probed else None,
-                    unmasked_rate=share(clear, n_bins - n_masked) if probed else None,
-                    detectability=chance,
-                    corrected_rate=_corrected(positive, n_bins, chance),
-                    corrected_share=_corrected(detected_s, effort_s, chance),
-                    rule=query.rule.brief,
-                    **site.stated(group),
-                )
-            )
+            for sums, chunk in zip(totals, chunks, strict=True):
+                for name, values in _parts(chunk, query.bin).items():
+                    sums[name] += values.sum()
+        for group, sums in zip(groups, totals, strict=True):
+            own = {"site": site.site.name, "class": ",".join(group), "bin": query.bin, "rule": query.rule.brief}
+            items.append(RateView.model_validate(own | site.stated(group) | _figures(sums)))
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
+
+
+def _parts(chunk: Chunk, kind: Bin) -> dict[str, Floats | Flags]:
+    """What is summed over the period."""
+    bins, minutes, hours = map(chunk.tally, (kind, Bin.MINUTE, Bin.HOUR))
+    masked, detectability = bins.surveyed & chunk.masking.is_masked(kind), chunk.masking.detectability(Bin.HOUR)
+    return {
+        "effort_s": bins.effort_s,
+        "detected_s": bins.detected_s,
+        "bins": bins.surveyed,
+        "positive": bins.positive,
+        "confirmed": bins.confirmed_s > 0,
+        "dpm": minutes.has_detection,
+        "minutes_listened": minutes.listened,
+        "dph": hours.has_detection,
+        "hours_listened": hours.listened,
+        "probed": chunk.masking.is_probed(Bin.HOUR),
+        "masked": masked,
+        "unmasked_positive": bins.positive & ~masked,
+        "probed_s": hours.effort_s[~np.isnan(detectability)],
+        "detectable_s": np.nan_to_num(hours.effort_s * detectability),
+    }
+
+
+def _figures(sums: dict[str, float]) -> dict[str, float | None]:
+    effort_s, n_bins, positive, probed = sums["effort_s"], sums["bins"], sums["positive"], sums["probed"]
+    detectability = share(sums["detectable_s"], sums["probed_s"])
+    counts = ("effort_s", "detected_s", "dpm", "minutes_listened", "dph", "hours_listened")
+    return {name: round(sums[name], 6) if effort_s else None for name in counts} | {
+        "bins": n_bins,
+        "positive_bins": positive if n_bins else None,
+        "rate": share(positive, n_bins),
+        "confirmed_bins": sums["confirmed"],
+        "masked_bins": sums["masked"] if probed else None,
+        "unmasked_positive_bins": sums["unmasked_positive"] if probed else None,
+        "unmasked_rate": share(sums["unmasked_positive"], n_bins - sums["masked"]) if probed else None,
+        "detectability": detectability,
+        "corrected_rate": _corrected(positive, n_bins, detectability),
+        "corrected_share": _corrected(sums["detected_s"], effort_s, detectability),
+    }
 
 
 def _corrected(part: float, whole: float, detectability: float | None) -> float | None:
