@@ -3,7 +3,7 @@
     python -m benchmarks.presence_rule TABLE CACHE [--model FILE] [--draw 3]
 
 TABLE is one of those that `benchmarks.clip_halves` writes. CACHE is a folder that keeps the scores of the empty seas,
-which take 12 core-minutes for each model and draw. The rest takes about a minute.
+which take 12 core-minutes for each model and draw. The rest takes under a minute.
 """
 
 import argparse

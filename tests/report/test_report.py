@@ -92,7 +92,7 @@ def test_sites_whose_models_have_different_classes_share_a_report(bench):
     run_bangs(bench, "Stanton")
     text = words(report(bench))
     assert "Tolsta Toothed whales 20 min 100.0% 1 of 1" in text
-    assert "Stanton bang 6 s 0.0% 0 of 1" in text
+    assert "Stanton bang 6 s too short" in text
     assert "Toothed whales There was no effort for this sound here" in text
     assert "Vessels no effort no effort no effort bang" in text  # by light
     assert "Stanton bang 6 s" in words(report(bench, **{"class": "bang"}))

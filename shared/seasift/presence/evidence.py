@@ -24,7 +24,7 @@ class Evidence:
         # A sliding window's sum can only peak as its start meets a rise in the rate, or its end meets a fall.
         change = np.diff(self._rates, prepend=0)
         self._peaks = np.sort(np.append(self._marks[change > 0], self._marks[change < 0] - WINDOW_US), kind="stable")
-        self._peak_sums = np.append(self._window_from(self._peaks), 0)
+        self._peak_sums = np.append(self._window_from(self._peaks), 0)  # reduceat needs an item at the last index
 
     def around(self, spans: Spans) -> Floats:
         """For each span, in order of time, the points of the best window that holds any of it. To 0.1, as shown."""

@@ -53,7 +53,7 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
 
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]]) -> list[str]:
-    rule = f"Rule: {query.rule.in_full()}"
+    rule = f"Rule: {query.rule.in_full()} One with too little effort for that is too_short, and counts in no rate."
     return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope, query)]
 
 

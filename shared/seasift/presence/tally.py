@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.findings.calendar import Bin, Days, bin_of
+from seasift.findings.calendar import Bin, Days
 from seasift.findings.spans import Spans, Times
 from seasift.presence.heard import Heard
 from seasift.presence.rule import DECIMALS, Rule
@@ -37,9 +37,11 @@ class Tally:
         """There was effort enough for a verdict. These bins are the ones that `positive` is a share of."""
         if self.rule.min_detected_s is not None:
             return self.rule.is_positive(self.effort_s.round(DECIMALS), self.effort_s, self.confirmed_s)
-        enough = Spans.joined([each.enough_effort for each in self._heard]).seconds_in(self.edges) > 0
+        enough = self.listened
+        if any(len(each.enough_effort.starts) < len(each.effort.starts) for each in self._heard):  # seldom, and slow
+            enough = Spans.joined([each.enough_effort for each in self._heard]).seconds_in(self.edges) > 0
         # A few seconds, all of them detected with modest scores, show no absence.
-        has_quiet: Flags = (self.effort_s - self.detected_s).round(DECIMALS) > 0
+        has_quiet: Flags = self.effort_s - self.detected_s > 10**-DECIMALS
         return self.positive | (enough & has_quiet)
 
     @property
@@ -66,7 +68,7 @@ class Tally:
 
     def count_in(self, flags: Flags, edges: Times) -> Times:
         """How many of the flagged bins begin in each of some coarser ones."""
-        return np.bincount(bin_of(self.edges[:-1][flags], edges), minlength=len(edges) - 1)
+        return np.diff(np.searchsorted(self.edges[:-1][flags], edges))
 
 
 def where_known(known: Flags, values: NDArray[Any]) -> list[Any]:
