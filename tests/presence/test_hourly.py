@@ -3,6 +3,7 @@ import io
 import re
 
 import pyarrow.parquet
+import pytest
 
 from seasift.levels.bands import nearest_band
 from tests.support.planted import plant, recording
@@ -62,3 +63,18 @@ def test_patterns_by_month_join_years_and_follow_the_zone(bench):
     rows = bench.items("/patterns", class_="tonal", by="month", timezone="Asia/Kolkata")
     assert [row["group"] for row in rows] == [str(month) for month in range(1, 13)]
     assert [(row["effort_s"], row["share"]) for row in rows[:3]] == [(1200, 0.25), (600, 0), (None, None)]
+
+
+def test_patterns_give_dpm_and_weigh_detectability_by_effort(bench):
+    quiet = {f"2024-01-0{day} 10:00": recording(tonal=[(0, 120), (600, 3)]) for day in range(1, 5)}
+    plant(bench, quiet | {"2024-02-01 10:00": recording(noise_db=-85), "2024-02-02 10:00": recording(600)})
+    january, february, march = bench.items("/patterns", class_="tonal", by="month")[:3]
+    assert (january["dpm"], january["minutes_listened"], january["dpm_rate"]) == (12, 80, 0.15)
+    assert january["positive_minutes"] == 8
+    stormy, calm = (
+        bench.items("/rates", class_="tonal", start=day, end=day)[0] for day in ("2024-02-01", "2024-02-02")
+    )
+    assert stormy["detectability"] < 0.7 < calm["detectability"]
+    mean = (2 * stormy["detectability"] + calm["detectability"]) / 3
+    assert (february["detectability"], march["detectability"]) == (pytest.approx(mean, abs=0.01), None)
+    assert bench.items("/patterns", class_="vessel", by="month")[0]["detectability"] is None

@@ -1,5 +1,6 @@
 """Presence by hour of day, by light or by month of the year, each divided by its own effort."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
@@ -15,7 +16,8 @@ from seasift.findings.spans import MINUTE_US, Times
 from seasift.paging import Page
 from seasift.presence.light import Light, light_at, position_of
 from seasift.presence.rates import share
-from seasift.presence.survey import Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.presence.survey import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.presence.tally import Flags, Floats
 
 _GROUPS: dict[str, Iterable[object]] = {"hour": range(24), "light": Light, "month": range(1, 13)}
 
@@ -33,11 +35,15 @@ class PatternView(Stated, OfClass):
     effort_s: float | None = None
     detected_s: float | None = None
     share: float | None = Field(None, description="detected_s / effort_s. It includes false alarms.")
-    minutes: int | None = Field(None, description="Minutes with effort.")
+    dpm: int | None = Field(None, description="Minutes with any detection, whatever the rule.")
+    minutes_listened: int | None = Field(None, description="Minutes with any effort.")
+    dpm_rate: float | None = Field(None, description="dpm / minutes_listened.", examples=[0.15])
+    minutes: int | None = Field(None, description="Minutes with effort enough for a verdict.")
     positive_minutes: int | None = None
     rate: float | None = Field(None, description="positive_minutes / minutes.", examples=[0.12])
     unmasked_minutes: int | None = Field(None, description="Those outside masked hours.")
     unmasked_rate: float | None = None
+    detectability: float | None = Field(None, description="The mean of the hours', by effort.", examples=[0.84])
     rule: str
 
 
@@ -46,42 +52,51 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     groups, items = groups_in(scope, query), []
     labels = [str(each) for each in _GROUPS[query.by]]
     for site in sites_in(session, scope, query):
-        sums = np.zeros((len(groups), 7, len(labels)))
+        totals = [defaultdict[str, Floats](lambda: np.zeros(len(labels))) for _ in groups]
         for chunks in walk(session, site, query, groups, Bin.MINUTE):
             if not any(chunk.has_effort for chunk in chunks):
                 continue
             label_of_minute = _labels(chunks[0].days, site, query)
-            for table, chunk in zip(sums, chunks, strict=True):
-                minutes = chunk.tally(Bin.MINUTE)
-                clear = minutes.surveyed & ~chunk.masking.is_masked(Bin.MINUTE)
-                parts = (minutes.effort_s, minutes.detected_s, minutes.surveyed, minutes.positive, clear)
-                parts_too = (minutes.positive & clear, chunk.masking.is_probed(Bin.MINUTE))
-                table += [np.bincount(label_of_minute, part, len(labels)) for part in (*parts, *parts_too)]
-        for group, table in zip(groups, sums, strict=True):
-            own = {"site": site.site.name, "class": ",".join(group)} | site.stated(group)
-            own["rule"] = query.rule.brief
-            for label, column in zip(labels, table.T, strict=True):
-                items.append(
-                    PatternView.model_validate(
-                        own | {"group": label} | _figures(column[:6].tolist(), probed=bool(table[6].any()))
-                    )
-                )
+            for sums, chunk in zip(totals, chunks, strict=True):
+                for name, values in _parts(chunk).items():
+                    sums[name] += np.bincount(label_of_minute, values, len(labels))
+        for group, sums in zip(groups, totals, strict=True):
+            own = {"site": site.site.name, "class": ",".join(group), "rule": query.rule.brief} | site.stated(group)
+            for index, label in enumerate(labels):
+                of_label = {name: float(values[index]) for name, values in sums.items()}
+                figures = _figures(of_label, probed=bool(sums["probed_s"].any())) if of_label.get("effort_s") else {}
+                items.append(PatternView.model_validate(own | {"group": label} | figures))
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
-def _figures(sums: list[float], *, probed: bool) -> dict[str, float | None]:
-    effort_s, detected_s, minutes, positive, clear, positive_clear = sums
-    if not effort_s:
-        return {}
+def _parts(chunk: Chunk) -> dict[str, Floats | Flags]:
+    """For each minute, what is summed over its group."""
+    minutes, detectability = chunk.tally(Bin.MINUTE), chunk.masking.detectability(Bin.MINUTE)
+    unmasked = minutes.surveyed & ~chunk.masking.is_masked(Bin.MINUTE)
     return {
-        "effort_s": round(effort_s, 6),
-        "detected_s": round(detected_s, 6),
-        "share": share(detected_s, effort_s),
-        "minutes": minutes,
-        "positive_minutes": positive,
-        "rate": share(positive, minutes),
-        "unmasked_minutes": clear if probed else None,
-        "unmasked_rate": share(positive_clear, clear) if probed else None,
+        "effort_s": minutes.effort_s,
+        "detected_s": minutes.detected_s,
+        "dpm": minutes.has_detection,
+        "minutes_listened": minutes.listened,
+        "minutes": minutes.surveyed,
+        "positive_minutes": minutes.positive,
+        "unmasked": unmasked,
+        "unmasked_positive": minutes.positive & unmasked,
+        "probed_s": minutes.effort_s * chunk.masking.is_probed(Bin.MINUTE),
+        "rated_s": minutes.effort_s * ~np.isnan(detectability),
+        "detectable_s": np.nan_to_num(minutes.effort_s * detectability),
+    }
+
+
+def _figures(sums: dict[str, float], *, probed: bool) -> dict[str, float | None]:
+    counts = ("effort_s", "detected_s", "dpm", "minutes_listened", "minutes", "positive_minutes")
+    return {name: round(sums[name], 6) for name in counts} | {
+        "share": share(sums["detected_s"], sums["effort_s"]),
+        "dpm_rate": share(sums["dpm"], sums["minutes_listened"]),
+        "rate": share(sums["positive_minutes"], sums["minutes"]),
+        "unmasked_minutes": sums["unmasked"] if probed else None,
+        "unmasked_rate": share(sums["unmasked_positive"], sums["unmasked"]) if probed else None,
+        "detectability": share(sums["detectable_s"], sums["rated_s"]),
     }
 
 
