@@ -30,7 +30,7 @@ def test_no_audio_gives_no_frames():
 def test_digital_silence_is_no_effort(value):
     result = score_segment(default_model(), [np.full(10 * RATE, value, np.float32)], RATE)
     assert np.isnan(result.scores).all()
-    assert (len(result.scores), result.n_silent, result.n_invalid) == (4, 4, 0)
+    assert (len(result.scores), result.lost) == (4, {"silent": [0, 1, 2, 3]})
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
@@ -40,7 +40,7 @@ def test_a_bad_sample_costs_only_its_own_frame(value):
     audio[3 * RATE] = value
     result = score_segment(default_model(), [audio], RATE)
     assert np.isnan(result.scores[1]).all()
-    assert (result.n_silent, result.n_invalid) == (0, 1)
+    assert result.lost == {"invalid_samples": [1]}
     np.testing.assert_array_equal(result.scores[::2, ::2], clean[::2, ::2])
     np.testing.assert_allclose(result.scores[::2, 1], clean[::2, 1], atol=0.01)  # clicks have lost a neighbour
 
@@ -95,3 +95,9 @@ def test_memory_does_not_grow_with_length():
         return peak
 
     assert peak_bytes(60) < peak_bytes(3) + block.nbytes
+
+
+@pytest.mark.parametrize(("gap_s", "every_s"), [(0.001, 0.07), (0.005, 0.1), (0.02, 0.25)])
+def test_regular_dropouts_are_no_click_train_and_hide_no_whistle(gap_s, every_s):
+    audio = sea(6, events=[("tonal", 3, 3)]) + 0.05
+    assert detected(audio * (np.arange(len(audio)) / RATE % every_s >= gap_s)) == {"tonal": [1]}

@@ -20,6 +20,7 @@ from seasift.deployments.request import DeploymentSettings, channel_number
 from seasift.errors import BadFileError, SeasiftError
 from seasift.exports.csv_file import write_csv
 from seasift.findings.stretches import is_detected
+from seasift.flags import explain_flags
 from seasift.jobs.messages import ScoredFile
 from seasift.models.card import Card
 from seasift.models.framing import Framing
@@ -58,7 +59,7 @@ def score(
                 failed.append(path)
                 continue
             flags = sorted({*scored.flags, *header.flags} - {"bad_log"})  # no start is needed here
-            print_notes([f"{name} is flagged {', '.join(flags)}."] if flags else [])
+            print_notes([f"{name} is flagged {explain_flags(flags)}."] if flags else [])
             yield from ([name, *cells] for cells in _frames(scored, loaded.card))
 
     write_csv(sys.stdout, ["file", "start_s", "end_s", *loaded.card.class_names, "detected"], rows())

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from seasift.audio.decoding import Decoder
 from seasift.audio.header import open_file
+from seasift.effort.checks import EffortChecks
 from seasift.errors import BadFileError, InvalidInputError
 from seasift.labels.recordings import LabelledRecording
-from seasift.levels.bandwidth import true_rate_hz
 from seasift.levels.meter import LevelMeter
 from seasift.models.model import Model
 from seasift.models.scoring import score_segment
@@ -15,16 +15,16 @@ from seasift.models.scoring import score_segment
 
 def score_clip(model: Model, clip: LabelledRecording) -> NDArray[np.float32]:
     """(n_frames, n_classes), on the model's own frames; NaN is no effort. A very short clip has no frame."""
-    least_rates_hz = np.array([each.min_rate_hz for each in model.card.classes])
     parts, n_samples = [], 0
     try:
         with open_file(clip.path) as file, Decoder(file) as decoder:
             for segment in decoder.header.segments:
-                meter = LevelMeter(clip.rate_hz, opens_file=segment.first_sample == 0)
+                opens_file = segment.first_sample == 0
+                checks = EffortChecks(model.card, clip.rate_hz, opens_file=opens_file)
+                meter = LevelMeter(clip.rate_hz, opens_file=opens_file, on_frame=checks.feed)
                 blocks = meter.through(decoder.blocks(segment, clip.channel))
                 scored = score_segment(model.with_gain(clip.gain_db), blocks, clip.rate_hz)
-                scored.scores[:, true_rate_hz(meter.finish(), clip.rate_hz) < least_rates_hz] = np.nan
-                parts.append(scored.scores)
+                parts.append(checks.finish(scored, meter.finish()).scores)
                 n_samples += scored.n_samples
         if n_samples < clip.n_samples:  # the labelled sound may be in what is lost
             raise BadFileError(f"it is cut or damaged at {n_samples / clip.rate_hz:g} s")

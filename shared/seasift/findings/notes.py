@@ -7,13 +7,16 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
 from seasift.deployments.registry import applied_thresholds_of
+from seasift.effort.causes import REASONS
 from seasift.findings.periods import earliest_start, files_starting, overlaps
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import among, given
 from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site, Summary
+from seasift.units import duration
 
 
 def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
@@ -43,6 +46,9 @@ _COUNTED = exists().where(
 )
 _SEAM_S = 2  # stamps are out by this much, so a deployment that carries straight on from another seems to overlap it
 _END = Recording.start + func.greatest(Recording.duration_s - _SEAM_S, 1e-6) * timedelta(seconds=1)
+_LOST_S = select(array([func.sum(Analysis.lost_s[cause.value].as_float()) for cause in REASONS])).where(
+    Analysis.job_id == Job.id, Analysis.state == FileState.DONE, Analysis.lost_s.is_not(None)
+)
 # Built once, since every answer begins with it.
 _STANDINGS = select(
     Job.id,
@@ -50,6 +56,7 @@ _STANDINGS = select(
     _has(FileState.PENDING),
     _has(FileState.FAILED, FileState.SKIPPED),
     exists().where(Recording.deployment_id == Job.deployment_id, Recording.missing, _COUNTED.correlate(Recording, Job)),
+    _LOST_S.scalar_subquery(),
     _of_recordings(func.min(Recording.rate_hz)).scalar_subquery(),
     _of_recordings(func.min(Recording.sorts_at), _DATED).scalar_subquery(),
     _of_recordings(_END, _DATED).order_by(Recording.sorts_at.desc()).limit(1).scalar_subquery(),
@@ -62,6 +69,7 @@ class Standing(NamedTuple):
     pending: bool
     unread: bool
     missing: bool
+    lost_s: list[float | None]  # in the order of REASONS
     lowest_rate_hz: int | None
     first_start: datetime | None
     last_end: datetime | None
@@ -85,7 +93,7 @@ def low_rates(standings: list[Standing], classes: list[str]) -> list[str]:
 
 def incompleteness(standings: list[Standing]) -> list[str]:
     notes = []
-    for job, scanning, pending, unread, missing, *_ in standings:
+    for job, scanning, pending, unread, missing, lost_s, *_ in standings:
         deployment = job.deployment
         about = f"Deployment {deployment.id}"
         if deployment.problem and not scanning:
@@ -100,6 +108,11 @@ def incompleteness(standings: list[Standing]) -> list[str]:
             notes.append(f"{about} has files that failed or were skipped; its recordings say which.")
         if missing:
             notes.append(f"{about} still counts files that have left its source; forget_missing drops them.")
+        notes += [
+            f"{about}: {duration(seconds)} of its audio is no effort {reason}. The files are flagged {cause}."
+            for (cause, reason), seconds in zip(REASONS.items(), lost_s, strict=True)
+            if seconds
+        ]
     return notes + _overlaps(standings)
 
 

@@ -27,6 +27,7 @@ _NONE_COUNTS = (
     (Analysis.state == FileState.DONE)
     & Analysis.effort_s.is_(None)
     & Analysis.derived_revision.is_not(None)
+    & Analysis.lost_s.is_(None)
     & ~Analysis.flags.overlap(["silent", "invalid_samples", "too_short", "low_rate", "low_passed"])
 )
 _FLAGS = (

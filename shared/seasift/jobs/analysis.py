@@ -111,6 +111,7 @@ def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, succes
         finished_at=func.now(),
         duration_s=scored.duration_s,
         flags=scored.flags,
+        lost_s=scored.lost_s or None,
     )
     write_facts(session, claim.id, scored.segments)
     job = session.get_one(Job, job.id)

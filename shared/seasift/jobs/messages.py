@@ -1,6 +1,6 @@
 """What passes between a worker and its scoring process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -45,6 +45,7 @@ class ScoredFile:
     rate_hz: int
     segments: list[ScoredSegment]
     flags: list[str]
+    lost_s: dict[str, float] = field(default_factory=dict)  # no effort, by cause
 
     @property
     def duration_s(self) -> float:

@@ -10,9 +10,9 @@ from seasift.audio.arriving import Arriving
 from seasift.audio.decoding import Decoder
 from seasift.audio.header import Segment
 from seasift.audio.identity import confirm_identity
+from seasift.effort.checks import EffortChecks
 from seasift.errors import BadFileError
 from seasift.jobs.messages import ScoredFile, ScoredSegment
-from seasift.levels.bandwidth import true_rate_hz
 from seasift.levels.meter import LevelMeter
 from seasift.masking.prober import Prober
 from seasift.models.model import Model
@@ -35,29 +35,27 @@ def score_file(
             on_progress()
             yield block
 
-    segments, flags = [], set()
+    segments = []
+    lost_s: dict[str, float] = {}
     with Decoder(file, on_waiting) as decoder:
         confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
         for segment in surveyed or decoder.header.segments:
-            meter, prober = LevelMeter(rate_hz, opens_file=segment.first_sample == 0), Prober(model, rate_hz)
+            opens_file = segment.first_sample == 0
+            checks, prober = EffortChecks(model.card, rate_hz, opens_file=opens_file), Prober(model, rate_hz)
+            meter = LevelMeter(rate_hz, opens_file=opens_file, on_frame=checks.feed)
             blocks = meter.through(reported(decoder.blocks(segment, channel)))
-            scored = score_segment(model, blocks, rate_hz, prober.listen)
-            levels = meter.finish()
-            held_hz = true_rate_hz(levels, rate_hz)
-            if deaf := [n for n, each in enumerate(model.card.classes) if held_hz < each.min_rate_hz <= rate_hz]:
-                scored.scores[:, deaf] = np.nan
-                flags.add("low_passed")
-            segments.append(ScoredSegment(segment, scored.n_samples, scored.scores, prober.finish(), levels))
-            if scored.n_silent:
-                flags.add("silent")
-            if scored.n_invalid:
-                flags.add("invalid_samples")
-        flags.update(decoder.flags)
+            scored = score_segment(model, blocks, rate_hz, prober.listen, meter.is_gapless)
+            audible, probes = checks.finish(scored, meter.finish()), prober.finish()
+            probes = probes[~np.isnan(audible.scores[probes["frame"], probes["column"]])]
+            segments.append(ScoredSegment(segment, scored.n_samples, audible.scores, probes, audible.levels))
+            for cause, seconds in audible.lost_s.items():
+                lost_s[cause.value] = lost_s.get(cause.value, 0) + seconds
+        flags = {*decoder.flags, *lost_s}
     if not any(part.n_samples for part in segments):
         raise BadFileError("It holds no audio that can be decoded.")
     if not any(len(part.scores) for part in segments):
         flags.add("too_short")
     if any(rate_hz < each.min_rate_hz for each in model.card.classes):
         flags.add("low_rate")
-    return ScoredFile(rate_hz, segments, sorted(flags))
+    return ScoredFile(rate_hz, segments, sorted(flags), {cause: each for cause, each in lost_s.items() if each})

@@ -4,7 +4,7 @@ Up to the 1 kHz band this is the usual method: Hann windows of 1 s that overlap 
 decimated copy. The wide bands above come from one transform of each 3 s, which the default model then uses too.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from seasift.frontends.filterbank import FRAME_S, rows, whole_spectrum
+from seasift.effort.dropouts import fade_weights, find_gaps, patch
+from seasift.frontends.filterbank import FRAME_S, Spectrum, rows, whole_spectrum
 from seasift.levels.bands import count_bands, edges_hz, nearest_band
 from seasift.levels.pieces import piece_edges_s, piece_index
 
@@ -24,39 +25,80 @@ _LOW_BANDS = nearest_band(1000) + 1
 _LOW_RATE_HZ = 6000
 _FILTER_PHASES = 8
 _KAISER_BETA = 7.9
-_SILENCE_STEP_S = 0.05
+_MIN_TAIL_S, _MIN_TAIL_SAMPLES = 0.05, 128
 _BATCH = 32  # windows transformed together share the processor's vector lanes
 _SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
 
 
+class MeasuredFrame(NamedTuple):
+    """3 s of audio, or what is left at the end, with its gaps patched."""
+
+    audio: Floats
+    bins: Spectrum
+    scale: float  # turns the bins' squared sizes into the audio's mean square
+    unpatched: Floats
+
+
 class LevelMeter:
-    def __init__(self, rate_hz: int, *, opens_file: bool) -> None:
-        self._rate_hz, self._opens_file, self._n_samples = rate_hz, opens_file, 0
+    def __init__(
+        self, rate_hz: int, *, opens_file: bool, on_frame: Callable[[MeasuredFrame | None], None] = lambda _: None
+    ) -> None:
+        """`on_frame` is given each 3 s in turn, or None where they are silent, broken or mostly gaps."""
+        self._rate_hz, self._opens_file, self._on_frame, self._n_samples = rate_hz, opens_file, on_frame, 0
         self._offset = np.float32(0)
+        self._gapless: Floats | None = None
         factor = next(each for each in range(max(1, rate_hz // _LOW_RATE_HZ), 0, -1) if rate_hz % each == 0)
         n_bands = count_bands(rate_hz)
         n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
         self._decimator = _Decimator(factor)
         self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
-        self._high = _WideBands(rate_hz, opens_file) if n_low < n_bands else None
+        self._high = _WideBands(rate_hz) if n_low < n_bands else None
 
     def through(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        """Measures the audio as it is passed on: where it can, in the frames whose transforms it has just made."""
+        """Measures the audio as it is passed on, unchanged, in the frames whose transforms it has just made."""
+        frame, filled = np.empty(FRAME_S * self._rate_hz, np.float32), 0
         for block in blocks:
-            with np.errstate(all="ignore"):  # a float file may hold anything; such windows are left out
-                if len(block) and not self._n_samples:
-                    # It need only be near the true offset: the windows keep the rest out of every band.
-                    self._offset = np.nan_to_num(block.mean(), posinf=0, neginf=0)
-                self._n_samples += len(block)
-                self._low.add(self._decimator.push(block), self._offset)
-            yield from self._high.frames(block) if self._high else [block]
-        if self._high:
-            yield self._high.rest
+            while len(block):
+                taken = min(len(block), len(frame) - filled)
+                frame[filled : filled + taken] = block[:taken]
+                block, filled = block[taken:], filled + taken
+                if filled == len(frame):
+                    self._measure(frame)
+                    yield frame
+                    frame, filled = np.empty_like(frame), 0
+        if filled:
+            self._measure(frame[:filled])
+            yield frame[:filled]
+
+    def is_gapless(self, frame: Floats) -> bool:
+        """Whether this is the frame that was just passed on, and it has no gaps: nobody need look again."""
+        return frame is self._gapless
+
+    @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
+    def _measure(self, frame: Floats) -> None:
+        if not self._n_samples:
+            # It need only be near the true offset: the windows keep the rest out of every band.
+            self._offset = np.nan_to_num(frame.mean(), posinf=0, neginf=0)
+        (piece,) = piece_index(np.array([self._n_samples / self._rate_hz]), opens_file=self._opens_file)
+        self._n_samples += len(frame)
+        for_low, audio, share = _without_gaps(frame, self._rate_hz)
+        self._gapless = frame if audio is frame else None
+        self._low.add(self._decimator.push(for_low), self._offset)
+        measured = None
+        if share and len(audio) >= max(_MIN_TAIL_S * self._rate_hz, _MIN_TAIL_SAMPLES):
+            if len(audio) < FRAME_S * self._rate_hz:
+                audio = audio[: fft.prev_fast_len(len(audio), real=True)]
+            bins, scale = whole_spectrum(audio, self._rate_hz)
+            if self._high:
+                self._high.add(int(piece), bins, scale, len(audio), share)
+            if share == 1 and np.isfinite(bins[1]):
+                measured = MeasuredFrame(audio, bins, scale, frame)
+        self._on_frame(measured)
 
     def finish(self) -> Floats:
         """(pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
 
-        Digital silence and broken samples are not measured. A piece with nothing else has 0 seconds.
+        Digital silence, long gaps and broken samples are not measured. A piece with nothing else has 0 seconds.
         """
         lengths_s = np.diff(piece_edges_s(self._n_samples / self._rate_hz, opens_file=self._opens_file))
         with np.errstate(all="ignore"):
@@ -140,46 +182,37 @@ class _Spectra:
 class _WideBands:
     """Every piece begins on a frame, so no frame lies in two."""
 
-    def __init__(self, rate_hz: int, opens_file: bool) -> None:
-        self._rate_hz, self._opens_file = rate_hz, opens_file
+    def __init__(self, rate_hz: int) -> None:
+        self._rate_hz = rate_hz
         self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
-        self._frame, self._filled, self._n_frames = np.empty(FRAME_S * rate_hz, np.float32), 0, 0
         self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: samples that were not silent, and energies
 
-    @property
-    def rest(self) -> Floats:
-        return self._frame[: self._filled]
-
-    def frames(self, block: Floats) -> Iterator[Floats]:
-        while len(block):
-            taken = min(len(block), len(self._frame) - self._filled)
-            self._frame[self._filled : self._filled + taken] = block[:taken]
-            block, self._filled = block[taken:], self._filled + taken
-            if self._filled == len(self._frame):
-                self._measure(self._frame)
-                yield self._frame
-                self._frame, self._filled = np.empty_like(self._frame), 0
+    def add(self, piece: int, bins: Spectrum, scale: float, n_samples: int, share: float) -> None:
+        parts = bins.view(np.float32)
+        firsts = 2 * np.ceil(self._edges_hz * n_samples / self._rate_hz).astype(int)
+        energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * n_samples
+        if np.isfinite(energies).all():
+            self._sums[piece] = self._sums.get(piece, 0) + np.append(share * n_samples, energies)
 
     def finish(self, n_pieces: int) -> NDArray[np.float64]:
-        if self._filled >= _SILENCE_STEP_S * self._rate_hz:
-            self._measure(self._frame[: fft.prev_fast_len(self._filled, real=True)])
         sums = np.zeros((n_pieces, len(self._edges_hz)))
         for piece, row in self._sums.items():
             sums[piece] = row
         return sums[:, 1:] / sums[:, :1]
 
-    @np.errstate(all="ignore")
-    def _measure(self, audio: Floats) -> None:
-        (piece,) = piece_index(np.array([FRAME_S * self._n_frames], float), opens_file=self._opens_file)
-        self._n_frames += 1
-        step = min(len(audio), round(_SILENCE_STEP_S * self._rate_hz))
-        share = _sounding(rows(audio, len(audio) // step, step, step)).mean()
-        bins, scale = whole_spectrum(audio, self._rate_hz)
-        parts = bins.view(np.float32)
-        firsts = 2 * np.ceil(self._edges_hz * len(audio) / self._rate_hz).astype(int)
-        energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * len(audio)
-        if share and np.isfinite(energies).all():
-            self._sums[int(piece)] = self._sums.get(int(piece), 0) + np.append(share * len(audio), energies)
+
+def _without_gaps(frame: Floats, rate_hz: int) -> tuple[Floats, Floats, float]:
+    """The frame for the low bands, the frame for the wide ones, and the share of sound in the second.
+
+    Short gaps are patched. Longer ones are NaN in the first, which drops the windows that touch them, and are
+    faded out in the second.
+    """
+    gaps = find_gaps(frame, rate_hz)
+    if (patched := patch(frame, gaps, rate_hz)) is not None:
+        return patched, patched, 1
+    weights = fade_weights(len(frame), gaps, rate_hz)
+    faded = (frame - frame @ weights / weights.sum()) * weights
+    return np.where(weights > 0, frame, np.float32(np.nan)), faded, float(weights @ weights) / len(frame)
 
 
 def _sounding(windows: Floats) -> NDArray[np.bool_]:

@@ -1,12 +1,15 @@
 """Scores a segment of audio frame by frame as it streams past."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from seasift.effort.causes import Cause
+from seasift.effort.dropouts import find_gaps, patch
 from seasift.models.context import with_context
 from seasift.models.framing import Framing, mirror_out
 from seasift.models.model import Model
@@ -16,8 +19,8 @@ from seasift.models.model import Model
 class SegmentScores:
     scores: NDArray[np.float32]  # (n_frames, n_classes); NaN is no effort
     n_samples: int
-    n_silent: int  # frames of one constant value, or that the recorder cut off
-    n_invalid: int  # frames that hold NaN or infinity
+    lost: dict[Cause, list[int]]  # the frames that are no effort, by cause
+    n_patched: int  # frames that were scored with short dropouts patched
 
 
 class FrameCutter:
@@ -57,39 +60,47 @@ def score_segment(
     blocks: Iterable[NDArray[np.float32]],
     rate_hz: int,
     on_scored: Callable[[int, NDArray[np.float32], NDArray[np.float32]], None] | None = None,
+    is_gapless: Callable[[NDArray[np.float32]], bool] = lambda _: False,
 ) -> SegmentScores:
     """Score unbroken mono audio. Only a class with `context` depends on other frames than its own.
 
-    `on_scored` is given the index, samples and own scores of each frame that the model heard.
+    `on_scored` is given the index, samples and own scores of each frame that the model heard. `is_gapless` may
+    spare a frame the search for dropouts.
     """
     audible = np.array([rate_hz >= entry.min_rate_hz for entry in model.card.classes])
     cutter = FrameCutter(Framing.of(model.card, rate_hz))
     rows = array("f")
-    n_silent = n_invalid = 0
+    lost: dict[Cause, list[int]] = defaultdict(list)
+    n_patched = 0
     waiting: dict[int, NDArray[np.float32]] = {}
 
-    def score_waiting() -> int:
-        """Returns how many were no effort: the front end found a cut-off, or the graph made nothing of them."""
+    def score_waiting() -> None:
         scores = np.where(audible, model.score(list(waiting.values()), rate_hz), np.float32(np.nan))
         unheard = np.asarray(np.isnan(scores).all(axis=1))
         for (index, frame), row, skip in zip(waiting.items(), scores, unheard, strict=True):
             rows[index * len(row) : (index + 1) * len(row)] = array("f", row)
-            if on_scored and not skip:
+            if skip:  # the front end found a cut-off, or the graph made nothing of it
+                lost[Cause.SILENT].append(index)
+            elif on_scored:
                 on_scored(index, frame, row)
         waiting.clear()
-        return int(unheard.sum())
 
     for index, frame in enumerate(cutter.frames(blocks)):
         rows.extend([np.nan] * len(audible))
         lowest, highest = frame.min(), frame.max()
         if not (np.isfinite(lowest) and np.isfinite(highest)):
-            n_invalid += 1
+            lost[Cause.INVALID_SAMPLES].append(index)
         elif lowest == highest:
-            n_silent += 1
+            lost[Cause.SILENT].append(index)
         elif audible.any():
-            waiting[index] = frame if model.batch == 1 else frame.copy()
+            whole = frame if is_gapless(frame) else patch(frame, find_gaps(frame, rate_hz), rate_hz)
+            if whole is None:
+                lost[Cause.DROPOUTS].append(index)
+                continue
+            n_patched += whole is not frame
+            waiting[index] = whole if model.batch == 1 else whole.copy()
             if len(waiting) == model.batch:
-                n_silent += score_waiting()
-    n_silent += score_waiting()
+                score_waiting()
+    score_waiting()
     scores = np.array(rows, np.float32).reshape(-1, len(audible))
-    return SegmentScores(with_context(scores, model.card), cutter.n_samples, n_silent, n_invalid)
+    return SegmentScores(with_context(scores, model.card), cutter.n_samples, dict(lost), n_patched)

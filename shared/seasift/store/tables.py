@@ -286,6 +286,7 @@ class Analysis(Leased):
         Index("analyses_pending", "job_id", "deferrals", "id", postgresql_where=text("state = 'pending'")),
         Index("analyses_by_state", "job_id", "state"),
         Index("analyses_by_turn", "job_id", "claimed_at"),
+        Index("analyses_with_losses", "job_id", postgresql_where=text("lost_s IS NOT NULL")),
         CheckConstraint("(state IN ('failed', 'skipped')) = (problem IS NOT NULL)", name="says_why"),
     )
 
@@ -298,6 +299,7 @@ class Analysis(Leased):
     finished_at: Mapped[datetime | None]
     duration_s: Mapped[float | None]  # audio decoded; null until it has scores
     flags: Mapped[Flags]
+    lost_s: Mapped[dict[str, float] | None] = mapped_column(JSONB(none_as_null=True))  # no effort, by effort.Cause
     derived_revision: Mapped[int | None]
     effort_s: Mapped[float | None]  # derived: seconds scored for any class
     audio_end: Mapped[datetime | None]  # derived: the true time of its last sample

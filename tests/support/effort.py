@@ -1,0 +1,33 @@
+"""The checks of effort as a job makes them, with a stand-in that gives every frame the same score."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from seasift.effort.checks import EffortChecks
+from seasift.levels.meter import LevelMeter
+from seasift.models.card import Card
+from seasift.models.scoring import score_segment
+
+LEAST_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
+
+
+def rounded(audio, bits=16):
+    return (np.round(audio * 2.0 ** (bits - 1)) / 2.0 ** (bits - 1)).astype(np.float32)
+
+
+def checked(audio, rate_hz=48_000, *, score=0.0, frame_s=3, hop_s=3, block=100_000):
+    card = Card(
+        name="stand-in",
+        front_end={"name": "waveform", "version": 1},
+        rate_hz=48_000,
+        frame_s=frame_s,
+        hop_s=hop_s,
+        exclusive=False,
+        classes=[{"name": name, "threshold": 0.5, "min_rate_hz": hz} for name, hz in LEAST_RATES_HZ.items()],
+    )
+    model = SimpleNamespace(card=card, batch=1, score=lambda frames, _: np.full((len(frames), 3), score, np.float32))
+    checks = EffortChecks(card, rate_hz, opens_file=True)
+    meter = LevelMeter(rate_hz, opens_file=True, on_frame=checks.feed)
+    blocks = np.split(np.asarray(audio, np.float32), range(block, len(audio), block))
+    return checks.finish(score_segment(model, meter.through(blocks), rate_hz), meter.finish())
