@@ -69,6 +69,14 @@ def test_pulses_cost_what_their_probes_show_for_as_long_as_they_last(bench):
     assert column(bench, "masked") == [False, True, True, False]
 
 
+def test_pulses_that_pass_for_doubtful_clicks_still_mask_whistles(bench):
+    pulsed = recording(clicks=[(start_s + 3, 147, 0.8) for start_s in range(0, 1200, 150)])
+    probes = pulsed.segments[0].probes
+    probes["pulse_db"], probes["level_db"] = 20, probes["level_db"] + 18
+    plant(bench, hours("2024-01-01", recording(), pulsed), thresholds={"clicks": 0.7})
+    assert column(bench, "masked") == [False, True]
+
+
 def test_whistles_and_clicks_floors_never_share_a_column(bench):
     planted = recording()
     planted.segments[0].probes["level_db"][8:] += 30

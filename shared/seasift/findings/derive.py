@@ -101,10 +101,9 @@ def derive(
                     detected &= ~_rejected(frames, segment.first_sample, judged)
                     found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
                 _add_segment(found, frames, segment.first_sample, scores, detected)
-                detections[each.name] = detected
-        animals = with_animals(detections, len(scored))
+                detections[each.name] = np.where(detected, scores, np.nan)
         for name in detections:
-            column = card.class_names.index(name)
+            column, animals = card.class_names.index(name), with_animals(name, detections, thresholds)
             probes = segment.probes[segment.probes["column"] == column]
             findings.classes[name].soundings += probe_results(
                 probes, frames, scored[:, column], animals, thresholds[name]

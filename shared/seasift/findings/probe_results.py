@@ -15,18 +15,22 @@ Flags = NDArray[np.bool_]
 
 _QUARTER_US = 15 * MINUTE_US
 _NEIGHBOURS = 10  # on each side of a frame
+_SURE_DOUBT = 0.1  # a sure score falls short of 1 by this share of what the threshold does
 
 
-def with_animals(detected: Mapping[str, Flags], n_frames: int) -> Flags:
-    """Frames in which any probed class is detected, or in most of those just before or just after.
+def with_animals(name: str, detections: Mapping[str, NDArray[np.float32]], thresholds: Mapping[str, float]) -> Flags:
+    """The frames whose noise may be the animals, from each class's scores, which are NaN where it was not detected.
 
-    A frame that the model misses in the midst of a chorus holds the chorus all the same.
+    They are those with any probed class, and those in the midst of a chorus, which the model may miss. Another class
+    makes a chorus only with sure scores: a deterrent can pass for doubtful clicks, and must still mask whistles.
     """
-    found = np.zeros(n_frames, bool)
-    for name in REFERENCES.keys() & detected.keys():
-        found |= detected[name]
-    so_far, index = np.append(0, np.cumsum(found)), np.arange(n_frames)
-    first, end = np.maximum(index - _NEIGHBOURS, 0), np.minimum(index + 1 + _NEIGHBOURS, n_frames)
+    index = np.arange(len(detections[name]))
+    found, chorus = np.zeros((2, len(index)), bool)
+    for each in REFERENCES.keys() & detections.keys():
+        found |= ~np.isnan(detections[each])
+        chorus |= is_detected(detections[each], 0 if each == name else 1 - (1 - thresholds[each]) * _SURE_DOUBT)
+    so_far = np.append(0, np.cumsum(chorus))
+    first, end = np.maximum(index - _NEIGHBOURS, 0), np.minimum(index + 1 + _NEIGHBOURS, len(index))
     most = np.maximum(so_far[index] - so_far[first], so_far[end] - so_far[index + 1])
     return np.asarray(found | (most > _NEIGHBOURS / 2))
 
