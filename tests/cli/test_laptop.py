@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from datetime import datetime, timedelta
 
 import httpx2
 import psutil
 import pytest
 
+from seasift.simulate import demo
 from seasift_cli.embedded.workspace import embedded_postgres
+from tests.report.test_report import words
 from tests.support.processes import SEASIFT, free_port, is_alive, seasift, wait_for
 from tests.support.scenes import scene
 
@@ -129,11 +133,20 @@ def test_offline_the_first_run_names_the_way_out(tmp_path):
     assert "SEASIFT_DATABASE_URL" in seasift("migrate", env=env, status=1).stderr
 
 
-def test_the_demo_says_that_it_is_simulated_and_finds_each_class(tmp_path):
+def test_the_demo_says_that_it_is_simulated_and_finds_what_was_planted(tmp_path):
     shown = seasift(
         "demo", "--workspace", tmp_path, env={"SEASIFT_DATABASE_URL": "postgresql://127.0.0.1:1/real"}
     ).stdout
     assert "simulated" in shown
     assert shown.split()[-1] == str(tmp_path / "report.html")
-    assert "Long-term spectrogram" in (tmp_path / "report.html").read_text()
-    assert {each["class"] for each in detections(tmp_path)} == {"tonal", "clicks", "vessel"}
+    text = words((tmp_path / "report.html").read_text())
+    assert "Long-term spectrogram" in text
+    assert re.search(r"Vessels 69 min \S+ \d+ of 230 none not assessed 90.0% 9 of 10", text), "no ferry in the storm"
+    hours = json.loads(seasift("presence", "--format", "json", "--workspace", tmp_path).stdout)
+    for name in ("tonal", "clicks", "vessel"):
+        clear = [each for each in hours if each["class"] == name and each["effort_s"] and not each["masked"]]
+        planted, found = set(), {each["start"] for each in clear if each["status"] == "detected"}
+        for each in clear:
+            events = demo.events_in((datetime.fromisoformat(each["start"]) - demo.START) // timedelta(hours=1))
+            planted |= {each["start"] for event in events if event.kind == name}
+        assert len(planted ^ found) <= len(planted) / 10 and len(planted) > 10, name

@@ -34,7 +34,6 @@ def test_a_report_of_two_sites_gives_their_real_figures_and_settings(bench):
     page = report(bench, title=MARKUP)
     for expected in (
         f"{MARKUP} Toothed whales 1 h 33.3% 1 of 3 none 50.0% 1 of 2",
-        "Toothed whales 50.0% 1 of 2 0.0% 0 of 1 no effort",
         "20 min in every 1 h",
         "a_20240201_010000.wav 2024-02-01 01:00:05 failed",
         "0.875 for clicks",
@@ -46,6 +45,8 @@ def test_a_report_of_two_sites_gives_their_real_figures_and_settings(bench):
         "unvalidated",
     ):
         assert expected in words(page)
+    by_month = r"Toothed whales 50.0% 1 of 2 detectability [\d.]+ 0.0% 0 of 1 detectability 0.[2-4]\d no effort"
+    assert re.search(by_month, words(page))
     assert MARKUP not in page
     assert not re.search(
         r"<(script|link|img)[^>]+(src|href)=\"(?!data:)", re.sub(r"<script>.*?</script>", "", page, flags=re.DOTALL)
@@ -53,7 +54,7 @@ def test_a_report_of_two_sites_gives_their_real_figures_and_settings(bench):
 
     drawn = figures(page)
     grid, *_, sunrise, _ = drawn["site-1-tonal-hours"]["data"]
-    assert [grid["z"][hour] for hour in (0, 1, 22, 23)] == [[None, 1], [None, None], [2, None], [0, None]]
+    assert [grid["z"][hour] for hour in (0, 1, 22, 23)] == [[None, 2], [None, None], [3, None], [1, None]]
     assert 8.4 < sunrise["y"][1] < 8.7
     assert [row["detected_s"] for row in csv.DictReader(drawn["site-1-tonal-days"]["csv"].splitlines())] == [
         "300.0",
@@ -92,7 +93,7 @@ def test_sites_whose_models_have_different_classes_share_a_report(bench):
     run_bangs(bench, "Stanton")
     text = words(report(bench))
     assert "Tolsta Toothed whales 20 min 100.0% 1 of 1" in text
-    assert "Stanton bang 6 s too short" in text
+    assert "Stanton bang 6 s too short to judge" in text
     assert "Toothed whales There was no effort for this sound here" in text
     assert "Vessels no effort no effort no effort bang" in text  # by light
     assert "Stanton bang 6 s" in words(report(bench, **{"class": "bang"}))
@@ -102,3 +103,27 @@ def test_a_date_axis_makes_room_for_two_lines_of_labels(bench):
     plant(bench, {"2024-01-31 22:00": recording(), "2024-02-01 00:00": recording()})
     axes = [figure["layout"].get("xaxis", {}) for figure in figures(report(bench)).values()]
     assert [axis.get("automargin") for axis in axes if "Date (UTC)" in str(axis.get("title"))] == [True]
+
+
+def test_chosen_sites_share_a_report_with_plain_measures_and_a_pattern_by_month(bench):
+    januaries = {"2023-01-31 10:00": recording(tonal=[(0, 300)]), "2024-01-31 10:00": recording(tonal=[(0, 3)])}
+    plant(bench, januaries | {"2024-02-01 10:00": recording(noise_db=-85)})
+    plant(bench, {"2024-01-31 10:00": recording(3)}, "b", site="Brief")
+    plant(bench, {"2025-01-01 10:00": recording(60)}, "c", site="Later")
+    plant(bench, {"2024-01-31 10:00": recording(60)}, "d", site="Unasked")
+    page = report(bench, site=["Tolsta", "Brief", "Later"], end="2024-02-01", **{"class": "tonal"})
+    text = words(page)
+    for expected in (
+        "Brief, Tolsta · 31 January 2023 to 1 February 2024",
+        "Later is left out",
+        "No calibration for deployment",
+        "33.3% 1 of 3 10.0% 6 of 60 66.7% 2 of 3 0.8",  # positive days, DPM, DPH and detectability
+        "Brief Whistles and calls 3 s too short to judge",
+        "January 12.5% 5 of 40 detectability",
+        "February 0.0% 0 of 20 detectability 0.",
+    ):
+        assert expected in text
+    assert "Unasked" not in page and text.count("By month") == 1
+    grid, *keys = figures(page)["site-2-tonal-hours"]["data"]
+    assert "Too short to judge" in {key["name"] for key in keys}
+    assert grid["x"] == ["2024-01-30 12:00", "2024-01-31 12:00"], "a lone day needs edges to be drawn"

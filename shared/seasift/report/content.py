@@ -67,6 +67,7 @@ class SiteContent:
     days: list[PresenceView]
     hours: list[PresenceView]
     by_light: list[PatternView]
+    by_month: list[PatternView]  # empty unless several months of the year had effort
     spectrum: list[LevelView]
     level_series: list[LevelView]
     accuracy: list[AccuracyView]
@@ -115,6 +116,7 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         series_bin = level_bin(session, site)
     # Undated files are in no period, and must be owned up to all the same.
     troubled = [each for each in once("recordings", start=None, end=None) if _is_troubled(each, query)]
+    months_of_year = {each.local_start[5:7] for each in months if each.effort_s}
     return SiteContent(
         scope=site,
         position=position,
@@ -125,6 +127,7 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         days=days,
         hours=hours,
         by_light=each_group("patterns", by="light") if position else [],
+        by_month=each_group("patterns", by="month") if len(months_of_year) > 1 else [],
         spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
         level_series=list(once("levels", bin=series_bin)),
         accuracy=[each for each in accuracy if each.reviewed],

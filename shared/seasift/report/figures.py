@@ -24,13 +24,16 @@ Trace = dict[str, Any]
 
 # Told apart by lightness as well as hue, for print and for colour-blind readers.
 _DETECTED, _QUIET, _MASKED, _SUN, _INK = "#12507b", "#ccd9e2", "#e9b872", "#c2410c", "#1c2b36"
-_CONFIRMED = "#1fb58f"
-_CELLS = [
+_CONFIRMED, _TOO_SHORT = "#1fb58f", "#b9a6d3"
+_CELLS = [  # from the weakest finding to the strongest
+    ("Too short to judge", _TOO_SHORT),
     ("Not detected", _QUIET),
     ("Not detected, masked", _MASKED),
     ("Detected", _DETECTED),
     ("Confirmed by a reviewer", _CONFIRMED),
 ]
+_ALWAYS_IN_KEY = (1, 2, 3)
+_DAY_MS = 86_400_000
 _LINES = {
     "p95": ("95th percentile", {"color": "#7fa8c4", "width": 1.2}),
     "mean": ("Power mean", {"color": _SUN, "width": 1.6, "dash": "dash"}),
@@ -55,15 +58,15 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     """Date against hour of day. Where the clocks repeat an hour, its cell shows the stronger of the two."""
     cells: list[list[int | None]] = [[None] * len(dates) for _ in range(24)]
     for each in hours:
-        if each.status.is_verdict:
+        if each.effort_s:
             start = each.start.astimezone(zone)
             row, column = cells[start.hour], (start.date() - dates[0]).days
-            cell = 3 if each.confirmed_s else 2 if each.status == Status.DETECTED else int(bool(each.masked))
-            row[column] = max(row[column] or 0, cell)
+            row[column] = max(row[column] or 0, _cell(each))
     gap = 1 if len(dates) <= 120 else 0
     grid = {
         "type": "heatmap",
-        "x": [str(each) for each in dates],
+        # From a lone date plotly cannot tell how wide a day is, and would draw nothing. So that gets its edges.
+        "x": [str(each) for each in dates] if len(dates) > 1 else _date_axis(dates)["range"],
         "y": [hour + 0.5 for hour in range(24)],
         "z": cells,
         "zmin": -0.5,
@@ -76,7 +79,7 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
         "ygap": gap,
         "hoverinfo": "x+y",
     }
-    used = _CELLS if any(each.confirmed_s for each in hours) else _CELLS[:-1]
+    used = [_CELLS[index] for index in sorted({*_ALWAYS_IN_KEY, *map(_cell, hours)})]
     keys = [_key(name, colour) for name, colour in [*reversed(used), ("No effort", "#ffffff")]]
     sun = _sun(dates, zone, position) if position else []
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
@@ -86,17 +89,28 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     return Figure([grid, *keys, *sun], layout, _csv(hours, columns))
 
 
+def _cell(hour: PresenceView) -> int:
+    """An index into `_CELLS`."""
+    if hour.status == Status.DETECTED:
+        return 4 if hour.confirmed_s else 3
+    if hour.status == Status.NOT_DETECTED:
+        return 2 if hour.masked else 1
+    return 0
+
+
 def daily_presence(days: Sequence[PresenceView], dates: list[date]) -> Figure:
     every_day = list(map(str, dates))  # or bars would widen to fill the gaps
+    width = {"width": 0.88 * _DAY_MS} if len(dates) == 1 else {}
 
-    def bars(name: str, colour: str, heights: list[int | None]) -> Trace:
+    def bars(name: str, colour: str, heights: Sequence[float | None]) -> Trace:
         known = dict(zip((each.local_start[:10] for each in days), heights, strict=True))
         return {"type": "bar", "name": name, "x": every_day, "y": list(map(known.get, every_day))} | {
-            "marker": {"color": colour, "line": {"width": 0}}
+            "marker": {"color": colour, "line": {"width": 0}},
+            **width,
         }
 
     data = [
-        bars("Hours with effort", _QUIET, [each.hours for each in days]),
+        bars("Hours judged", _QUIET, [each.hours for each in days]),
         bars("Positive hours", _DETECTED, [each.positive_hours for each in days]),
     ]
     if any(each.masked_hours for each in days):
@@ -110,6 +124,13 @@ def daily_presence(days: Sequence[PresenceView], dates: list[date]) -> Figure:
         "yaxis": {"title": {"text": "Hours in the day"}, "range": [0, 25.5], "dtick": 6},
         "height": 230,
     }
+    if any(each.detectability is not None for each in days):
+        line = {"type": "scatter", "mode": "lines+markers", "yaxis": "y2", "line": {"color": _SUN, "width": 1.4}}
+        marker = {"color": _SUN, "size": 5 if len(dates) <= 120 else 2}
+        data.append(bars("Detectability", _SUN, [each.detectability for each in days]) | line | {"marker": marker})
+        # 1 lies level with 24 hours, so the two axes share their grid.
+        axis = {"title": {"text": "Detectability"}, "range": [0, 25.5 / 24], "dtick": 0.25, "tickmode": "linear"}
+        layout["yaxis2"] = axis | {"overlaying": "y", "side": "right", "showgrid": False, "automargin": True}
     return Figure(data, layout, _csv(days))
 
 
@@ -202,7 +223,7 @@ def _key(name: str, colour: str) -> Trace:
 
 def _date_axis(dates: list[date]) -> dict[str, Any]:
     axis = {"type": "date", "range": [f"{dates[0] - timedelta(days=1)} 12:00", f"{dates[-1]} 12:00"]}
-    return axis | ({"dtick": 86_400_000, "tickformat": "%-d %b"} if len(dates) <= 14 else {})
+    return axis | ({"dtick": _DAY_MS, "tickformat": "%-d %b"} if len(dates) <= 14 else {})
 
 
 def _unit(row: LevelView) -> str:

@@ -1,5 +1,6 @@
 """Fill the report's template. Scripts, styles and data all go into the one file."""
 
+from calendar import month_name
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,15 +10,17 @@ from seasift.exports.about import describe
 from seasift.findings.notes import no_effort
 from seasift.findings.scope import Scope, resolve
 from seasift.findings.series import sites_in
+from seasift.masking.floors import LEVEL_RANGE_DB, QUIET_SHARE
 from seasift.masking.prober import FRAMES_PER_PROBE
 from seasift.presence.light import Light
+from seasift.presence.masking import masking_notes
 from seasift.presence.survey import TOOTHED_WHALES
 from seasift.report import figures
 from seasift.report.content import ReportQuery, SiteContent, gather
 from seasift.report.examples import examples_of
 from seasift.report.panels import Panels
 from seasift.report.rendering import render
-from seasift.reviews.validation import validation_note
+from seasift.reviews.validation import LEAST_PRECISION, validation_note
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.snapshot import Snapshot
 
@@ -30,8 +33,12 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
             session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=()
         )
         validation = validation_note(scope.validations)
+        masking = masking_notes(session, scope, query)
     if not sites:
         raise InvalidInputError(" ".join(["There is no dated recording to report on there.", *notes]))
+    shown = {site.site.name for site in sites}
+    left_out = sorted({job.deployment.site.name for job in scope.jobs.values()} - shown)
+    notes += [f"{name} is left out: it has no dated recording in this period." for name in left_out]
     groups = _groups(scope)
     sections = [
         _section(database, scope, gather(database, site, query, groups), query, groups, roots) for site in sites
@@ -41,14 +48,18 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
     page = render(
         "report.html",
         query=query,
-        notes=notes,
+        notes=notes + masking,
         sections=sorted(sections, key=lambda section: section["content"].scope.site.key),
         labels=[",".join(group) for group in groups],
         months=sorted({each.local_start[:7] for section in sections for each in section["content"].months}),
+        month_names=month_name,
         lights=list(reversed(Light)),
         cards={model_id(model): card_of(model) for model in models},
         validation=validation,
+        least_precision=LEAST_PRECISION,
         frames_per_probe=FRAMES_PER_PROBE,
+        quiet_share=QUIET_SHARE,
+        level_range_db=LEVEL_RANGE_DB,
         about=about,
     )
     return iter([page])

@@ -26,19 +26,19 @@ def write_hour(folder: Path, hour: int) -> None:
     path = folder / f"demo_{START + timedelta(hours=hour):%Y%m%d_%H%M%S}.wav"
     if hour in _FLAT_BATTERY or path.exists():
         return
-    draft, rng = path.with_name(f"._{path.name}"), np.random.default_rng([7, hour])  # scans pass over this name
+    draft = path.with_name(f"._{path.name}")  # scans pass over this name
     if hour == _DAMAGED_HOUR:
-        draft.write_bytes(rng.bytes(4096))
+        draft.write_bytes(_rng(hour).bytes(4096))
     else:
-        write_recording(draft, duration_s=FILE_S, rate_hz=RATE_HZ, seed=hour, events=_events(hour, rng))
+        write_recording(draft, duration_s=FILE_S, rate_hz=RATE_HZ, seed=hour, events=events_in(hour))
         storm_db = _STORM_DB * np.exp(-(((hour - _STORM_HOUR) / _STORM_HALF_WIDTH_H) ** 4))
         _add_wind(draft, storm_db + 1.5 + 1.5 * np.sin(hour / 9), seed=HOURS + hour)
     draft.rename(path)
 
 
-def _events(hour: int, rng: np.random.Generator) -> list[Event]:
-    """The dolphins keep coming through the storm, which hides them."""
-    of_day, events = hour % 24, []
+def events_in(hour: int) -> list[Event]:
+    """The planted truth. The dolphins keep coming through the storm, which hides them."""
+    of_day, events, rng = hour % 24, [], _rng(hour)
     if rng.random() < (0.6 if of_day >= 20 or of_day < 5 else 0.08):
         if rng.random() < 0.8:
             events.append(Event("tonal", 0, 3 * int(rng.integers(4, 7))))
@@ -47,6 +47,10 @@ def _events(hour: int, rng: np.random.Generator) -> list[Event]:
     if (of_day in _FERRY_HOURS and abs(hour - _STORM_HOUR) > _STORM_HALF_WIDTH_H) or rng.random() < 0.03:
         events.append(Event("vessel", 0, FILE_S))
     return events
+
+
+def _rng(hour: int) -> np.random.Generator:
+    return np.random.default_rng([7, hour])
 
 
 def _add_wind(path: Path, rise_db: float, seed: int) -> None:
