@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from seasift.flags import explain_flag
 from seasift.units import duration
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def templates(*packages: str) -> "jinja2.Environment":
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "seasift.report")])
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"duration": duration, "title_of": title_of}
+    environment.filters |= {"duration": duration, "title_of": title_of, "explain_flag": explain_flag}
     return environment
 
 
