@@ -12,6 +12,7 @@ from seasift.deployments.registry import current_job
 from seasift.findings.overview import totals_for
 from seasift.findings.recordings import RecordingQuery, count_flags, list_recordings
 from seasift.findings.scope import Filters
+from seasift.flags import explain_flag
 from seasift.jobs.local_pool import local_pool, usable_cores
 from seasift.jobs.status import JobState, JobView, describe_job, get_job
 from seasift.logs import start_logging
@@ -123,7 +124,7 @@ def _sum_up(database: Database, job: JobView) -> None:
         err.print(f"Error: {job.problem}")
         return
     for flag, (count, example) in flagged.items():
-        out.print(f"  flagged {flag}: {example}{f' and {count - 1} more' if count > 1 else ''}")
+        out.print(f"  flagged {explain_flag(flag)}: {example}{f' and {count - 1} more' if count > 1 else ''}")
     out.print()
     print_table(
         ["class", "listened", "detected", "share", "detections"],
