@@ -80,7 +80,7 @@ ANSWERS = {
         PatternQuery,
         PatternView,
         list_patterns,
-        "site class group effort_s share dpm dpm_rate minutes positive_minutes rate unmasked_rate detectability validation",
+        "site class group effort_s share dpm dpm_rate minutes positive_minutes rate detectability validation",
     ),
     "hourly": Answer(
         "Every class, the deployment and the noise levels side by side for each hour, ready for a statistical model.",
