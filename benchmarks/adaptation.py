@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from seasift.jobs.runner import Runner
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.services.jobs.runner import Runner
 from seasift_cli.connection import connect
 from tests.support.bench import Bench
 from tests.support.reviewing import confused_site, errors, teach

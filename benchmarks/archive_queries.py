@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.reference_archive import RARE_SCORE, SITES, YEARS, load
-from seasift.paging import next_cursor
 from seasift.store.database import open_engine, sessions
+from seasift.store.paging import next_cursor
 from tests.support.cluster import cluster
 from tests.support.scenes import scene
 

@@ -19,9 +19,9 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from seasift.answers import ANSWERS
-from seasift.jobs.runner import Runner
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.queries.answers import ANSWERS
+from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
 from tests.support.bench import Bench
 from tests.support.cluster import cluster

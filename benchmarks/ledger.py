@@ -17,12 +17,12 @@ from pathlib import Path
 import psutil
 from sqlalchemy import text
 
-from seasift.jobs.analysis import analyse
-from seasift.jobs.lease import Lease
-from seasift.jobs.ledger import claim_next
-from seasift.jobs.runner import Runner
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.lease import Lease
+from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
+from seasift.store.ledger import claim_next
 from seasift_cli.embedded.workspace import embedded_postgres
 from seasift_migrations.schema import upgrade
 from tests.support.bench import Bench

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.site_year import print_table
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift_cli.connection import connect, has_workspace
 
 PERIODS = {"Two years": ["--end", "2003-01-01T00:00:00Z"], "Twenty years": []}

@@ -14,10 +14,10 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from seasift.audio.decoding import read_blocks
-from seasift.audio.header import read_file_header
-from seasift.errors import BadFileError
-from seasift.simulate.empty_sea import CONDITIONS, empty_piece
+from seasift.acoustics.audio.decoding import read_blocks
+from seasift.acoustics.audio.header import read_file_header
+from seasift.core.errors import BadFileError
+from seasift.lab.simulate.empty_sea import CONDITIONS, empty_piece
 from tests.support.effort import checked, rounded
 from tests.support.reference import SHARED
 

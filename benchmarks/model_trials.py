@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from seasift.evaluation.trials import REPORT_DRAW, empty_sea_scores, recall_by_snr
-from seasift.models.files import default_model_bytes, read_model_file
-from seasift.models.model import Model
-from seasift.models.scoring import score_segment
-from seasift.simulate import clicks, vessels, whistles
-from seasift.simulate.empty_sea import CONDITIONS
+from seasift.acoustics.models.files import default_model_bytes, read_model_file
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import score_segment
+from seasift.lab.evaluation.trials import REPORT_DRAW, empty_sea_scores, recall_by_snr
+from seasift.lab.simulate import clicks, vessels, whistles
+from seasift.lab.simulate.empty_sea import CONDITIONS
 from tests.support.deterrents import scarer
 
 SNRS_DB = (6, 10, 15, 20, 30)

@@ -9,12 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from seasift.audio.decoding import read_blocks
-from seasift.jobs.score_file import score_file
-from seasift.masking.prober import Prober
-from seasift.models.files import default_model_bytes
-from seasift.models.model import Model
-from seasift.models.scoring import score_segment
+from seasift.acoustics.audio.decoding import read_blocks
+from seasift.acoustics.file_pass import score_file
+from seasift.acoustics.masking.prober import Prober
+from seasift.acoustics.models.files import default_model_bytes
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import score_segment
 from tests.support.scenes import scene
 
 DURATION_S = 150

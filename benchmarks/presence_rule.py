@@ -18,15 +18,15 @@ import scipy.signal
 import soundfile
 
 from benchmarks.clip_halves import COLLECTIONS
-from seasift.evaluation.trials import REPORT_DRAW, empty_sea_scores
-from seasift.findings.calendar import Bin, Days
-from seasift.findings.spans import HOUR_US, SECOND_US
-from seasift.models.files import default_model_bytes, read_model_file
-from seasift.models.model import Model
-from seasift.models.scoring import score_segment
-from seasift.presence.rule import Rule
-from seasift.presence.tally import Tally
-from seasift.simulate.empty_sea import CONDITIONS, PIECE_S
+from seasift.acoustics.models.files import default_model_bytes, read_model_file
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import score_segment
+from seasift.core.calendar import Bin, Days
+from seasift.core.spans import HOUR_US, SECOND_US
+from seasift.lab.evaluation.trials import REPORT_DRAW, empty_sea_scores
+from seasift.lab.simulate.empty_sea import CONDITIONS, PIECE_S
+from seasift.queries.presence.rule import Rule
+from seasift.queries.presence.tally import Tally
 from tests.support.frame_scores import heard_in
 
 SEA_HOURS = 10  # of each condition

@@ -12,10 +12,10 @@ import pandas as pd
 import soundfile
 
 from benchmarks.clip_halves import COLLECTIONS
-from seasift.models.files import default_model_bytes, read_model_file
-from seasift.models.framing import Framing
-from seasift.models.model import Model
-from seasift.models.scoring import FrameCutter, score_segment
+from seasift.acoustics.models.files import default_model_bytes, read_model_file
+from seasift.acoustics.models.framing import Framing
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import FrameCutter, score_segment
 
 NEIGHBOURS = 5
 

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from seasift.simulate.mixing import draw_example
-from seasift.simulate.scene import CLASSES
-from seasift.simulate.truth import MARK_SHAPES
+from seasift.lab.simulate.mixing import draw_example
+from seasift.lab.simulate.scene import CLASSES
+from seasift.lab.simulate.truth import MARK_SHAPES
 from tests.support.cluster import cluster
 from tests.support.processes import seasift
 from tests.support.scenes import scene

@@ -10,17 +10,17 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from sqlalchemy import text
 
-from seasift.deployments.request import DeploymentSettings
-from seasift.findings.derive import SegmentFacts, derive
-from seasift.findings.facts import pack_probes
-from seasift.findings.spans import HOUR_US, to_us
-from seasift.levels.bands import count_bands
-from seasift.levels.pieces import piece_edges_s
-from seasift.masking.floors import SOUNDING
-from seasift.masking.prober import PROBE
-from seasift.models.trial import default_model, try_model
+from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.pieces import piece_edges_s
+from seasift.acoustics.masking.floors import SOUNDING
+from seasift.acoustics.masking.prober import PROBE
+from seasift.acoustics.models.trial import default_model, try_model
+from seasift.core.spans import HOUR_US, to_us
+from seasift.derive.findings import SegmentFacts, derive
+from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.catalogue import add_model
 from seasift.store.database import copy_rows
+from seasift.store.facts import pack_probes
 from seasift.store.tables import Analysis, Deployment, FrameScores, Job, Recording, Segment, Site, SoundLevels, Summary
 from tests.support.scenes import other_model
 

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift_cli.connection import connect
 from tests.support.processes import SEASIFT
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift_api.app import create_app
 from seasift_cli.connection import connect
 

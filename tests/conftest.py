@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import text
 
-from seasift.jobs.runner import Runner
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
 from seasift_cli.embedded.workspace import embedded_postgres
 from seasift_migrations.schema import upgrade

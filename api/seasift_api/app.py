@@ -8,7 +8,7 @@ from anyio.to_thread import current_default_thread_limiter
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift.store.database import Database
 from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards

@@ -8,11 +8,11 @@ from typing import Annotated, get_origin, get_type_hints
 
 from fastapi import Depends, HTTPException, Path, Request
 
-from seasift.deployments.registry import Roots
-from seasift.errors import InvalidInputError
-from seasift.fields import Input
-from seasift.settings import Settings
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Input
+from seasift.core.settings import Settings
 from seasift.store.database import Database
+from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
 from seasift_api.lanes import Lane
 

@@ -8,7 +8,7 @@ from anyio.to_thread import run_sync
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from seasift.errors import SeasiftError
+from seasift.core.errors import SeasiftError
 from seasift.exports.catalogue import MEDIA_TYPES
 from seasift.store.database import OUTAGES
 from seasift.store.snapshot import AbandonedError, Snapshot

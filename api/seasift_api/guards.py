@@ -7,8 +7,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from seasift.errors import InvalidInputError
-from seasift.settings import Settings
+from seasift.core.errors import InvalidInputError
+from seasift.core.settings import Settings
 from seasift_api.page.rendering import is_view, link
 from seasift_api.tokens import Right, right_of_request
 

@@ -8,7 +8,7 @@ import anyio
 from anyio.to_thread import run_sync
 from fastapi import HTTPException, Request
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift.store.database import Database
 from seasift.store.snapshot import AbandonedError, Snapshot
 

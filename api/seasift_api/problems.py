@@ -9,9 +9,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from sqlalchemy.exc import DBAPIError
 
-from seasift.archive.location import printable
-from seasift.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
-from seasift.fields import explain
+from seasift.core.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
+from seasift.core.fields import explain
+from seasift.inputs.archive.location import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
 from seasift_api.page.rendering import html, is_view

@@ -8,7 +8,7 @@ from pydantic import SecretStr
 from starlette.datastructures import Headers
 from starlette.requests import cookie_parser
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 
 COOKIE = "seasift_login"
 LOGIN_S = 14 * 86_400

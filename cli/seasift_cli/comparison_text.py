@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from seasift.evaluation.clips import ClipComparison
-from seasift.evaluation.comparison import Comparison, ModelFigures
-from seasift.evaluation.metrics import Estimate, Figures, Rates
-from seasift.tables.reading import squash
+from seasift.inputs.tables.reading import squash
+from seasift.lab.evaluation.clips import ClipComparison
+from seasift.lab.evaluation.comparison import Comparison, ModelFigures
+from seasift.lab.evaluation.metrics import Estimate, Figures, Rates
 from seasift_cli.output import out, print_table
 
 _RATES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "auc": "AUC"}

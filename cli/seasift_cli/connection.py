@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from seasift.errors import InvalidInputError
-from seasift.settings import Settings, load_settings
+from seasift.core.errors import InvalidInputError
+from seasift.core.settings import Settings, load_settings
 from seasift.store.database import OUTAGES, Database, open_engine, reason_for, sessions
 from seasift_cli.embedded.workspace import embedded_postgres
 from seasift_migrations.schema import require_current, upgrade

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from seasift.deployments.newer_default import current_jobs, mixed_models
-from seasift.deployments.registry import current_job
-from seasift.findings.overview import totals_for
-from seasift.findings.recordings import RecordingQuery, count_flags, list_recordings
-from seasift.findings.scope import Filters
-from seasift.flags import explain_flag
-from seasift.jobs.local_pool import local_pool, usable_cores
-from seasift.jobs.status import JobState, JobView, describe_job, get_job
-from seasift.logs import start_logging
-from seasift.settings import Settings
+from seasift.core.flags import explain_flag
+from seasift.core.logs import start_logging
+from seasift.core.settings import Settings
+from seasift.core.units import duration
+from seasift.queries.job_status import JobState, JobView, describe_job, get_job
+from seasift.queries.newer_default import current_jobs, mixed_models
+from seasift.queries.overview import totals_for
+from seasift.queries.recordings import RecordingQuery, count_flags, list_recordings
+from seasift.queries.scope import Filters
+from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift.store.database import Database
+from seasift.store.registry import current_job
 from seasift.store.tables import FileState
-from seasift.units import duration
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 

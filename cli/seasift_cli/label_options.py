@@ -7,9 +7,9 @@ from typing import Any
 
 import typer
 
-from seasift.deployments.request import DeploymentSettings, channel_number
-from seasift.deployments.zones import parse_zone
-from seasift.labels.reading import LabelOptions
+from seasift.core.zones import parse_zone
+from seasift.inputs.labels.reading import LabelOptions
+from seasift.schemas.deployments import DeploymentSettings, channel_number
 from seasift_cli.options import Command, parameter, with_options
 
 LABELS_HELP = (

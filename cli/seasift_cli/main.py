@@ -9,9 +9,9 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from seasift.archive.location import printable
-from seasift.errors import SeasiftError
-from seasift.fields import explain
+from seasift.core.errors import SeasiftError
+from seasift.core.fields import explain
+from seasift.inputs.archive.location import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift_cli.commands import deployments, export, findings, jobs, models
 from seasift_cli.commands.adapt import adapt

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seasift.models.description import Description
-from seasift.models.files import default_model_bytes, read_model_file
-from seasift.models.trial import Tried, try_model
+from seasift.acoustics.models.files import default_model_bytes, read_model_file
+from seasift.acoustics.models.trial import Tried, try_model
+from seasift.schemas.model_description import Description
 from seasift.store.catalogue import find_model, is_default
 from seasift_cli.connection import connect, has_workspace, settings_for
 
 if TYPE_CHECKING:
-    from seasift.models.model import Model
+    from seasift.acoustics.models.model import Model
 
 MODEL_HELP = "An .onnx file, a stored model's id or name, or `default`."
 
@@ -24,7 +24,7 @@ def try_file(path: Path | str, description: Description | None = None) -> Tried:
 
 
 def open_model(model: str, workspace: Path | None) -> "Model":
-    from seasift.models.model import Model
+    from seasift.acoustics.models.model import Model
 
     settings = settings_for(workspace)
     if is_default(model):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
-from seasift.deployments.newer_default import is_outdated, newer_default
-from seasift.jobs.status import JobState
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.queries.job_status import JobState
+from seasift.queries.newer_default import is_outdated, newer_default
 from seasift.store.catalogue import DEFAULT, card_of
 from seasift.store.tables import Job
 from seasift_cli.output import print_notes

@@ -11,11 +11,11 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from seasift.deployments.calibration import Calibration
-from seasift.deployments.request import DeploymentSettings
-from seasift.errors import InvalidInputError
-from seasift.findings.site_names import SITES_HELP
-from seasift.paging import PageQuery
+from seasift.core.errors import InvalidInputError
+from seasift.queries.site_names import SITES_HELP
+from seasift.schemas.calibration import Calibration
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.paging import PageQuery
 
 
 class Format(StrEnum):

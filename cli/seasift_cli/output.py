@@ -14,10 +14,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
-from seasift.paging import Page
+from seasift.store.paging import Page
 from seasift_cli.options import Format
 
 _MOST_TABLE_ROWS = 200

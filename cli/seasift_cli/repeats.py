@@ -4,7 +4,7 @@ from typing import Any
 
 from typer.core import TyperGroup, TyperOption
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 
 
 class RefusingRepeats(TyperGroup):

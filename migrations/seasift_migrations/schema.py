@@ -8,7 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, func, select
 
-from seasift.errors import ConflictError
+from seasift.core.errors import ConflictError
 from seasift.store.database import Lock
 
 

@@ -4,9 +4,9 @@ import logging
 
 import pytest
 
-from seasift.errors import InvalidInputError
-from seasift.logs import start_logging
-from seasift.settings import Settings
+from seasift.core.errors import InvalidInputError
+from seasift.core.logs import start_logging
+from seasift.core.settings import Settings
 from seasift_api.app import MAX_BODY_BYTES
 from seasift_api.guards import check_exposure
 from tests.support.scenes import scene

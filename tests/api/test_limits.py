@@ -9,7 +9,7 @@ import httpx2
 import numpy as np
 import pytest
 
-from seasift.models.files import MAX_MODEL_BYTES
+from seasift.acoustics.models.files import MAX_MODEL_BYTES
 from tests.support.audio_files import wav_bytes, write
 from tests.support.client import Api
 from tests.support.processes import SEASIFT, free_port, seasift, wait_for

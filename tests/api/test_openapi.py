@@ -5,10 +5,10 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from seasift.deployments.request import DeploymentChange, JobRequest
-from seasift.findings.detections import DetectionView
-from seasift.findings.recordings import RecordingView
-from seasift.jobs.status import JobView
+from seasift.queries.detections import DetectionView
+from seasift.queries.job_status import JobView
+from seasift.queries.recordings import RecordingView
+from seasift.schemas.deployments import DeploymentChange, JobRequest
 from tests.support.scenes import scene
 
 

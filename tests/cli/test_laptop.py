@@ -13,9 +13,9 @@ import httpx2
 import psutil
 import pytest
 
-from seasift.simulate import demo
+from seasift.lab.simulate import demo
 from seasift_cli.embedded.workspace import embedded_postgres
-from tests.report.test_report import words
+from tests.exports.report.test_report import words
 from tests.support.processes import SEASIFT, free_port, is_alive, seasift, wait_for
 from tests.support.scenes import scene
 
@@ -71,7 +71,7 @@ def family_at_work(run):
     def busy():
         family = psutil.Process(run.pid).children(recursive=True)
         with suppress(psutil.NoSuchProcess):
-            scorers = [each for each in family if "seasift.jobs.scoring_process" in each.cmdline()]
+            scorers = [each for each in family if "seasift.services.jobs.scoring_process" in each.cmdline()]
             return any(each.io_counters().read_chars > 60e6 for each in scorers) and family
 
     return wait_for(busy)

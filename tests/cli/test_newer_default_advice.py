@@ -7,7 +7,7 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
-from seasift.models import files
+from seasift.acoustics.models import files
 from seasift_cli import newer_default
 from seasift_cli.main import app
 from tests.support.earlier_default import store, store_earlier_default

@@ -1,6 +1,6 @@
 import typer
 
-from seasift.deployments.request import DeploymentChange, DeploymentSettings
+from seasift.schemas.deployments import DeploymentChange, DeploymentSettings
 from seasift_cli.options import with_deployment_settings
 
 

@@ -4,7 +4,7 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift_cli.main import app
 
 

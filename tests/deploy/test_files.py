@@ -12,7 +12,7 @@ import tomllib
 import pytest
 import yaml
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from tests.deploy.compose import REPO, WORKER_FILE, Checkout, environment_of
 from tests.support.stand_in import ROLE_KEY, StandInBucket, StandInMetadata, serving
 
@@ -32,7 +32,7 @@ def on_the_machine(service):
 
 def check_bucket(checkout, **env):
     """Run with the worker's environment. Returns the complaint, if there is one."""
-    script = "from seasift.archive.sources import open_source; open_source('s3://bucket', None).check()"
+    script = "from seasift.inputs.archive.sources import open_source; open_source('s3://bucket', None).check()"
     env = on_the_machine(checkout.services()["worker"]) | env
     env |= {"BOTO_CONFIG": os.devnull, "HOME": str(checkout.folder), "PYTHONPATH": str(REPO / "shared")}
     return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True).stderr

@@ -5,9 +5,9 @@ import pandas
 import pyarrow.parquet
 import pytest
 
-from seasift.answers import ANSWERS
 from seasift.exports import tables
 from seasift.exports.columns import flat
+from seasift.queries.answers import ANSWERS
 from tests.exports.bangs import run_bangs
 from tests.support.planted import plant, recording
 from tests.support.reviewing import answer, frame

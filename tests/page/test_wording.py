@@ -1,6 +1,6 @@
 """The tiles and the hour panel, read as a person reads them."""
 
-from tests.report.test_report import words
+from tests.exports.report.test_report import words
 from tests.support.planted import plant, recording
 from tests.support.reviewing import answer, frame
 

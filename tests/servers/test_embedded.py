@@ -10,7 +10,7 @@ import psutil
 import psycopg
 import pytest
 
-from seasift.errors import UnavailableError
+from seasift.core.errors import UnavailableError
 from seasift_cli.embedded.server import Server
 from seasift_cli.embedded.workspace import _alone, embedded_postgres
 from tests.support.client import Api

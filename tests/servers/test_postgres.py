@@ -8,9 +8,9 @@ import psycopg
 import pytest
 from sqlalchemy import text
 
-from seasift.answers import ANSWERS
-from seasift.jobs.runner import Runner
-from seasift.settings import Settings
+from seasift.core.settings import Settings
+from seasift.queries.answers import ANSWERS
+from seasift.services.jobs.runner import Runner
 from seasift.store.connection_setup import OLDEST_POSTGRES
 from seasift.store.database import OUTAGES, open_engine, sessions
 from seasift_migrations.schema import upgrade

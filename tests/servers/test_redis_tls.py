@@ -4,7 +4,7 @@ import pytest
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift_worker.broker import QUEUE, TASK, Broker
 from tests.support.servers import Certificate, tls_redis
 

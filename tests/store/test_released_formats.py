@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 import httpx2
 import pytest
 
-from seasift.models.files import EARLIER_DEFAULTS, default_sha256
+from seasift.acoustics.models.files import EARLIER_DEFAULTS, default_sha256
 from seasift_cli.embedded.workspace import embedded_postgres
 from tests.support.client import Api
 from tests.support.housekeeping import compress, findings, review_each, reviews
@@ -110,7 +110,7 @@ def test_released_data_opens_whole_and_its_recordings_gain_identities(released_c
 
 
 def test_a_released_workspace_keeps_its_model_and_is_told_of_a_newer_default(released_code, tmp_path):
-    released = hashlib.sha256((released_code / "shared/seasift/models/default.onnx").read_bytes()).hexdigest()
+    released = hashlib.sha256((released_code / "shared/seasift/acoustics/models/default.onnx").read_bytes()).hexdigest()
     assert released in EARLIER_DEFAULTS
     is_newer, folder, workspace = released != default_sha256(), tmp_path / "audio", tmp_path / "workspace"
     old, new = Release(released_code, {}), Release(REPOSITORY, {})

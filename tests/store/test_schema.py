@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import make_url, text
 
-from seasift.errors import ConflictError, InvalidInputError
+from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.store.database import open_engine
 from seasift.store.tables import Table
 from seasift_migrations.schema import require_current, upgrade

@@ -2,7 +2,7 @@
 
 from fastapi.testclient import TestClient
 
-from seasift.settings import Settings
+from seasift.core.settings import Settings
 from seasift_api.app import create_app
 from tests.support.client import Api
 

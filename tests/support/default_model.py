@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import soundfile
 
-from seasift.models.files import default_model_bytes
-from seasift.models.model import Model
-from seasift.models.scoring import score_segment
-from seasift.simulate.deployment import Event, write_recording
+from seasift.acoustics.models.files import default_model_bytes
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import score_segment
+from seasift.lab.simulate.deployment import Event, write_recording
 
 
 @cache

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import fftconvolve
 
-from seasift.simulate.empty_sea import empty_piece
+from seasift.lab.simulate.empty_sea import empty_piece
 
 
 def scarer(index, *, reverberant):

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from seasift.models import files
-from seasift.models.trial import Tried, default_model
+from seasift.acoustics.models import files
+from seasift.acoustics.models.trial import Tried, default_model
 from seasift.store.catalogue import add_model, model_id
 from tests.support.scenes import other_model
 

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from seasift.effort.checks import EffortChecks
-from seasift.levels.meter import LevelMeter
-from seasift.models.card import Card
-from seasift.models.scoring import score_segment
+from seasift.acoustics.effort.checks import EffortChecks
+from seasift.acoustics.levels.meter import LevelMeter
+from seasift.acoustics.models.scoring import score_segment
+from seasift.schemas.cards import Card
 
 LEAST_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
 

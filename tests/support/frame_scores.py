@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from seasift.findings.spans import SECOND_US, Spans
-from seasift.findings.stretches import is_detected
-from seasift.presence.heard import Detections, Heard
-from seasift.presence.rule import points_per_s
+from seasift.core.spans import SECOND_US, Spans
+from seasift.derive.timed_windows import is_detected
+from seasift.queries.presence.activity import Detections, Heard
+from seasift.queries.presence.rule import points_per_s
 
 
 def detections_in(starts_us, scores, *, model_threshold, threshold=None, frame_s=3):

@@ -8,15 +8,15 @@ from datetime import datetime
 
 import numpy as np
 
-from seasift.audio.header import Segment
-from seasift.jobs.analysis import analyse
-from seasift.jobs.lease import Lease
-from seasift.jobs.ledger import claim_next
-from seasift.jobs.messages import ScoredFile, ScoredSegment
-from seasift.levels.bands import count_bands
-from seasift.levels.pieces import piece_edges_s
-from seasift.masking.prober import PROBE
-from seasift.settings import Settings
+from seasift.acoustics.audio.header import Segment
+from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.pieces import piece_edges_s
+from seasift.acoustics.masking.prober import PROBE
+from seasift.core.settings import Settings
+from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.lease import Lease
+from seasift.services.jobs.messages import ScoredFile, ScoredSegment
+from seasift.store.ledger import claim_next
 from tests.support.audio_files import wav_bytes, write
 
 RATE_HZ = 48_000

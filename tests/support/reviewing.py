@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import soundfile
 
-from seasift.simulate.deployment import NOISE_RMS, Event, write_recording
+from seasift.lab.simulate.deployment import NOISE_RMS, Event, write_recording
 
 PLACE = ("recording", "channel", "first_sample", "n_samples")
 

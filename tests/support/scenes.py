@@ -5,9 +5,9 @@ import json
 import onnx
 import soundfile
 
-from seasift.models.card import CARD_KEY
-from seasift.models.files import default_model_bytes
-from seasift.simulate.deployment import Event, write_recording
+from seasift.acoustics.models.files import default_model_bytes
+from seasift.lab.simulate.deployment import Event, write_recording
+from seasift.schemas.cards import CARD_KEY
 
 
 def scene(path, duration_s=9, *events, rate_hz=48_000, seed=0):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from seasift.errors import InvalidInputError
-from seasift.labels.frames import cut
-from seasift.labels.reading import LabelOptions, read_labels
-from seasift.labels.recordings import fingerprint_of_file
-from seasift.models.card import PRIORITY
-from seasift.models.model import Model
+from seasift.acoustics.models.model import Model
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.frames import cut
+from seasift.inputs.labels.reading import LabelOptions, read_labels
+from seasift.inputs.labels.recordings import fingerprint_of_file
+from seasift.schemas.cards import PRIORITY
 from seasift_cli.main import app
 from tests.support.default_model import sea
 from tests.support.scenes import scene

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from seasift.errors import InvalidInputError
-from seasift.frontends.relative import views
-from seasift.models.contour_model import contour_model
-from seasift.models.model import Model
+from seasift.acoustics.frontends.relative import views
+from seasift.acoustics.models.contour_model import contour_model
+from seasift.acoustics.models.model import Model
+from seasift.core.errors import InvalidInputError
 from seasift_cli.commands import train as command
 from seasift_cli.main import app
 from tests.support.default_model import sea
@@ -102,7 +102,7 @@ def test_a_tiny_run_writes_a_model_that_its_seed_fixes(tmp_path, request):
 @pytest.mark.slow
 def test_the_shipped_file_holds_its_whole_network_and_agrees_with_torch():
     torch = pytest.importorskip("torch")
-    from seasift.models.files import default_model_bytes
+    from seasift.acoustics.models.files import default_model_bytes
     from seasift_training.default.network import Network
     from seasift_training.default.weights import start_from
     from tests.support.default_model import default_model

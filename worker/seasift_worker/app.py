@@ -8,10 +8,10 @@ from queue import SimpleQueue
 
 from celery import signals
 
-from seasift.errors import UnavailableError
-from seasift.jobs.runner import Runner
-from seasift.models.runtime import require_provider
-from seasift.settings import Settings
+from seasift.acoustics.models.runtime import require_provider
+from seasift.core.errors import UnavailableError
+from seasift.core.settings import Settings
+from seasift.services.jobs.runner import Runner
 from seasift.store.database import Database
 from seasift_worker.broker import TASK, Broker
 from seasift_worker.tick import keep_queue_filled

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from celery import Celery
 from redis import Redis
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 
 QUEUE = "seasift"
 TASK = "seasift.work"

@@ -5,11 +5,11 @@ from importlib.resources import files
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
-from seasift.errors import NotFoundError
+from seasift.core.errors import NotFoundError
 
 router = APIRouter(include_in_schema=False)
 
-_OWN, _REPORTS = files("seasift_api.page") / "static", files("seasift.report") / "templates"
+_OWN, _REPORTS = files("seasift_api.page") / "static", files("seasift.exports.report") / "templates"
 _FILES = {each.name: each for each in _OWN.iterdir()} | {name: _REPORTS / name for name in ("report.css", "figures.js")}
 
 

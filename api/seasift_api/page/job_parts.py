@@ -6,17 +6,17 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.deployments.newer_default import current_jobs, is_outdated, newer_default, way_back
-from seasift.deployments.registration import again
-from seasift.deployments.registry import Roots
-from seasift.deployments.request import JobRequest
-from seasift.fields import Name
-from seasift.jobs.local_pool import usable_cores
-from seasift.jobs.preview import preview, read_intent
-from seasift.jobs.preview_lines import preview_lines
-from seasift.jobs.status import describe_job, get_job
-from seasift.reviews.validation import validate_sites
-from seasift.settings import Settings
+from seasift.core.fields import Name
+from seasift.core.settings import Settings
+from seasift.queries.job_status import describe_job, get_job
+from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, way_back
+from seasift.queries.reviews.validation import validate_sites
+from seasift.schemas.deployments import JobRequest
+from seasift.services.deployments.registration import again
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.preview.preview import preview, read_intent
+from seasift.services.preview.text import preview_lines
+from seasift.store.registry import Roots
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
 from seasift_api.page.rendering import html

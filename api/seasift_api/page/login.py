@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import Field
 
-from seasift.fields import Input
+from seasift.core.fields import Input
 from seasift_api.dependencies import Config
 from seasift_api.page.rendering import html
 from seasift_api.tokens import COOKIE, LOGIN_S, cookie_for, right_of_token

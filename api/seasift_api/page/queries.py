@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from sqlalchemy.orm import Session
 
-from seasift.fields import Name, without_blanks
-from seasift.findings.period_query import Zoned
-from seasift.findings.scope import ClassFilters, Scope, resolve
-from seasift.findings.site_names import find_site
-from seasift.paging import RowId
-from seasift.presence.survey import TOOTHED_WHALES
+from seasift.core.fields import Name, without_blanks
+from seasift.queries.presence.batches import TOOTHED_WHALES
+from seasift.queries.scope import ClassFilters, Scope, resolve
+from seasift.queries.site_names import find_site
+from seasift.schemas.periods import Zoned
+from seasift.store.paging import RowId
 
 Day = Annotated[date, Field(ge=date(1900, 1, 2), le=date(2199, 1, 1))]
 

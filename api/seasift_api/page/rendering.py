@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
-from seasift.report.rendering import templates
+from seasift.exports.report.rendering import templates
 from seasift_api.tokens import Right, right_of_request
 
 _HEADERS = {

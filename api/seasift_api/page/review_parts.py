@@ -6,16 +6,16 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.adapt.adaptation import adaptations_at
-from seasift.deployments.registry import is_heard_as_set
-from seasift.jobs.status import describe_job
-from seasift.reviews.accuracy import AccuracyQuery, list_accuracy
-from seasift.reviews.queues import QueueQuery, next_to_review
-from seasift.reviews.sampling import current_sample
-from seasift.reviews.validation import LEAST_REVIEWS
-from seasift.reviews.verdicts import settled
+from seasift.queries.job_status import describe_job
+from seasift.queries.reviews.accuracy import AccuracyQuery, list_accuracy
+from seasift.queries.reviews.queues import QueueQuery, next_to_review
+from seasift.queries.reviews.sampling import current_sample
+from seasift.queries.reviews.validation import LEAST_REVIEWS
+from seasift.services.adaptation import adaptations_at
 from seasift.store.catalogue import model_id
+from seasift.store.registry import is_heard_as_set
 from seasift.store.tables import Job, Recording, Review
+from seasift.store.verdicts import settled
 from seasift_api.dependencies import Db
 from seasift_api.page.clips import show
 from seasift_api.page.rendering import html

@@ -8,17 +8,17 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.deployments.registry import applied_thresholds_of
-from seasift.errors import InvalidInputError
-from seasift.findings.calendar import Bin
-from seasift.findings.detections import DetectionQuery, list_detections
-from seasift.findings.scope import resolve
-from seasift.findings.series import sites_in
-from seasift.presence.bins import PresenceQuery, bins_to_draw, list_presence
-from seasift.presence.rates import RateQuery, list_rates
-from seasift.report.content import SPECTRUM, ask, level_bin
-from seasift.report.panels import Panels
-from seasift.reviews.places import describe_places, scored_frames
+from seasift.core.calendar import Bin
+from seasift.core.errors import InvalidInputError
+from seasift.exports.report.content import SPECTRUM, ask, level_bin
+from seasift.exports.report.panels import Panels
+from seasift.queries.detections import DetectionQuery, list_detections
+from seasift.queries.presence.bins import PresenceQuery, bins_to_draw, list_presence
+from seasift.queries.presence.rates import RateQuery, list_rates
+from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.scope import resolve
+from seasift.queries.series import sites_in
+from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, FileState
 from seasift_api.dependencies import Db, QuickDb, SnapshotDb
 from seasift_api.page.clips import show

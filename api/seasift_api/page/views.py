@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from seasift.exports.catalogue import EXPORTS
-from seasift.findings.recordings import RecordingQuery, count_flags, list_recordings
-from seasift.jobs.status import describe_job, get_job
+from seasift.queries.job_status import describe_job, get_job
+from seasift.queries.recordings import RecordingQuery, count_flags, list_recordings
 from seasift.store.catalogue import describe_model, list_models
 from seasift.store.tables import FileState
 from seasift_api.dependencies import Config, Id, QuickDb

@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
-from seasift.audio.clips import Clip
-from seasift.audio.listening import as_picture, as_playable
-from seasift.deployments.registry import Roots
-from seasift.deployments.request import Channel, channel_number
-from seasift.fields import Input
-from seasift.findings.excerpts import excerpt
+from seasift.acoustics.audio.clips import Clip
+from seasift.acoustics.audio.listening import as_picture, as_playable
+from seasift.core.fields import Input
+from seasift.schemas.deployments import Channel, channel_number
+from seasift.services.excerpts import excerpt
 from seasift.store.database import Database
+from seasift.store.registry import Roots
 from seasift_api.dependencies import Id, LiveDb, Readable, take_audio_turn
 
 router = APIRouter(prefix="/recordings/{id}", tags=["reviews"], dependencies=[Depends(take_audio_turn)])

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from seasift.deployments import changes, registration
-from seasift.deployments.request import DeploymentChange, Removal, Rerun
-from seasift.deployments.sheet import read_sheet
-from seasift.fields import Name
-from seasift.findings import overview
-from seasift.findings.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
-from seasift.jobs.status import JobView, describe_job, describe_jobs
-from seasift.paging import Page, PageQuery
+from seasift.core.fields import Name
+from seasift.inputs.deployment_sheet.reading import read_sheet
+from seasift.queries import overview
+from seasift.queries.job_status import JobView, describe_job, describe_jobs
+from seasift.queries.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
+from seasift.schemas.deployments import DeploymentChange, Removal, Rerun
+from seasift.services.deployments import changes, registration
+from seasift.store.paging import Page, PageQuery
 from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id, Readable
 
 router = APIRouter(tags=["deployments"])

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import StreamingResponse
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS, MEDIA_TYPES, Export
 from seasift_api.dependencies import NO_PARAMETERS, Afterwards, ExportDb, Readable
 from seasift_api.downloads import Download

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
 
-from seasift.answers import ANSWERS, Answer
-from seasift.findings.cursors import read_page
-from seasift.paging import Page
+from seasift.queries.answers import ANSWERS, Answer
+from seasift.queries.cursors import read_page
+from seasift.store.paging import Page
 from seasift_api.dependencies import Db, QuickDb
 
 router = APIRouter(tags=["findings"])

@@ -5,14 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
-from seasift.deployments.registration import submit
-from seasift.deployments.request import JobRequest
-from seasift.fields import Input
-from seasift.jobs.control import ACTIONS
-from seasift.jobs.local_pool import usable_cores
-from seasift.jobs.preview import Preview, preview, read_intent
-from seasift.jobs.status import JobView, describe_job, get_job, list_jobs
-from seasift.paging import Page, PageQuery
+from seasift.core.fields import Input
+from seasift.queries.job_status import JobView, describe_job, get_job, list_jobs
+from seasift.schemas.deployments import JobRequest
+from seasift.services.deployments.registration import submit
+from seasift.services.jobs.control import ACTIONS
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.preview.preview import Preview, preview, read_intent
+from seasift.store.paging import Page, PageQuery
 from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id, QuickDb
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])

@@ -4,11 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from seasift.fields import Name
-from seasift.models.description import Description
-from seasift.models.files import MAX_MODEL_BYTES
-from seasift.models.trial import try_model
-from seasift.paging import Page
+from seasift.acoustics.models.files import MAX_MODEL_BYTES
+from seasift.acoustics.models.trial import try_model
+from seasift.core.fields import Name
+from seasift.schemas.model_description import Description
 from seasift.store.catalogue import (
     ModelDetail,
     ModelView,
@@ -18,6 +17,7 @@ from seasift.store.catalogue import (
     find_model,
     list_models,
 )
+from seasift.store.paging import Page
 from seasift_api.dependencies import NO_PARAMETERS, Body, Db, QuickDb, at_most
 
 router = APIRouter(prefix="/models", tags=["models"])

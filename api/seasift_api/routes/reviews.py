@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 
-from seasift.adapt.adaptation import AdaptationView, AdaptRequest, adapt
-from seasift.errors import InvalidInputError
-from seasift.paging import Page
-from seasift.reviews.listing import ReviewView, describe_reviews
-from seasift.reviews.queues import QueueItem, QueueQuery, next_to_review
-from seasift.reviews.recording import NewReview, add_review, remove_review
-from seasift.reviews.sampling import SampleRequest, SampleView, draw_sample
+from seasift.core.errors import InvalidInputError
+from seasift.queries.reviews.listing import ReviewView, describe_reviews
+from seasift.queries.reviews.queues import QueueItem, QueueQuery, next_to_review
+from seasift.queries.reviews.sampling import SampleRequest, SampleView, draw_sample
+from seasift.services.adaptation import AdaptationView, AdaptRequest, adapt
+from seasift.services.reviews import NewReview, add_review, remove_review
+from seasift.store.paging import Page
 from seasift_api.dependencies import NO_PARAMETERS, Db, Id, Readable, at_most
 
 router = APIRouter(tags=["reviews"])

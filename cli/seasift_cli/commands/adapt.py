@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from seasift.deployments.registration import again
-from seasift.findings.overview import describe_site
-from seasift.findings.site_names import find_site
-from seasift.jobs.local_pool import usable_cores
-from seasift.jobs.preview import preview, read_intent
-from seasift.jobs.preview_lines import preview_lines
+from seasift.queries.overview import describe_site
+from seasift.queries.site_names import find_site
+from seasift.services.deployments.registration import again
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.preview.preview import preview, read_intent
+from seasift.services.preview.text import preview_lines
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Workspace
 from seasift_cli.output import out, print_lines, print_notes, print_table
@@ -23,7 +23,7 @@ def adapt(
     workspace: Workspace = None,
 ) -> None:
     """Fit new heads on a site's reviews, store the new model, and test it against its parent. Nothing is rerun."""
-    from seasift.adapt import adaptation
+    from seasift.services import adaptation
 
     settings, request = settings_for(workspace), adaptation.AdaptRequest(site=site, name=name)
     with connect(settings) as database:

@@ -11,12 +11,12 @@ import typer
 from platformdirs import user_data_path
 from rich.progress import track
 
-from seasift.deployments.registration import submit
-from seasift.deployments.request import JobRequest
-from seasift.jobs.local_pool import usable_cores
-from seasift.report.content import ReportQuery
-from seasift.report.page import export_report
-from seasift.settings import load_settings
+from seasift.core.settings import load_settings
+from seasift.exports.report.content import ReportQuery
+from seasift.exports.report.page import export_report
+from seasift.schemas.deployments import JobRequest
+from seasift.services.deployments.registration import submit
+from seasift.services.jobs.local_pool import usable_cores
 from seasift.store.snapshot import snapshot_of
 from seasift_cli.commands.export import write_whole
 from seasift_cli.connection import connect
@@ -48,7 +48,7 @@ def demo(
 
 
 def _simulate(folder: Path) -> JobRequest:
-    from seasift.simulate import demo as script
+    from seasift.lab.simulate import demo as script
 
     folder.mkdir(exist_ok=True)
     pool = ThreadPoolExecutor(usable_cores())

@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.deployments import changes, registration, registry
-from seasift.deployments.newer_default import current_jobs
-from seasift.deployments.request import DeploymentChange
-from seasift.findings.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
-from seasift.findings.site_names import find_sites
-from seasift.jobs.status import get_job
-from seasift.paging import all_pages
+from seasift.queries.job_status import get_job
+from seasift.queries.newer_default import current_jobs
+from seasift.queries.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
+from seasift.queries.site_names import find_sites
+from seasift.schemas.deployments import DeploymentChange
+from seasift.services.deployments import changes, registration
+from seasift.store import registry
+from seasift.store.paging import all_pages
 from seasift.store.snapshot import snapshot_of
 from seasift.store.tables import Recording
 from seasift_cli.connection import connect, settings_for
@@ -103,8 +104,8 @@ def import_sheet(
     workspace: Workspace = None,
 ) -> None:
     """Register and analyse every row of a spreadsheet, or none if any has an error."""
-    from seasift.deployments.sheet import read_sheet
-    from seasift.tables.grids import MAX_BYTES
+    from seasift.inputs.deployment_sheet.reading import read_sheet
+    from seasift.inputs.tables.grids import MAX_BYTES
 
     with sheet.open("rb") as file:
         rows = read_sheet(file.read(MAX_BYTES + 1))

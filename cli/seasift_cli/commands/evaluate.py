@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.errors import InvalidInputError
-from seasift.models.card import PRIORITY
+from seasift.core.errors import InvalidInputError
+from seasift.schemas.cards import PRIORITY
 from seasift.store.catalogue import DEFAULT
 from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
 from seasift_cli.model_files import MODEL_HELP, open_model
@@ -51,11 +51,11 @@ def evaluate(
     workspace: Workspace = None,
 ) -> None:
     """Compare models on your labels: frames, sounds or whole clips. Every figure has a 95% interval."""
-    from seasift.evaluation.clips import ClipComparison, compare_clips, is_of_clips
-    from seasift.evaluation.comparison import Comparison, compare, renamed, without_learned
-    from seasift.labels.frames import cut
-    from seasift.labels.reading import read_labels
-    from seasift.report.comparison import comparison_page
+    from seasift.exports.report.comparison import comparison_page
+    from seasift.inputs.labels.frames import cut
+    from seasift.inputs.labels.reading import read_labels
+    from seasift.lab.evaluation.clips import ClipComparison, compare_clips, is_of_clips
+    from seasift.lab.evaluation.comparison import Comparison, compare, renamed, without_learned
     from seasift_cli.comparison_text import print_clip_comparison, print_comparison
 
     for path in output or []:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS
-from seasift.findings.scope import Filters, resolve
+from seasift.queries.scope import Filters, resolve
 from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Workspace, with_query

@@ -1,8 +1,8 @@
 """`seasift detections`, `presence`, `levels` and the rest: a command for each of the library's answers."""
 
-from seasift.answers import ANSWERS, Answer
 from seasift.exports.tables import open_table
-from seasift.findings.scope import Filters
+from seasift.queries.answers import ANSWERS, Answer
+from seasift.queries.scope import Filters
 from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Format, OutputFormat, Workspace, with_query

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import typer
 
-from seasift.jobs.control import ACTIONS
-from seasift.jobs.status import JobView, describe_job, list_jobs
-from seasift.paging import PageQuery, all_pages
+from seasift.queries.job_status import JobView, describe_job, list_jobs
+from seasift.services.jobs.control import ACTIONS
+from seasift.store.paging import PageQuery, all_pages
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow_unless_served
 from seasift_cli.options import Format, Id, OutputFormat, Workers, Workspace

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.archive.sources import open_source
-from seasift.deployments.newer_default import current_jobs
-from seasift.deployments.registration import submit
-from seasift.deployments.request import JobRequest
-from seasift.jobs.local_pool import usable_cores
-from seasift.jobs.preview import preview as make_preview
-from seasift.jobs.preview import read_intent
-from seasift.jobs.preview_lines import preview_lines
+from seasift.inputs.archive.sources import open_source
+from seasift.queries.newer_default import current_jobs
+from seasift.schemas.deployments import JobRequest
+from seasift.services.deployments.registration import submit
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.preview.preview import preview as make_preview
+from seasift.services.preview.preview import read_intent
+from seasift.services.preview.text import preview_lines
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow

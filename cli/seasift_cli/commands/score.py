@@ -10,20 +10,20 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from seasift.archive.location import printable
-from seasift.archive.sampling_gaps import with_likely_gaps
-from seasift.archive.selection import select
-from seasift.archive.soundtrap import apply_log
-from seasift.archive.sources import Entry
-from seasift.audio.header import Header, read_file_header
-from seasift.deployments.request import DeploymentSettings, channel_number
-from seasift.errors import BadFileError, SeasiftError
+from seasift.acoustics.audio.header import Header, read_file_header
+from seasift.acoustics.models.framing import Framing
+from seasift.core.errors import BadFileError, SeasiftError
+from seasift.core.flags import explain_flags
+from seasift.derive.timed_windows import is_detected
 from seasift.exports.csv_file import write_csv
-from seasift.findings.stretches import is_detected
-from seasift.flags import explain_flags
-from seasift.jobs.messages import ScoredFile
-from seasift.models.card import Card
-from seasift.models.framing import Framing
+from seasift.inputs.archive.location import printable
+from seasift.inputs.archive.sampling_gaps import with_likely_gaps
+from seasift.inputs.archive.selection import select
+from seasift.inputs.archive.soundtrap import apply_log
+from seasift.inputs.archive.sources import Entry
+from seasift.schemas.cards import Card
+from seasift.schemas.deployments import DeploymentSettings, channel_number
+from seasift.services.jobs.messages import ScoredFile
 from seasift.store.catalogue import DEFAULT
 from seasift_cli.model_files import MODEL_HELP, open_model
 from seasift_cli.options import Workspace
@@ -38,7 +38,7 @@ def score(
     workspace: Workspace = None,
 ) -> None:
     """Print each frame's scores as CSV. An empty score is no effort, not absence."""
-    from seasift.jobs.score_file import score_file
+    from seasift.acoustics.file_pass import score_file
 
     settings = DeploymentSettings.model_validate({"channel": channel, "model_gain_db": model_gain_db})
     number, loaded = channel_number(settings.channel), open_model(model, workspace).with_gain(settings.model_gain_db)

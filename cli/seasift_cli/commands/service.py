@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from seasift.archive.location import normalise
-from seasift.errors import InvalidInputError
-from seasift.jobs.local_pool import local_pool, usable_cores
-from seasift.logs import start_logging
-from seasift.settings import load_settings
+from seasift.core.errors import InvalidInputError
+from seasift.core.logs import start_logging
+from seasift.core.settings import load_settings
+from seasift.inputs.archive.location import normalise
+from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Workers, Workspace
 from seasift_cli.output import err, out

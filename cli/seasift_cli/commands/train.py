@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.errors import InvalidInputError
-from seasift.jobs.local_pool import usable_cores
-from seasift.labels.splits import Split
-from seasift.models.card import PRIORITY
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.splits import Split
+from seasift.schemas.cards import PRIORITY
+from seasift.services.jobs.local_pool import usable_cores
 from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
 from seasift_cli.output import out, print_notes, require_writable
 from seasift_cli.progress import Stage, stages
@@ -130,14 +130,14 @@ def _train(
     stage: Stage,
 ) -> Any:
     """Writes the model, and returns its figures on the held-out frames if there are any."""
-    from seasift.evaluation.comparison import compare
-    from seasift.frontends.whistle import PASSED_HZ
-    from seasift.labels.frames import cut
-    from seasift.labels.reading import read_labels
-    from seasift.models.contour_model import contour_model
-    from seasift.models.files import default_model_bytes, read_model_file
-    from seasift.models.model import Model
-    from seasift.tables.response_curve import read_response
+    from seasift.acoustics.frontends.whistle import PASSED_HZ
+    from seasift.acoustics.models.contour_model import contour_model
+    from seasift.acoustics.models.files import default_model_bytes, read_model_file
+    from seasift.acoustics.models.model import Model
+    from seasift.inputs.labels.frames import cut
+    from seasift.inputs.labels.reading import read_labels
+    from seasift.inputs.tables.response_curve import read_response
+    from seasift.lab.evaluation.comparison import compare
 
     options = label_options(reading, channel="mean" if recipe.startswith("whistle") else "1")
     labels = read_labels(paths, PRIORITY, options, new_classes=True) if paths else None

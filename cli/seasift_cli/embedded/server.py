@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from seasift.errors import UnavailableError
+from seasift.core.errors import UnavailableError
 from seasift_cli.embedded.programs import install
 
 NEW_VERSION = "18"

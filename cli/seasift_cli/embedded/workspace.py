@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from seasift.errors import UnavailableError
+from seasift.core.errors import UnavailableError
 from seasift_cli.embedded.server import Server
 
 log = logging.getLogger(__name__)

@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from seasift.deployments.registry import applied_settings_of, applied_thresholds_of, settings_of
-from seasift.deployments.request import DeploymentSettings, channel_label
-from seasift.findings.scope import Filters, Scope, resolve
-from seasift.reviews.validation import validation_note
+from seasift.queries.reviews.validation import validation_note
+from seasift.queries.scope import Filters, Scope, resolve
+from seasift.schemas.deployments import DeploymentSettings, channel_label
 from seasift.store.catalogue import card_of, model_id
+from seasift.store.registry import applied_settings_of, applied_thresholds_of, settings_of
 from seasift.store.tables import Job
 
 About = dict[str, Any]

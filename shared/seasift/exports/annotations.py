@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from seasift.archive.location import printable
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
 from seasift.exports.zip_file import Member, zipped
-from seasift.findings.detections import DetectionQuery, DetectionView, detection_fields, detections_in
-from seasift.findings.scope import Scope, analysed_files, resolve
+from seasift.inputs.archive.location import printable
+from seasift.queries.detections import DetectionQuery, DetectionView, detection_fields, detections_in
+from seasift.queries.scope import Scope, analysed_files, resolve
 from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Analysis, Job, Recording
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from seasift.answers import ANSWERS, Answer
-from seasift.deployments.registry import Roots
 from seasift.exports import annotations
 from seasift.exports.clips import ClipQuery, export_clips
+from seasift.exports.report.content import ReportQuery
+from seasift.exports.report.page import export_report
 from seasift.exports.tables import as_csv, as_parquet, open_table
-from seasift.findings.detections import DetectionQuery
-from seasift.findings.scope import Filters
-from seasift.report.content import ReportQuery
-from seasift.report.page import export_report
+from seasift.queries.answers import ANSWERS, Answer
+from seasift.queries.detections import DetectionQuery
+from seasift.queries.scope import Filters
+from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
 
 # Calling one refuses a bad question at once; the bytes then come as they are asked for.

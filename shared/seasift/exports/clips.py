@@ -7,19 +7,19 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from seasift.answers import ANSWERS
-from seasift.archive.sources import open_source
-from seasift.audio.clips import Clip
-from seasift.deployments.registry import Roots, checked_source
-from seasift.deployments.request import channel_number
-from seasift.errors import BadFileError, FileChangedError
+from seasift.acoustics.audio.clips import Clip
+from seasift.core.errors import BadFileError, FileChangedError
 from seasift.exports.columns import text_row
 from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import chunks_of
 from seasift.exports.tables import open_table
 from seasift.exports.zip_file import Member, zipped
-from seasift.findings.detections import DetectionQuery, DetectionView
-from seasift.findings.excerpts import excerpt
+from seasift.inputs.archive.sources import open_source
+from seasift.queries.answers import ANSWERS
+from seasift.queries.detections import DetectionQuery, DetectionView
+from seasift.schemas.deployments import channel_number
+from seasift.services.excerpts import excerpt
+from seasift.store.registry import Roots, checked_source
 from seasift.store.snapshot import Snapshot
 
 

@@ -8,13 +8,13 @@ from datetime import datetime
 from itertools import chain
 from typing import Any
 
-from seasift.answers import Answer
 from seasift.exports.about import About, describe, with_notes
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import Outlet
-from seasift.findings.scope import Filters
-from seasift.paging import Page, PageQuery, all_pages
+from seasift.queries.answers import Answer
+from seasift.queries.scope import Filters
+from seasift.store.paging import Page, PageQuery, all_pages
 from seasift.store.snapshot import Snapshot
 
 _ROWS_A_PAGE = 5000

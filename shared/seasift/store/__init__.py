@@ -1,1 +1,1 @@
-"""Postgres: the tables, the connection, and the models that are kept there."""
+"""Postgres: tables, connections, the ledger of work, packed facts and stored models."""

@@ -8,10 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from seasift.errors import InvalidInputError
-from seasift.models.card import Card
-from seasift.models.files import default_sha256
-from seasift.models.trial import Tried, default_model
+from seasift.acoustics.models.files import default_sha256
+from seasift.acoustics.models.trial import Tried, default_model
+from seasift.core.errors import InvalidInputError
+from seasift.schemas.cards import Card
 from seasift.store.tables import StoredModel
 
 DEFAULT = "default"

@@ -6,7 +6,7 @@ import psycopg
 from sqlalchemy import Connection, Engine, event
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 
 OLDEST_POSTGRES = 14  # the first with multiranges
 _POOLED = "seasift_pooled"

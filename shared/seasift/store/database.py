@@ -32,7 +32,7 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, InternalError, OperationalError
 from sqlalchemy.orm import InstrumentedAttribute, Session, sessionmaker
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift.store.connection_setup import set_up_connections
 from seasift.store.tables import Table
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, event, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, sessionmaker
 
-from seasift.errors import SeasiftError
+from seasift.core.errors import SeasiftError
 from seasift.store.database import Database
 
 # A reader at a pager may pause far longer than a worker. Not for ever, since no row can be vacuumed meanwhile.

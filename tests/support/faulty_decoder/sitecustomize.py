@@ -8,8 +8,8 @@ import resource
 import sys
 import time
 
-if "seasift.jobs.scoring_process" in sys.orig_argv:
-    from seasift.audio.decoding import Decoder
+if "seasift.services.jobs.scoring_process" in sys.orig_argv:
+    from seasift.acoustics.audio.decoding import Decoder
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sound_blocks = Decoder.blocks

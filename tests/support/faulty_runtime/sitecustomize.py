@@ -8,12 +8,12 @@ import sys
 import time
 from pathlib import Path
 
-if "seasift.jobs.scoring_process" in sys.orig_argv:
+if "seasift.services.jobs.scoring_process" in sys.orig_argv:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import numpy as np
     from onnxruntime import InferenceSession
 
-    from seasift.levels.meter import LevelMeter
+    from seasift.acoustics.levels.meter import LevelMeter
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     named = Path(os.environ["RUNTIME_FAULT"])

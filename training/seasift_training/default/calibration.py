@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from seasift.simulate.scene import CLASSES
+from seasift.lab.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
 # In each condition of the false-alarm set. 4 frames in 10 hours where 12 are allowed, as draws vary widely.

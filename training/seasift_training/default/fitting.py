@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
-from seasift.frontends.relative import SHAPES
-from seasift.simulate.mixing import SOURCE_NAMES
-from seasift.simulate.truth import MARK_SHAPES
+from seasift.acoustics.frontends.relative import SHAPES
+from seasift.lab.simulate.mixing import SOURCE_NAMES
+from seasift.lab.simulate.truth import MARK_SHAPES
 from seasift_training.default.augment import augment
 from seasift_training.default.muon import Muon
 from seasift_training.default.network import Network

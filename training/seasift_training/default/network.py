@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from seasift.frontends.relative import SHAPES
-from seasift.simulate.mixing import SOURCE_NAMES
-from seasift.simulate.scene import CLASSES
+from seasift.acoustics.frontends.relative import SHAPES
+from seasift.lab.simulate.mixing import SOURCE_NAMES
+from seasift.lab.simulate.scene import CLASSES
 
 Pair = tuple[int, int]
 

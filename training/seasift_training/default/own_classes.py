@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from seasift.frontends import relative
-from seasift.frontends.filterbank import FRAME_S
-from seasift.labels.frames import LabelledFrame, with_audio
-from seasift.labels.marks import PRESENT
-from seasift.models.framing import mirror_out
-from seasift.simulate.mixing import LOOKALIKES, SOURCE_NAMES, TARGETS
-from seasift.simulate.scene import CLASSES
+from seasift.acoustics.frontends import relative
+from seasift.acoustics.frontends.filterbank import FRAME_S
+from seasift.acoustics.models.framing import mirror_out
+from seasift.inputs.labels.frames import LabelledFrame, with_audio
+from seasift.inputs.labels.marks import PRESENT
+from seasift.lab.simulate.mixing import LOOKALIKES, SOURCE_NAMES, TARGETS
+from seasift.lab.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 from seasift_training.default.scenes import Scenes
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from seasift.labels.frames import LabelledFrame, with_audio
-from seasift.labels.marks import PRESENT
-from seasift.simulate.mixing import RealSounds
-from seasift.simulate.real_clips import MAX_RATE_HZ, RealClip
+from seasift.inputs.labels.frames import LabelledFrame, with_audio
+from seasift.inputs.labels.marks import PRESENT
+from seasift.lab.simulate.mixing import RealSounds
+from seasift.lab.simulate.real_clips import MAX_RATE_HZ, RealClip
 
 MAX_CLIPS = 2000  # each should be met in several scenes
 CLIP_BYTES = 3 * MAX_RATE_HZ * 4  # at most

@@ -11,20 +11,20 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from seasift.errors import InvalidInputError
-from seasift.evaluation.trials import THRESHOLD_DRAW, empty_sea_scores
-from seasift.frontends import relative
-from seasift.frontends.filterbank import FRAME_S, TOP_HZ, Floats
-from seasift.labels.frames import LabelledFrame, cut
-from seasift.labels.marks import PRESENT
-from seasift.labels.reading import LabelSet
-from seasift.labels.splits import Split, divide
-from seasift.models.card import Card, ClassCard, ContextCard, FrontEndCard
-from seasift.models.files import default_model_bytes
-from seasift.models.model import Model
-from seasift.models.stamp import with_card
-from seasift.simulate.empty_sea import CONDITIONS
-from seasift.simulate.scene import CLASSES
+from seasift.acoustics.frontends import relative
+from seasift.acoustics.frontends.filterbank import FRAME_S, TOP_HZ, Floats
+from seasift.acoustics.models.files import default_model_bytes
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.stamp import with_card
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.frames import LabelledFrame, cut
+from seasift.inputs.labels.marks import PRESENT
+from seasift.inputs.labels.reading import LabelSet
+from seasift.inputs.labels.splits import Split, divide
+from seasift.lab.evaluation.trials import THRESHOLD_DRAW, empty_sea_scores
+from seasift.lab.simulate.empty_sea import CONDITIONS
+from seasift.lab.simulate.scene import CLASSES
+from seasift.schemas.cards import Card, ClassCard, ContextCard, FrontEndCard
 from seasift_training.default import real_sounds
 from seasift_training.default.calibration import calibrate, choose_threshold
 from seasift_training.default.fitting import fit, predict_logits

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.evaluation.parallel import map_on_cores
-from seasift.frontends import relative
-from seasift.simulate.mixing import SOURCE_NAMES, draw_example
+from seasift.acoustics.frontends import relative
+from seasift.lab.evaluation.parallel import map_on_cores
+from seasift.lab.simulate.mixing import SOURCE_NAMES, draw_example
 from seasift_training.default import real_sounds
 
 SCENE_BYTES = sum(math.prod(shape) for shape in relative.SHAPES.values())

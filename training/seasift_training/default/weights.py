@@ -6,8 +6,8 @@ import onnx
 import torch
 from onnx import numpy_helper
 
-from seasift.errors import InvalidInputError
-from seasift.frontends import relative
+from seasift.acoustics.frontends import relative
+from seasift.core.errors import InvalidInputError
 from seasift_training.default.network import Network, Scorer
 from seasift_training.export import export_graph
 

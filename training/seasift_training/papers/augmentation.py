@@ -4,7 +4,7 @@ import numpy as np
 import scipy.signal
 import soxr
 
-from seasift.frontends.filterbank import Floats
+from seasift.acoustics.frontends.filterbank import Floats
 
 COPIES = 2
 PITCH_FACTORS = (0.5, 1.5)

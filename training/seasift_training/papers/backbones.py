@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch import nn
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 
 EFFICIENTNET, VGG16 = "efficientnet_b0.ra_in1k", "vgg16.tv_in1k"
 

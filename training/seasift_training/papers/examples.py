@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from seasift.errors import InvalidInputError
-from seasift.frontends.filterbank import Floats
-from seasift.labels.frames import LabelledFrame, with_audio
-from seasift.models.card import AMBIENT
-from seasift.models.framing import mirror_out
+from seasift.acoustics.frontends.filterbank import Floats
+from seasift.acoustics.models.framing import mirror_out
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.frames import LabelledFrame, with_audio
+from seasift.schemas.cards import AMBIENT
 
 MOST_AMBIENT = 3  # times all other frames together: an archive is nearly all ambient, and the papers' sets were not
 _FEWEST_AMBIENT_KEPT = 100

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from seasift.errors import InvalidInputError
+from seasift.core.errors import InvalidInputError
 from seasift_training.hardware import DEVICE, half_precision
 from seasift_training.papers.plan import Advance
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from torch import nn
 
-from seasift.labels.frames import LabelledFrame
-from seasift.labels.splits import Split
+from seasift.inputs.labels.frames import LabelledFrame
+from seasift.inputs.labels.splits import Split
 
 Advance = Callable[[int], None]
 

@@ -6,15 +6,15 @@ from itertools import islice
 import numpy as np
 import torch
 
-from seasift.errors import InvalidInputError
-from seasift.frontends import whistle as whistle_front_end
-from seasift.frontends.filterbank import FRAME_S
-from seasift.frontends.pictures import PAPERS_RATE_HZ, SIDE
-from seasift.labels.marks import PRESENT, Extent
-from seasift.labels.reading import LabelSet
-from seasift.models.card import Card, ClassCard, FrontEndCard
-from seasift.models.model import Model
-from seasift.models.stamp import with_card
+from seasift.acoustics.frontends import whistle as whistle_front_end
+from seasift.acoustics.frontends.filterbank import FRAME_S
+from seasift.acoustics.frontends.pictures import PAPERS_RATE_HZ, SIDE
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.stamp import with_card
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.marks import PRESENT, Extent
+from seasift.inputs.labels.reading import LabelSet
+from seasift.schemas.cards import Card, ClassCard, FrontEndCard
 from seasift_training.default.recipe import MIN_RATES_HZ, Trained
 from seasift_training.export import export_graph
 from seasift_training.papers import whistle, white

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import optuna
 
-from seasift.errors import InvalidInputError
-from seasift.frontends import whistle
-from seasift.frontends.pictures import SIDE
-from seasift.labels.frames import LabelledFrame, cut
-from seasift.labels.reading import LabelSet
-from seasift.labels.splits import divide
+from seasift.acoustics.frontends import whistle
+from seasift.acoustics.frontends.pictures import SIDE
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.frames import LabelledFrame, cut
+from seasift.inputs.labels.reading import LabelSet
+from seasift.inputs.labels.splits import divide
 from seasift_training.papers.backbones import VGG16, pretrained
 from seasift_training.papers.examples import counted, labelled, require_every_class, sounds
 from seasift_training.papers.loop import Examples, Outcome, Schedule, fit

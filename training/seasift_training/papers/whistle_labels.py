@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seasift.frontends.pictures import scaled
-from seasift.frontends.whistle import SHOWN_HZ, spectrogram
-from seasift.labels.frames import LabelledFrame, samples_of
-from seasift.labels.marks import PRESENT, Extent, Mark
-from seasift.labels.recordings import LabelledRecording
+from seasift.acoustics.frontends.pictures import scaled
+from seasift.acoustics.frontends.whistle import SHOWN_HZ, spectrogram
+from seasift.inputs.labels.frames import LabelledFrame, samples_of
+from seasift.inputs.labels.marks import PRESENT, Extent, Mark
+from seasift.inputs.labels.recordings import LabelledRecording
 
 CLASS = "tonal"
 _LONGEST_MEASURED_S = 10

@@ -8,7 +8,7 @@ from typing import Self
 import optuna
 from torch import Tensor, nn
 
-from seasift.frontends.pictures import SIDE
+from seasift.acoustics.frontends.pictures import SIDE
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from seasift.errors import InvalidInputError
-from seasift.frontends import white
-from seasift.frontends.filterbank import FRAME_S, Floats
-from seasift.labels.frames import LabelledFrame, cut
-from seasift.labels.reading import LabelSet
-from seasift.labels.splits import divide
-from seasift.models.card import AMBIENT
+from seasift.acoustics.frontends import white
+from seasift.acoustics.frontends.filterbank import FRAME_S, Floats
+from seasift.core.errors import InvalidInputError
+from seasift.inputs.labels.frames import LabelledFrame, cut
+from seasift.inputs.labels.reading import LabelSet
+from seasift.inputs.labels.splits import divide
+from seasift.schemas.cards import AMBIENT
 from seasift_training.hardware import DEVICE
 from seasift_training.papers import augmentation
 from seasift_training.papers.backbones import EFFICIENTNET, pretrained

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: decoding, front ends, models, levels, probes, and the pass that feeds them."""

@@ -1,0 +1,67 @@
+"""Read a few seconds from the middle of a recording, transferring little more than those."""
+
+import io
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from seasift.acoustics.audio import pcm
+from seasift.acoustics.audio.gain import remove_gain
+from seasift.acoustics.audio.header import read_header
+from seasift.acoustics.audio.layout import SAMPLE_BYTES
+from seasift.core.errors import BadFileError
+
+_BLOCK_VALUES = 2**20
+
+
+class Clip(NamedTuple):
+    samples: NDArray[np.float32]
+    rate_hz: int
+    encoding: str
+
+    def as_wav(self) -> bytes:
+        """Mono, at its own rate and gain, with no fewer bits than a recorder's 16 or 24."""
+        wav = io.BytesIO()
+        subtype = self.encoding if self.encoding in {"PCM_16", "PCM_24"} else "FLOAT"
+        # As integers, since libsndfile scales floats by one step less when it writes than when it reads.
+        samples = self.samples if subtype == "FLOAT" else (self.samples.astype(float) * 2**31).astype(np.int32)
+        soundfile.write(wav, samples, self.rate_hz, subtype, format="WAV")
+        return wav.getvalue()
+
+
+def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s: float, channel: int) -> Clip:
+    """All of it or BadFileError. `channel` counts from 1, and 0 is the mean of all."""
+    header = read_header(stream, size_bytes)
+    first, n_samples = round(offset_s * header.rate_hz), round(duration_s * header.rate_hz)
+    if channel > header.channels or n_samples < 1:
+        raise BadFileError(f"it has no channel {channel}" if n_samples else "the clip is shorter than one sample")
+    if header.duration_s is not None and first + n_samples > round(header.duration_s * header.rate_hz):
+        raise BadFileError(f"it ends at {header.duration_s:g} s, before the end of the clip")
+    step = _BLOCK_VALUES // header.channels
+    sizes = [min(step, n_samples - done) for done in range(0, n_samples, step)]
+    blocks = []
+    if where := header.uncompressed:
+        frame_bytes, margin = SAMPLE_BYTES[header.encoding] * header.channels, bytes(pcm.MARGIN_BYTES)
+        stream.seek(where.offset_bytes + first * frame_bytes)
+        layout = {"encoding": header.encoding, "order": where.byte_order, "channels": header.channels}
+        for size in sizes:
+            data = stream.read(size * frame_bytes)
+            buffer = bytearray(margin + data + margin)
+            blocks.append(pcm.to_mono(buffer, len(data) // frame_bytes, channel=channel, **layout))  # type: ignore[arg-type]
+    else:
+        stream.seek(0)
+        try:
+            with soundfile.SoundFile(stream) as sound:
+                sound.seek(first)
+                blocks = [pcm.mix(sound.read(size, "float32", always_2d=True), channel) for size in sizes]
+        except soundfile.LibsndfileError as error:
+            raise BadFileError(f"the decoder cannot reach that part of it: {error.error_string}") from None
+    samples = np.concatenate(blocks)
+    # soundfile swallows a failed read, which then shows only as audio that ends early.
+    if len(samples) != n_samples:
+        raise BadFileError("it could not be read to the end of the clip")
+    remove_gain(samples, first, header)
+    # Divided samples fall between the steps of the file's own encoding.
+    return Clip(samples, header.rate_hz, "FLOAT" if header.gains else header.encoding)

@@ -1,0 +1,84 @@
+"""Decode FLAC and the other compressed encodings with libsndfile, stopping at the first damage."""
+
+import errno
+import os
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+from seasift.acoustics.audio.chunks import TAIL_BYTES
+from seasift.acoustics.audio.header import Header
+from seasift.core.errors import BadFileError
+
+_SYSTEM_ERROR = 2  # SF_ERR_SYSTEM
+
+
+class ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after every read, which fails in a FLAC that is cut or states no length."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class CompressedStream:
+    """Reads from the first sample on. A fault of the disk is raised as OSError."""
+
+    def __init__(self, descriptor: int, header: Header) -> None:
+        self._descriptor = descriptor
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        try:
+            # A copy, because libsndfile closes the descriptor of a file that it refuses.
+            self._sound = ForwardOnly(os.dup(descriptor), closefd=True)
+        except soundfile.LibsndfileError as error:
+            self._raise_disk_fault(error.code)
+            raise BadFileError(f"its audio cannot be decoded: {error.error_string.rstrip('.')}") from None
+        if (self._sound.samplerate, self._sound.channels) != (
+            header.container_rate_hz or header.rate_hz,
+            header.channels,
+        ):
+            self.close()
+            raise BadFileError("its header is damaged: it contradicts itself on the rate or the channels")
+        # After damage libFLAC carries on with silence or later audio within the same read. Reading one
+        # packet at a time keeps everything before the damage, and nothing after it.
+        self._step = header.packet_samples if header.container == "flac" else 2**16
+        self.position = 0
+        self.ended = False
+        self.fault: str | None = None
+
+    def read(self, n_samples: int) -> NDArray[np.float32]:
+        """The next (n, channels) samples: fewer than asked for only at the end."""
+        out = np.empty((n_samples, self._sound.channels), np.float32)
+        filled = 0
+        while filled < n_samples and not self.ended:
+            wanted = min(self._step - self.position % self._step, n_samples - filled)
+            try:
+                got = self._sound.buffer_read_into(out[filled : filled + wanted], "float32")
+            except soundfile.LibsndfileError as error:
+                self._raise_disk_fault(error.code)
+                self.ended = True
+                self.fault = "damaged" if self._bytes_remain() else "truncated"
+                break
+            filled += got
+            self.position += got
+            if got < wanted:
+                self._raise_disk_fault(0)
+                self.ended = True
+        return out[:filled]
+
+    def stopped_early(self) -> bool:
+        """Whether the stated length is reached with more of the file left than its tags could explain."""
+        unread_bytes = os.fstat(self._descriptor).st_size - os.lseek(self._descriptor, 0, os.SEEK_CUR)
+        return self.position == self._sound.frames and unread_bytes > TAIL_BYTES
+
+    def close(self) -> None:
+        self._sound.close()
+
+    def _bytes_remain(self) -> bool:
+        return bool(os.pread(self._descriptor, 1, os.lseek(self._descriptor, 0, os.SEEK_CUR)))
+
+    def _raise_disk_fault(self, code: int) -> None:
+        """libsndfile may report a failed read as bad data or as the end, so try that place again."""
+        self._bytes_remain()
+        if code == _SYSTEM_ERROR:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))

@@ -1,0 +1,142 @@
+"""Stream one channel of a recording as float32 blocks, in memory that does not grow with the file.
+
+Uncompressed samples are read where our own header says they lie, because libsndfile believes a zeroed,
+stale or wrapped size and reads such a file short without a word. It decodes everything compressed.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.audio import pcm
+from seasift.acoustics.audio.byte_source import Arriving, WholeFile
+from seasift.acoustics.audio.compressed import CompressedStream
+from seasift.acoustics.audio.gain import remove_gain
+from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
+from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
+from seasift.core.errors import BadFileError
+
+BLOCK_VALUES = 2**17  # samples times channels; small enough to stay in a core's cache
+MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resampled
+
+
+class Decoder:
+    """The file stays open afterwards."""
+
+    def __init__(self, file: BinaryIO | Arriving, on_waiting: Callable[[bool], None] = lambda _: None) -> None:
+        """`on_waiting` is told when it begins to wait for the file's bytes, and when it goes on."""
+        self._source = file if isinstance(file, Arriving) else WholeFile(file)
+        self._on_waiting = on_waiting
+        self.file = FileBytes(self._read_header, self._source.size_bytes)
+        self.header = parse_header(self.file)
+        self._block_samples = min(BLOCK_VALUES // self.header.channels, MAX_BLOCK_S * self.header.rate_hz)
+        self._flags = list(self.header.flags)
+        self._stream: CompressedStream | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._stream:
+            self._stream.close()
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The header's flags, and what decoding has found so far."""
+        return tuple(dict.fromkeys(self._flags))
+
+    def blocks(self, segment: Segment, channel: int) -> Iterator[NDArray[np.float32]]:
+        """Yield the segment's samples, full scale 1.0, each block a new (n_samples,) array.
+
+        `channel` counts from 1, and 0 is the mean of all. The blocks are unbroken audio from the segment's
+        first sample on: where the file is cut or damaged they end, and `flags` says so.
+        """
+        if not 0 <= channel <= self.header.channels:
+            raise BadFileError(f"it has no channel {channel}: it has only {self.header.channels}")
+        try:
+            if self.header.uncompressed:
+                blocks = self._uncompressed_blocks(self.header.uncompressed, segment, channel)
+            else:
+                blocks = self._compressed_blocks(segment, channel)
+            position = segment.first_sample
+            for block in blocks:
+                remove_gain(block, position, self.header)
+                position += len(block)
+                yield block
+        except OSError as error:
+            raise disk_fault(error) from error
+
+    def _uncompressed_blocks(
+        self, where: Uncompressed, segment: Segment, channel: int
+    ) -> Iterator[NDArray[np.float32]]:
+        header, last = self.header, self.header.segments[-1]
+        frame_bytes = SAMPLE_BYTES[header.encoding] * header.channels
+        end = last.first_sample + (last.n_samples or 0)
+        if segment.n_samples is not None:
+            end = min(end, segment.first_sample + segment.n_samples)
+        buffer = bytearray(self._block_samples * frame_bytes + 2 * pcm.MARGIN_BYTES)
+        for position in range(segment.first_sample, end, self._block_samples):
+            n_samples = min(self._block_samples, end - position)
+            room = memoryview(buffer)[pcm.MARGIN_BYTES : pcm.MARGIN_BYTES + n_samples * frame_bytes]
+            offset = where.offset_bytes + position * frame_bytes
+            with self._waiting_for(offset + len(room)):
+                self._source.read_into(room, offset)
+            yield pcm.to_mono(
+                buffer,
+                n_samples,
+                encoding=header.encoding,
+                order=where.byte_order,
+                channels=header.channels,
+                channel=channel,
+            )
+
+    def _read_header(self, offset: int, n_bytes: int) -> bytes:
+        with self._waiting_for(offset + n_bytes):
+            return self._source.read_at(offset, n_bytes)
+
+    @contextmanager
+    def _waiting_for(self, n_bytes: int) -> Iterator[None]:
+        if waits := not self._source.has(min(n_bytes, self._source.size_bytes)):
+            self._on_waiting(True)
+        yield
+        if waits:
+            self._on_waiting(False)
+
+    def _compressed_blocks(self, segment: Segment, channel: int) -> Iterator[NDArray[np.float32]]:
+        with self._waiting_for(self._source.size_bytes):  # libsndfile would take a pause for the end
+            descriptor = self._source.descriptor()
+        stream = self._stream_at(descriptor, segment.first_sample)
+        end = None if segment.n_samples is None else segment.first_sample + segment.n_samples
+        while not stream.ended and stream.position != end:
+            wanted = self._block_samples if end is None else min(self._block_samples, end - stream.position)
+            samples = stream.read(wanted)
+            check_duration(stream.position, self.header.rate_hz)
+            if len(samples):
+                yield pcm.mix(samples, channel)
+        if stream.ended and stream.position == 0:
+            raise BadFileError("it holds no audio that can be decoded: it is cut or damaged at its start")
+        if stream.fault or (end is not None and stream.position < end):
+            self._flags.append(stream.fault or "truncated")
+        elif stream.stopped_early():
+            self._flags.append("extra_data")
+
+    def _stream_at(self, descriptor: int, sample: int) -> CompressedStream:
+        """Decodes its way there: a seek could land beyond damage, at a place that nothing confirms."""
+        if self._stream and self._stream.position > sample:
+            self._stream.close()
+            self._stream = None
+        stream = self._stream = self._stream or CompressedStream(descriptor, self.header)
+        while stream.position < sample and not stream.ended:
+            stream.read(min(self._block_samples, sample - stream.position))
+        return stream
+
+
+def read_blocks(path: Path | str, channel: int = 1) -> Iterator[NDArray[np.float32]]:
+    """All of a file's audio, its segments laid end to end. Use `Decoder` where times or flags matter."""
+    with open_file(path) as file, Decoder(file) as decoder:
+        for segment in decoder.header.segments:
+            yield from decoder.blocks(segment, channel)

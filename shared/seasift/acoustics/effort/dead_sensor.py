@@ -1,0 +1,123 @@
+"""Finds where a sensor is dead: all that is left is faint, white, steady hiss, perhaps with steady tones in it.
+
+Faint audio is not enough, since a quiet sea or a low gain gives that too. But the sea's spectrum slopes, and
+things happen in it.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.frontends.filterbank import FRAME_S, Floats, Spectrum, rows
+
+Flags = NDArray[np.bool_]
+
+# RMS, in steps of the samples or of 16 bits, whichever are larger: -82 dBFS. Louder white noise may be a live
+# recorder's own, or stand in for the sea in a trial.
+_MAX_HISS_STEPS = 2.6
+_STEP_16_BITS = 2.0**-15
+_LOWEST_HZ = 16
+_TOP_SHARE = 0.4  # of the rate: above it the converter's own filter begins
+_ROUGH_BINS, _FINE_BINS = 16, 256  # taken from each octave
+_ROUGH_SPREAD_DB = 16
+_HANN = np.array([-0.5, 1, -0.5], np.complex64)  # as it acts on three neighbouring bins
+_N_MOMENTS = 16
+_MIN_OCTAVES = 3
+_CHANCE_SIGMAS = 5.5  # hiss strays this far in fewer than one frame in 10,000
+_SAME_FLOOR_DB = 3
+_PROOF_FRAMES = 60 // FRAME_S  # a sound over the hiss shows that the sensor was live, for a minute on each side
+_OPENING_FRAMES = 2  # where recorders put their calibration tones, and the thump of switching on
+
+
+class FrameTraits(NamedTuple):
+    is_hiss: bool
+    floor_db: float  # of the middle one of its octaves, by level
+    lulls_db: float  # of the differences between samples, in the quieter moments
+
+
+def frame_traits(audio: Floats, bins: Spectrum, scale: float, step: float, rate_hz: int) -> FrameTraits:
+    """`bins` and `scale` are those of `whole_spectrum`. `step` is that of the samples, 0 if they show none."""
+    ranked_db = sorted(_octaves_db(bins, scale, _octaves(len(audio), rate_hz, _ROUGH_BINS)[0]))
+    moments = rows(audio, _N_MOMENTS, min(64, len(audio) // _N_MOMENTS), len(audio) // _N_MOMENTS)
+    changes = moments[:, 1:] - moments[:, :-1]
+    lull = sorted(np.einsum("ij,ij->i", changes, changes).tolist())[_N_MOMENTS // 5] / moments.shape[1]
+    max_db = 20 * math.log10(_MAX_HISS_STEPS * max(step, _STEP_16_BITS))
+    is_hiss = (
+        len(ranked_db) >= _MIN_OCTAVES
+        and ranked_db[-1] < min(max_db, ranked_db[0]) + _ROUGH_SPREAD_DB  # which spares live audio the rest
+        and _is_white(bins, scale, len(audio), rate_hz, max_db)
+        and _is_steady(audio - audio.mean(), step, rate_hz)
+        and _is_steady(np.diff(audio), step, rate_hz)  # where hum hides nothing
+    )
+    return FrameTraits(
+        is_hiss, ranked_db[len(ranked_db) // 2] if ranked_db else math.inf, 10 * math.log10(lull + 1e-30)
+    )
+
+
+def dead_frames(traits: list[FrameTraits | None], detected: Flags, *, opens_file: bool) -> Flags:
+    """Of a segment's frames of 3 s. None stands for one that could not be measured.
+
+    `detected` marks those in which the model found an animal, which it can where nothing else shows one.
+    """
+    hiss = np.array([bool(each and each.is_hiss) for each in traits], bool)
+    if not hiss.any():
+        return hiss
+    plain = [each for each in traits if each and each.is_hiss]
+    level_db = float(np.median([each.floor_db for each in plain]))
+    lulls_db = float(np.median([each.lulls_db for each in plain]))
+    on_hiss = hiss | [bool(each and _lies_on_hiss(each, level_db, lulls_db)) for each in traits]
+    live = ~on_hiss & [each is not None for each in traits]
+    turning = on_hiss & ~hiss & _near(live, 1)  # the sensor dies or revives within these
+    sounds = on_hiss & ~hiss
+    if opens_file and len(traits) > _PROOF_FRAMES // 2:
+        sounds[:_OPENING_FRAMES] = False
+    dead = hiss & ~_near((sounds | (on_hiss & detected)) & ~turning, _PROOF_FRAMES)
+    return np.asarray(dead | (turning & _near(dead, 1)))
+
+
+def _lies_on_hiss(frame: FrameTraits, level_db: float, lulls_db: float) -> bool:
+    """Whether the same hiss shows between its sounds, in time or in frequency."""
+    return frame.lulls_db < lulls_db + _SAME_FLOOR_DB or frame.floor_db < level_db + _SAME_FLOOR_DB
+
+
+def _near(marked: Flags, n_frames: int) -> Flags:
+    return np.asarray(np.convolve(marked, np.ones(2 * n_frames + 1))[n_frames:-n_frames] > 0)
+
+
+def _is_white(bins: Spectrum, scale: float, n_samples: int, rate_hz: int, max_db: float) -> bool:
+    indices, tolerances_db = _octaves(n_samples, rate_hz, _FINE_BINS)
+    octaves_db = np.array(_octaves_db(bins, scale, indices))
+    level_db = np.sort(octaves_db)[len(octaves_db) // 2]
+    return bool(level_db < max_db and (np.abs(octaves_db - level_db) < tolerances_db).all())
+
+
+def _octaves_db(bins: Spectrum, scale: float, indices: NDArray[np.int64]) -> list[float]:
+    """Each octave's median, which tones do not move, as the level of white noise with that density."""
+    sizes = np.abs(bins[indices] @ _HANN)  # the window keeps loud hum out of the bins around it
+    sizes.sort(axis=1)
+    to_level_db = 10 * math.log10(scale * len(bins) / (1.5 * math.log(2)))
+    return [20 * math.log10(size + 1e-30) + to_level_db for size in sizes[:, sizes.shape[1] // 2].tolist()]
+
+
+def _is_steady(audio: Floats, step: float, rate_hz: int) -> bool:
+    """No click, and no tenth of a second that is louder than the others."""
+    length = max(1, min(rate_hz // 10, len(audio)))  # whole cycles of either mains frequency
+    blocks = rows(audio, len(audio) // length, length, length)
+    power = np.einsum("ij,ij->i", blocks, blocks) / length
+    usual = float(np.sort(power)[len(power) // 2])
+    chance = 12 * np.sqrt(3 / length) * (usual + step * np.sqrt(usual)) + 40 * step**2 / length  # or bits that flip
+    return bool(power.max() <= usual + chance and max(audio.max(), -audio.min()) <= 7 * np.sqrt(usual) + 2 * step)
+
+
+@lru_cache(maxsize=8)
+def _octaves(n_samples: int, rate_hz: int, n_bins: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The bins that stand for each octave, with their neighbours, and how far their median may stray by chance."""
+    top, lowest = _TOP_SHARE * n_samples, max(_LOWEST_HZ * n_samples / rate_hz, _LOWEST_HZ * FRAME_S)
+    firsts = lowest * 2.0 ** np.arange(max(0, np.ceil(np.log2(top / lowest) - 0.5)))
+    ends = np.minimum(2 * firsts, top)
+    indices = np.linspace(firsts, ends, n_bins, endpoint=False, axis=1).astype(np.int64)
+    n_independent = np.minimum((ends - firsts) / 1.5, n_bins)
+    return indices[..., np.newaxis] + (-1, 0, 1), _CHANCE_SIGMAS * 10 / np.log(10) / np.log(2) / np.sqrt(n_independent)

@@ -1,0 +1,1 @@
+"""Measures third-octave sound levels."""

@@ -1,0 +1,230 @@
+"""Measure third-octave power in a stream of audio, minute by minute. Arrays in, arrays out.
+
+Up to the 1 kHz band this is the usual method: Hann windows of 1 s that overlap by half, here on a
+decimated copy. The wide bands above come from one transform of each 3 s, which the default model then uses too.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from seasift.acoustics.effort.dropouts import fade_weights, find_gaps, patch
+from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows, whole_spectrum
+from seasift.acoustics.levels.bands import count_bands, edges_hz, nearest_band
+from seasift.acoustics.levels.pieces import piece_edges_s, piece_index
+
+Floats = NDArray[np.float32]
+
+_LOW_BANDS = nearest_band(1000) + 1
+# With this rate and filter, the decimated copy is flat to 0.001 dB in the low bands and aliases 80 dB down.
+_LOW_RATE_HZ = 6000
+_FILTER_PHASES = 8
+_KAISER_BETA = 7.9
+_MIN_TAIL_S, _MIN_TAIL_SAMPLES = 0.05, 128
+_BATCH = 32  # windows transformed together share the processor's vector lanes
+_SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
+
+
+class MeasuredFrame(NamedTuple):
+    """3 s of audio, or what is left at the end, with its gaps patched."""
+
+    audio: Floats
+    bins: Spectrum
+    scale: float  # turns the bins' squared sizes into the audio's mean square
+    unpatched: Floats
+
+
+class LevelMeter:
+    def __init__(
+        self, rate_hz: int, *, opens_file: bool, on_frame: Callable[[MeasuredFrame | None], None] = lambda _: None
+    ) -> None:
+        """`on_frame` is given each 3 s in turn, or None where they are silent, broken or mostly gaps."""
+        self._rate_hz, self._opens_file, self._on_frame, self._n_samples = rate_hz, opens_file, on_frame, 0
+        self._offset = np.float32(0)
+        self._gapless: Floats | None = None
+        factor = next(each for each in range(max(1, rate_hz // _LOW_RATE_HZ), 0, -1) if rate_hz % each == 0)
+        n_bands = count_bands(rate_hz)
+        n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
+        self._decimator = _Decimator(factor)
+        self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
+        self._high = _WideBands(rate_hz) if n_low < n_bands else None
+
+    def through(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """Measures the audio as it is passed on, unchanged, in the frames whose transforms it has just made."""
+        frame, filled = np.empty(FRAME_S * self._rate_hz, np.float32), 0
+        for block in blocks:
+            while len(block):
+                taken = min(len(block), len(frame) - filled)
+                frame[filled : filled + taken] = block[:taken]
+                block, filled = block[taken:], filled + taken
+                if filled == len(frame):
+                    self._measure(frame)
+                    yield frame
+                    frame, filled = np.empty_like(frame), 0
+        if filled:
+            self._measure(frame[:filled])
+            yield frame[:filled]
+
+    def is_gapless(self, frame: Floats) -> bool:
+        """Whether this is the frame that was just passed on, and it has no gaps: nobody need look again."""
+        return frame is self._gapless
+
+    @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
+    def _measure(self, frame: Floats) -> None:
+        if not self._n_samples:
+            # It need only be near the true offset: the windows keep the rest out of every band.
+            self._offset = np.nan_to_num(frame.mean(), posinf=0, neginf=0)
+        (piece,) = piece_index(np.array([self._n_samples / self._rate_hz]), opens_file=self._opens_file)
+        self._n_samples += len(frame)
+        for_low, audio, share = _without_gaps(frame, self._rate_hz)
+        self._gapless = frame if audio is frame else None
+        self._low.add(self._decimator.push(for_low), self._offset)
+        measured = None
+        if share and len(audio) >= max(_MIN_TAIL_S * self._rate_hz, _MIN_TAIL_SAMPLES):
+            if len(audio) < FRAME_S * self._rate_hz:
+                audio = audio[: fft.prev_fast_len(len(audio), real=True)]
+            bins, scale = whole_spectrum(audio, self._rate_hz)
+            if self._high:
+                self._high.add(int(piece), bins, scale, len(audio), share)
+            if share == 1 and np.isfinite(bins[1]):
+                measured = MeasuredFrame(audio, bins, scale, frame)
+        self._on_frame(measured)
+
+    def finish(self) -> Floats:
+        """(pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
+
+        Digital silence, long gaps and broken samples are not measured. A piece with nothing else has 0 seconds.
+        """
+        lengths_s = np.diff(piece_edges_s(self._n_samples / self._rate_hz, opens_file=self._opens_file))
+        with np.errstate(all="ignore"):
+            power, share = self._low.finish(len(lengths_s))
+            if self._high:
+                power = np.hstack([power, self._high.finish(len(lengths_s))])
+            table = np.column_stack([lengths_s * share, power]).astype(np.float32)
+        table[~np.isfinite(table).all(axis=1)] = 0
+        return table
+
+
+class _Method(NamedTuple):
+    window: Floats
+    hop: int
+    weights: Floats  # (bands, 2 * bins): from a transform's squared real and imaginary parts to mean squares
+
+
+class _Decimator:
+    def __init__(self, factor: int) -> None:
+        n_taps = _FILTER_PHASES * factor
+        taps = np.sinc((np.arange(n_taps) - (n_taps - 1) / 2) / factor) * np.kaiser(n_taps, _KAISER_BETA)
+        self._taps = (taps / taps.sum()).reshape(_FILTER_PHASES, factor).astype(np.float32)
+        self._factor = factor
+        self._rest = np.empty(0, np.float32)
+
+    def push(self, block: Floats) -> Floats:
+        if self._factor == 1:
+            return block
+        audio = np.concatenate([self._rest, block])
+        n_rows = len(audio) // self._factor
+        n_out = max(0, n_rows - _FILTER_PHASES + 1)
+        self._rest = audio[n_out * self._factor :]
+        phases = (self._taps @ audio[: n_rows * self._factor].reshape(n_rows, self._factor).T).ravel()
+        return np.asarray(rows(phases, _FILTER_PHASES, n_out, n_rows + 1).sum(axis=0))  # each shifted by one more
+
+
+class _Spectra:
+    """Band power averaged over the windows that *begin* in each piece, so nothing earlier leaks into one."""
+
+    def __init__(self, rate_hz: int, method: _Method, opens_file: bool) -> None:
+        self._rate_hz, self._method, self._opens_file = rate_hz, method, opens_file
+        self._buffer = np.empty((_BATCH - 1) * method.hop + len(method.window), np.float32)
+        self._filled = self._n_windows = 0
+        self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: windows, usable windows, their bands
+
+    def add(self, block: Floats, offset: np.float32) -> None:
+        while len(block):
+            taken = min(len(block), len(self._buffer) - self._filled)
+            np.subtract(block[:taken], offset, out=self._buffer[self._filled : self._filled + taken])
+            block, self._filled = block[taken:], self._filled + taken
+            if self._filled == len(self._buffer):
+                self._measure(_BATCH)
+                self._filled -= _BATCH * self._method.hop
+                self._buffer[: self._filled] = self._buffer[len(self._buffer) - self._filled :]
+
+    def finish(self, n_pieces: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each piece's band powers, and the share of its windows that were usable."""
+        if self._filled >= len(self._method.window):
+            self._measure((self._filled - len(self._method.window)) // self._method.hop + 1)
+        sums = np.zeros((n_pieces, 2 + len(self._method.weights)))
+        for piece, row in self._sums.items():
+            sums[piece] = row
+        return sums[:, 2:] / sums[:, 1:2], sums[:, 1] / sums[:, 0]
+
+    def _measure(self, n_windows: int) -> None:
+        window, hop, weights = self._method
+        windows = rows(self._buffer, n_windows, len(window), hop)
+        parts = fft.rfft(windows * window, overwrite_x=True).view(np.float32)
+        usable = _sounding(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
+        parts[~usable] = 0
+        starts_s = (self._n_windows + np.arange(n_windows)) * (hop / self._rate_hz)
+        pieces = piece_index(starts_s + 1e-9, opens_file=self._opens_file).tolist()
+        self._n_windows += n_windows
+        for piece in set(pieces):
+            own = slice(first := pieces.index(piece), first + pieces.count(piece))
+            sums = self._sums.setdefault(piece, np.zeros(2 + len(weights)))
+            sums[:2] += len(usable[own]), usable[own].sum()
+            sums[2:] += weights @ np.einsum("ij,ij->j", parts[own], parts[own])
+
+
+class _WideBands:
+    """Every piece begins on a frame, so no frame lies in two."""
+
+    def __init__(self, rate_hz: int) -> None:
+        self._rate_hz = rate_hz
+        self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
+        self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: samples that were not silent, and energies
+
+    def add(self, piece: int, bins: Spectrum, scale: float, n_samples: int, share: float) -> None:
+        parts = bins.view(np.float32)
+        firsts = 2 * np.ceil(self._edges_hz * n_samples / self._rate_hz).astype(int)
+        energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * n_samples
+        if np.isfinite(energies).all():
+            self._sums[piece] = self._sums.get(piece, 0) + np.append(share * n_samples, energies)
+
+    def finish(self, n_pieces: int) -> NDArray[np.float64]:
+        sums = np.zeros((n_pieces, len(self._edges_hz)))
+        for piece, row in self._sums.items():
+            sums[piece] = row
+        return sums[:, 1:] / sums[:, :1]
+
+
+def _without_gaps(frame: Floats, rate_hz: int) -> tuple[Floats, Floats, float]:
+    """The frame for the low bands, the frame for the wide ones, and the share of sound in the second.
+
+    Short gaps are patched. Longer ones are NaN in the first, which drops the windows that touch them, and are
+    faded out in the second.
+    """
+    gaps = find_gaps(frame, rate_hz)
+    if (patched := patch(frame, gaps, rate_hz)) is not None:
+        return patched, patched, 1
+    weights = fade_weights(len(frame), gaps, rate_hz)
+    faded = (frame - frame @ weights / weights.sum()) * weights
+    return np.where(weights > 0, frame, np.float32(np.nan)), faded, float(weights @ weights) / len(frame)
+
+
+def _sounding(windows: Floats) -> NDArray[np.bool_]:
+    """Which rows are not digital silence."""
+    sounding = np.ptp(windows[:, :64], axis=1) > _SILENCE  # nearly always enough to tell
+    return np.asarray(sounding if sounding.all() else np.ptp(windows, axis=1) > _SILENCE)
+
+
+@lru_cache(maxsize=2)
+def _long_windows(rate_hz: int, n_bands: int) -> _Method:
+    window = np.sin(np.pi * np.arange(rate_hz) / rate_hz) ** 2
+    bins_hz, edges = np.arange(rate_hz // 2 + 1), edges_hz(n_bands)[:, None]
+    shares = np.repeat((edges[:-1] <= bins_hz) & (bins_hz < edges[1:]), 2, axis=1)
+    weights = shares * 2 / (len(window) * np.sum(window**2))
+    return _Method(window.astype(np.float32), rate_hz // 2, weights.astype(np.float32))

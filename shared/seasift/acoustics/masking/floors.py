@@ -1,0 +1,175 @@
+"""The detection floor, the level at which the reference sound is detected half the time, and detectability. No I/O.
+
+Each measured frame's floor is its steady noise plus a margin: the deployment's usual one, and the loss that the
+probes of its hour show. Few probes say little, so that loss leans on those of the deployment's other hours.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.masking.margins import (
+    LOSS_SHARES,
+    LOSSES_DB,
+    PRIORS,
+    Integers,
+    bell,
+    log_likelihoods,
+    posteriors,
+)
+
+# Derived from probes and the current threshold. `margin_db` is over `noise_db`: the probe's level, or with
+# NOISE_ONLY the low band's noise. It is NaN where neither is known.
+SOUNDING = np.dtype([("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("flags", "u1")])
+HEARD, NOISE_ONLY, ANIMALS = 1, 2, 4
+PULSE_SHIFT = 3  # the higher bits of `flags` hold the step of pulses
+
+QUIET_SHARE = 0.1  # the quiet floor is exceeded 90% of the time, as the usual measure of background noise is
+LEVEL_RANGE_DB = 30  # detectability is for calls spread evenly over this much, upwards from the quiet floor
+
+Floats = NDArray[np.float64]
+Soundings = NDArray[np.void]  # in order of time
+
+_HOUR_US = 3_600_000_000
+_SILENCE_DB = -250  # a frame that is mostly zeros reads lower, and no sea does
+_DEPLOYMENT_SPREAD_DB = 12
+_PRIOR_HOURS, _LEAST_PRIOR = 8, 0.25  # what the general priors weigh beside a deployment's own hours
+_RARE = 0.05
+_ENOUGH_CLEAR = 0.25  # of an hour's frames, to speak for those with animals
+_WHOLE_HOUR_FRAMES = 4  # an hour with fewer measured frames is a scrap, and counts for less
+
+
+class FrameFloors(NamedTuple):
+    """Of each measured frame in some hours."""
+
+    floor_dbfs: Floats
+    hour: Integers
+    n_hours: int
+
+    def hourly_dbfs(self) -> Floats:
+        """NaN for an hour with no measured frame."""
+        return _means(self.floor_dbfs, self.hour, self.n_hours)
+
+    def detectability(self, quiet_dbfs: float) -> Floats:
+        heard = np.clip(1 - (self.floor_dbfs - quiet_dbfs) / LEVEL_RANGE_DB, 0, 1)
+        return _means(heard, self.hour, self.n_hours)
+
+
+class _Frames:
+    """Soundings, unpacked."""
+
+    def __init__(self, soundings: Soundings, hour: Integers, n_hours: int) -> None:
+        self.hour, self.n_hours, flags = hour, n_hours, soundings["flags"].copy()
+        self.noise_db, self.margin_db = soundings["noise_db"].astype(float), soundings["margin_db"].copy()
+        self.heard, self.animals, self.noise_only = (flags & bit > 0 for bit in (HEARD, ANIMALS, NOISE_ONLY))
+        self.pulses = (flags >> PULSE_SHIFT).astype(np.int64)
+        self.probed = ~self.noise_only & ~np.isnan(self.margin_db)
+
+    def steadiest(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Those of them in steady noise; or all of them where that is rare, as among shrimp."""
+        steady = chosen & (self.pulses == 0)
+        return steady if steady.sum() > _RARE * chosen.sum() else chosen
+
+    def evidence(self, usual_db: float, *, pulsed: bool) -> tuple[Integers, NDArray[np.float32]]:
+        """The hours with probes in that kind of noise, and the log likelihood of each loss in them."""
+        own = np.flatnonzero(self.probed & ((self.pulses > 0) == pulsed))
+        hours, groups = np.unique(self.hour[own], return_inverse=True)
+        tried_db = self.margin_db[own] - usual_db
+        return hours, log_likelihoods(tried_db, self.pulses[own], self.heard[own], groups, len(hours))
+
+
+def soundings_from(data: bytes) -> Soundings:
+    soundings = np.frombuffer(data, SOUNDING)
+    order = np.argsort(soundings["time_us"], kind="stable")
+    return soundings.take(order[soundings["noise_db"][order] > _SILENCE_DB])
+
+
+class FloorModel:
+    """What is usual for one class in one deployment, learnt from some or all of its hours."""
+
+    def __init__(self, soundings: Soundings) -> None:
+        hours, hour = np.unique(soundings["time_us"] // _HOUR_US, return_inverse=True)
+        frames = _Frames(soundings, hour, len(hours))
+        self.is_known = bool(frames.probed.any())
+        self.hourly_dbfs, self.hour_weights = np.zeros(0), np.zeros(0)
+        if not self.is_known:
+            return
+        clear = ~frames.animals
+        self._margin_db = _usual_margin_db(frames)
+        self._priors = [_learn_prior(frames, self._margin_db, pulsed=pulsed) for pulsed in (False, True)]
+        plain = frames.steadiest(clear)
+        self._noise_db = _median(frames.noise_db[plain])
+        self._low_band_db = _median(frames.margin_db[frames.steadiest(clear & frames.noise_only)])
+        self._loss_db = _median(self._losses_db(frames)[plain])
+        self.hourly_dbfs = self._floors(frames).hourly_dbfs()
+        self.hour_weights = np.minimum(np.bincount(hour) / _WHOLE_HOUR_FRAMES, 1)
+
+    def in_hours(self, soundings: Soundings, edges_us: Integers) -> FrameFloors:
+        if not self.is_known:
+            return FrameFloors(np.zeros(0), np.zeros(0, np.int64), len(edges_us) - 1)
+        firsts = np.searchsorted(soundings["time_us"], edges_us)
+        hour = np.repeat(np.arange(len(edges_us) - 1), np.diff(firsts))
+        return self._floors(_Frames(soundings[firsts[0] : firsts[-1]], hour, len(edges_us) - 1))
+
+    def _floors(self, frames: _Frames) -> FrameFloors:
+        noise_db, loss_db = frames.noise_db.copy(), self._losses_db(frames)
+        if frames.animals.any():
+            # What was measured there may be the animals. The sea's share is told by the hour's other frames,
+            # or by the band below the animals, and is no more than was measured.
+            clear, own = ~frames.animals, np.flatnonzero(frames.animals)
+            hour, clear_hour = frames.hour[own], frames.hour[clear]
+            enough = (_means(clear, frames.hour, frames.n_hours) >= _ENOUGH_CLEAR)[hour]
+            beside_db, beside_loss_db = (
+                _means(each[clear], clear_hour, frames.n_hours)[hour] for each in (noise_db, loss_db)
+            )
+            below_db = noise_db[own] + frames.margin_db[own] - self._low_band_db
+            sea_db = np.fmax(below_db, np.where(enough, beside_db, np.nan))
+            noise_db[own] = np.minimum(noise_db[own], np.where(np.isnan(sea_db), self._noise_db, sea_db))
+            loss_db[own] = np.where(enough, beside_loss_db, self._loss_db)
+        return FrameFloors(noise_db + self._margin_db + loss_db, frames.hour, frames.n_hours)
+
+    def _losses_db(self, frames: _Frames) -> Floats:
+        hourly_db = np.zeros((2, frames.n_hours))
+        hourly_db[1] = self._priors[1] @ LOSSES_DB
+        for kind, prior in enumerate(self._priors):
+            hours, evidence = frames.evidence(self._margin_db, pulsed=bool(kind))
+            hourly_db[kind, hours] = posteriors(evidence, prior) @ LOSSES_DB
+        pulsed_db = hourly_db[1][frames.hour] * LOSS_SHARES[frames.pulses]
+        return np.asarray(np.where(frames.pulses > 0, pulsed_db, hourly_db[0][frames.hour]))
+
+
+def quiet_floor_db(floors_db: Sequence[Floats], weights: Sequence[Floats]) -> float:
+    """From the hourly floors of each deployment that is compared. NaN if there are none."""
+    if not len(together_db := np.concatenate(floors_db)):
+        return np.nan
+    return float(np.quantile(together_db, QUIET_SHARE, weights=np.concatenate(weights), method="inverted_cdf"))
+
+
+def _usual_margin_db(frames: _Frames) -> float:
+    own = frames.steadiest(frames.probed)
+    tried_db, zeros = frames.margin_db[own], np.zeros(own.sum(), np.int64)
+    middle_db = _median(tried_db)
+    (evidence,) = log_likelihoods(tried_db - middle_db, zeros, frames.heard[own], zeros, 1)
+    return middle_db + float(posteriors(evidence, bell(_DEPLOYMENT_SPREAD_DB)) @ LOSSES_DB)
+
+
+def _learn_prior(frames: _Frames, usual_db: float, *, pulsed: bool) -> NDArray[np.float32]:
+    """So that shrimp, which cost the same in every hour, are not measured afresh from each hour's few probes."""
+    prior = general = PRIORS[int(pulsed)]
+    hours, evidence = frames.evidence(usual_db, pulsed=pulsed)
+    own_share = min(len(hours) / (len(hours) + _PRIOR_HOURS), 1 - _LEAST_PRIOR)
+    for _ in range(3 if len(hours) else 0):
+        prior = own_share * posteriors(evidence, prior).mean(axis=0) + (1 - own_share) * general
+    return np.asarray(prior)
+
+
+def _median(values: NDArray[np.floating]) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else np.nan
+
+
+def _means(values: Floats | NDArray[np.bool_], groups: Integers, n_groups: int) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.bincount(groups, values, n_groups) / np.bincount(groups, minlength=n_groups)

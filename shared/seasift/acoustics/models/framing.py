@@ -1,0 +1,42 @@
+"""Where the frames of a segment lie, in the file's own samples."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from seasift.schemas.cards import Card
+
+MIN_TAIL_S = 1.0  # less than this, mirrored out to a frame, says too little to count as effort
+
+
+@dataclass(frozen=True)
+class Framing:
+    """Frame n starts n hops in. One last, short frame takes what the whole frames leave, if that is enough."""
+
+    frame_samples: int
+    hop_samples: int
+    min_tail_samples: int
+
+    @classmethod
+    def of(cls, card: "Card", rate_hz: int) -> Self:
+        lengths_s = card.frame_s, card.hop_s, min(MIN_TAIL_S, card.frame_s)
+        return cls(*(max(1, round(length_s * rate_hz)) for length_s in lengths_s))
+
+    def count(self, n_samples: int) -> int:
+        whole = max(0, (n_samples - self.frame_samples) // self.hop_samples + 1)
+        overlap = max(0, self.frame_samples - self.hop_samples) if whole else 0
+        left_over = n_samples - whole * self.hop_samples - overlap
+        return whole + (left_over >= self.min_tail_samples)
+
+    def bounds(self, n_samples: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Each frame's first sample and the one after its last; a tail ends where the audio does."""
+        starts = np.arange(self.count(n_samples), dtype=np.int64) * self.hop_samples
+        return starts, np.minimum(starts + self.frame_samples, n_samples)
+
+
+def mirror_out(tail: NDArray[np.float32], frame_samples: int) -> NDArray[np.float32]:
+    """Fill a frame with a short tail, forwards and backwards in turn: no step, and nothing stretched."""
+    return np.pad(tail, (0, frame_samples - len(tail)), mode="symmetric")

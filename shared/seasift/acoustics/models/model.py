@@ -1,0 +1,138 @@
+"""Opens a model file, checks that it still gives its own answers, and runs it on one thread."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from seasift.acoustics.frontends.registry import FrontEnd, front_end_for
+from seasift.acoustics.models.check_signal import check_frames
+from seasift.acoustics.models.framing import Framing
+from seasift.acoustics.models.runtime import CPU, InferenceError, open_session
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import explain
+from seasift.schemas.cards import CARD_KEY, LEARNED_KEY, Card
+
+CHECK_TOLERANCE = 0.01  # far above what another processor's rounding does to a score
+GPU_BATCH = 32  # a processor does best with one frame, which stays in its cache
+_UNWATCHED = nullcontext()
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """An ONNX graph with the front end that its card names."""
+
+    sha256: str
+    card: Card
+    front_end: FrontEnd
+    session: Any
+    batch: int  # frames that go through the graph together
+    gain_db: float = 0
+    while_running: AbstractContextManager[None] = _UNWATCHED  # entered for each pass through the graph
+
+    @classmethod
+    def load(cls, data: bytes, provider: str = CPU) -> Self:
+        model = cls.open_unchecked(data, provider)
+        found, stored = model.score_check_signal(), model.card.check_scores
+        if len(found) != len(stored) or not np.allclose(found, stored, rtol=0, atol=CHECK_TOLERANCE):
+            raise InvalidInputError(
+                f"The model {model.card.name!r} does not give the scores that it carries for the test signal. "
+                "Use the version of Seasift that made it, or train it again."
+            )
+        return model
+
+    @classmethod
+    def open_unchecked(cls, data: bytes, provider: str = CPU) -> Self:
+        """For a file that is still being made, and has no check scores yet."""
+        session = open_session(data, provider)
+        # Freeing one large block makes glibc keep smaller ones for reuse. Otherwise each frame's arrays are
+        # fresh pages from the kernel, which costs a third more time.
+        np.empty(24 * 2**20, np.uint8)
+        card = _read_card(session.get_modelmeta().custom_metadata_map)
+        takes_many = not any(isinstance(each.shape[0], int) for each in session.get_inputs() if each.shape)
+        return cls(
+            hashlib.sha256(data).hexdigest(),
+            card,
+            front_end_for(card),
+            session,
+            GPU_BATCH if takes_many and provider != CPU else 1,
+        )
+
+    def with_gain(self, gain_db: float) -> Self:
+        """For a source that is quieter or louder than those it learned from. Only some models hear a difference."""
+        gain_db = gain_db if self.card.hears_level else 0
+        return self if gain_db == self.gain_db else replace(self, gain_db=gain_db)
+
+    @property
+    def learned_from(self) -> set[str]:
+        """The fingerprints of the recordings that it learned from."""
+        return set(self.session.get_modelmeta().custom_metadata_map.get(LEARNED_KEY, "").split())
+
+    def run(self, frame: NDArray[np.float32], rate_hz: int, output: str = "scores") -> NDArray[np.float32]:
+        """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples. NaN is no effort."""
+        found = self.outputs(frame, rate_hz, [output])
+        return found[0] if found else np.full(len(self.card.classes), np.nan, np.float32)
+
+    def outputs(self, frame: NDArray[np.float32], rate_hz: int, names: list[str]) -> list[NDArray[np.float32]]:
+        """Empty for a frame that the front end cannot use."""
+        views = self._views(frame, rate_hz)
+        if views is None:
+            return []
+        inputs = {name: view[np.newaxis] for name, view in views.items()}
+        return [np.asarray(each[0], np.float32) for each in self._infer(names, inputs)]
+
+    def score(self, frames: Sequence[NDArray[np.float32]], rate_hz: int) -> NDArray[np.float32]:
+        """(n_frames, n_classes), as `run` would give them, from one pass through the graph."""
+        if len(frames) == 1:
+            return self.run(frames[0], rate_hz)[np.newaxis]
+        scores = np.full((len(frames), len(self.card.classes)), np.nan, np.float32)
+        usable = {row: views for row, frame in enumerate(frames) if (views := self._views(frame, rate_hz))}
+        if usable:
+            inputs = {
+                name: np.stack([views[name] for views in usable.values()]) for name in next(iter(usable.values()))
+            }
+            scores[list(usable)] = self._infer(["scores"], inputs)[0]
+        return scores
+
+    def _infer(self, names: list[str], inputs: dict[str, NDArray[np.float32]]) -> Any:
+        try:
+            with self.while_running:
+                return self.session.run(names, inputs)
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise InferenceError(f"ONNX Runtime could not run the model {self.card.name!r}: {cause}") from error
+
+    def _views(self, frame: NDArray[np.float32], rate_hz: int) -> dict[str, NDArray[np.float32]] | None:
+        return self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
+
+    def score_check_signal(self) -> tuple[float, ...]:
+        card = self.card
+        frames = check_frames(Framing.of(card, card.rate_hz).frame_samples, card.rate_hz)
+        try:
+            scores = np.stack([self.run(frame, card.rate_hz) for frame in frames])
+        except Exception as error:  # a foreign graph's outputs can be anything
+            cause = error.__cause__ or error
+            raise InvalidInputError(f"The model {card.name!r} fails on the test signal: {cause}") from error
+        if scores.shape[1:] != (len(card.classes),) or not ((scores >= 0) & (scores <= 1)).all():
+            raise InvalidInputError(
+                f"The model {card.name!r} must give one score from 0 to 1 for each of its {len(card.classes)} classes; "
+                f"it gives {scores[0].size}, from {scores.min():.3g} to {scores.max():.3g}."
+            )
+        return tuple(scores.ravel().tolist())
+
+
+def _read_card(metadata: dict[str, str]) -> Card:
+    if CARD_KEY not in metadata:
+        raise InvalidInputError(
+            f"The model has no {CARD_KEY!r} metadata to name its front end and classes. "
+            "Use a file that `seasift train` wrote."
+        )
+    try:
+        return Card.model_validate_json(metadata[CARD_KEY])
+    except ValidationError as error:
+        raise InvalidInputError(f"The model's card is not valid: {explain(error.errors())}.") from error

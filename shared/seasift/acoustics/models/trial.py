@@ -1,0 +1,63 @@
+"""Tries a user's model file in a child process, under caps, before anything else opens it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from functools import cache
+from typing import NamedTuple
+
+from seasift.acoustics.models.files import MAX_MODEL_BYTES, default_model_bytes
+from seasift.core.errors import InvalidInputError
+from seasift.schemas.cards import CARD_KEY, Card
+from seasift.schemas.model_description import Description
+
+MOST_SECONDS = 120
+MOST_MEMORY_BYTES = 4 * 2**30
+REFUSED = 3  # the child's exit status when what it printed is the cause
+# One process a core: libraries that start a thread for every core would only fight each other.
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Tried(NamedTuple):
+    onnx: bytes  # with a card, if it came without one
+    card: Card
+
+
+@cache
+def default_model() -> Tried:
+    """The one in this package, which needs no trial."""
+    import onnx
+
+    stated = {each.key: each.value for each in onnx.load_from_string(default_model_bytes()).metadata_props}
+    return Tried(default_model_bytes(), Card.model_validate_json(stated[CARD_KEY]))
+
+
+def try_model(
+    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", most_s: float = MOST_SECONDS
+) -> Tried:
+    """`unnamed` is what a model with no card is called, if the description does not say."""
+    if len(onnx) > MAX_MODEL_BYTES:
+        raise InvalidInputError(f"The model is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB.")
+    given = (description or Description.model_validate({})).model_dump_json(by_alias=True)
+    printable_name = "".join(filter(str.isprintable, unnamed)).strip()[:100]
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", "seasift.acoustics.models.trial_process"],
+            input=f"{given}\n{json.dumps(printable_name)}\n".encode() + onnx,
+            capture_output=True,
+            env=os.environ | ONE_THREAD,
+            timeout=most_s,
+        )
+    except subprocess.TimeoutExpired:
+        raise InvalidInputError(f"The model did not score five frames within the limit of {most_s:g} s.") from None
+    if child.returncode == REFUSED:
+        raise InvalidInputError(child.stdout.decode())
+    if code := child.returncode:
+        raise InvalidInputError(
+            f"The model crashed its trial run ({signal.strsignal(-code) if code < 0 else f'exit status {code}'}). "
+            f"It is damaged, or needs more than the limit of {MOST_MEMORY_BYTES // 2**30} GiB of memory."
+        )
+    card, _, finished = child.stdout.partition(b"\n")
+    return Tried(finished, Card.model_validate_json(card))

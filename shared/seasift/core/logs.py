@@ -1,0 +1,46 @@
+"""Log lines for long-running processes, with every known secret blanked out."""
+
+import logging
+import os
+import re
+import time
+from urllib.parse import unquote
+
+from seasift.core.settings import Settings
+
+_PASSWORD_IN_URL = re.compile(r"://[^:/@]*:(.+)@|[?&]password=([^&]+)")
+# Blanking a shorter one would riddle ordinary words, and so give it away.
+_SHORTEST_SECRET = 6
+
+
+class _RedactingFormatter(logging.Formatter):
+    def __init__(self, secrets: list[str]) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s %(message)s", "%Y-%m-%dT%H:%M:%SZ")
+        self.converter = time.gmtime
+        self._secrets = secrets
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = super().format(record)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
+
+
+def start_logging(settings: Settings, level: int = logging.INFO) -> None:
+    """Send every library's log, tracebacks included, through one redacting handler."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_RedactingFormatter(_secrets(settings)))
+    logging.basicConfig(level=level, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    for chatty in ("alembic", "botocore", "celery.app.trace", "celery.worker.strategy"):
+        logging.getLogger(chatty).setLevel(max(level, logging.WARNING))
+
+
+def _secrets(settings: Settings) -> list[str]:
+    found = [token.get_secret_value() for token in (settings.token, settings.read_token) if token]
+    found += [os.environ.get(name, "") for name in ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD")]
+    for url in (settings.database_url, settings.broker_url):
+        if url and (match := _PASSWORD_IN_URL.search(url.get_secret_value())):
+            password = match[1] or match[2]
+            found += [password, unquote(password)]
+    return sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)

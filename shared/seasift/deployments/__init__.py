@@ -1,1 +1,0 @@
-"""Deployments: their settings, and how those turn the stamps of files into true times."""

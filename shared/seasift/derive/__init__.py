@@ -1,0 +1,1 @@
+"""From facts, settings and reviews to true times, effort and detections."""

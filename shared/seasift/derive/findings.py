@@ -1,0 +1,161 @@
+"""The one function from facts, settings and reviews to effort, detections and summaries. No I/O."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.models.framing import Framing
+from seasift.core.spans import Spans, Times
+from seasift.derive.probe_results import probe_results, with_animals
+from seasift.derive.timed_windows import Stretches, is_detected
+from seasift.schemas.cards import Card
+from seasift.schemas.deployments import DeploymentSettings
+
+Span = tuple[datetime, datetime]
+
+
+class SegmentFacts(NamedTuple):
+    first_sample: int
+    offset_s: float
+    n_samples: int
+    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
+    probes: NDArray[np.void]
+
+
+class Judged(NamedTuple):
+    """What reviewers settled for one class in one recording, in samples."""
+
+    confirmed: Spans
+    rejected: Spans
+
+
+class Run(NamedTuple):
+    """A detection: consecutive frames at or over the threshold."""
+
+    first_sample: int
+    start: datetime
+    end: datetime
+    n_frames: int
+    score: float
+
+
+@dataclass
+class ClassFindings:
+    effort: list[Span] = field(default_factory=list)
+    effort_samples: int = 0
+    detected_samples: int = 0
+    frames: int = 0
+    top_score: float = 0.0
+    detections: list[Run] = field(default_factory=list)
+    confirmed: list[Span] = field(default_factory=list)
+    soundings: bytes = b""
+
+
+@dataclass
+class FileFindings:
+    audio_end: datetime
+    effort_samples: int = 0  # scored for any class
+    classes: dict[str, ClassFindings] = field(default_factory=dict)  # only those with effort
+
+
+def frames_of(
+    segment: SegmentFacts, start: datetime, rate_hz: int, card: Card, settings: DeploymentSettings
+) -> Stretches:
+    return Stretches(
+        Framing.of(card, rate_hz).bounds(segment.n_samples),
+        first_sample=segment.first_sample,
+        offset_s=segment.offset_s,
+        file_start=start,
+        rate_hz=rate_hz,
+        settings=settings,
+    )
+
+
+def derive(
+    segments: Sequence[SegmentFacts],
+    *,
+    start: datetime,
+    rate_hz: int,
+    card: Card,
+    thresholds: Mapping[str, float],
+    settings: DeploymentSettings,
+    reviews: Mapping[str, Judged] | None = None,
+) -> FileFindings:
+    findings = FileFindings(audio_end=start)
+    for segment in segments:
+        frames = frames_of(segment, start, rate_hz, card, settings)
+        findings.audio_end = max(findings.audio_end, frames.time_of(segment.n_samples))
+        scored = ~np.isnan(segment.scores) & frames.counted[:, None]
+        findings.effort_samples += _length(frames.union(np.logical_or.reduce(scored, axis=1)))
+        detections = {}
+        for column, each in enumerate(card.classes):
+            if scored[:, column].any():
+                found = findings.classes.setdefault(each.name, ClassFindings())
+                scores = np.where(scored[:, column], segment.scores[:, column], np.nan)
+                detected = is_detected(scores, thresholds[each.name])
+                if reviews and (judged := reviews.get(each.name)):
+                    detected &= ~_rejected(frames, segment.first_sample, judged)
+                    found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
+                _add_segment(found, frames, segment.first_sample, scores, detected)
+                detections[each.name] = np.where(detected, scores, np.nan)
+        for name in detections:
+            column, animals = card.class_names.index(name), with_animals(name, detections, thresholds)
+            probes = segment.probes[segment.probes["column"] == column]
+            findings.classes[name].soundings += probe_results(
+                probes, frames, scored[:, column], animals, thresholds[name]
+            )
+    return findings
+
+
+def _add_segment(
+    found: ClassFindings, frames: Stretches, first_sample: int, scores: NDArray[np.float32], detected: NDArray[np.bool_]
+) -> None:
+    scored = ~np.isnan(scores)
+    effort = frames.union(scored)
+    found.effort += [(frames.time_of(start), frames.time_of(end)) for start, end in effort]
+    found.effort_samples += _length(effort)
+    found.detected_samples += _length(frames.union(detected))
+    found.frames += int(scored.sum())
+    found.top_score = max(found.top_score, float(np.nanmax(scores)))
+    # A run never spans audio that lies unheard between two frames.
+    goes_on = detected[:-1] & detected[1:] & (frames.starts[1:] <= frames.ends[:-1])
+    firsts = np.flatnonzero(detected & ~np.append(False, goes_on)).tolist()
+    afters = (np.flatnonzero(detected & ~np.append(goes_on, False)) + 1).tolist()
+    for first, after in zip(firsts, afters, strict=True):
+        found.detections.append(
+            Run(
+                first_sample=first_sample + int(frames.starts[first]),
+                start=frames.time_of(frames.starts[first]),
+                end=frames.time_of(frames.ends[after - 1]),
+                n_frames=after - first,
+                score=float(scores[first:after].max()),
+            )
+        )
+
+
+def _rejected(frames: Stretches, first_sample: int, judged: Judged) -> NDArray[np.bool_]:
+    """A frame goes if nearly all of it was heard and refused. The review may be of another model's frames."""
+
+    def covered(spans: Spans) -> Times:
+        return spans.covered_before(first_sample + frames.ends) - spans.covered_before(first_sample + frames.starts)
+
+    return np.asarray(
+        (covered(judged.rejected) >= 0.9 * (frames.ends - frames.starts)) & (covered(judged.confirmed) == 0)
+    )
+
+
+def _confirmed(frames: Stretches, first_sample: int, scored: NDArray[np.bool_], judged: Judged) -> list[Span]:
+    """Only within effort."""
+    within = Spans.union_of(judged.confirmed.starts - first_sample, judged.confirmed.ends - first_sample)
+    parts = [within.clipped(*span) for span in frames.union(scored)]
+    return [
+        (frames.time_of(a), frames.time_of(b)) for each in parts for a, b in zip(each.starts, each.ends, strict=True)
+    ]
+
+
+def _length(spans: list[tuple[int, int]]) -> int:
+    return sum(end - start for start, end in spans)

@@ -1,0 +1,69 @@
+"""From a segment's stored probes and the current thresholds to what masking is worked out from. No I/O."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.masking.floors import ANIMALS, HEARD, NOISE_ONLY, PULSE_SHIFT, SOUNDING
+from seasift.acoustics.masking.margins import pulse_steps
+from seasift.acoustics.masking.references import REFERENCES
+from seasift.core.spans import MINUTE_US
+from seasift.derive.timed_windows import Stretches, is_detected
+
+Flags = NDArray[np.bool_]
+
+_QUARTER_US = 15 * MINUTE_US
+_NEIGHBOURS = 10  # on each side of a frame
+_SURE_DOUBT = 0.1  # a sure score falls short of 1 by this share of what the threshold does
+
+
+def with_animals(name: str, detections: Mapping[str, NDArray[np.float32]], thresholds: Mapping[str, float]) -> Flags:
+    """The frames whose noise may be the animals, from each class's scores, which are NaN where it was not detected.
+
+    They are those with any probed class, and those in the midst of a chorus, which the model may miss. Another class
+    makes a chorus only with sure scores: a deterrent can pass for doubtful clicks, and must still mask whistles.
+    """
+    index = np.arange(len(detections[name]))
+    found, chorus = np.zeros((2, len(index)), bool)
+    for each in REFERENCES.keys() & detections.keys():
+        found |= ~np.isnan(detections[each])
+        chorus |= is_detected(detections[each], 0 if each == name else 1 - (1 - thresholds[each]) * _SURE_DOUBT)
+    so_far = np.append(0, np.cumsum(chorus))
+    first, end = np.maximum(index - _NEIGHBOURS, 0), np.minimum(index + 1 + _NEIGHBOURS, len(index))
+    most = np.maximum(so_far[index] - so_far[first], so_far[end] - so_far[index + 1])
+    return np.asarray(found | (most > _NEIGHBOURS / 2))
+
+
+def probe_results(
+    probes: NDArray[np.void], frames: Stretches, scored: Flags, animals: Flags, threshold: float
+) -> bytes:
+    """For one class. Frames outside its effort, which is `scored`, tell nothing of the sea."""
+    if not len(probes := probes[scored[probes["frame"]]]):
+        return b""
+    soundings = np.zeros(len(probes), SOUNDING)
+    soundings["time_us"] = frames.times_us(frames.starts[probes["frame"]])
+    soundings["noise_db"] = probes["noise_db"]
+    # Among animals a probe may be heard for them, or be hidden by them, and so shows nothing.
+    among = animals[probes["frame"]]
+    noise_only = among | np.isnan(probes["level_db"])
+    soundings["margin_db"] = np.where(noise_only, probes["low_band_db"], probes["level_db"] - probes["noise_db"])
+    outcome = np.where(noise_only, NOISE_ONLY, HEARD * is_detected(probes["score"], threshold))
+    soundings["flags"] = outcome | ANIMALS * among | pulse_steps(probes["pulse_db"]) << PULSE_SHIFT
+    return soundings.tobytes() + _borrowed(soundings, probes["low_band_db"], frames, scored).tobytes()
+
+
+def _borrowed(
+    soundings: NDArray[np.void], low_band_db: NDArray[np.float16], frames: Stretches, scored: Flags
+) -> NDArray[np.void]:
+    """The nearest noise, for each quarter-hour with effort in which none was noted: any zone's hour can begin there.
+
+    Without it, the last seconds of a stormy file would pass for an unmasked hour.
+    """
+    heard_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
+    bare_us = np.setdiff1d(heard_us // _QUARTER_US, soundings["time_us"] // _QUARTER_US) * _QUARTER_US
+    nearest = np.abs(soundings["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
+    copies: NDArray[np.void] = soundings[nearest]
+    copies["time_us"], copies["margin_db"] = bare_us, low_band_db[nearest]
+    copies["flags"] |= NOISE_ONLY
+    return copies

@@ -1,0 +1,109 @@
+"""Write the rows that follow from the stored facts of analyses."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from psycopg.types.multirange import Multirange
+from psycopg.types.range import Range
+from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy.orm import Session
+
+from seasift.core.spans import Spans
+from seasift.derive.findings import Judged, derive
+from seasift.store.catalogue import card_of
+from seasift.store.database import among, copy_rows
+from seasift.store.facts import read_scores
+from seasift.store.registry import settings_of
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary, Verdict
+from seasift.store.verdicts import settled
+
+_DETECTION = ("analysis_id", "job_id", "class_name", "threshold", "first_sample", "start", "end", "n_frames", "score")
+_SUMMARY = (
+    "analysis_id",
+    "class_name",
+    "effort",
+    "effort_s",
+    "detected_s",
+    "frames",
+    "frames_detected",
+    "top_score",
+    "soundings",
+)
+_SET_TOTALS = update(Analysis).where(Analysis.id == bindparam("of_analysis"))
+_REVIEWED = select(Review.recording_id).join(Analysis, Analysis.recording_id == Review.recording_id)
+_REVIEWED = _REVIEWED.where(among(Analysis.id)).distinct()
+
+
+def delete_derived_rows(session: Session, analysis_ids: Sequence[int]) -> None:
+    for table in (Detection, Summary, Confirmation):
+        session.execute(delete(table).where(table.analysis_id.in_(analysis_ids)))
+
+
+def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) -> None:
+    """For analyses of one job that have scores and no derived rows."""
+    card = card_of(job.model)
+    settings = settings_of(job.deployment)
+    detections: list[tuple[object, ...]] = []
+    summaries, totals = [], []
+    confirmations: list[tuple[object, ...]] = []
+    reviews = _reviews(session, job, analysis_ids)
+    for analysis_id, recording_id, start, rate_hz, segments in read_scores(session, analysis_ids, len(card.classes)):
+        findings = derive(
+            segments,
+            start=start,
+            rate_hz=rate_hz,
+            card=card,
+            thresholds=job.thresholds,
+            settings=settings,
+            reviews=reviews.get(recording_id),
+        )
+        totals.append(
+            {
+                "of_analysis": analysis_id,
+                "effort_s": findings.effort_samples / rate_hz or None,
+                "audio_end": findings.audio_end,
+                "derived_revision": job.deployment.revision,
+            }
+        )
+        for name, found in findings.classes.items():
+            detections += [(analysis_id, job.id, name, job.thresholds[name], *run) for run in found.detections]
+            confirmations += [(analysis_id, job.id, name, *span) for span in set(found.confirmed)]
+            summaries.append(
+                (
+                    analysis_id,
+                    name,
+                    Multirange([Range(*span) for span in found.effort]),
+                    found.effort_samples / rate_hz,
+                    found.detected_samples / rate_hz,
+                    found.frames,
+                    sum(run.n_frames for run in found.detections),
+                    found.top_score,
+                    found.soundings,
+                )
+            )
+    if detections:
+        copy_rows(session, Detection, _DETECTION, detections)
+    if summaries:
+        copy_rows(session, Summary, _SUMMARY, summaries)
+    if confirmations:
+        copy_rows(session, Confirmation, ("analysis_id", "job_id", "class_name", "start", "end"), confirmations)
+    if totals:
+        session.connection().execute(_SET_TOTALS, totals)
+
+
+def _reviews(session: Session, job: Job, analysis_ids: Sequence[int]) -> dict[int, dict[str, Judged]]:
+    """By recording and class."""
+    if not (recordings := session.scalars(_REVIEWED, {"ids": analysis_ids}).all()):
+        return {}
+    bounds = defaultdict[tuple[int, str, Verdict], list[tuple[int, int]]](list)
+    verdicts = settled(session, Review.recording_id.in_(recordings), Review.channel == job.channel)
+    for (place, name), verdict in verdicts.items():
+        bounds[place.recording_id, name, verdict].append((place.first_sample, place.first_sample + place.n_samples))
+    judged: dict[int, dict[str, Judged]] = defaultdict(dict)
+    for recording_id, name in {key[:2] for key in bounds}:
+        own = (
+            np.array(bounds[recording_id, name, each], np.int64).reshape(-1, 2) for each in (Verdict.YES, Verdict.NO)
+        )
+        judged[recording_id][name] = Judged(*(Spans.union_of(each[:, 0], each[:, 1]) for each in own))
+    return judged

@@ -1,0 +1,53 @@
+"""Places the frames of a segment in true time, and says which of them count. No I/O."""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.core.spans import SECOND_US, Spans, Times, to_us
+from seasift.derive.timeline import clock_span
+from seasift.schemas.deployments import DeploymentSettings
+
+
+class Stretches:
+    """Stretches of a segment, in samples and in true time, and which of them the settings let count."""
+
+    def __init__(
+        self,
+        bounds: tuple[NDArray[np.int64], NDArray[np.int64]],
+        *,
+        first_sample: int,
+        offset_s: float,
+        file_start: datetime,
+        rate_hz: int,
+        settings: DeploymentSettings,
+    ) -> None:
+        self.starts, self.ends = bounds
+        self._origin = file_start + clock_span(offset_s, settings)
+        self._rate_hz = rate_hz
+        # One counts only if all of it does: a splash at its edge is enough to be detected, or to be loud.
+        self.counted = first_sample + self.starts >= round(settings.skip_s * rate_hz)
+        if settings.in_water_start:
+            self.counted &= self.starts >= self._sample_at(settings.in_water_start)
+        if settings.in_water_end:
+            self.counted &= self.ends <= self._sample_at(settings.in_water_end)
+
+    def time_of(self, sample: int) -> datetime:
+        return self._origin + timedelta(seconds=int(sample) / self._rate_hz)
+
+    def times_us(self, samples: NDArray[np.int64]) -> Times:
+        return np.asarray(to_us(self._origin) + np.rint(samples * (SECOND_US / self._rate_hz)).astype(np.int64))
+
+    def union(self, chosen: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        """The samples that the chosen ones cover, each once even where they overlap."""
+        joined = Spans.union_of(self.starts[chosen], self.ends[chosen])
+        return list(zip(joined.starts.tolist(), joined.ends.tolist(), strict=True))
+
+    def _sample_at(self, instant: datetime) -> int:
+        return round((instant - self._origin).total_seconds() * self._rate_hz)
+
+
+def is_detected(scores: NDArray[np.float32], threshold: float) -> NDArray[np.bool_]:
+    """Compared in float32, as stored, so that a threshold set to a score includes that score."""
+    return scores >= np.float32(threshold)

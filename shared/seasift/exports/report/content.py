@@ -1,0 +1,174 @@
+"""Gather what the report says of each site. Every number is one of the ordinary answers."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.calendar import Bin
+from seasift.core.spans import HOUR_US, from_us
+from seasift.derive.coverage import DutyCycle, Stretch, measure_coverage
+from seasift.exports.about import settings_behind
+from seasift.exports.tables import open_table
+from seasift.queries.answers import ANSWERS
+from seasift.queries.levels.statistics import LevelView
+from seasift.queries.presence.batches import SurveyQuery
+from seasift.queries.presence.bins import PresenceView, bins_to_draw
+from seasift.queries.presence.light import Position, position_of
+from seasift.queries.presence.patterns import PatternView
+from seasift.queries.presence.rates import RateView
+from seasift.queries.recorded import recorded_periods
+from seasift.queries.recordings import RecordingView
+from seasift.queries.reviews.accuracy import AccuracyView
+from seasift.queries.series import SiteScope
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.facts import select_segments
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.snapshot import Snapshot
+from seasift.store.tables import Analysis, FileState, Job, Recording
+
+# A spectrogram of more hours than this is drawn by day.
+_MOST_COLUMNS = 2400
+_KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
+MOST_PROBLEMS = 200
+SPECTRUM = ["mean", "p5", "median", "p95"]
+
+
+class ReportQuery(SurveyQuery):
+    title: str = Field("Passive acoustic monitoring report", max_length=200, description="The report's heading.")
+
+
+@dataclass(frozen=True)
+class DeploymentFacts:
+    job: Job
+    settings: DeploymentSettings
+    thresholds: dict[str, float]
+    first: datetime | None
+    last: datetime | None
+    files: dict[str, int]
+    recorded_s: float
+    duty_cycle: DutyCycle | None
+    n_gaps: int
+    rates_hz: list[int]
+    start_origins: list[str]
+
+
+@dataclass(frozen=True)
+class SiteContent:
+    scope: SiteScope
+    position: Position | None
+    deployments: list[DeploymentFacts]
+    rates: list[RateView]
+    daily_rates: list[RateView]
+    months: list[PresenceView]
+    days: list[PresenceView]
+    hours: list[PresenceView]
+    by_light: list[PatternView]
+    by_month: list[PatternView]  # empty unless several months of the year had effort
+    spectrum: list[LevelView]
+    level_series: list[LevelView]
+    accuracy: list[AccuracyView]
+    problems: list[RecordingView]
+    n_problems: int
+
+
+def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
+    """The items of an answer, with those of the report's own parameters that it takes."""
+    answer = ANSWERS[name]
+    taken = {field.alias or key for key, field in answer.query.model_fields.items()}
+    given = {key: value for key, value in query.model_dump(by_alias=True).items() if key in taken}
+    table = open_table(database, answer, answer.query.model_validate(given | changes))
+    return (item for page in table.pages for item in page.items)
+
+
+def level_bin(session: Session, site: SiteScope) -> str:
+    recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
+    return "hour" if recorded_us <= _MOST_COLUMNS * HOUR_US else "day"
+
+
+def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
+    place = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
+
+    def once(name: str, **changes: Any) -> Any:
+        return ask(database, name, query, **place | changes)
+
+    def of_classes(name: str, classes: list[str], **changes: Any) -> Any:
+        # Another site's model may have classes that would be an error to ask of this one.
+        own = [each for each in classes if any(each in job.thresholds for job in site.jobs)]
+        return once(name, **{"class": own}, **changes) if own else ()
+
+    def each_group(name: str, **changes: Any) -> list[Any]:
+        items = []
+        for group in groups:
+            for item in of_classes(name, group, **changes):
+                item.class_name = ",".join(group)
+                items.append(item)
+        return items
+
+    position, classes = position_of(site), [group[0] for group in groups if len(group) == 1]
+    accuracy = of_classes("accuracy", classes, start=None, end=None, deployment=None)
+    with database() as session:
+        deployments = [_deployment_facts(session, job, site) for job in site.jobs]
+        months, days, hours = (bins_to_draw(session, site, query, groups, kind) for kind in _KINDS)
+        series_bin = level_bin(session, site)
+    # Undated files are in no period, and must be owned up to all the same.
+    troubled = [each for each in once("recordings", start=None, end=None) if _is_troubled(each, query)]
+    months_of_year = {each.local_start[5:7] for each in months if each.effort_s}
+    return SiteContent(
+        scope=site,
+        position=position,
+        deployments=deployments,
+        rates=each_group("rates", bin="hour"),
+        daily_rates=each_group("rates", bin="day"),
+        months=months,
+        days=days,
+        hours=hours,
+        by_light=each_group("patterns", by="light") if position else [],
+        by_month=each_group("patterns", by="month") if len(months_of_year) > 1 else [],
+        spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
+        level_series=list(once("levels", bin=series_bin)),
+        accuracy=[each for each in accuracy if each.reviewed],
+        problems=troubled[:MOST_PROBLEMS],
+        n_problems=len(troubled),
+    )
+
+
+def _is_troubled(recording: RecordingView, query: ReportQuery) -> bool:
+    start = recording.start
+    in_period = not start or ((query.start or start) <= start and not (query.end and query.end <= start))
+    return in_period and (recording.state != FileState.DONE or bool(recording.flags))
+
+
+def _deployment_facts(session: Session, job: Job, site: SiteScope) -> DeploymentFacts:
+    start, end = from_us(site.start_us), from_us(site.end_us)
+    in_period = (Analysis.job_id == job.id, Recording.sorts_at < end, Analysis.audio_end > start)
+    segments = session.execute(
+        select_segments().add_columns(Recording.start_origin).where(*in_period, Analysis.state == FileState.DONE)
+    ).all()
+    stretches = [
+        Stretch(each.start + timedelta(seconds=each.offset_s), each.n_samples / each.rate_hz, "") for each in segments
+    ]
+    coverage = measure_coverage(stretches)
+    files = (
+        select(Analysis.state, func.count())
+        .join(Recording)
+        .where(Analysis.job_id == job.id, Recording.start.is_(None) | (Recording.start < end))
+        .where(Recording.start.is_(None) | (Recording.start >= start) | (Analysis.audio_end > start))
+        .group_by(Analysis.state)
+    )
+    return DeploymentFacts(
+        job=job,
+        settings=settings_behind(job),
+        thresholds=applied_thresholds_of(job),
+        first=min((each.start for each in stretches), default=None),
+        last=max((each.end for each in stretches), default=None),
+        files={state.value: count for state, count in session.execute(files)},
+        recorded_s=coverage.covered_s,
+        duty_cycle=coverage.duty_cycle,
+        n_gaps=len(coverage.gaps),
+        rates_hz=sorted({each.rate_hz for each in segments}),
+        start_origins=sorted({each.start_origin for each in segments}),
+    )

@@ -1,0 +1,66 @@
+"""A site's figures over time, a panel for each year where one would be too crowded."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta, tzinfo
+from typing import NamedTuple, TypeVar
+
+from seasift.core.calendar import local
+from seasift.exports.report import figures
+from seasift.exports.report.figures import Figure
+from seasift.queries.levels.statistics import LevelView
+from seasift.queries.presence.bins import PresenceView
+from seasift.queries.presence.light import position_of
+from seasift.queries.series import SiteScope
+
+Timed = TypeVar("Timed", PresenceView, LevelView)
+
+_MOST_DAYS_A_PANEL = 400  # past that a day is thinner than a pixel, and a lone detection would vanish
+
+
+class LevelFigures(NamedTuple):
+    overall: dict[str, LevelView]  # by statistic
+    spectrum: Figure
+    spectrograms: list[Figure]
+
+
+class Panels:
+    def __init__(self, site: SiteScope, zone: tzinfo) -> None:
+        self._zone, self._position = zone, position_of(site)
+        self.first, self.last = local(site.start_us, zone).date(), local(site.end_us - 1, zone).date()
+        self._is_by_year = (self.last - self.first).days >= _MOST_DAYS_A_PANEL
+
+    def presence(self, hours: Sequence[PresenceView], days: Sequence[PresenceView]) -> list[tuple[str, Figure, Figure]]:
+        """For each panel with effort: its year if there are several, its map, and its daily presence."""
+        days_of = self._by_panel(days)
+        return [
+            (
+                str(year or ""),
+                figures.presence_map(own, self._dates(year), self._zone, self._position),
+                figures.daily_presence(days_of[year], self._dates(year)),
+            )
+            for year, own in self._by_panel(hours).items()
+        ]
+
+    def levels(self, spectrum: Sequence[LevelView], series: Sequence[LevelView]) -> list[LevelFigures]:
+        """For the calibrated deployments together, and for each other one alone."""
+        drawn = []
+        for pool in dict.fromkeys(each.deployment for each in spectrum):
+            overall, own = ([each for each in rows if each.deployment == pool] for rows in (spectrum, series))
+            parts = self._by_panel(own).values()
+            spectrograms = [figures.long_term_spectrogram(part, overall, self._zone) for part in parts]
+            drawn.append(
+                LevelFigures({each.statistic: each for each in overall}, figures.level_spectrum(overall), spectrograms)
+            )
+        return drawn
+
+    def _by_panel(self, rows: Sequence[Timed]) -> dict[int | None, list[Timed]]:
+        """By year, or under None where there is one panel."""
+        panels: dict[int | None, list[Timed]] = {}
+        for each in rows:
+            panels.setdefault(each.start.astimezone(self._zone).year if self._is_by_year else None, []).append(each)
+        return panels
+
+    def _dates(self, year: int | None) -> list[date]:
+        first = max(self.first, date(year, 1, 1)) if year else self.first
+        last = min(self.last, date(year, 12, 31)) if year else self.last
+        return [first + timedelta(days=count) for count in range((last - first).days + 1)]

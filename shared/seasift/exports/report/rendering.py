@@ -1,0 +1,35 @@
+"""Fills a template to make one self-contained HTML file."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from seasift.core.flags import explain_flag
+from seasift.core.units import duration
+
+if TYPE_CHECKING:
+    import jinja2
+
+_TITLES = {"tonal,clicks": "Toothed whales", "tonal": "Whistles and calls", "clicks": "Clicks", "vessel": "Vessels"}
+
+
+def title_of(label: str) -> str:
+    return _TITLES.get(label, label)
+
+
+def templates(*packages: str) -> "jinja2.Environment":
+    """The report's, and those of any other package that builds on them."""
+    import jinja2
+
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "seasift.exports.report")])
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"duration": duration, "title_of": title_of, "explain_flag": explain_flag}
+    return environment
+
+
+def render(template: str, **values: Any) -> bytes:
+    from plotly.offline import get_plotlyjs
+
+    common = {"version": version("seasift"), "made_at": datetime.now(UTC), "plotly": get_plotlyjs()}
+    return templates().get_template(template).render(common | values).encode()

@@ -1,1 +1,0 @@
-"""Findings: rows derived from stored scores, and the queries that answer from them."""

@@ -1,0 +1,1 @@
+"""What users hand us: folders and buckets, spreadsheets, and labels."""

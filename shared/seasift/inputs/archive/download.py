@@ -1,0 +1,110 @@
+"""A download that is read as it arrives. Only compressed audio is put on disk, since its decoder needs a file."""
+
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from queue import Empty, Queue
+from typing import BinaryIO, Self
+
+from seasift.acoustics.audio.byte_source import Arriving
+from seasift.core.errors import UnavailableError
+
+# Enough audio for the scoring to hide a slow request.
+_PIECES_AHEAD = 16
+_HEAD_BYTES = 2**23  # what a header holds further in than this is asked for apart
+
+
+class Download(Arriving):
+    def __init__(
+        self, pieces: Generator[bytes], size_bytes: int, spool: Path | None, read_remote: Callable[[int, int], bytes]
+    ) -> None:
+        self.size_bytes, self._read_remote = size_bytes, read_remote
+        self._spool = spool or Path(tempfile.gettempdir())
+        self._file: BinaryIO | None = None
+        self._queue: Queue[bytes | BaseException | None] = Queue(_PIECES_AHEAD)
+        self._n_arrived, self._abandoned = 0, False
+        self._kept, self._kept_from = bytearray(), 0
+        self._rest = self._take()
+        threading.Thread(target=self._receive, args=(pieces,), daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Waits for the last piece, so that an error at the very end still counts."""
+        try:
+            for _piece in () if kind else self._rest:
+                pass
+        finally:
+            self._abandoned = True
+            with suppress(Empty):
+                while True:
+                    self._queue.get_nowait()
+            if self._file:
+                self._file.close()
+
+    def has(self, n_bytes: int) -> bool:
+        return self._n_arrived >= n_bytes
+
+    def read_at(self, offset: int, n_bytes: int) -> bytes:
+        end = min(offset + n_bytes, self.size_bytes)
+        if self._kept_from or end > _HEAD_BYTES:
+            return self._read_remote(offset, n_bytes)
+        while len(self._kept) < end:
+            self._kept += next(self._rest)
+        return bytes(self._kept[offset:end])
+
+    def read_into(self, room: memoryview, offset: int) -> None:
+        if offset < self._kept_from:
+            room[:] = self._read_remote(offset, len(room))
+            return
+        while True:
+            passed = min(offset - self._kept_from, len(self._kept))
+            del self._kept[:passed]
+            self._kept_from += passed
+            if len(self._kept) >= len(room):
+                break
+            self._kept += next(self._rest)
+        room[:] = memoryview(self._kept)[: len(room)]
+
+    def descriptor(self) -> int:
+        if self._file is None:
+            assert not self._kept_from, "its start has been read and dropped"
+            try:
+                self._spool.mkdir(parents=True, exist_ok=True)
+                if (free_bytes := shutil.disk_usage(self._spool).free) < self.size_bytes:
+                    raise UnavailableError(
+                        f"The spool folder {self._spool} is full: a file of {self.size_bytes / 1e6:,.0f} MB does not "
+                        f"fit in the {free_bytes / 1e6:,.0f} MB that are free."
+                    )
+                # It has no name, so its space is freed however the process ends.
+                self._file = tempfile.TemporaryFile(dir=self._spool, buffering=0)  # noqa: SIM115
+                with open(self._file.fileno(), "wb", closefd=False) as writer:
+                    writer.writelines(chain([self._kept], self._rest))
+            except OSError as error:
+                raise UnavailableError(
+                    f"The spool folder {self._spool} is full or cannot be written ({error.strerror})."
+                ) from error
+        return self._file.fileno()
+
+    def _take(self) -> Iterator[bytes]:
+        while (piece := self._queue.get()) is not None:
+            if isinstance(piece, BaseException):
+                raise piece
+            yield piece
+
+    def _receive(self, pieces: Generator[bytes]) -> None:
+        try:
+            with closing(pieces):
+                for piece in pieces:
+                    if self._abandoned:
+                        return
+                    self._queue.put(piece)
+                    self._n_arrived += len(piece)
+            self._queue.put(None)
+        except BaseException as error:
+            self._queue.put(error)

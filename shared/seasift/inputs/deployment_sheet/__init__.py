@@ -1,0 +1,1 @@
+"""A spreadsheet with a row for each deployment."""

@@ -1,0 +1,1 @@
+"""Making and measuring models: simulating, evaluating, and fitting new heads."""

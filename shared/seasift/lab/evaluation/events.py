@@ -1,0 +1,71 @@
+"""Labelled sounds against detections, by Nur Korkmaz et al.'s rule: an overlap of 5% of the sound is a match."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from seasift.core.spans import Spans, Times
+from seasift.inputs.labels.frames import LabelledFrame, samples_of
+from seasift.inputs.labels.marks import ABSENT, PRESENT, Extent
+from seasift.lab.evaluation.metrics import Estimate, estimate, resamples
+from seasift.lab.evaluation.scoring import Heard
+
+LEAST_OVERLAP = 0.05
+
+
+class EventFigures(BaseModel):
+    name: str
+    sounds: int
+    found: int
+    true_detections: int
+    false_detections: int = Field(
+        description="Those that match no sound, and reach into a frame that is known to hold none."
+    )
+    recall: Estimate | None
+    precision: Estimate | None
+
+
+def event_figures(
+    heard: Heard, frames: Sequence[LabelledFrame], name: str, sources: NDArray[np.int64]
+) -> EventFigures | None:
+    """None unless the labels mark single sounds of this class. `sources` numbers each frame's source."""
+    card = heard.model.card
+    column, table = card.class_names.index(name), np.zeros((sources.max() + 1, 4))
+    for (recording, source), group in groupby(enumerate(frames), lambda pair: (pair[1].recording, sources[pair[0]])):
+        own = [(frame, heard.scores[index][:, column], *heard.bounds[index]) for index, frame in group]
+        hits = [scores >= np.float32(card.classes[column].threshold) for _, scores, _, _ in own]
+        detections = _union([(s[hit], e[hit]) for (_, _, s, e), hit in zip(own, hits, strict=True)])
+        scored = _union([(s[~np.isnan(scores)], e[~np.isnan(scores)]) for _, scores, s, e in own])
+        judged = _union([(s, e) for frame, _, s, e in own if frame.says.get(name) == ABSENT])
+        marks = [mark for mark in recording.marks if mark.extent == Extent.SOUND and mark.verdicts.get(name) == PRESENT]
+        matched = np.zeros(len(detections.starts), bool)
+        n_sounds = n_found = 0
+        for first, last in {samples_of(mark, recording.rate_hz) for mark in marks}:
+            needed = LEAST_OVERLAP * (last - first)
+            if np.diff(scored.covered_before(np.array([first, last])))[0] >= needed:
+                matches = np.minimum(last, detections.ends) - np.maximum(first, detections.starts) >= needed
+                matched |= matches
+                n_sounds, n_found = n_sounds + 1, n_found + bool(matches.any())
+        lengths = judged.covered_before(detections.ends) - judged.covered_before(detections.starts)
+        table[source] += n_sounds, n_found, matched.sum(), (~matched & (lengths > 0)).sum()
+    if not table[:, 0].any():
+        return None
+    sounds, found, true, false = np.vstack([each @ table for each in resamples(np.arange(len(table)))]).T
+    with np.errstate(invalid="ignore"):
+        return EventFigures(
+            name=name,
+            sounds=sounds[0],
+            found=found[0],
+            true_detections=true[0],
+            false_detections=false[0],
+            recall=estimate(found / sounds, int(np.count_nonzero(table[:, 0]))),
+            precision=estimate(true / (true + false), int(np.count_nonzero(table[:, 2:].sum(axis=1)))),
+        )
+
+
+def _union(pairs: list[tuple[Times, Times]]) -> Spans:
+    starts, ends = (np.concatenate([np.empty(0, np.int64), *(pair[side] for pair in pairs)]) for side in (0, 1))
+    return Spans.union_of(starts, ends)

@@ -1,0 +1,68 @@
+"""One pass over the labelled frames: every model's scores, what they cost, and each frame's SNR."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seasift.acoustics.models.framing import Framing, mirror_out
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.models.scoring import score_segment
+from seasift.inputs.labels.frames import LabelledFrame, with_audio
+from seasift.inputs.labels.marks import ABSENT, PRESENT
+from seasift.lab.evaluation.snr import band_power, snr_db
+
+
+@dataclass
+class Heard:
+    """What one model made of the frames."""
+
+    model: Model
+    # For each labelled frame, the scores of each of the model's own frames within it, and their first and last samples.
+    scores: list[NDArray[np.float32]] = field(default_factory=list)
+    bounds: list[tuple[NDArray[np.int64], NDArray[np.int64]]] = field(default_factory=list)
+    processor_s: float = 0
+
+    def listen(self, frame: LabelledFrame, audio: NDArray[np.float32]) -> None:
+        """It hears the labelled audio and no more: what is shorter than its frame is mirrored out."""
+        rate_hz, n_samples = frame.recording.rate_hz, len(audio)
+        framing = Framing.of(self.model.card, rate_hz)
+        size, hop = framing.frame_samples, framing.hop_samples
+        # A last frame is added where the hops would leave the end of the labelled audio unheard.
+        whole = mirror_out(audio, size + max(0, -(-(n_samples - size) // hop)) * hop)
+        began_s = time.thread_time()
+        self.scores.append(score_segment(self.model.with_gain(frame.recording.gain_db), [whole], rate_hz).scores)
+        self.processor_s += time.thread_time() - began_s
+        starts, ends = framing.bounds(len(whole))
+        self.bounds.append((frame.start + starts, frame.start + np.minimum(ends, n_samples)))
+
+    def top_scores(self) -> NDArray[np.float32]:
+        """(n_frames, n_classes)"""
+        return np.array([np.fmax.reduce(each) for each in self.scores])
+
+
+def listen(
+    models: Sequence[Model], frames: Sequence[LabelledFrame], advance: Callable[[int], None]
+) -> tuple[list[Heard], list[dict[str, float]]]:
+    """Also gives, for each frame, the measured SNR of each class that is present in it."""
+    heard, snrs_db = [Heard(model) for model in models], []
+    for recording, group in groupby(with_audio(frames), lambda pair: pair[0].recording):
+        levels = []
+        for frame, audio in group:
+            for each in heard:
+                each.listen(frame, audio)
+            power = band_power(np.nan_to_num(audio, posinf=0, neginf=0), recording.rate_hz)
+            levels.append((frame.says, power.max(axis=0), np.median(power, axis=0)))
+            advance(1)
+        quiet = {}
+        for name in {name for says, _, _ in levels for name in says}:
+            medians = [median for says, _, median in levels if says.get(name) == ABSENT]
+            quiet[name] = [np.median(medians, axis=0)] if medians else []
+        snrs_db += [
+            {name: snr_db(name, peak, median, quiet[name]) for name, verdict in says.items() if verdict == PRESENT}
+            for says, peak, median in levels
+        ]
+    return heard, snrs_db

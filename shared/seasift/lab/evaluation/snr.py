@@ -1,0 +1,38 @@
+"""How far the sound of a labelled frame stands over its recording's background, for labels that do not say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seasift.acoustics.frontends.filterbank import Floats
+from seasift.acoustics.frontends.pictures import density_db
+
+STEP_S = 0.1
+_EDGES_HZ = 10 ** ((np.arange(20, 48) - 0.5) / 10)  # third octaves, 100 Hz to 40 kHz
+_CENTRES_HZ = np.sqrt(_EDGES_HZ[1:] * _EDGES_HZ[:-1])
+_BANDS_HZ = {"tonal": (1900, 22_000), "clicks": (7000, 48_000), "vessel": (90, 3200)}
+_OTHER_BAND_HZ = (900, 48_000)
+_STEADY = {"vessel"}  # it fills its frame, which therefore shows nothing of the background
+
+
+def band_power(audio: Floats, rate_hz: int) -> Floats:
+    """(n_steps, n_bands); NaN in bands that the rate cannot hold."""
+    size = min(round(STEP_S * rate_hz), len(audio))
+    if size < 4:
+        return np.full((1, len(_CENTRES_HZ)), np.nan, np.float32)
+    level_db = density_db(audio, rate_hz, window="hann", size=size, hop=size // 2, bins=range(size // 2 + 1))
+    frequencies_hz = np.arange(size // 2 + 1)[:, None] * rate_hz / size
+    inside = (frequencies_hz >= _EDGES_HZ[:-1]) & (frequencies_hz < _EDGES_HZ[1:])
+    power = 10 ** (level_db / 10) @ inside.astype(np.float32)
+    return np.where(inside.any(axis=0) & (rate_hz / 2 >= _EDGES_HZ[1:]), power, np.float32(np.nan))
+
+
+def snr_db(name: str, peak: Floats, median: Floats, quiet_medians: Sequence[Floats]) -> float:
+    """In the class's best band. The background is that of the frames without the class, or else the frame's own."""
+    if name in _STEADY and not quiet_medians:
+        return np.nan
+    low_hz, high_hz = _BANDS_HZ.get(name, _OTHER_BAND_HZ)
+    background = np.median(quiet_medians, axis=0) if quiet_medians else median
+    ratios = ((median if name in _STEADY else peak) / background)[(low_hz < _CENTRES_HZ) & (high_hz > _CENTRES_HZ)]
+    ratios = ratios[np.isfinite(ratios)]
+    return float(10 * np.log10(max(ratios.max() - 1, 0.1))) if len(ratios) else np.nan

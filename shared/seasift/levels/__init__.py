@@ -1,1 +1,0 @@
-"""Sound levels: third-octave bands measured in the job, and their statistics over any period."""

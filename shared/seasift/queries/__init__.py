@@ -1,0 +1,1 @@
+"""What answers questions. `answers.py` lists them all."""

@@ -1,0 +1,113 @@
+"""Every table that can be asked for. The API's routes, the commands and the exports are all made from this list."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy.orm import Session
+
+from seasift.queries.detections import DetectionQuery, DetectionView, detection_fields, list_detections
+from seasift.queries.frames import FrameQuery, FrameView, list_frames
+from seasift.queries.levels.statistics import LevelQuery, LevelView, list_levels
+from seasift.queries.presence.bins import PresenceQuery, PresenceView, list_presence, presence_fields
+from seasift.queries.presence.encounters import EncounterQuery, EncounterView, list_encounters
+from seasift.queries.presence.hourly import HourlyQuery, HourView, list_hourly
+from seasift.queries.presence.patterns import PatternQuery, PatternView, list_patterns
+from seasift.queries.presence.rates import RateQuery, RateView, list_rates
+from seasift.queries.recordings import RecordingQuery, RecordingView, list_recordings, recording_fields
+from seasift.queries.reviews.accuracy import AccuracyQuery, AccuracyView, list_accuracy
+from seasift.queries.reviews.listing import ReviewQuery, ReviewView, list_reviews
+from seasift.queries.scope import Filters
+from seasift.store.paging import Fields, Page
+
+
+@dataclass(frozen=True)
+class Answer:
+    summary: str
+    query: type[Filters]
+    view: type[BaseModel]
+    read: Callable[[Session, Any], Page[Any]]
+    brief: str  # the columns that fit a terminal, as shell patterns
+    # The same page without a view for each item, which takes half the time.
+    read_fields: Callable[[Session, Any], Page[Fields]] | None = None
+
+
+ANSWERS = {
+    "detections": Answer(
+        "Runs of consecutive frames at or over their class's threshold, in order of time.",
+        DetectionQuery,
+        DetectionView,
+        list_detections,
+        "site class start duration_s score review file offset_s",
+        detection_fields,
+    ),
+    "recordings": Answer(
+        "Every file with its effort and summary, or with the reason why it failed or was skipped.",
+        RecordingQuery,
+        RecordingView,
+        list_recordings,
+        "file start state effort_s *_detected_s flags problem",
+        recording_fields,
+    ),
+    "frames": Answer(
+        "Every frame's scores, file by file.", FrameQuery, FrameView, list_frames, "file start score_* detected"
+    ),
+    "presence": Answer(
+        "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
+        PresenceQuery,
+        PresenceView,
+        list_presence,
+        "site class local_start status effort_s detected_s evidence dpm masked detectability review validation",
+        presence_fields,
+    ),
+    "rates": Answer(
+        "The share of the hours, or days, with effort that were positive; with and without the masked ones.",
+        RateQuery,
+        RateView,
+        list_rates,
+        "site class bin bins positive_bins rate masked_bins unmasked_rate detectability corrected_rate validation",
+    ),
+    "encounters": Answer(
+        "Detections joined across files, up to a chosen gap.",
+        EncounterQuery,
+        EncounterView,
+        list_encounters,
+        "site class start end detected_s evidence detections top_score validation",
+    ),
+    "patterns": Answer(
+        "Presence by hour of day, light or month, each divided by its effort.",
+        PatternQuery,
+        PatternView,
+        list_patterns,
+        "site class group effort_s share dpm dpm_rate minutes positive_minutes rate detectability validation",
+    ),
+    "hourly": Answer(
+        "Every class, the deployment and the noise levels side by side for each hour, ready for a statistical model.",
+        HourlyQuery,
+        HourView,
+        list_hourly,
+        "site local_start light deployment *_status level_db* validation",
+    ),
+    "levels": Answer(
+        "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",
+        LevelQuery,
+        LevelView,
+        list_levels,
+        "site deployment start statistic broadband_db unit low_hz high_hz band_63 band_125 band_2000",
+    ),
+    "reviews": Answer(
+        "Every review: who gave which answer for which samples. Its export is a table of labels for `seasift train`.",
+        ReviewQuery,
+        ReviewView,
+        list_reviews,
+        "site class start answer verdict reviewer queue file offset_s",
+    ),
+    "accuracy": Answer(
+        "Precision and recall from the reviewed random sample, a threshold for a wanted precision, and agreement.",
+        AccuracyQuery,
+        AccuracyView,
+        list_accuracy,
+        "site class threshold reviewed precision_[vlh]* recall_[vlh]* wanted_* agreement kappa validation",
+    ),
+}

@@ -1,0 +1,234 @@
+"""Pages of detections, in order of time."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+from sqlalchemy import (
+    ColumnElement,
+    Float,
+    Integer,
+    Row,
+    Select,
+    Text,
+    bindparam,
+    exists,
+    func,
+    select,
+    true,
+    tuple_,
+)
+from sqlalchemy.orm import Session, aliased
+from sqlalchemy.sql.util import ClauseAdapter
+
+from seasift.core.fields import Instant, Name
+from seasift.queries.listing import ListQuery, Shape, page_parameters
+from seasift.queries.notes import no_effort
+from seasift.queries.scope import ClassFilters, Scope, origin_of, resolve
+from seasift.schemas.deployments import Channel
+from seasift.store.catalogue import card_of
+from seasift.store.database import among, given
+from seasift.store.paging import COUNT, Fields, Page, RowId, as_views, earliest, next_cursor, streams_of
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Analysis, Confirmation, Detection, Recording
+
+_CURSOR = TypeAdapter(tuple[Instant, RowId, Annotated[int, Field(ge=0, lt=2**63)], Name])
+_LEAST_FLOAT4 = 1e-45
+_RARE_ROWS = 20_000  # few enough to sort
+_ORDER = (Detection.start, Detection.analysis_id, Detection.first_sample, Detection.class_name)
+_INDEXED = (*_ORDER, Detection.end, Detection.score, Detection.threshold, Detection.job_id)
+_FILES = select(Analysis.id, Analysis.recording_id, Recording.file, Recording.rate_hz).join(Recording)
+_FILES = _FILES.where(among(Analysis.id))
+_STREAMS = streams_of(job_id=Integer, name=Text, frame_s=Float)
+# Only what both indexes hold, so that the table itself is never read.
+_STREAM = select(*_INDEXED).where(Detection.job_id == _STREAMS.c.job_id, Detection.class_name == _STREAMS.c.name)
+_SCORES_ENOUGH = Detection.score >= func.float4(bindparam("min_score", type_=Float))
+
+
+def _as_stored(score: float) -> float:
+    """Postgres refuses to round a number down to a float4 of zero."""
+    return score if score >= _LEAST_FLOAT4 else 0.0
+
+
+class DetectionQuery(ClassFilters, ListQuery):
+    min_score: Annotated[float, Field(ge=0, le=1), AfterValidator(_as_stored)] | None = Field(
+        None, description="It cannot reach below the threshold."
+    )
+
+
+class DetectionView(BaseModel):
+    model_config = ConfigDict(
+        validate_by_name=True,
+        serialize_by_alias=True,
+        json_schema_extra={
+            "examples": [
+                {
+                    "id": "5be0c2a71d904f3a9c41",
+                    "site": "Tolsta",
+                    "class": "clicks",
+                    "start": "2019-03-01T04:02:09Z",
+                    "end": "2019-03-01T04:02:18Z",
+                    "score": 0.9812,
+                    "file": "67416073.190301040000.wav",
+                    "offset_s": 129.0,
+                    "duration_s": 9.0,
+                    "channel": 1,
+                    "recording": 5,
+                    "deployment": 1,
+                    "model": "3f9c1b7a52de",
+                    "threshold": 0.6,
+                    "review": "unreviewed",
+                }
+            ]
+        },
+    )
+
+    id: str = Field(description="Made from the deployment, file, channel, model, class and first sample.")
+    site: str
+    class_name: str = Field(alias="class")
+    start: datetime
+    end: datetime
+    score: float = Field(description="Of its best frame.")
+    file: str
+    offset_s: float = Field(description="Where it starts in the file's audio.")
+    duration_s: float
+    channel: Channel
+    recording: int
+    deployment: int
+    model: str
+    threshold: float
+    review: Literal["confirmed", "unreviewed"] = Field(description="Confirmed if a reviewer heard the class in it.")
+
+
+def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:
+    return as_views(detection_fields(session, query), DetectionView)
+
+
+def detection_fields(session: Session, query: DetectionQuery) -> Page[Fields]:
+    scope = resolve(session, query)
+    rows = _read_page(session, scope, query) if scope.classes else []
+    jobs = list(scope.jobs.values())
+    items = [fields for _, fields in _described(session, rows[: query.limit], scope)]
+    sites = {job.deployment_id: job.deployment.site for job in jobs}
+    heard = {(sites[item["deployment"]], item["class"]) for item in items}
+    notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=heard)
+    thresholds = [applied_thresholds_of(job)[name] for job in jobs for name in scope.classes_of(job)]
+    if query.min_score is not None and any(query.min_score < threshold for threshold in thresholds):
+        notes = [*notes, "min_score is below a threshold. To see weaker frames, lower the deployment's threshold."]
+    return Page(
+        items=items,
+        next=next_cursor(rows, query.limit, lambda row: (row.start, row.analysis_id, row.first_sample, row.class_name)),
+        notes=notes,
+    )
+
+
+def overlaps_period(job_id: Any, class_name: Any, frame_s: Any, start: Any, end: Any) -> list[ColumnElement[bool]]:
+    """Conditions that keep one job's and class's detections in the period, and that the index can serve."""
+    conditions = [Detection.job_id == job_id, Detection.class_name == class_name]
+    if start is not None:
+        other = aliased(Detection)
+        most_frames = select(func.max(other.n_frames)).where(other.job_id == job_id, other.class_name == class_name)
+        longest = (most_frames.correlate_except(other).scalar_subquery() + 1) * frame_s * timedelta(seconds=1)
+        conditions += [Detection.start >= start - longest, Detection.end > start]
+    if end is not None:
+        conditions.append(Detection.start < end)
+    return conditions
+
+
+def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Take one page from the index of each job and class, then the earliest of all those."""
+    streams = [
+        (job.id, name, max(card.frame_s, card.hop_s))
+        for job in scope.jobs.values()
+        for card in [card_of(job.model)]
+        for name in scope.classes_of(job)
+    ]
+    shape, parameters = page_parameters(session, scope, query, streams, own_filter="min_score", cursor=_CURSOR)
+    connection = session.connection()
+    rare = query.min_score is not None and connection.scalars(_count_passing(), parameters).one() < _RARE_ROWS
+    return connection.execute(_page(shape, rare=rare), parameters).all()
+
+
+@cache
+def _page(shape: Shape, *, rare: bool) -> Select[*tuple[Any, ...]]:
+    asked, many = shape
+    keys, stream = [each.key for each in _ORDER], _STREAM.where(_SCORES_ENOUGH) if "min_score" in asked else _STREAM
+    period = (given(name, Detection.start) if name in asked else None for name in ("start", "end"))
+    wanted = overlaps_period(_STREAMS.c.job_id, _STREAMS.c.name, _STREAMS.c.frame_s, *period)
+    if "ids" in asked:
+        wanted.append(Detection.analysis_id.in_(select(Analysis.id).where(among(Analysis.recording_id))))
+    if "after_0" in asked:
+        after = [given(f"after_{index}", each) for index, each in enumerate(_ORDER)]
+        wanted += [tuple_(*_ORDER[:3]) >= tuple_(*after[:3]), tuple_(*_ORDER) > tuple_(*after)]
+    if rare:
+        # The offset keeps Postgres from reading them by time, which would pass over all the others.
+        few = stream.offset(0).lateral()
+        kept = select(few).select_from(_STREAMS).join(few, true()).where(*map(ClauseAdapter(few).traverse, wanted))
+        page = kept.order_by(*few.c[*keys]).limit(COUNT).subquery()
+    else:
+        page = earliest(_STREAMS, stream.where(*wanted), _ORDER, many=many).subquery()
+    return select(page, _confirmed(page.c)).order_by(*page.c[*keys])
+
+
+@cache
+def _count_passing() -> Select[int]:
+    passed = _STREAM.where(_SCORES_ENOUGH).with_only_columns(Detection.score).order_by(Detection.score).lateral()
+    some = select(passed).select_from(_STREAMS).join(passed, true()).limit(_RARE_ROWS).subquery()
+    return select(func.count()).select_from(some)
+
+
+def detections_in(
+    session: Session, scope: Scope, query: DetectionQuery, analysis_ids: list[int]
+) -> dict[int, list[DetectionView]]:
+    """For each of some files that has any, those that the query keeps."""
+    rows = session.execute(
+        select(*_INDEXED, _confirmed(Detection))
+        .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _SCORES_ENOUGH)
+        .where(Detection.end > (query.start or Detection.start), Detection.start < (query.end or Detection.end))
+        .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name),
+        {"min_score": query.min_score or 0},
+    ).all()
+    found = defaultdict(list)
+    for analysis_id, fields in _described(session, rows, scope):
+        found[analysis_id].append(DetectionView.model_validate(fields))
+    return dict(found)
+
+
+def _confirmed(detection: Any) -> ColumnElement[bool]:
+    same = Confirmation.analysis_id == detection.analysis_id, Confirmation.class_name == detection.class_name
+    return (
+        exists().where(*same, Confirmation.start < detection.end, Confirmation.end > detection.start).label("confirmed")
+    )
+
+
+def _described(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> Iterator[tuple[int, Fields]]:
+    """Each with its analysis. What is the same for a whole job or file is looked up once."""
+    of_jobs = {job.id: (*origin_of(job), job.channel, job.model.sha256) for job in scope.jobs.values()}
+    files = session.connection().execute(_FILES, {"ids": {row[1] for row in rows}}).all()
+    of_files = {analysis_id: rest for analysis_id, *rest in files}
+    for start, analysis_id, first_sample, name, end, score, threshold, job_id, confirmed in rows:
+        site, deployment, label, model, channel, sha256 = of_jobs[job_id]
+        recording_id, file, rate_hz = of_files[analysis_id]
+        identity = (deployment, file, channel, sha256, name, first_sample)
+        fields = {
+            "id": hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
+            "site": site,
+            "class": name,
+            "start": start,
+            "end": end,
+            "score": score,
+            "file": file,
+            "offset_s": round(first_sample / rate_hz, 6),
+            "duration_s": (end - start).total_seconds(),
+            "channel": label,
+            "recording": recording_id,
+            "deployment": deployment,
+            "model": model,
+            "threshold": threshold,
+            "review": "confirmed" if confirmed else "unreviewed",
+        }
+        yield analysis_id, fields

@@ -1,0 +1,215 @@
+"""A job's state, counts, speed and time left. They are worked out from the ledger, so they cannot drift."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cache, partial
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import case, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from seasift.core.errors import NotFoundError
+from seasift.schemas.deployments import Channel, channel_label
+from seasift.store.catalogue import model_id
+from seasift.store.database import among
+from seasift.store.paging import Page, PageQuery, page_by_id
+from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Scan
+
+# Recent enough to show a worker that has just joined.
+_SPEED_WINDOW = timedelta(minutes=2)
+_IDLE_AFTER = timedelta(seconds=15)
+_LISTED = select(func.count()).where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced)
+_STANDINGS = (
+    select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem)
+    .add_columns(case((Scan.id.is_not(None) & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
+    .add_columns(Job.posted_at > func.now() - _IDLE_AFTER)
+    .add_columns(exists().where(Analysis.job_id == Job.id, Analysis.finished_at >= Job.posted_at).correlate(Job))
+    .join_from(Job, Deployment)
+    .outerjoin(Scan)
+    .where(among(Job.id))
+)
+_COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(among(Analysis.job_id))
+_COUNTS = _COUNTS.group_by(Analysis.job_id, Analysis.state)
+
+
+class JobState(StrEnum):
+    SCANNING = "scanning"  # listing and dating files, or applying changed settings
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"  # refused as a whole, or not one file could be analysed
+    CANCELLED = "cancelled"
+
+
+class FileCounts(BaseModel):
+    total: int
+    done: int
+    failed: int
+    skipped: int
+    pending: int
+
+
+class JobView(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "id": 1,
+                    "state": "running",
+                    "site": "Tolsta",
+                    "deployment": 1,
+                    "source": "s3://compass/tolsta/2019-03/",
+                    "model": "3f9c1b7a52de",
+                    "channel": 1,
+                    "gain_db": 0.0,
+                    "files": {"total": 744, "done": 310, "failed": 1, "skipped": 0, "pending": 433},
+                    "analysed_since_posted": 310,
+                    "speed": 1200.0,
+                    "time_left_s": 433.0,
+                    "posted_at": "2026-01-05T09:30:00Z",
+                }
+            ]
+        }
+    )
+
+    id: int
+    state: JobState
+    site: str
+    deployment: int
+    source: str
+    model: str
+    channel: Channel
+    gain_db: float = Field(description="Added to what the model hears; 0 for one that does not depend on level.")
+    files: FileCounts
+    analysed_since_posted: int = Field(description="Files scored since the job was last posted or resumed.")
+    speed: float | None = Field(description="Seconds of audio a second, over all workers.")
+    time_left_s: float | None
+    waiting: str | None = Field(None, description="What is out of order. The job goes on when that is mended.")
+    problem: str | None = Field(None, description="Why the job failed.")
+    posted_at: datetime
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in {JobState.SCANNING, JobState.RUNNING}
+
+
+def get_job(session: Session, job_id: int) -> Job:
+    if job := session.get(Job, job_id):
+        return job
+    raise NotFoundError(f"There is no job {job_id}.")
+
+
+def list_jobs(session: Session, query: PageQuery) -> Page[JobView]:
+    return page_by_id(session, select(Job), Job.id, query, lambda job: describe_job(session, job))
+
+
+def describe_job(session: Session, job: Job) -> JobView:
+    return describe_jobs(session, [job])[0]
+
+
+def describe_jobs(session: Session, jobs: Sequence[Job]) -> list[JobView]:
+    """In a few statements for all that are not running, however many."""
+    ids = {"ids": [job.id for job in jobs]}
+    # Read before the counts: a scan that ends in between must not show as a job with nothing to do.
+    standings = {row.id: row for row in session.execute(_STANDINGS, ids)}
+    counts = {job.id: dict.fromkeys(FileState, 0) for job in jobs}
+    for job_id, state, count in session.execute(_COUNTS, ids):
+        counts[job_id][state] = count
+    has_workers = cache(partial(_has_workers, session))
+    return [_describe(session, job, standings.get(job.id), counts[job.id], has_workers) for job in jobs]
+
+
+def _describe(
+    session: Session, job: Job, standing: Any, counts: dict[FileState, int], has_workers: Callable[[], bool]
+) -> JobView:
+    if standing is None:
+        raise NotFoundError(f"There is no job {job.id}.")
+    _, scan, scan_waiting, refusal, n_listed, is_fresh, has_progress = standing
+    counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
+    files = FileCounts(total=sum(counts.values()), **counts)
+
+    problem = None
+    if job.hold:
+        state = JobState(job.hold.value)
+    elif scan:
+        state = JobState.SCANNING
+    elif refusal or not (files.pending or files.done):
+        state, problem = JobState.FAILED, refusal or _why_nothing_was_done(session, job)
+    else:
+        state = JobState.RUNNING if files.pending else JobState.DONE
+
+    waiting = None
+    if state in {JobState.SCANNING, JobState.RUNNING}:
+        waiting = scan_waiting if scan else job.waiting
+        if not (waiting or is_fresh or has_workers()):
+            waiting = f"No worker is running. Start `seasift worker`, or on a laptop `seasift jobs resume {job.id}`."
+    analysed, speed = _progress(session, job, running=state == JobState.RUNNING) if has_progress else (0, None)
+    time_left_s = 0.0 if state == JobState.DONE else None
+    if state == JobState.RUNNING and speed and not waiting:
+        time_left_s = round(_pending_audio_s(session, job, files) / speed, 1)
+    return JobView(
+        id=job.id,
+        state=state,
+        site=job.deployment.site.name,
+        deployment=job.deployment_id,
+        source=job.deployment.source,
+        model=model_id(job.model),
+        channel=channel_label(job.channel),
+        gain_db=job.gain_db,
+        files=files,
+        analysed_since_posted=analysed,
+        speed=speed and round(speed, 1),
+        time_left_s=time_left_s,
+        waiting=waiting,
+        problem=problem,
+        posted_at=job.posted_at,
+    )
+
+
+def _has_workers(session: Session) -> bool:
+    lately, served = func.now() - _IDLE_AFTER, aliased(Analysis)
+    last_turn = select(func.max(served.claimed_at)).where(served.job_id == Job.id).scalar_subquery()
+    signs_of_life = (
+        exists().where(Scan.lease_until > lately),
+        exists().where(Job.id > 0, last_turn > lately),
+        exists().where(Analysis.state == FileState.PENDING, Analysis.lease_until > func.now()),
+    )
+    return any(session.scalar(select(sign)) for sign in signs_of_life)
+
+
+def _why_nothing_was_done(session: Session, job: Job) -> str:
+    commonest = session.execute(
+        select(Analysis.problem, func.count(), func.min(Recording.file))
+        .join(Recording)
+        .where(Analysis.job_id == job.id)
+        .group_by(Analysis.problem)
+        .order_by(func.count().desc(), Analysis.problem)
+        .limit(1)
+    ).first()
+    if commonest is None:
+        return "No file could be analysed."
+    reason, count, file = commonest
+    return f"No file could be analysed. {file}{f' and {count - 1} more' if count > 1 else ''}: {reason}"
+
+
+def _progress(session: Session, job: Job, *, running: bool) -> tuple[int, float | None]:
+    """Files scored since the job was posted, and seconds of audio a second."""
+    recent = Analysis.finished_at >= (func.now() - _SPEED_WINDOW if running else job.posted_at)
+    count, audio_s, began, ended = session.execute(
+        select(
+            func.count(),
+            func.sum(Analysis.duration_s).filter(recent),
+            func.min(Analysis.claimed_at).filter(recent),
+            func.max(Analysis.finished_at),
+        ).where(Analysis.job_id == job.id, Analysis.state == FileState.DONE, Analysis.finished_at >= job.posted_at)
+    ).one()
+    return count, audio_s / (ended - began).total_seconds() if audio_s and began and ended else None
+
+
+def _pending_audio_s(session: Session, job: Job, files: FileCounts) -> float:
+    # A mean, since a FLAC may not state its length.
+    pending = select(func.avg(Recording.duration_s)).join(Analysis).filter_by(job_id=job.id, state=FileState.PENDING)
+    mean_s = session.scalar(pending) or session.scalar(select(func.avg(Analysis.duration_s)).filter_by(job_id=job.id))
+    return float(mean_s or 0) * files.pending

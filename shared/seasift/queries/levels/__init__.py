@@ -1,0 +1,1 @@
+"""Stored sound levels, and their statistics over any period."""

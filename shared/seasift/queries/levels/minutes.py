@@ -1,0 +1,119 @@
+"""Read a site's stored levels as timed, calibrated minutes."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Row
+from sqlalchemy.orm import Session
+
+from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
+from seasift.acoustics.levels.units import UnitName, unit_of
+from seasift.core.spans import MINUTE_US, Times, from_us
+from seasift.derive.timed_windows import Stretches
+from seasift.queries.periods import files_near
+from seasift.queries.series import SiteScope
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.facts import select_segments, unpack
+from seasift.store.registry import applied_settings_of
+from seasift.store.tables import Analysis, FileState, FrameScores, SoundLevels
+
+DAYS_AT_ONCE = 30  # a day of minutes takes a few megabytes to read
+
+
+class Pool(NamedTuple):
+    """Levels that may be averaged together: all calibrated ones, or the dBFS of one deployment."""
+
+    unit: UnitName
+    deployment: int | None
+
+
+class Minutes(NamedTuple):
+    """The minutes of the files, each from its file's own start, in order of their middles."""
+
+    starts: Times
+    ends: Times
+    deployments: NDArray[np.int64]
+    measured_s: NDArray[np.float64]
+    power: NDArray[np.float64]  # (minutes, bands); NaN for a band that the file's rate cannot hold
+
+    @property
+    def middles(self) -> Times:
+        return (self.starts + self.ends) // 2
+
+    def take(self, which: Any) -> "Minutes":
+        return Minutes._make(column[which] for column in self)
+
+
+def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) -> dict[Pool, Minutes]:
+    """Those whose middles lie in the period, and in the site's."""
+    start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
+    parts: dict[Pool, list[Minutes]] = {}
+    # A minute more on each side, for the neighbours that may overlap the outermost.
+    near_us = start_us - MINUTE_US, end_us + MINUTE_US
+    for job in site.jobs_in(*near_us):
+        settings = applied_settings_of(job.deployment)
+        unit = unit_of(settings)
+        segments = session.execute(
+            select_segments()
+            .add_columns(SoundLevels.power)
+            .join(SoundLevels, (SoundLevels.analysis_id == Analysis.id) & (SoundLevels.segment == FrameScores.segment))
+            .where(Analysis.job_id == job.id, Analysis.state == FileState.DONE)
+            .where(*files_near(job.deployment, *map(from_us, near_us)), Analysis.audio_end > from_us(near_us[0]))
+        )
+        pool = Pool(unit.name, None if settings.calibration else job.deployment_id)
+        for segment in segments:
+            parts.setdefault(pool, []).append(_minutes_of(segment, job.deployment_id, settings))
+    pools = {pool: _counted_once(parts[pool]) for pool in in_order(parts)}
+    return {pool: each.take((each.middles >= start_us) & (each.middles < end_us)) for pool, each in pools.items()}
+
+
+def in_order(pools: Iterable[Pool]) -> list[Pool]:
+    """The same whichever days are read, since a cursor counts the rows that share a time."""
+    return sorted(pools, key=lambda pool: pool.deployment or 0)
+
+
+def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettings) -> Minutes:
+    rate_hz = segment.rate_hz
+    table = unpack(segment.power, 1 + count_bands(rate_hz)).astype(np.float64)
+    edges_s = piece_edges_s(segment.n_samples / rate_hz, opens_file=segment.first_sample == 0)
+    edges = np.rint(edges_s * rate_hz).astype(np.int64)
+    pieces = Stretches(
+        (edges[:-1], edges[1:]),
+        first_sample=segment.first_sample,
+        offset_s=segment.offset_s,
+        file_start=segment.start,
+        rate_hz=rate_hz,
+        settings=settings,
+    )
+    kept = np.flatnonzero(pieces.counted & (table[:, 0] > 0))
+    # The pieces of a file's first minute become that minute again.
+    _, firsts, counts = np.unique(edges_s[kept] // MINUTE_S, return_index=True, return_counts=True)
+    measured_s = np.add.reduceat(table[kept, 0], firsts)
+    power = np.add.reduceat(table[kept, 1:] * table[kept, :1], firsts) / measured_s[:, None]
+    times_us = pieces.times_us(edges)
+    return Minutes(
+        starts=times_us[kept[firsts]],
+        ends=times_us[kept[firsts + counts - 1] + 1],
+        deployments=np.full(len(firsts), deployment_id),
+        measured_s=measured_s,
+        power=power * 10 ** (unit_of(settings).offset_db / 10),
+    )
+
+
+def _counted_once(parts: list[Minutes]) -> Minutes:
+    """Where files overlap, they share each second equally, so it counts once and none is dropped."""
+    n_bands = max(part.power.shape[1] for part in parts)
+    power, first = np.full((sum(len(part.power) for part in parts), n_bands), np.nan), 0
+    for part in parts:
+        power[first : first + len(part.power), : part.power.shape[1]] = part.power
+        first += len(part.power)
+    starts, ends, deployments, measured_s = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
+    marks = np.unique(np.concatenate([starts, ends]))
+    listening = np.searchsorted(np.sort(starts), marks, "right") - np.searchsorted(np.sort(ends), marks, "right")
+    shared_us = np.append(0, np.cumsum(np.diff(marks) / np.maximum(listening[:-1], 1)))
+    share = (shared_us[np.searchsorted(marks, ends)] - shared_us[np.searchsorted(marks, starts)]) / (ends - starts)
+    minutes = Minutes(starts, ends, deployments, measured_s * share, power)
+    return minutes.take(np.lexsort((deployments, starts, minutes.middles)))

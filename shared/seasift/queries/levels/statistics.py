@@ -1,0 +1,218 @@
+"""Levels for each minute, and their power means, medians and percentiles for any period."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from heapq import merge
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, BeforeValidator, Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
+from seasift.acoustics.levels.summary import LongSummary, summarise
+from seasift.acoustics.levels.units import UnitName
+from seasift.core.calendar import BIN_CHOICES, Bin, Days, bin_of, chunks
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Input, split_at_commas
+from seasift.core.spans import HOUR_US, Times, from_us
+from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
+from seasift.queries.recorded import Period, in_steps, recorded_periods
+from seasift.queries.scope import Filters, OfSite, resolve
+from seasift.queries.series import SiteScope, page_of_series, sites_in
+from seasift.store.paging import Page, PageQuery
+from seasift.store.registry import applied_settings_of
+from seasift.store.tables import Analysis, FileState, Recording
+
+_UNCALIBRATED = (
+    "Levels in dBFS have no calibration: they can be compared only within their own deployment, and are never pooled."
+)
+
+
+def _statistic(name: str) -> str:
+    if not re.fullmatch(r"mean|median|p(100|\d\d?(\.\d)?)", name.lower(), re.ASCII):
+        raise ValueError("must be mean, median, or a percentile such as p5 or p95")
+    return name.lower()
+
+
+def _bin_or_all(name: object) -> Bin | Literal["all"]:
+    try:
+        return "all" if str(name).strip().lower() == "all" else Bin(str(name))
+    except ValueError:
+        raise ValueError(f"must be {BIN_CHOICES}; or all") from None
+
+
+class Limits(Input):
+    low_hz: float = Field(10, ge=9, le=288_000, description="Broadband begins with the band that holds this.")
+    high_hz: float | None = Field(
+        None,
+        ge=9,
+        le=288_000,
+        description="And ends with this one's. By default the highest that all the site's files hold.",
+    )
+
+
+class LevelQuery(Filters, Limits, PageQuery):
+    bin: Annotated[Bin | Literal["all"], BeforeValidator(_bin_or_all)] = Field(
+        Bin.HOUR, description=f"{BIN_CHOICES}; or all, for the whole period."
+    )
+    statistic: Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)] = Field(
+        ["mean"], min_length=1, max_length=20, description="mean (of power), median, or p5, p95, ... of the minutes."
+    )
+
+
+class LevelView(OfSite):
+    deployment: int | None = Field(description="Null where a site's calibrated deployments are taken together.")
+    start: datetime
+    end: datetime
+    measured_s: float
+    statistic: str = Field(examples=["mean"])
+    unit: UnitName
+    broadband_db: float | None = Field(description="The sum of the bands from low_hz to high_hz.", examples=[104.2])
+    low_hz: float = Field(examples=[8.9])
+    high_hz: float = Field(examples=[44668.4])
+    bands: dict[str, float | None] = Field(description="By nominal centre in Hz.", examples=[{"63": 88.1, "80": 89.4}])
+
+
+class Band(NamedTuple):
+    """A range of third-octave bands."""
+
+    first: int
+    end: int
+
+    @property
+    def low_hz(self) -> float:
+        return round(float(edges_hz(self.end)[self.first]), 1)
+
+    @property
+    def high_hz(self) -> float:
+        return round(float(edges_hz(self.end)[-1]), 1)
+
+    def power_in(self, minutes: Minutes) -> NDArray[np.float64]:
+        """(minutes, 1); NaN for those that do not hold all of it."""
+        power = minutes.power[:, self.first : self.end].sum(axis=1, keepdims=True)
+        return np.asarray(power if minutes.power.shape[1] >= self.end else power * np.nan)
+
+    def beside(self, minutes: Minutes) -> NDArray[np.float64]:
+        """Its power, and then that of each band."""
+        return np.hstack([self.power_in(minutes), minutes.power])
+
+
+def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
+    """One range for all of a site's rows, so that they can be compared."""
+    lowest_hz = session.scalar(
+        select(func.min(Recording.rate_hz))
+        .join(Analysis)
+        .where(Analysis.job_id.in_([job.id for job in site.jobs]), Analysis.state == FileState.DONE)
+        .where(Recording.sorts_at < from_us(site.end_us), Analysis.audio_end > from_us(site.start_us))
+    )
+    first = nearest_band(limits.low_hz)
+    end = nearest_band(limits.high_hz) + 1 if limits.high_hz else count_bands(lowest_hz or 576_000)
+    if end <= first:
+        raise InvalidInputError(f"low_hz must lie below high_hz, and below half the sample rate at {site.site.name}.")
+    return Band(first, end)
+
+
+def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
+    scope = resolve(session, query)
+    highest_hz = session.scalar(
+        select(func.max(Recording.rate_hz)).join(Analysis).where(Analysis.job_id.in_(scope.jobs))
+    )
+    names = labels(count_bands(highest_hz) if highest_hz else 0)
+
+    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:
+        band = broadband_of(session, site, query)
+        if query.bin in {"all", Bin.YEAR}:
+            stretches = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
+        else:
+            stretches = _binned(session, site, band, time_us, query)
+        for each in stretches:
+            for statistic in query.statistic:
+                broadband_db, *bands_db = each.summarise(statistic)
+                view = LevelView(
+                    site=site.site.name,
+                    deployment=each.pool.deployment,
+                    start=from_us(each.start_us),
+                    end=from_us(each.end_us),
+                    measured_s=round(each.measured_s, 3),
+                    statistic=statistic,
+                    unit=each.pool.unit,
+                    broadband_db=broadband_db,
+                    low_hz=band.low_hz,
+                    high_hz=band.high_hz,
+                    bands=dict.fromkeys(names) | dict(zip(names, bands_db, strict=False)),
+                )
+                yield int(each.sorts_at_us), view
+
+    uncalibrated = any(not applied_settings_of(job.deployment).calibration for job in scope.jobs.values())
+    notes = [*([_UNCALIBRATED] if uncalibrated else []), *scope.completeness]
+    return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
+
+
+class _Stretch(NamedTuple):
+    sorts_at_us: int
+    start_us: int
+    end_us: int
+    pool: Pool
+    measured_s: float
+    summarise: Callable[[str], list[float | None]]  # broadband first
+
+
+def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: LevelQuery) -> Iterator[_Stretch]:
+    kind = Bin(query.bin)
+
+    def stretches(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_Stretch]:
+        def summed(inside: Minutes) -> tuple[float, Callable[[str], list[float | None]]]:
+            return inside.measured_s.sum(), partial(summarise, band.beside(inside), inside.measured_s)
+
+        if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
+            for one in (minutes.take([index]) for index in range(len(minutes.ends))):
+                own = Pool(pool.unit, one.deployments[0])
+                yield _Stretch(one.middles[0], one.starts[0], one.ends[0], own, *summed(one))
+        else:
+            edges = days.edges(kind)
+            for index, inside in by_bin(minutes, edges):
+                yield _Stretch(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
+
+    periods_us = recorded_periods(session, site, from_time_us=time_us)
+    for days in chunks(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
+        pools = read_minutes(
+            session, site, max(days.start_us, time_us) if kind == Bin.MINUTE else days.start_us, days.end_us
+        )
+        yield from merge(*(stretches(*each, days) for each in pools.items()), key=lambda each: each.sorts_at_us)
+
+
+def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuery) -> Iterator[Period]:
+    if query.bin == "all":
+        yield site.start_us, site.end_us
+        return
+    for days in chunks(recorded_periods(session, site, from_time_us=time_us), Bin.YEAR, query.zone, 1):
+        yield from pairwise(days.edges(Bin.YEAR).tolist())
+
+
+def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Iterable[Period]) -> Iterator[_Stretch]:
+    """For bins whose minutes are too many to hold at once."""
+    recorded = recorded_periods(session, site)
+    for first_us, last_us in bins:
+        summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
+        inside = [(max(start_us, first_us), min(end_us, last_us)) for start_us, end_us in recorded]
+        for start_us, end_us in in_steps(inside, DAYS_AT_ONCE * 24 * HOUR_US):
+            for pool, minutes in read_minutes(session, site, start_us, end_us).items():
+                if len(minutes.ends):
+                    summaries[pool].add(band.beside(minutes), minutes.measured_s)
+        for pool in in_order(summaries):
+            summary = summaries[pool]
+            yield _Stretch(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise)
+
+
+def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:
+    """A minute belongs to the bin that holds its middle."""
+    indexes, firsts, counts = np.unique(bin_of(minutes.middles, edges), return_index=True, return_counts=True)
+    for index, first, count in zip(indexes.tolist(), firsts, counts, strict=True):
+        yield index, minutes.take(slice(first, first + count))

@@ -1,0 +1,38 @@
+"""What the lists of detections and recordings share: a query turned into the parameters of a prebuilt statement."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+from sqlalchemy.orm import Session
+
+from seasift.queries.scope import Filters, OneFile, Scope, recordings_named
+from seasift.store.paging import FEW_STREAMS, PageQuery, merging, read_cursor
+
+
+class ListQuery(Filters, OneFile, PageQuery):
+    pass
+
+
+class Shape(NamedTuple):
+    """All that a page's statement depends on, so that one is built for each shape and kept."""
+
+    asked: frozenset[str]  # the parameters that were given
+    many: bool
+
+
+def page_parameters(
+    session: Session,
+    scope: Scope,
+    query: ListQuery,
+    streams: Sequence[Sequence[Any]],
+    *,
+    own_filter: str,
+    cursor: TypeAdapter[Any],
+) -> tuple[Shape, dict[str, Any]]:
+    """The file becomes `ids`, of recordings, and the cursor `after_0`, `after_1` and so on."""
+    asked = query.model_dump(include={"start", "end", own_filter}, exclude_none=True)
+    if query.file:
+        asked["ids"] = recordings_named(session, query.file, scope)
+    asked |= {f"after_{index}": value for index, value in enumerate(read_cursor(query.cursor, cursor) or ())}
+    return Shape(frozenset(asked), len(streams) > FEW_STREAMS), asked | merging(streams, query.limit + 1)

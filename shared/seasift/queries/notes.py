@@ -1,0 +1,186 @@
+"""What an answer must own up to. An empty list must never pass for absence where nothing was heard."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy.dialects.postgresql import array
+from sqlalchemy.orm import Session
+
+from seasift.core.units import duration
+from seasift.queries.periods import earliest_start, files_starting, overlaps
+from seasift.schemas.lost_effort import REASONS
+from seasift.store.catalogue import card_of, model_id
+from seasift.store.database import among, given
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site, Summary
+
+
+def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
+    notes = [note for model in dict.fromkeys(job.model for job in jobs) for note in card_of(model).caveats]
+    if len(models := sorted({model_id(job.model) for job in jobs})) > 1:
+        notes.append(f"This answer spans different models: {', '.join(models)}.")
+    for name in classes:
+        thresholds = sorted({applied_thresholds_of(job)[name] for job in jobs if name in job.thresholds})
+        if len(thresholds) > 1:
+            notes.append(f"This answer spans different thresholds for {name}: {', '.join(map(str, thresholds))}.")
+        if without := [str(job.deployment_id) for job in jobs if name not in job.thresholds]:
+            notes.append(f"No effort for {name} in deployment {', '.join(without)}: its model lacks that class.")
+    return notes
+
+
+def _of_recordings(value: Any, *conditions: Any) -> Any:
+    return select(value).where(Recording.deployment_id == Job.deployment_id, *conditions)
+
+
+def _has(*states: FileState) -> Any:
+    return exists().where(Analysis.job_id == Job.id, Analysis.state.in_(states))
+
+
+_DATED = Recording.sorts_at == Recording.start  # and not the stand-in that sorts undated files last
+_COUNTED = exists().where(
+    Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Analysis.state == FileState.DONE
+)
+_SEAM_S = 2  # stamps are out by this much, so a deployment that carries straight on from another seems to overlap it
+_END = Recording.start + func.greatest(Recording.duration_s - _SEAM_S, 1e-6) * timedelta(seconds=1)
+_LOST_S = select(array([func.sum(Analysis.lost_s[cause.value].as_float()) for cause in REASONS])).where(
+    Analysis.job_id == Job.id, Analysis.state == FileState.DONE, Analysis.lost_s.is_not(None)
+)
+# Built once, since every answer begins with it.
+_STANDINGS = select(
+    Job.id,
+    exists().where(Scan.deployment_id == Job.deployment_id),
+    _has(FileState.PENDING),
+    _has(FileState.FAILED, FileState.SKIPPED),
+    exists().where(Recording.deployment_id == Job.deployment_id, Recording.missing, _COUNTED.correlate(Recording, Job)),
+    _LOST_S.scalar_subquery(),
+    _of_recordings(func.min(Recording.rate_hz)).scalar_subquery(),
+    _of_recordings(func.min(Recording.sorts_at), _DATED).scalar_subquery(),
+    _of_recordings(_END, _DATED).order_by(Recording.sorts_at.desc()).limit(1).scalar_subquery(),
+).where(among(Job.id))
+
+
+class Standing(NamedTuple):
+    job: Job
+    scanning: bool
+    pending: bool
+    unread: bool
+    missing: bool
+    lost_s: list[float | None]  # in the order of REASONS
+    lowest_rate_hz: int | None
+    first_start: datetime | None
+    last_end: datetime | None
+
+
+def standings_of(session: Session, jobs: list[Job]) -> list[Standing]:
+    rows: dict[int, Any] = {
+        job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})
+    }
+    return [Standing(job, *rows[job.id]) for job in jobs if job.id in rows]
+
+
+def low_rates(standings: list[Standing], classes: list[str]) -> list[str]:
+    return [
+        f"Deployment {own.job.deployment_id} has files sampled below {each.min_rate_hz} Hz: no effort for {each.name}."
+        for own in standings
+        for each in card_of(own.job.model).classes
+        if each.name in classes and own.lowest_rate_hz and own.lowest_rate_hz < each.min_rate_hz
+    ]
+
+
+def incompleteness(standings: list[Standing]) -> list[str]:
+    notes = []
+    for job, scanning, pending, unread, missing, lost_s, *_ in standings:
+        deployment = job.deployment
+        about = f"Deployment {deployment.id}"
+        if deployment.problem and not scanning:
+            notes.append(f"{about} is refused, and its results may be partial or out of date: {deployment.problem}")
+        elif 0 < deployment.applied_revision < deployment.revision:
+            notes.append(f"{about} still shows its earlier settings; the new ones are being applied.")
+        elif scanning or pending or job.hold:
+            notes.append(f"{about} is not fully analysed: job {job.id} is {job.hold or 'unfinished'}.")
+        if job.lacks_files and not job.takes_new_files:
+            notes.append(f"{about} has newer files that this model has not heard. Run it again with this model.")
+        if unread:
+            notes.append(f"{about} has files that failed or were skipped; its recordings say which.")
+        if missing:
+            notes.append(f"{about} still counts files that have left its source; forget_missing drops them.")
+        notes += [
+            f"{about}: {duration(seconds)} of its audio is no effort {reason}. The files are flagged {cause}."
+            for (cause, reason), seconds in zip(REASONS.items(), lost_s, strict=True)
+            if seconds
+        ]
+    return notes + _overlaps(standings)
+
+
+def no_effort(
+    session: Session,
+    jobs: list[Job],
+    classes: list[str],
+    start: datetime | None,
+    end: datetime | None,
+    *,
+    but: Collection[tuple[Site, str]],
+) -> list[str]:
+    """`but` names the sites and classes that are known to have been heard."""
+    notes = []
+    for site in dict.fromkeys(job.deployment.site for job in jobs):
+        own = [job for job in jobs if job.deployment.site is site]
+        if unheard := [
+            name
+            for name in classes
+            if (site, name) not in but and not any(_has_effort(session, job, name, start, end) for job in own)
+        ]:
+            notes.append(
+                f"{site.name} has no effort for {', '.join(unheard)}{' in this period' if start or end else ''}, so "
+                "nothing can be said of absence. See its recordings and its in-water period."
+            )
+    return notes
+
+
+def _has_effort(session: Session, job: Job, name: str, start: datetime | None, end: datetime | None) -> bool:
+    period = {"start": start, "end": end, "earliest": earliest_start(job.deployment, start)}
+    asked = period | {"deployment": job.deployment_id, "job": job.id, "name": name}
+    first_heard = _first_heard(has_start=start is not None, has_end=end is not None)
+    return name in job.thresholds and session.execute(first_heard, asked).first() is not None
+
+
+@cache
+def _first_heard(*, has_start: bool, has_end: bool) -> Select[Any]:
+    """File by file from the first, which nearly always settles it."""
+    earliest, start, end = (given(name, Recording.start) for name in ("earliest", "start", "end"))
+    files = files_starting(bindparam("deployment"), earliest if has_start else None, end if has_end else None)
+    near = select(Recording.id).where(*files).offset(0).subquery()  # the offset keeps Postgres from joining them all
+    heard = (
+        select(Summary.effort)
+        .join(Analysis)
+        .where(Analysis.recording_id == near.c.id, Analysis.job_id == bindparam("job"))
+        .where(Summary.class_name == bindparam("name"), overlaps(start, end))
+    )
+    return select(near).where(heard.limit(1).correlate(near).scalar_subquery().is_not(None)).limit(1)
+
+
+def _overlaps(standings: list[Standing]) -> list[str]:
+    stays = defaultdict(list)
+    for job, *_, start, end in standings:
+        wet = [(job.deployment.applied_settings or {}).get(name) for name in ("in_water_start", "in_water_end")]
+        if start and end:
+            start = max(start, datetime.fromisoformat(wet[0])) if wet[0] else start
+            stays[job.deployment.site_id].append(
+                (job.deployment_id, start, min(end, datetime.fromisoformat(wet[1])) if wet[1] else end)
+            )
+    pairs = []
+    for of_site in stays.values():
+        latest = None  # of those that began earlier, the one that ends last
+        for stay in sorted((each for each in of_site if each[1] < each[2]), key=lambda each: each[1]):
+            if latest and stay[1] < latest[2]:
+                pairs.append(sorted((latest[0], stay[0])))
+            latest = max(latest or stay, stay, key=lambda each: each[2])
+    return [
+        f"Deployments {one} and {other} overlap in time. Seconds are counted once, but a sound that both heard "
+        "is a detection in each."
+        for one, other in sorted(pairs)
+    ]

@@ -1,0 +1,106 @@
+"""Sites and deployments as users see them, alone with their totals or in lists."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from seasift.queries.newer_default import NewerDefault, newer_default
+from seasift.queries.scope import Filters, resolve
+from seasift.queries.site_names import SITES_HELP, SiteNames, find_site, find_sites
+from seasift.queries.totals import ClassTotals, class_totals, overlap_s
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.catalogue import model_id
+from seasift.store.paging import Page, PageQuery, page_by_id
+from seasift.store.registry import current_job, get_deployment, settings_of
+from seasift.store.tables import Deployment, Site
+
+
+class DeploymentQuery(PageQuery):
+    sites: SiteNames = Field([], alias="site", description=SITES_HELP)
+
+
+class DeploymentView(DeploymentSettings):
+    id: int
+    site: str = Field(examples=["Tolsta"])
+    source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
+    job: int = Field(description="The job of its current model.")
+    model: str
+    thresholds: dict[str, float]
+    full_scale_db: float | None = Field(description="What the calibration comes to, in dB re 1 uPa.")
+    newer_default: NewerDefault | None = Field(
+        description="Null unless its model is an earlier default, or was adapted from one."
+    )
+
+
+class SiteView(BaseModel):
+    name: str = Field(examples=["Tolsta"])
+    latitude: float | None = Field(description="Of its latest deployment that has a position.")
+    longitude: float | None
+    deployments: list[int]
+
+
+class Totals(BaseModel):
+    classes: dict[str, ClassTotals]
+    overlap_s: float = Field(description="Effort that several files cover. It is counted once.")
+    notes: list[str]
+
+
+class DeploymentDetail(DeploymentView, Totals):
+    pass
+
+
+class SiteDetail(SiteView, Totals):
+    pass
+
+
+def totals_for(session: Session, filters: Filters) -> Totals:
+    scope = resolve(session, filters)
+    return Totals(classes=class_totals(session, scope), overlap_s=overlap_s(session, scope), notes=scope.notes)
+
+
+def list_deployments(session: Session, query: DeploymentQuery) -> Page[DeploymentView]:
+    deployments = select(Deployment)
+    if sites := find_sites(session, query.sites):
+        deployments = deployments.where(Deployment.site_id.in_([site.id for site in sites]))
+    return page_by_id(session, deployments, Deployment.id, query, lambda each: describe_deployment(session, each))
+
+
+def describe_deployment(session: Session, deployment: Deployment) -> DeploymentView:
+    job, settings = current_job(session, deployment.id), settings_of(deployment)
+    assert job is not None
+    return DeploymentView(
+        **dict(settings),
+        id=deployment.id,
+        site=deployment.site.name,
+        source=deployment.source,
+        job=job.id,
+        model=model_id(job.model),
+        thresholds=job.thresholds,
+        full_scale_db=settings.calibration.offset_db if settings.calibration else None,
+        newer_default=newer_default(session, job),
+    )
+
+
+def deployment_detail(session: Session, deployment_id: int) -> DeploymentDetail:
+    view = describe_deployment(session, get_deployment(session, deployment_id))
+    return DeploymentDetail(**dict(view), **dict(totals_for(session, Filters(deployment=deployment_id))))
+
+
+def list_sites(session: Session, query: PageQuery) -> Page[SiteView]:
+    return page_by_id(session, select(Site), Site.id, query, lambda site: describe_site(session, site))
+
+
+def describe_site(session: Session, site: Site) -> SiteView:
+    deployments = session.scalars(select(Deployment).filter_by(site_id=site.id).order_by(Deployment.id)).all()
+    placed = [each for each in map(settings_of, deployments) if each.latitude is not None]
+    return SiteView(
+        name=site.name,
+        latitude=placed[-1].latitude if placed else None,
+        longitude=placed[-1].longitude if placed else None,
+        deployments=[each.id for each in deployments],
+    )
+
+
+def site_detail(session: Session, name: str) -> SiteDetail:
+    view = describe_site(session, find_site(session, name))
+    return SiteDetail(**dict(view), **dict(totals_for(session, Filters(site=[view.name]))))

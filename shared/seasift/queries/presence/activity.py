@@ -1,0 +1,119 @@
+"""Read what one site heard in a period: effort and detections as spans."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.spans import SECOND_US, Spans, Times, from_us
+from seasift.queries.detections import overlaps_period
+from seasift.queries.periods import files_near, overlaps
+from seasift.queries.presence.evidence import WINDOW_US, Evidence
+from seasift.queries.presence.rule import POINTS_NEEDED, max_points_per_s, points_per_s
+from seasift.queries.series import SiteScope
+from seasift.store.catalogue import card_of
+from seasift.store.database import packed
+from seasift.store.tables import Analysis, Confirmation, Detection, Recording, Summary
+
+# Read on each side of a period, so that no verdict depends on it: a window, from the far end of a short recording.
+MARGIN_US = 2 * WINDOW_US
+# Times arrive in Postgres's own binary form, which counts from 2000.
+_POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
+_SPAN = [("start", ">i8"), ("end", ">i8")]
+
+
+class Detections(NamedTuple):
+    starts: Times
+    ends: Times
+    scores: NDArray[np.float32]
+    points_per_s: NDArray[np.float64]
+
+    @classmethod
+    def joined(cls, parts: "list[Detections]") -> Self:
+        nothing = cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros(0))
+        return cls._make(map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    def evidence(self) -> Evidence:
+        return Evidence(self.starts, self.ends, self.points_per_s)
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One class in one period."""
+
+    effort: Spans
+    enough_effort: Spans  # the parts in which the surest scores would meet the default rule
+    detected: Spans
+    confirmed: Spans
+    evidence: Evidence  # reaches beyond the period, as a window at its edge does
+
+    @classmethod
+    def of(cls, effort: Spans, found: Detections, confirmed: Spans, frame_s: float, period_us: tuple[int, int]) -> Self:
+        """From all that lies in the period or within `MARGIN_US` of it."""
+        effort = Spans.union_of(effort.starts, effort.ends)
+        at_best = Evidence(effort.starts, effort.ends, np.full(len(effort.starts), max_points_per_s(frame_s)))
+        enough = at_best.around(effort) >= POINTS_NEEDED
+        return cls(
+            effort=effort.clipped(*period_us),
+            enough_effort=Spans(effort.starts[enough], effort.ends[enough]).clipped(*period_us),
+            detected=Spans.union_of(found.starts, found.ends).clipped(*period_us),
+            confirmed=confirmed.clipped(*period_us),
+            evidence=found.evidence(),
+        )
+
+
+def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Heard:
+    """Cut to the period, and to the site's."""
+    start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
+    read_us = start_us - MARGIN_US, end_us + MARGIN_US
+    return Heard.of(
+        read_effort(session, site, name, *read_us),
+        read_detections(session, site, name, *read_us),
+        read_confirmed(session, site, name, start_us, end_us),
+        frame_s=max((card_of(job.model).frame_s for job in site.jobs if name in job.thresholds), default=1),
+        period_us=(start_us, end_us),
+    )
+
+
+def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
+    parts = []
+    for job in site.jobs_in(start_us, end_us):
+        start, end = from_us(start_us), from_us(end_us)
+        spans = select(func.unnest(Summary.effort).label("span")).join_from(Recording, Analysis).join(Summary)
+        spans = spans.where(*files_near(job.deployment, start, end), Analysis.job_id == job.id)
+        span = spans.where(Summary.class_name == name, overlaps(start, end)).subquery().c.span
+        parts.append(session.scalar(packed(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper)))))
+    rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
+    rows = rows[np.argsort(rows["start"])]
+    return Spans(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
+
+
+def read_detections(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Detections:
+    statement = packed(
+        func.timestamptz_send(Detection.start), func.timestamptz_send(Detection.end), func.float4send(Detection.score)
+    )
+    start, end = from_us(start_us), from_us(end_us)
+    parts = []
+    for job in site.jobs_in(start_us, end_us):
+        if name in job.thresholds:
+            card = card_of(job.model)
+            inside = overlaps_period(job.id, name, max(card.frame_s, card.hop_s), start, end)
+            rows = np.frombuffer(session.scalar(statement.where(*inside)) or b"", [*_SPAN, ("score", ">f4")])
+            scores, threshold = rows["score"].astype("f4"), card.classes[card.class_names.index(name)].threshold
+            points = points_per_s(scores, model_threshold=threshold, frame_s=card.frame_s)
+            parts.append(
+                Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, scores, points)
+            )
+    return Detections.joined(parts)
+
+
+def read_confirmed(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
+    """Those that overlap the period, whole."""
+    statement = packed(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
+    own = Confirmation.job_id.in_([job.id for job in site.jobs_in(start_us, end_us)]), Confirmation.class_name == name
+    inside = Confirmation.start < from_us(end_us), Confirmation.end > from_us(start_us)
+    rows = np.frombuffer(session.scalar(statement.where(*own, *inside)) or b"", _SPAN)
+    return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)

@@ -1,0 +1,164 @@
+"""Presence by minute, hour, day or month."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from seasift.core.calendar import BIN_CHOICES, Bin
+from seasift.core.spans import Times, from_us
+from seasift.queries.presence.batches import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.queries.presence.masking import MaskingFields, PresenceMaskingFields
+from seasift.queries.presence.tally import where_known
+from seasift.queries.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
+from seasift.queries.scope import OfClass, resolve
+from seasift.queries.series import SiteScope, page_of_series, sites_in
+from seasift.store.paging import Fields, Page, PageQuery, as_views
+
+
+class Status(StrEnum):
+    DETECTED = "detected"
+    NOT_DETECTED = "not_detected"
+    TOO_SHORT = "too_short"
+    NO_EFFORT = "no_effort"
+
+    @property
+    def is_verdict(self) -> bool:
+        return self in {Status.DETECTED, Status.NOT_DETECTED}
+
+
+class PresenceQuery(SurveyQuery, PageQuery):
+    bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
+
+
+class Period(BaseModel):
+    start: datetime = Field(examples=["2019-03-01T04:00:00Z"])
+    end: datetime = Field(examples=["2019-03-01T05:00:00Z"])
+    # With its offset attached, R would turn it back into UTC on reading.
+    local_start: str = Field(description="By the clocks of the zone asked for.", examples=["2019-03-01T04:00:00"])
+    utc_offset_h: float
+
+
+class Verdict(MaskingFields):
+    """Where there was no effort, every figure is null."""
+
+    status: Status = Field(description="`too_short` has effort, but too little for the rule. It is not absence.")
+    effort_s: float | None = Field(None, examples=[1200.0])
+    detected_s: float | None = Field(None, examples=[96.0])
+    confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. Any makes it positive.")
+    review: Literal["confirmed", "unreviewed"] | None = Field(None, description="Null unless it is positive.")
+    evidence: float | None = Field(
+        None, description="Points in the best 60 s of the best class; seconds under `min_detected_s`.", examples=[144.0]
+    )
+    evidence_needed: float | None = Field(None, description="This much makes the bin positive.", examples=[30.0])
+    minutes: int | None = Field(None, description="Minutes with effort enough for a verdict.")
+    positive_minutes: int | None = None
+    dpm: int | None = Field(
+        None, description="Detection-positive minutes: those with any detection, whatever the rule."
+    )
+    minutes_listened: int | None = Field(None, description="Minutes with any effort.")
+    dph: int | None = Field(None, description="Detection-positive hours. Null for bins under an hour.")
+    hours_listened: int | None = Field(None, description="Hours with any effort. Null for bins under an hour.")
+
+
+class PresenceView(Stated, PresenceMaskingFields, Verdict, Period, OfClass):
+    hours: int | None = Field(None, description="Hours with effort enough for a verdict. Null for bins under an hour.")
+    positive_hours: int | None = None
+    rule: str
+
+
+_BLANK = dict.fromkeys(field.alias or name for name, field in PresenceView.model_fields.items())
+
+
+def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
+    return as_views(presence_fields(session, query), PresenceView)
+
+
+def presence_fields(session: Session, query: PresenceQuery) -> Page[Fields]:
+    scope = resolve(session, query)
+    groups, sites = groups_in(scope, query), list(sites_in(session, scope, query, as_asked=True))
+
+    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, Fields]]:
+        n_bins, gap_us = query.limit // len(groups), unlisted_gap_us(query.bin)
+        for chunks in walk(session, site, query, groups, query.bin, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
+            yield from _rows(site, chunks, query, query.bin)
+
+    notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, query.bin)
+    return page_of_series(sites, query, rows_from, notes)
+
+
+def bins_to_draw(
+    session: Session, site: SiteScope, query: SurveyQuery, groups: list[list[str]], kind: Bin
+) -> list[PresenceView]:
+    """The rows of the same answer that figures need: hours with effort, and days or months but for empty years."""
+    by_hour = kind == Bin.HOUR
+    return [
+        PresenceView.model_validate(fields)
+        for chunks in walk(session, site, query, groups, kind, gap_us=SKIPPED_GAP_US if by_hour else YEAR_US)
+        for _, fields in _rows(site, chunks, query, kind)
+        if fields["effort_s"] or not by_hour
+    ]
+
+
+def _rows(site: SiteScope, chunks: list[Chunk], query: SurveyQuery, kind: Bin) -> Iterator[tuple[int, Fields]]:
+    edges = chunks[0].days.edges(kind)
+    edges_us = edges.tolist()
+    fields = [
+        _BLANK
+        | {"site": site.site.name, "class": chunk.label}
+        | site.stated(chunk.classes)
+        | {"rule": query.rule.brief}
+        for chunk in chunks
+    ]
+    period, readers = periods(edges, query), [verdicts(chunk, kind) for chunk in chunks]
+    # Whistles' and clicks' floors are different quantities, so rows of both keep them in their own columns alone.
+    apart = {"floor_db": None} if len(chunks) > 1 else {}
+    for index in chunks[0].days.wanted(edges):
+        when = period(index)
+        for own, read in zip(fields, readers, strict=True):
+            yield edges_us[index], {**own, **when, **read(index), **apart}
+
+
+def periods(edges: Times, query: SurveyQuery) -> Callable[[int], dict[str, Any]]:
+    """Returns a function that gives one bin's times."""
+    zone, instants = query.zone, list(map(from_us, edges.tolist()))
+
+    def read(index: int) -> dict[str, Any]:
+        start = instants[index]
+        there = start.astimezone(zone)
+        return {
+            "start": start,
+            "end": instants[index + 1],
+            "local_start": there.isoformat()[:19],
+            "utc_offset_h": (there.utcoffset() or timedelta()).total_seconds() / 3600,
+        }
+
+    return read
+
+
+def verdicts(chunk: Chunk, kind: Bin) -> Callable[[int], dict[str, Any]]:
+    """Works out every bin at once, and returns a function that gives one bin's fields."""
+    if not chunk.has_effort:
+        return lambda _: {"status": Status.NO_EFFORT}
+    bins, minutes = chunk.tally(kind), chunk.tally(Bin.MINUTE)
+    counts = {"minutes": (minutes, minutes.surveyed), "positive_minutes": (minutes, minutes.positive)}
+    counts |= {"minutes_listened": (minutes, minutes.listened), "dpm": (minutes, minutes.has_detection)}
+    if not kind.is_under_an_hour:
+        hours = chunk.tally(Bin.HOUR)
+        counts |= {"hours": (hours, hours.surveyed), "positive_hours": (hours, hours.positive)}
+        counts |= {"hours_listened": (hours, hours.listened), "dph": (hours, hours.has_detection)}
+    heard = bins.listened
+    figures = {name: finer.count_in(flags, bins.edges) for name, (finer, flags) in counts.items()}
+    times = {"effort_s": bins.effort_s, "detected_s": bins.detected_s, "confirmed_s": bins.confirmed_s}
+    evidence = {"evidence": bins.evidence, "evidence_needed": np.full(len(heard), float(bins.rule.evidence_needed))}
+    columns = {name: where_known(heard, values) for name, values in (figures | times | evidence).items()}
+    columns |= chunk.masking.columns(kind, chunk.tally)
+    columns["review"] = where_known(heard & bins.positive, np.where(bins.confirmed_s, "confirmed", "unreviewed"))
+    cases = {Status.NO_EFFORT: ~heard, Status.DETECTED: bins.positive, Status.NOT_DETECTED: bins.surveyed}
+    columns["status"] = np.select(list(cases.values()), list(cases), Status.TOO_SHORT).tolist()
+    rows = list(zip(*columns.values(), strict=True))
+    return lambda index: dict(zip(columns, rows[index], strict=True))

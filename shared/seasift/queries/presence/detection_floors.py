@@ -1,0 +1,86 @@
+"""Read each deployment's detection floors in a period, and the quiet floor that they are compared with."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import func
+from sqlalchemy.orm import Session
+
+from seasift.acoustics.levels.units import Unit, unit_of
+from seasift.acoustics.masking.floors import Floats, FloorModel, quiet_floor_db, soundings_from
+from seasift.core.spans import HOUR_US, Times, from_us
+from seasift.queries.periods import files_near
+from seasift.store.database import among, packed
+from seasift.store.registry import applied_settings_of
+from seasift.store.tables import Analysis, Job, Recording, Summary
+
+# What is usual is learnt from about this many hours, so that a site's twentieth year costs what its first does.
+SAMPLE_HOURS = 1500
+_FEWEST_HOURS = 50  # of each deployment, for its own margin
+_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly, and keep step with no day or tide
+
+
+class HourlyFloors(NamedTuple):
+    """Of one class in one deployment. NaN for an hour without one."""
+
+    floor_db: Floats
+    excess_db: Floats  # over the quiet floor
+    detectability: Floats
+
+
+class _Sample(NamedTuple):
+    analysis_ids: list[int]
+    share: float  # of the deployment's hours
+
+
+class ComparedDeployments:
+    """A site's calibrated deployments, or an uncalibrated one alone. What is quiet never depends on the period."""
+
+    def __init__(self, session: Session, jobs: list[Job]) -> None:
+        self._session, self._samples = session, _samples(session, jobs)
+        self.units = {job: unit_of_job(job) for job in jobs}
+        self._fitted: dict[str, tuple[dict[Job, FloorModel], float]] = {}
+
+    def floors(self, job: Job, name: str, edges_us: Times) -> HourlyFloors:
+        """In the hours between the edges."""
+        if name not in self._fitted:
+            self._fitted[name] = self._fit(name)
+        models, quiet_db = self._fitted[name]
+        statement = packed(Summary.soundings).join_from(Summary, Analysis).join(Recording)
+        statement = statement.where(*files_near(job.deployment, from_us(edges_us[0]), from_us(edges_us[-1])))
+        data = self._session.scalar(statement.where(Analysis.job_id == job.id, Summary.class_name == name))
+        frames, offset_db = models[job].in_hours(soundings_from(data or b""), edges_us), self.units[job].offset_db
+        floor_db = frames.hourly_dbfs() + offset_db
+        return HourlyFloors(floor_db, floor_db - quiet_db, frames.detectability(quiet_db - offset_db))
+
+    def _fit(self, name: str) -> tuple[dict[Job, FloorModel], float]:
+        statement = packed(Summary.soundings).where(among(Summary.analysis_id), Summary.class_name == name)
+        models = {
+            job: FloorModel(soundings_from(self._session.scalar(statement, {"ids": sample.analysis_ids}) or b""))
+            for job, sample in self._samples.items()
+        }
+        return models, quiet_floor_db(
+            [model.hourly_dbfs + self.units[job].offset_db for job, model in models.items()],
+            [model.hour_weights / self._samples[job].share for job, model in models.items()],
+        )
+
+
+def unit_of_job(job: Job) -> Unit:
+    return unit_of(applied_settings_of(job.deployment))
+
+
+def _samples(session: Session, jobs: list[Job]) -> dict[Job, _Sample]:
+    """The files that end in some of the hours with effort, spread evenly so that every season has its share."""
+    statement = packed(func.int8send(Analysis.id), func.timestamptz_send(Analysis.audio_end))
+    statement = statement.where(Analysis.effort_s > 0)
+    files, hours, lengths_h = {}, {}, {}
+    for job in jobs:
+        data = session.scalar(statement.where(Analysis.job_id == job.id))
+        files[job] = np.frombuffer(data or b"", [("id", ">i8"), ("end_us", ">i8")])
+        hours[job] = np.unique((files[job]["end_us"] - 1) // HOUR_US, return_inverse=True)[1]
+        lengths_h[job] = (hours[job].max(initial=0) + 1) * max(1, (job.deployment.longest_s or 0) / 3600)
+    samples = {}
+    for job in jobs:
+        share = min(1, max(SAMPLE_HOURS / sum(lengths_h.values()), _FEWEST_HOURS / lengths_h[job]))
+        samples[job] = _Sample(files[job]["id"][hours[job] * _GOLDEN_RATIO % 1 < share].tolist(), share)
+    return samples

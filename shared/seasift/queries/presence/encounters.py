@@ -1,0 +1,140 @@
+"""Encounters: detections joined across files and deployments, up to a chosen gap."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from heapq import merge
+
+import numpy as np
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from seasift.core.calendar import bin_of
+from seasift.core.spans import HOUR_US, SECOND_US, Spans, from_us
+from seasift.queries.presence.activity import Detections, read_confirmed, read_detections, read_effort
+from seasift.queries.presence.batches import Stated, caveats, groups_in
+from seasift.queries.presence.evidence import WINDOW_US
+from seasift.queries.presence.rule import DECIMALS, Rule
+from seasift.queries.presence.tally import Flags
+from seasift.queries.recorded import in_steps, recorded_periods
+from seasift.queries.scope import ClassFilters, OfClass, resolve
+from seasift.queries.series import SiteScope, page_of_series, sites_in
+from seasift.store.paging import Page, PageQuery
+
+_STRETCH_US = 92 * 24 * HOUR_US  # read at once
+
+
+class EncounterQuery(ClassFilters, PageQuery):
+    gap_s: float = Field(600, ge=0, le=1e6, description="Detections this far apart, or nearer, are joined. Up to 1e6.")
+    min_detected_s: float | None = Field(
+        None, ge=0, le=1e9, description="Your own rule: an encounter counts with this many seconds detected."
+    )
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.min_detected_s)
+
+    @property
+    def brief(self) -> str:
+        return f"gaps up to {self.gap_s:g} s and {self.rule.brief}"
+
+
+class EncounterView(Stated, OfClass):
+    start: datetime = Field(examples=["2019-03-01T23:59:54Z"])
+    end: datetime = Field(examples=["2019-03-02T00:14:06Z"])
+    duration_s: float
+    effort_s: float = Field(description="How much of it was listened to.")
+    detected_s: float
+    confirmed_s: float = Field(description="Time in which a reviewer heard it.")
+    evidence: float = Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
+    detections: int
+    top_score: float | None = Field(description="Null if only a reviewer heard it.")
+    rule: str
+
+
+def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterView]:
+    scope = resolve(session, query)
+    groups = groups_in(scope, query)
+
+    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, EncounterView]]:
+        return merge(*(_encounters(session, site, group, query, time_us) for group in groups), key=lambda row: row[0])
+
+    notes = [
+        f"Rule: detections are joined across gaps of up to {query.gap_s:g} s, and time that was not recorded counts as "
+        f"a gap. {query.rule.in_full('An encounter')} Only the positive ones are listed.",
+        *caveats(session, scope, query, groups),
+    ]
+    return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
+
+
+def _encounters(
+    session: Session, site: SiteScope, group: list[str], query: EncounterQuery, time_us: int
+) -> Iterator[tuple[int, EncounterView]]:
+    """Those that overlap the period, whole. Each is found in the stretch in which it begins, or else in the first."""
+    gap_us = round(query.gap_s * SECOND_US)
+    near_us = max(gap_us, WINDOW_US)
+    for start_us, end_us in in_steps(recorded_periods(session, site, from_time_us=time_us), _STRETCH_US):
+        margin_us = gap_us + HOUR_US
+        while True:
+            first_us, last_us = start_us - margin_us, end_us + margin_us
+            parts = [read_detections(session, site, name, first_us, last_us) for name in group]
+            confirmed = Spans.joined([read_confirmed(session, site, name, first_us, last_us) for name in group])
+            found = Detections.joined(parts)
+            joined = Spans.union_of(
+                np.append(found.starts, confirmed.starts), np.append(found.ends, confirmed.ends), gap=gap_us
+            )
+            own = joined.ends > time_us if start_us == time_us else joined.starts >= start_us
+            own &= joined.starts < end_us
+            # One that comes near either end of what was read may go on, or have evidence, beyond it.
+            if not (own & ((joined.starts - near_us <= first_us) | (joined.ends + near_us >= last_us))).any():
+                break
+            margin_us *= 4
+        if own.any():
+            yield from _described(session, site, group, query, parts, confirmed, joined, own)
+
+
+def _described(
+    session: Session,
+    site: SiteScope,
+    group: list[str],
+    query: EncounterQuery,
+    by_class: list[Detections],
+    confirmed: Spans,
+    joined: Spans,
+    wanted: Flags,
+) -> Iterator[tuple[int, EncounterView]]:
+    starts, ends, scores, _ = Detections.joined(by_class)
+    effort = Spans.joined([read_effort(session, site, name, joined.starts[0], joined.ends[-1]) for name in group])
+    detected_s, effort_s, confirmed_s = (
+        (spans.covered_before(joined.ends) - spans.covered_before(joined.starts)) / SECOND_US
+        for spans in (Spans.union_of(starts, ends), effort, confirmed)
+    )
+    owners, top_scores = bin_of(starts, joined.starts), np.zeros(len(joined.starts), np.float32)
+    np.maximum.at(top_scores, owners, scores)
+    counts = np.bincount(owners, minlength=len(joined.starts))
+    if query.min_detected_s is None:
+        edges = np.append(joined.starts, joined.ends[-1])
+        of_classes = [each.evidence().in_bins(Spans.union_of(each.starts, each.ends), edges) for each in by_class]
+        evidence = np.max(of_classes, axis=0)
+    else:
+        evidence = detected_s.round(DECIMALS)
+    for index in np.flatnonzero(wanted & query.rule.is_positive(evidence, detected_s, confirmed_s)):
+        start_us, end_us = int(joined.starts[index]), int(joined.ends[index])
+        yield (
+            start_us,
+            EncounterView(
+                site=site.site.name,
+                class_name=",".join(group),
+                start=from_us(start_us),
+                end=from_us(end_us),
+                duration_s=(end_us - start_us) / SECOND_US,
+                effort_s=effort_s[index],
+                detected_s=detected_s[index],
+                confirmed_s=confirmed_s[index],
+                evidence=evidence[index],
+                detections=counts[index],
+                # Its shortest spelling, as in the list of detections.
+                top_score=float(str(top_scores[index])) if counts[index] else None,
+                rule=query.brief,
+                **site.stated(group),
+            ),
+        )

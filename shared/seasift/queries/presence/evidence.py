@@ -1,0 +1,61 @@
+"""Adds up the points that detections earn in a sliding window. No I/O."""
+
+import numpy as np
+
+from seasift.core.calendar import bin_of
+from seasift.core.spans import SECOND_US, Spans, Times
+from seasift.queries.presence.rule import WINDOW_S, Floats
+
+WINDOW_US = WINDOW_S * SECOND_US
+# Points are summed as whole numbers, so that no sum depends on where the reading began.
+_STEPS_PER_POINT = 1000
+
+
+class Evidence:
+    """Of one class. Where spans overlap, as two recorders' do, each instant earns once, at the best rate."""
+
+    def __init__(self, starts: Times, ends: Times, points_per_s: Floats) -> None:
+        marks = np.sort(np.append(starts, ends))
+        self._marks = marks[np.diff(marks, prepend=marks[:1] - 1) > 0]  # many times faster than np.unique
+        owners, pieces = _ranges(np.searchsorted(self._marks, starts), np.searchsorted(self._marks, ends))
+        self._rates = np.zeros(len(self._marks), np.int64)  # from each mark to the next
+        np.maximum.at(self._rates, pieces, np.ceil(points_per_s * _STEPS_PER_POINT).astype(np.int64)[owners])
+        self._earned = np.append(0, np.cumsum(self._rates[:-1] * np.diff(self._marks)))
+        # A sliding window's sum can only peak as its start meets a rise in the rate, or its end meets a fall.
+        change = np.diff(self._rates, prepend=0)
+        self._peaks = np.sort(np.append(self._marks[change > 0], self._marks[change < 0] - WINDOW_US), kind="stable")
+        self._peak_sums = np.append(self._window_from(self._peaks), 0)  # reduceat needs an item at the last index
+
+    def around(self, spans: Spans) -> Floats:
+        """For each span, in order of time, the points of the best window that holds any of it. To 0.1, as shown."""
+        if not len(spans.starts) or not len(self._marks):
+            return np.zeros(len(spans.starts))
+        earliest, latest = spans.starts - WINDOW_US, spans.ends
+        first, after = np.searchsorted(self._peaks, earliest), np.searchsorted(self._peaks, latest)
+        between = np.maximum.reduceat(self._peak_sums, np.column_stack([first, after]).ravel())[::2]
+        at_ends = np.maximum(self._window_from(earliest), self._window_from(latest))
+        best: Floats = np.maximum(between * (first < after), at_ends) / (_STEPS_PER_POINT * SECOND_US)
+        return best.round(1)
+
+    def in_bins(self, detected: Spans, edges: Times) -> Floats:
+        """For each bin, the points of the best window that holds any of the time detected in it."""
+        within = detected.clipped(edges[0], edges[-1])
+        owners, bins = _ranges(bin_of(within.starts, edges), np.searchsorted(edges, within.ends))
+        parts = Spans(np.maximum(within.starts[owners], edges[bins]), np.minimum(within.ends[owners], edges[bins + 1]))
+        best = np.zeros(len(edges) - 1)
+        np.maximum.at(best, bins, self.around(parts))
+        return best
+
+    def _window_from(self, times: Times) -> Times:
+        return self._earned_before(times + WINDOW_US) - self._earned_before(times)
+
+    def _earned_before(self, times: Times) -> Times:
+        last = np.maximum(bin_of(times, self._marks), 0)
+        return np.asarray(self._earned[last] + self._rates[last] * np.maximum(times - self._marks[last], 0))
+
+
+def _ranges(first: Times, after: Times) -> tuple[Times, Times]:
+    """Every whole number of each half-open range, and before them the index of the range that each comes from."""
+    counts = after - first
+    owners = np.repeat(np.arange(len(first)), counts)
+    return owners, np.arange(len(owners)) + (first - (np.cumsum(counts) - counts))[owners]

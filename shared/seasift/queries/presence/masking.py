@@ -1,0 +1,208 @@
+"""How well each bin could be heard: its floors, its detectability, and whether it was masked."""
+
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
+
+from seasift.acoustics.levels.units import UnitName
+from seasift.acoustics.masking.floors import LEVEL_RANGE_DB
+from seasift.acoustics.masking.references import REFERENCES
+from seasift.core.calendar import Bin, Days, bin_of
+from seasift.core.spans import Spans
+from seasift.queries.notes import standings_of
+from seasift.queries.presence.detection_floors import ComparedDeployments, unit_of_job
+from seasift.queries.presence.tally import Flags, Floats, Tally, where_known
+from seasift.queries.scope import ClassFilters, Scope, jobs_asked
+from seasift.queries.series import SiteScope
+from seasift.store.tables import Job
+
+Reference = Literal["site", "deployment"]
+
+DETECTABILITY = (
+    f"The chance of detecting a reference call, for levels spread evenly over the {LEVEL_RANGE_DB} dB above the floor "
+    "of the quiet hours. Null for a class that is not probed."
+)
+
+
+class MaskingQuery(ClassFilters):
+    masked_db: float = Field(
+        6, gt=0, le=100, description="A bin is masked if its floor is this far over that of the quiet hours."
+    )
+
+
+class MaskingFields(BaseModel):
+    floor_db: float | None = Field(
+        None, description="The level at which the reference sound is half detected. Only for one class alone."
+    )
+    floor_unit: UnitName | None = None
+    floor_excess_db: float | None = Field(None, description="Over the quiet hours. Of several classes, the greatest.")
+    masked: bool | None = Field(None, description="Null for a class that is not probed, such as vessel.")
+    detectability: float | None = Field(None, description=DETECTABILITY, examples=[0.82])
+    masking_reference: Reference | None = Field(
+        None, description="Whose quiet hours: the site's, or with no calibration only the deployment's own."
+    )
+
+
+class PresenceMaskingFields(BaseModel):
+    tonal_floor_db: float | None = Field(None, description="The floor for whistles, as RMS.")
+    clicks_floor_db: float | None = Field(None, description="The floor for clicks, peak to peak.")
+    masked_hours: int | None = None
+
+
+class ClassMasking(NamedTuple):
+    """Of one class in each bin. NaN where there is none."""
+
+    floor_db: Floats
+    excess_db: Floats
+    detectability: Floats
+    calibrated: Floats  # the share of the bin that has a calibration
+
+
+class ChunkMasking:
+    """One group of classes over some whole days. Longer bins are means of their hours, by effort."""
+
+    def __init__(
+        self, hourly: dict[str, Callable[[], ClassMasking]], effort: list[Spans], days: Days, masked_db: float
+    ) -> None:
+        self._hourly, self._effort, self._masked_db = hourly, effort, masked_db
+        self._edges = cache(days.edges)
+
+    def is_masked(self, kind: Bin) -> Flags:
+        return np.round(self._excess_db(kind), 1) >= self._masked_db  # as it is shown
+
+    def is_probed(self, kind: Bin) -> Flags:
+        return ~np.isnan(self._excess_db(kind))
+
+    def detectability(self, kind: Bin) -> Floats:
+        """Of several classes, for a call that is as likely to be of each that was listened for."""
+        by_class = np.array([read().detectability for read in self._hourly.values()])
+        with np.errstate(invalid="ignore"):
+            hourly = np.nansum(by_class, axis=0) / (~np.isnan(by_class)).sum(axis=0)
+        if not self._hourly.keys() <= REFERENCES.keys():
+            hourly[:] = np.nan
+        return self._in_bins(kind, hourly)
+
+    def columns(self, kind: Bin, tally: Callable[[Bin], Tally]) -> dict[str, list[Any]]:
+        """The fields of every bin."""
+        bins = tally(kind)
+        known = (bins.effort_s > 0) & self.is_probed(kind)
+        shares = [self._in_bins(kind, read().calibrated) for read in self._hourly.values()]
+        calibrated, uncalibrated = np.fmin.reduce(shares) == 1, np.fmax.reduce(shares) == 0
+        one_unit = known & (calibrated | uncalibrated)
+        columns = {
+            "floor_unit": where_known(one_unit, _either(calibrated, "dB re 1 uPa", "dBFS")),
+            "floor_excess_db": where_known(known, self._excess_db(kind).round(1) + 0.0),  # never -0.0
+            "masked": where_known(known, self.is_masked(kind)),
+            "detectability": _numbers(known, self.detectability(kind).round(3)),
+            "masking_reference": where_known(known, _either(calibrated, "site", "deployment")),
+        }
+        for name in REFERENCES.keys() & self._hourly.keys():
+            floor_db = self._in_bins(kind, self._hourly[name]().floor_db)
+            columns[f"{name}_floor_db"] = _numbers(one_unit, floor_db.round(1))
+            if len(self._hourly) == 1:
+                columns["floor_db"] = columns[f"{name}_floor_db"]
+        if not kind.is_under_an_hour:
+            hours = tally(Bin.HOUR)
+            masked_hours = hours.count_in(hours.surveyed & self.is_masked(Bin.HOUR), bins.edges)
+            columns["masked_hours"] = where_known(known, masked_hours)
+        return columns
+
+    def _excess_db(self, kind: Bin) -> Floats:
+        return self._in_bins(kind, np.fmax.reduce([read().excess_db for read in self._hourly.values()]))
+
+    def _in_bins(self, kind: Bin, hourly: Floats) -> Floats:
+        if kind == Bin.HOUR:
+            return hourly
+        edges, hours = self._edges(kind), self._edges(Bin.HOUR)
+        if kind.is_under_an_hour:  # it seldom holds a probe, and so takes its hour's
+            return np.repeat(hourly, np.diff(np.searchsorted(edges, hours)))
+        bins, weights = bin_of(hours[:-1], edges), np.where(np.isnan(hourly), 0, self._hourly_effort_s)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(bins, weights * np.nan_to_num(hourly)) / np.bincount(bins, weights)
+
+    @cached_property
+    def _hourly_effort_s(self) -> Floats:
+        return Spans.joined(self._effort).seconds_in(self._edges(Bin.HOUR))
+
+
+class SiteMasking:
+    def __init__(self, session: Session, site: SiteScope, query: MaskingQuery) -> None:
+        self._session, self._site, self._query = session, site, query
+        self._uncalibrated: dict[Job, ComparedDeployments] = {}
+
+    def of_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[ChunkMasking]:
+        hourly = {name: cache(partial(self._hourly, name, days)) for name in effort}
+        return [
+            ChunkMasking(
+                {name: hourly[name] for name in group}, [effort[name] for name in group], days, self._query.masked_db
+            )
+            for group in groups
+        ]
+
+    def _hourly(self, name: str, days: Days) -> ClassMasking:
+        """In each hour, that of the recorder that was least masked."""
+        edges = days.edges(Bin.HOUR)
+        best = ClassMasking._make(np.full((len(ClassMasking._fields), len(edges) - 1), np.nan))
+        for job in self._site.jobs_in(days.start_us, days.end_us):
+            if name in REFERENCES and name in job.thresholds:
+                floors = self._compared_with(job).floors(job, name, edges)
+                better = ~np.isnan(floors.excess_db) & ~(best.excess_db <= floors.excess_db)
+                found = ClassMasking(*floors, np.full(len(better), float(_is_calibrated(job))))
+                best = ClassMasking._make(np.where(better, new, old) for new, old in zip(found, best, strict=True))
+        return best
+
+    def _compared_with(self, job: Job) -> ComparedDeployments:
+        if _is_calibrated(job):
+            return self._calibrated
+        if job not in self._uncalibrated:
+            self._uncalibrated[job] = ComparedDeployments(self._session, [job])
+        return self._uncalibrated[job]
+
+    @cached_property
+    def _calibrated(self) -> ComparedDeployments:
+        jobs = _calibrated_jobs(self._session, self._query, self._site.jobs)
+        return ComparedDeployments(self._session, jobs[self._site.site.id])
+
+
+def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[str]:
+    probed = [job for job in scope.jobs.values() if REFERENCES.keys() & scope.classes_of(job)]
+    notes = []
+    if alone := [str(job.deployment_id) for job in probed if not _is_calibrated(job)]:
+        notes.append(
+            f"No calibration for deployment {', '.join(alone)}: masking and detectability compare it only with its own "
+            "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
+        )
+    for jobs in _calibrated_jobs(session, query, list(filter(_is_calibrated, probed))).values():
+        if len({(each.job.model_id, each.lowest_rate_hz) for each in standings_of(session, jobs)}) > 1:
+            notes.append(
+                f"The calibrated deployments at {jobs[0].deployment.site.name} differ in sample rate or model. "
+                "What that costs in hearing the reference sounds counts in masking and detectability, as noise does."
+            )
+    return notes
+
+
+def _calibrated_jobs(session: Session, query: MaskingQuery, asked: list[Job]) -> dict[int, list[Job]]:
+    """For each site of the jobs that were asked for, those of all its calibrated deployments."""
+    jobs = jobs_asked(session, query.model_copy(update={"deployment": None}))[0] if query.deployment else asked
+    by_site: dict[int, list[Job]] = {job.deployment.site_id: [] for job in asked}
+    for job in jobs:
+        if job.deployment.site_id in by_site and _is_calibrated(job):
+            by_site[job.deployment.site_id].append(job)
+    return by_site
+
+
+def _is_calibrated(job: Job) -> bool:
+    return unit_of_job(job).name != "dBFS"
+
+
+def _numbers(known: Flags, values: Floats) -> list[Any]:
+    return where_known(known & ~np.isnan(values), values)
+
+
+def _either(first: Flags, one: str, other: str) -> NDArray[np.object_]:
+    return np.array([other, one], object)[first.astype(np.int64)]

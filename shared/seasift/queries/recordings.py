@@ -1,0 +1,220 @@
+"""Pages of per-file summaries, in order of time; files with no time come last."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+from sqlalchemy import Float, Integer, Row, Select, Text, case, cast, func, select, text, tuple_
+from sqlalchemy.dialects.postgresql import array
+from sqlalchemy.orm import Session
+
+from seasift.queries.listing import ListQuery, Shape, page_parameters
+from seasift.queries.periods import reach_of
+from seasift.queries.scope import Scope, origin_of, resolve
+from seasift.schemas.deployments import Channel
+from seasift.store.database import among, given
+from seasift.store.paging import Fields, Page, RowId, as_views, earliest, next_cursor, streams_of
+from seasift.store.tables import Analysis, FileState, Recording, Segment, Summary
+
+# Recorders name a file a second or so after they start it.
+NAME_TOLERANCE_S = 2
+
+_CURSOR = TypeAdapter(tuple[AwareDatetime, RowId])
+# Scored, yet every frame is out of the water or in the skipped seconds.
+_NONE_COUNTS = (
+    (Analysis.state == FileState.DONE)
+    & Analysis.effort_s.is_(None)
+    & Analysis.derived_revision.is_not(None)
+    & Analysis.lost_s.is_(None)
+    & ~Analysis.flags.overlap(["silent", "invalid_samples", "too_short", "low_rate", "low_passed"])
+)
+_FLAGS = (
+    Recording.flags
+    + Analysis.flags
+    + case((_NONE_COUNTS, array(["not_counted"], type_=Text)))
+    + case((Recording.stray, array(["stray_date"], type_=Text)))
+    + case((Recording.missing, array(["missing"], type_=Text)))
+    + case((func.abs(Recording.name_difference_s) > NAME_TOLERANCE_S, array(["name_disagrees"], type_=Text)))
+)
+_SUMMARIES = (
+    select(Summary.analysis_id, Summary.class_name, Summary.effort_s, Summary.detected_s)
+    .add_columns(Summary.frames, Summary.frames_detected, Summary.top_score)
+    .where(among(Summary.analysis_id))
+)
+
+
+class RecordingQuery(ListQuery):
+    state: FileState | None = Field(None, description="pending, done, failed or skipped.")
+
+
+class ClassSummary(BaseModel):
+    """All null where the class had no effort."""
+
+    effort_s: float | None = None
+    detected_s: float | None = None
+    frames: int | None = None
+    frames_detected: int | None = None
+    share: float | None = Field(None, description="frames_detected / frames.")
+    top_score: float | None = None
+
+
+class RecordingView(BaseModel):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "id": 5,
+                    "site": "Tolsta",
+                    "deployment": 1,
+                    "file": "67416073.190301040000.wav",
+                    "start": "2019-03-01T04:00:00Z",
+                    "start_origin": "name",
+                    "duration_s": 1200.0,
+                    "effort_s": 1200.0,
+                    "state": "done",
+                    "flags": [],
+                    "rate_hz": 96000,
+                    "channel": 1,
+                    "model": "3f9c1b7a52de",
+                    "classes": {
+                        "clicks": {
+                            "effort_s": 1200.0,
+                            "detected_s": 9.0,
+                            "frames": 400,
+                            "frames_detected": 3,
+                            "share": 0.0075,
+                            "top_score": 0.9812,
+                        }
+                    },
+                }
+            ]
+        }
+    )
+
+    id: int
+    site: str
+    deployment: int
+    file: str
+    start: datetime | None
+    start_origin: str | None = Field(description="Where the start came from: the name, a log or a header.")
+    name_difference_s: float | None = Field(None, description="The name's time minus that of the log or header.")
+    duration_s: float | None = Field(description="Audio that the file really holds.")
+    effort_s: float | None = Field(description="Seconds scored for any class. Null if none were.")
+    state: FileState
+    problem: str | None = Field(None, description="Why it failed or was skipped.")
+    flags: list[str]
+    rate_hz: int | None
+    channel: Channel
+    model: str
+    classes: dict[str, ClassSummary]
+
+
+def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingView]:
+    return as_views(recording_fields(session, query), RecordingView)
+
+
+def recording_fields(session: Session, query: RecordingQuery) -> Page[Fields]:
+    scope = resolve(session, query)
+    rows = _read_page(session, scope, query) if scope.jobs else []
+    return Page(
+        items=_described(session, rows[: query.limit], scope),
+        next=next_cursor(rows, query.limit, lambda row: (row.sorts_at.astimezone(UTC), row.id)),
+        notes=scope.notes,
+    )
+
+
+def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
+    """For each flag, how many of the job's files carry it, and the name of one."""
+    flags = (
+        select(func.unnest(_FLAGS).label("flag"), Recording.file)
+        .join_from(Recording, Analysis)
+        .where(Analysis.job_id == job_id)
+        .subquery()
+    )
+    counts = select(flags.c.flag, func.count(flags.c.file.distinct()), func.min(flags.c.file)).group_by(flags.c.flag)
+    return {flag: (count, file) for flag, count, file in session.execute(counts.order_by(flags.c.flag))}
+
+
+def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> Sequence[Row[*tuple[Any, ...]]]:
+    streams = [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
+    shape, parameters = page_parameters(session, scope, query, streams, own_filter="state", cursor=_CURSOR)
+    if query.state in {None, FileState.DONE} and not query.file:
+        # Postgres cannot see that a job has every file of its deployment, and would join and sort them all.
+        session.execute(text("SET LOCAL enable_sort = off"))
+    return session.connection().execute(_page(shape), parameters).all()
+
+
+@cache
+def _page(shape: Shape) -> Select[Any]:
+    asked, many = shape
+    jobs = streams_of(id=Integer, deployment_id=Integer, reach_s=Float)
+    duration_s = func.coalesce(Analysis.duration_s, Recording.duration_s)
+    stream = (
+        select(Analysis.id.label("analysis_id"), Analysis.job_id, Recording.sorts_at, Recording.id, Recording.file)
+        .add_columns(Recording.start, Recording.start_origin, Recording.name_difference_s, duration_s.label("held_s"))
+        .add_columns(Analysis.effort_s, cast(Analysis.state, Text).label("state"), Analysis.problem)
+        .add_columns(func.array_to_string(_FLAGS, " ").label("flags"), Recording.rate_hz)
+        .join_from(Recording, Analysis)
+        .where(Recording.deployment_id == jobs.c.deployment_id, Analysis.job_id == jobs.c.id)
+    )
+    if "ids" in asked:
+        stream = stream.where(among(Recording.id))
+    if "state" in asked:
+        stream = stream.where(Analysis.state == given("state", Analysis.state))
+    if "start" in asked:
+        # The time that passed between a HARP file's segments, which its audio does not hold.
+        pauses_s = select(func.max(Segment.offset_s - Segment.first_sample / Recording.rate_hz)).where(
+            Segment.recording_id == Recording.id
+        )
+        start = given("start", Recording.start)
+        end = Recording.start + (duration_s + pauses_s.scalar_subquery()) * timedelta(seconds=1)
+        stream = stream.where((Recording.start >= start) | (end > start))
+        stream = stream.where(Recording.sorts_at >= start - jobs.c.reach_s * timedelta(seconds=1))
+    if "end" in asked:
+        stream = stream.where(Recording.sorts_at < given("end", Recording.start))
+    order = Recording.sorts_at, Recording.id
+    if "after_0" in asked:
+        after = given("after_0", Recording.start), given("after_1", Recording.id)
+        stream = stream.where(tuple_(*order) > tuple_(*after))
+    return earliest(jobs, stream, order, many=many)
+
+
+def _described(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> list[Fields]:
+    # Also those that a file's own model lacks, since a table takes its columns from the first row.
+    classes = dict.fromkeys(scope.classes, ClassSummary().model_dump())
+    of_jobs = {job.id: origin_of(job) for job in scope.jobs.values()}
+    items = {}
+    for analysis_id, job_id, _, id_, file, start, origin, difference_s, held_s, effort_s, *rest in rows:
+        state, problem, flags, rate_hz = rest
+        site, deployment, channel, model = of_jobs[job_id]
+        items[analysis_id] = {
+            "id": id_,
+            "site": site,
+            "deployment": deployment,
+            "file": file,
+            "start": start,
+            "start_origin": origin,
+            "name_difference_s": difference_s,
+            "duration_s": held_s,
+            "effort_s": effort_s,
+            "state": state,
+            "problem": problem,
+            "flags": sorted(set(flags.split())) if flags else [],
+            "rate_hz": rate_hz,
+            "channel": channel,
+            "model": model,
+            "classes": classes.copy(),
+        }
+    summaries = session.connection().execute(_SUMMARIES, {"ids": items}).all()
+    for analysis_id, name, effort_s, detected_s, frames, detected, top_score in summaries:
+        items[analysis_id]["classes"][name] = {
+            "effort_s": effort_s,
+            "detected_s": detected_s,
+            "frames": frames,
+            "frames_detected": detected,
+            "share": detected / frames,
+            "top_score": top_score,
+        }
+    return list(items.values())

@@ -1,0 +1,1 @@
+"""What to review next, what reviewers said, and what that shows of a model."""

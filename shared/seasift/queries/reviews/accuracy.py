@@ -1,0 +1,123 @@
+"""How good a model is at a site, from the random sample alone, and how well reviewers agree."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from pydantic import Field
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError
+from seasift.lab.evaluation.metrics import Estimate
+from seasift.queries.reviews.estimates import precision_and_recall, threshold_for
+from seasift.queries.reviews.sample_answers import read_answers
+from seasift.queries.reviews.sampling import current_sample
+from seasift.queries.reviews.validation import LEAST_REVIEWS, Validation
+from seasift.queries.scope import ClassFilters, OfClass, resolve
+from seasift.store.catalogue import model_id
+from seasift.store.paging import Page
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Analysis, Job, Queue, Recording, Review, Sample, Summary, Verdict
+from seasift.store.verdicts import latest_by_reviewer, standing
+
+_METHOD = (
+    "Precision and recall are of frames, from the random sample alone, weighted by its strata, with 95% intervals."
+)
+
+
+class AccuracyQuery(ClassFilters):
+    precision: float = Field(
+        0.9, gt=0, le=1, description="The precision for which to find a threshold, as a share such as 0.9."
+    )
+
+
+class AccuracyView(OfClass):
+    model: str
+    threshold: float | None = Field(description="Null where the site's deployments have different ones.")
+    validation: Validation
+    drawn: int = Field(0, description="Frames in the random sample.")
+    reviewed: int = Field(0, description="Those answered yes or no.")
+    unsure: int = Field(0, description="Those left out as unsure or disputed, and so taken to be like the rest.")
+    precision: Estimate | None = None
+    recall: Estimate | None = None
+    wanted_precision: float
+    wanted_threshold: float | None = Field(None, description="The lowest that reaches it. Null if none is known to.")
+    precision_there: Estimate | None = None
+    recall_there: Estimate | None = None
+    relabelled: int = Field(description="Frames that a second reviewer answered blind.")
+    agreement: float | None = Field(description="The share of those with the same answer, unsure being one.")
+    kappa: float | None = Field(description="Cohen's: agreement beyond chance.")
+
+
+def list_accuracy(session: Session, query: AccuracyQuery) -> Page[AccuracyView]:
+    if query.start or query.end or query.deployment:
+        raise InvalidInputError("A sample is of a whole site, so accuracy takes no deployment, start or end.")
+    scope, items, notes = resolve(session, query), [], [_METHOD]
+    for site in dict.fromkeys(job.deployment.site for job in scope.jobs.values()):
+        for name in scope.classes:
+            if jobs := [job for job in scope.jobs.values() if job.deployment.site is site and name in job.thresholds]:
+                sample = current_sample(session, jobs, name)
+                validation = scope.validations[site.name].state([name])
+                items.append(view := _accuracy(session, jobs, name, sample, query.precision, validation))
+                notes += _notes(session, jobs, sample, view) if sample else []
+    return Page(items=items, next=None, notes=notes + scope.notes)
+
+
+def _accuracy(
+    session: Session, jobs: list[Job], name: str, sample: Sample | None, wanted: float, validation: Validation
+) -> AccuracyView:
+    thresholds = {job.deployment_id: applied_thresholds_of(job)[name] for job in jobs}
+    here = (Recording.deployment_id.in_(thresholds), Review.class_name == name)
+    view = AccuracyView.model_validate(
+        {
+            "site": jobs[0].deployment.site.name,
+            "class": name,
+            "model": ";".join(sorted({model_id(job.model) for job in jobs})),
+            "threshold": applied_thresholds_of(jobs[0])[name] if len(set(thresholds.values())) == 1 else None,
+            "validation": validation,
+            "wanted_precision": wanted,
+        }
+        | agreement(_blind_pairs(session.scalars(standing(*here)).all()))
+    )
+    if sample is None:
+        return view
+    answers = read_answers(session, sample)
+    reviewed = answers.reviewed
+    view.drawn, view.reviewed, view.unsure = answers.n_drawn, len(reviewed.scores), answers.n_unsure
+    if view.reviewed:
+        view.precision, view.recall = precision_and_recall(reviewed, answers.thresholds)
+    if reviewed.covers_every_stratum:
+        view.wanted_threshold = threshold_for(reviewed, wanted)
+        if view.wanted_threshold:
+            view.precision_there, view.recall_there = precision_and_recall(reviewed, view.wanted_threshold)
+    return view
+
+
+def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView) -> Iterator[str]:
+    about = f"{view.class_name} at {view.site}"
+    if view.reviewed < min(view.drawn, LEAST_REVIEWS):
+        yield f"{about}: {view.reviewed} of the sample are answered; {min(view.drawn, LEAST_REVIEWS)} are needed."
+    elif view.precision is None and view.validation == Validation.UNVALIDATED:
+        yield f"{about}: no reviewed frame reaches the threshold, so its precision is not known. Draw anew."
+    frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in jobs]))
+    now, then = session.scalar(frames.where(Summary.class_name == view.class_name)) or 0, sum(sample.frames)
+    if now != then:
+        yield f"{about}: the sample speaks for the {then:,} frames that there were; now there are {now:,}. Draw anew."
+
+
+def _blind_pairs(reviews: Iterable[Review]) -> list[tuple[Verdict, Verdict]]:
+    pairs = []
+    for own in latest_by_reviewer(reviews).values():
+        first, *others = own.values()
+        pairs += [(first.answer, other.answer) for other in others if other.queue == Queue.BLIND][:1]
+    return pairs
+
+
+def agreement(pairs: list[tuple[Verdict, Verdict]]) -> dict[str, float | None]:
+    if not pairs:
+        return {"relabelled": 0, "agreement": None, "kappa": None}
+    firsts, seconds = Counter(first for first, _ in pairs), Counter(second for _, second in pairs)
+    observed = sum(first == second for first, second in pairs) / len(pairs)
+    by_chance = sum(firsts[each] * seconds[each] for each in Verdict) / len(pairs) ** 2
+    kappa = round((observed - by_chance) / (1 - by_chance), 4) if by_chance < 1 else None
+    return {"relabelled": len(pairs), "agreement": round(observed, 4), "kappa": kappa}

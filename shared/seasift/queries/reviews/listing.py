@@ -1,0 +1,85 @@
+"""Pages of reviews. As an export, they are labels for `seasift train`."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from pydantic import Field, TypeAdapter
+from sqlalchemy import ColumnElement, Float, cast, func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError
+from seasift.queries.reviews.places import PlaceView, describe_places
+from seasift.queries.scope import ClassFilters, Filters, Scope, resolve
+from seasift.store.paging import Page, PageQuery, RowId, next_cursor, read_cursor
+from seasift.store.tables import Queue, Recording, Review, Segment, Verdict
+from seasift.store.verdicts import IS_SUPERSEDED, place_of, settled, standing
+
+
+class ReviewQuery(ClassFilters, PageQuery):
+    def classes_of_models(self) -> list[str]:
+        return []  # a review may name a class that no model has
+
+
+class ReviewView(PlaceView):
+    id: int
+    class_name: str = Field(alias="class", examples=["tonal"])
+    verdict: Verdict = Field(description="What all reviews of it come to: unsure where reviewers disagree.")
+    answer: Verdict = Field(description="This reviewer's own.")
+    reviewer: str
+    reviewed_at: datetime
+    queue: Queue
+    chance: float | None = Field(description="Of being drawn for the random sample. Null for a frame that was chosen.")
+
+
+def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:
+    scope = resolve(session, query)
+    conditions = reviews_in(session, scope, query, query.classes)
+    after: int = read_cursor(query.cursor, TypeAdapter(RowId)) or 0
+    rows = session.scalars(standing(Review.id > after, *conditions).limit(query.limit + 1)).all()
+    stale = select(func.count()).select_from(Review).join(Recording).where(IS_SUPERSEDED, conditions[0])
+    n_stale = session.scalar(stale)
+    notes = query.period_notes()
+    notes += [f"{n_stale:,} reviews are left out: other audio has taken their file's name."] if n_stale else []
+    items = describe_reviews(session, rows[: query.limit])
+    return Page(items=items, next=next_cursor(rows, query.limit, lambda row: row.id), notes=notes)
+
+
+def reviews_in(session: Session, scope: Scope, filters: Filters, classes: Sequence[str]) -> list[ColumnElement[bool]]:
+    """Conditions on reviews and their recordings. The first is on the deployment."""
+    conditions: list[ColumnElement[bool]] = [
+        Recording.deployment_id.in_([job.deployment_id for job in scope.jobs.values()])
+    ]
+    if classes:
+        known = {*scope.classes, *session.scalars(select(Review.class_name).distinct())}
+        if unknown := [name for name in classes if name.casefold() not in known]:
+            raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(sorted(known))}.")
+        conditions.append(Review.class_name.in_([name.casefold() for name in classes]))
+    into_file_s = (
+        select(Segment.offset_s + cast(Review.first_sample - Segment.first_sample, Float) / Recording.rate_hz)
+        .where(Segment.recording_id == Review.recording_id, Segment.first_sample <= Review.first_sample)
+        .order_by(Segment.number.desc())
+        .limit(1)
+        .correlate(Review, Recording)
+    )
+    start = Recording.start + into_file_s.scalar_subquery() * timedelta(seconds=1)
+    if filters.start:
+        conditions.append(
+            start + cast(Review.n_samples, Float) / Recording.rate_hz * timedelta(seconds=1) > filters.start
+        )
+    if filters.end:
+        conditions.append(start < filters.end)
+    return conditions
+
+
+def describe_reviews(session: Session, reviews: Sequence[Review]) -> list[ReviewView]:
+    places = describe_places(session, set(map(place_of, reviews)))
+    verdicts = settled(session, Review.recording_id.in_({review.recording_id for review in reviews}))
+    own = ("id", "class_name", "answer", "reviewer", "reviewed_at", "queue", "chance")
+    return [
+        ReviewView(
+            **dict(places[place_of(review)]),
+            **{name: getattr(review, name) for name in own},
+            verdict=verdicts.get((place_of(review), review.class_name), Verdict.UNSURE),  # undone meanwhile
+        )
+        for review in reviews
+    ]

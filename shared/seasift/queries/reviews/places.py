@@ -1,0 +1,106 @@
+"""Stretches of recordings as a reviewer meets them: which file, where in it, and when."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.spans import Times
+from seasift.derive.findings import frames_of
+from seasift.derive.timeline import clock_span
+from seasift.inputs.archive.location import printable
+from seasift.queries.scope import OfSite
+from seasift.schemas.deployments import Channel, channel_label
+from seasift.store.catalogue import card_of
+from seasift.store.facts import read_scores
+from seasift.store.registry import applied_settings_of
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Segment
+from seasift.store.verdicts import Place
+
+_FILES_AT_ONCE = 200
+
+
+class PlaceView(OfSite):
+    deployment: int
+    source: str
+    file: str
+    offset_s: float = Field(description="Where it starts in the file's audio.")
+    duration_s: float
+    start: datetime | None
+    recording: int
+    channel: Channel
+    first_sample: int
+    n_samples: int
+    rate_hz: int
+    unbroken_from_s: float = Field(description="The audio around it runs unbroken between these offsets.")
+    unbroken_to_s: float
+
+
+class Frames(NamedTuple):
+    """The frames of one segment that are effort for a class."""
+
+    job: Job
+    recording_id: int
+    first_samples: Times
+    lengths: Times
+    starts_us: Times
+    scores: NDArray[np.float32]
+
+    def place(self, index: int | np.intp) -> Place:
+        return Place(self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index]))
+
+
+def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[int]) -> Iterator[Frames]:
+    card, settings = card_of(job.model), applied_settings_of(job.deployment)
+    column = card.class_names.index(name)
+    for first in range(0, len(analysis_ids), _FILES_AT_ONCE):
+        for stored in read_scores(session, analysis_ids[first : first + _FILES_AT_ONCE], len(card.classes)):
+            for segment in stored.segments:
+                frames = frames_of(segment, stored.start, stored.rate_hz, card, settings)
+                kept = frames.counted & ~np.isnan(segment.scores[:, column])
+                starts, lengths = frames.starts[kept], (frames.ends - frames.starts)[kept]
+                times_us, scores = frames.times_us(starts), segment.scores[kept, column]
+                yield Frames(job, stored.recording_id, segment.first_sample + starts, lengths, times_us, scores)
+
+
+def describe_places(session: Session, places: Collection[Place]) -> dict[Place, PlaceView]:
+    ids = {place.recording_id for place in places}
+    decoded_s = select(func.max(Analysis.duration_s)).where(Analysis.recording_id == Recording.id).scalar_subquery()
+    rows = session.execute(select(Recording, Deployment, decoded_s).join(Deployment).where(Recording.id.in_(ids)))
+    files = {row[0].id: row for row in rows}
+    segments = defaultdict(list)
+    for segment in session.scalars(select(Segment).where(Segment.recording_id.in_(ids)).order_by(Segment.number)):
+        segments[segment.recording_id].append(segment)
+    return {place: _view(place, files[place.recording_id], segments[place.recording_id]) for place in places}
+
+
+def _view(place: Place, row: Row[Recording, Deployment, float | None], segments: list[Segment]) -> PlaceView:
+    recording, deployment, decoded_s = row
+    rate_hz = recording.rate_hz or 1
+    segment = segments[bisect_right(segments, place.first_sample, key=lambda each: each.first_sample) - 1]
+    within = timedelta(seconds=(place.first_sample - segment.first_sample) / rate_hz)
+    start = recording.start and recording.start + clock_span(segment.offset_s, applied_settings_of(deployment)) + within
+    ends_s = [decoded_s, segment.n_samples and (segment.first_sample + segment.n_samples) / rate_hz]
+    return PlaceView(
+        site=deployment.site.name,
+        deployment=deployment.id,
+        source=printable(deployment.source),
+        file=recording.file,
+        offset_s=round(place.first_sample / rate_hz, 6),
+        duration_s=round(place.n_samples / rate_hz, 6),
+        start=start,
+        recording=recording.id,
+        channel=channel_label(place.channel),
+        first_sample=place.first_sample,
+        n_samples=place.n_samples,
+        rate_hz=rate_hz,
+        unbroken_from_s=segment.first_sample / rate_hz,
+        unbroken_to_s=min(filter(None, ends_s), default=0),
+    )

@@ -1,0 +1,153 @@
+"""What to review next: to estimate, to teach, to confirm presence, or to check another reviewer."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.calendar import Bin
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Name
+from seasift.core.spans import to_us
+from seasift.queries.detections import overlaps_period
+from seasift.queries.presence.bins import PresenceQuery, Status, list_presence
+from seasift.queries.reviews.places import PlaceView, describe_places, scored_frames
+from seasift.queries.reviews.sampling import OneClass, current_sample
+from seasift.queries.scope import Filters
+from seasift.schemas.periods import PeriodQuery
+from seasift.store.catalogue import card_of
+from seasift.store.paging import Page
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Summary
+from seasift.store.verdicts import Place, latest_by_reviewer, place_of, standing
+
+_FILES_TO_TEACH = 150
+_FILES_TO_CONFIRM = 5  # of a bin, those with its best detections
+_NEAR_LOG_ODDS = 2.5
+# A file may have been cut short or damaged since the draw. Some headers state no length.
+_STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Recording.replaced, Recording.missing)
+
+Scored = tuple[Place, float | None]
+
+
+class QueueQuery(OneClass, PeriodQuery):
+    queue: Literal["random", "teach", "confirm", "blind"] = Field(
+        "random", description="To estimate accuracy, teach a model, confirm presence, or relabel another's reviews."
+    )
+    reviewer: Name | None = Field(None, description="The blind queue needs it, to leave out this person's own.")
+    bin: Literal["hour", "day"] = Field("hour", description="What the confirm queue confirms.")
+    limit: int = Field(48, ge=1, le=500)
+
+
+class QueueItem(PlaceView):
+    class_name: str = Field(alias="class")
+    score: float | None = Field(description="Null in the random and blind queues, where it would sway the reviewer.")
+
+
+@dataclass(frozen=True)
+class _Asked:
+    session: Session
+    query: QueueQuery
+    jobs: list[Job]
+    name: str
+    reviews: dict[Place, dict[str, Review]]  # by reviewer
+
+
+def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
+    """It reserves nothing: what has been answered is left out the next time."""
+    jobs, name = query.jobs(session)
+    here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
+    reviews = latest_by_reviewer(session.scalars(standing(here, Review.class_name == name)))
+    asked = _Asked(session, query, jobs, name, {place: own for (place, _), own in reviews.items()})
+    queues = {"random": _random, "teach": _teach, "confirm": _confirm, "blind": _blind}
+    chosen = dict(islice(queues[query.queue](asked), query.limit))
+    views = describe_places(session, chosen)
+    items = [QueueItem(**dict(views[place]), class_name=name, score=score) for place, score in chosen.items()]
+    return Page(items=items, next=None)
+
+
+def _random(asked: _Asked) -> Iterator[Scored]:
+    sample = current_sample(asked.session, asked.jobs, asked.name)
+    if sample is None:
+        raise InvalidInputError(f"No random sample of {asked.name} has been drawn here. POST /reviews/samples first.")
+    # A frame that was met in another queue is asked again: it counts only in its turn.
+    answered = set(map(place_of, asked.session.scalars(standing(Review.sample_id == sample.id))))
+    of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
+    drawn = asked.session.scalars(of_sample.order_by(SampledFrame.turn))
+    return ((place, None) for place in map(place_of, drawn.all()) if place not in answered)
+
+
+def _blind(asked: _Asked) -> Iterator[Scored]:
+    if not asked.query.reviewer:
+        raise InvalidInputError("The blind queue needs the name of the reviewer.")
+    reviewer = asked.query.reviewer.casefold()
+    theirs = [place for place, own in asked.reviews.items() if reviewer not in own]
+    return ((place, None) for place in sorted(theirs, key=lambda place: zlib.crc32(repr(place).encode())))
+
+
+def _teach(asked: _Asked) -> Iterator[Scored]:
+    """From as many files as possible, in turn: a detected frame, then the frame that the model was least sure of."""
+    reviewed_in = [place.recording_id for place in asked.reviews]
+    by_file: dict[tuple[int, int], list[Scored]] = {}
+    for job in asked.jobs:
+        threshold = _log_odds(np.array(applied_thresholds_of(job)[asked.name]))
+        near = Summary.top_score >= float(1 / (1 + np.exp(_NEAR_LOG_ODDS - threshold)))
+        files = select(Analysis.id).join(Summary).where(Analysis.job_id == job.id, Summary.class_name == asked.name)
+        order = (near.desc(), Analysis.recording_id.in_(set(reviewed_in)), func.hashint4(Analysis.id))
+        ids = asked.session.scalars(files.order_by(*order).limit(_FILES_TO_TEACH)).all()
+        for frames in scored_frames(asked.session, job, asked.name, ids):
+            distances = _log_odds(frames.scores) - threshold
+            detected = np.random.default_rng(frames.recording_id).permutation(np.flatnonzero(distances >= 0))
+            doubtful = np.argsort(np.abs(distances), kind="stable")
+            doubtful = doubtful[: max(1, np.count_nonzero(np.abs(distances) < _NEAR_LOG_ODDS))]
+            most = asked.query.limit + (n_reviewed := reviewed_in.count(frames.recording_id))
+            pairs = zip_longest(detected[:most], doubtful[:most])
+            turns = dict.fromkeys(index for pair in pairs for index in pair if index is not None)
+            own = [(frames.place(index), float(frames.scores[index])) for index in turns]
+            is_far = not len(distances) or distances.max() < -_NEAR_LOG_ODDS
+            key = (n_reviewed + 1000 * is_far, zlib.crc32(b"%d" % frames.recording_id))
+            by_file.setdefault(key, []).extend(each for each in own if each[0] not in asked.reviews)
+    turns_of_files = [(had + turn, tie, each) for (had, tie), own in by_file.items() for turn, each in enumerate(own)]
+    return (each for _, _, each in sorted(turns_of_files, key=lambda row: row[:2]))
+
+
+def _confirm(asked: _Asked) -> Iterator[Scored]:
+    """The best unreviewed frame of each positive bin that is not yet confirmed. After a no, its next best."""
+    given = asked.query.model_dump(include={"site", "timezone", "start", "end"})
+    query = PresenceQuery.model_validate(given | {"class": [asked.name], "bin": Bin(asked.query.bin), "limit": 5000})
+    while True:
+        page = list_presence(asked.session, query)
+        for each in page.items:
+            if each.status == Status.DETECTED and not each.confirmed_s:
+                period = Filters.model_validate({"start": each.start, "end": each.end})
+                if candidates := [found for job in asked.jobs for found in _best_frames(asked, job, period)]:
+                    yield max(candidates, key=lambda found: found[1])
+        if page.next is None:
+            return
+        query = query.model_copy(update={"cursor": page.next})
+
+
+def _best_frames(asked: _Asked, job: Job, period: Filters) -> Iterator[tuple[Place, float]]:
+    assert period.start and period.end
+    card = card_of(job.model)
+    inside = overlaps_period(job.id, asked.name, max(card.frame_s, card.hop_s), period.start, period.end)
+    files = select(Detection.analysis_id).where(*inside).group_by(Detection.analysis_id)
+    ids = asked.session.scalars(files.order_by(func.max(Detection.score).desc()).limit(_FILES_TO_CONFIRM)).all()
+    for frames in scored_frames(asked.session, job, asked.name, ids):
+        within = (frames.starts_us >= to_us(period.start)) & (frames.starts_us < to_us(period.end))
+        hits = np.flatnonzero(within & (frames.scores >= np.float32(applied_thresholds_of(job)[asked.name])))
+        ranked = (
+            (frames.place(index), float(frames.scores[index])) for index in hits[np.argsort(-frames.scores[hits])]
+        )
+        yield from islice((each for each in ranked if each[0] not in asked.reviews), 1)
+
+
+def _log_odds(scores: np.ndarray) -> np.ndarray:
+    kept = np.clip(scores.astype(np.float32).astype(float), 1e-7, 1 - 1e-7)
+    return np.asarray(np.log(kept / (1 - kept)))

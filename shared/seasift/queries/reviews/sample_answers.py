@@ -1,0 +1,52 @@
+"""Read the answers to a random sample. Every finding does, so it takes bare columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import any_, bindparam, select
+from sqlalchemy.orm import Session
+
+from seasift.queries.reviews.estimates import Reviewed
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame, Verdict
+from seasift.store.verdicts import Place, consensus, standing
+
+# Frames and reviews are matched here, not joined: until Postgres has analysed a new sample, its plan is quadratic.
+_DRAWN = select(*(getattr(SampledFrame, part) for part in Place._fields), SampledFrame.score).where(
+    SampledFrame.sample_id == bindparam("sample")
+)
+_REVIEWS = standing(Review.class_name == bindparam("name"), Review.recording_id == any_(bindparam("recordings")))
+_ANSWERS = _REVIEWS.with_only_columns(
+    *(getattr(Review, part) for part in Place._fields),
+    *(Recording.deployment_id, Review.sample_id, Review.reviewer, Review.answer),
+)
+
+
+class SampleAnswers(NamedTuple):
+    reviewed: Reviewed
+    thresholds: NDArray[np.float32]  # in use for each reviewed frame
+    n_drawn: int
+    n_unsure: int
+
+
+def read_answers(session: Session, sample: Sample) -> SampleAnswers:
+    """A frame counts once it has been answered in its turn, and then everyone's answer to it counts."""
+    jobs = filter(None, (session.get(Job, job_id) for job_id in sample.job_ids))
+    in_use = {job.deployment_id: applied_thresholds_of(job)[sample.class_name] for job in jobs}
+    drawn = {row[:-1]: row[-1] for row in session.execute(_DRAWN, {"sample": sample.id}).all()}
+    asked = {"name": sample.class_name, "recordings": list({place[0] for place in drawn})}
+    by_reviewer: dict[tuple[int, ...], dict[str, Verdict]] = {}
+    answered: dict[tuple[int, ...], tuple[float, float]] = {}
+    for *parts, deployment_id, sample_id, reviewer, answer in session.execute(_ANSWERS, asked).all():
+        by_reviewer.setdefault(place := tuple(parts), {})[reviewer.casefold()] = answer
+        if sample_id == sample.id and place in drawn and deployment_id in in_use:
+            answered[place] = drawn[place], in_use[deployment_id]
+    rows = [
+        (score, threshold, verdict == Verdict.YES)
+        for place, (score, threshold) in answered.items()
+        if (verdict := consensus(by_reviewer[place].values())) != Verdict.UNSURE
+    ]
+    scores, thresholds, present = np.array(rows, np.float32).reshape(-1, 3).T
+    reviewed = Reviewed(np.array(sample.edges, np.float32), np.array(sample.frames), scores, present == 1)
+    return SampleAnswers(reviewed, thresholds, len(drawn), len(answered) - len(rows))

@@ -1,0 +1,115 @@
+"""What the answers by site and time have in common: their filters, their period and their paging."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, TypeAdapter
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.core.spans import to_us
+from seasift.queries.periods import files_near
+from seasift.queries.reviews.validation import SiteValidation
+from seasift.queries.scope import Filters, Scope
+from seasift.store.catalogue import model_id
+from seasift.store.paging import Page, PageQuery, RowId, next_cursor, read_cursor
+from seasift.store.registry import applied_settings_of
+from seasift.store.tables import Analysis, Job, Recording, Site
+
+Item = TypeVar("Item")
+
+_UNDATED = datetime(9999, 1, 1, tzinfo=UTC)  # where a file with no start sorts
+_CURSOR = TypeAdapter(
+    tuple[RowId, Annotated[int, Field(gt=-(2**53), lt=2**53)], Annotated[int, Field(ge=0, le=10_000)]]
+)
+
+
+@dataclass(frozen=True)
+class SiteScope:
+    """One site's jobs, and the period asked about: by default from its first recording to its last."""
+
+    site: Site
+    jobs: list[Job]
+    start_us: int
+    end_us: int
+    validation: SiteValidation
+    stays_us: dict[Job, tuple[int, int]]
+
+    def jobs_in(self, start_us: int, end_us: int) -> list[Job]:
+        return [job for job, (first_us, last_us) in self.stays_us.items() if first_us < end_us and last_us > start_us]
+
+    def stated(self, classes: list[str]) -> dict[str, Any]:
+        """What every row of a finding about these classes says of itself."""
+        return {
+            "model": ";".join(sorted({model_id(job.model) for job in self.jobs})),
+            **self.validation.columns(classes),
+        }
+
+
+def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool = False) -> Iterator[SiteScope]:
+    """The period is narrowed to each site's recordings, unless its empty bins are wanted `as_asked`."""
+    by_site: dict[Site, list[Job]] = {}
+    for job in scope.jobs.values():
+        by_site.setdefault(job.deployment.site, []).append(job)
+    for site in sorted(by_site, key=lambda each: each.id):
+        stays_us = {job: stay for job in by_site[site] if (stay := _stay_us(session, job))}
+        stays = stays_us.values()
+        start_us, end_us = (
+            min((start for start, _ in stays), default=None),
+            max((end for _, end in stays), default=None),
+        )
+        if filters.start and (as_asked or (start_us is not None and start_us < to_us(filters.start))):
+            start_us = to_us(filters.start)
+        if filters.end and (as_asked or (end_us is not None and end_us > to_us(filters.end))):
+            end_us = to_us(filters.end)
+        if start_us is not None and end_us is not None and start_us < end_us:
+            yield SiteScope(site, by_site[site], start_us, end_us, scope.validations[site.name], stays_us)
+
+
+def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
+    """From its first file to its last, within the in-water period. One that failed still has its bin."""
+    end = func.coalesce(Analysis.audio_end, Recording.start + timedelta(microseconds=1))
+    files = select(Recording.start).join_from(Recording, Analysis)
+    files = files.where(
+        *files_near(job.deployment, None, _UNDATED), Analysis.job_id == job.id, Recording.left_out.is_(None)
+    )
+    settings = applied_settings_of(job.deployment)
+    if settings.in_water_start:
+        files = files.where(end > settings.in_water_start)
+    if settings.in_water_end:
+        files = files.where(Recording.start < settings.in_water_end)
+    first, latest = (
+        session.scalar(files.order_by(order).limit(1)) for order in (Recording.sorts_at, Recording.sorts_at.desc())
+    )
+    if not (first and latest):
+        return None
+    last = session.scalar(files.with_only_columns(func.max(end)).where(*files_near(job.deployment, latest, None)))
+    return to_us(first), to_us(last or latest)
+
+
+def page_of_series(
+    sites: Iterable[SiteScope],
+    query: PageQuery,
+    rows_from: Callable[[SiteScope, int], Iterator[tuple[int, Item]]],
+    notes: list[str],
+) -> Page[Item]:
+    """`rows_from(site, time)` yields (time, item) in order of time, beginning there or somewhat earlier."""
+    after = read_cursor(query.cursor, _CURSOR)
+
+    def keyed() -> Iterator[tuple[tuple[int, int, int], Item]]:
+        for site in sites:
+            if after and site.site.id < after[0]:
+                continue
+            resumed = after is not None and site.site.id == after[0]
+            key = (0, 0, 0)
+            for time_us, item in rows_from(site, max(after[1], site.start_us) if after and resumed else site.start_us):
+                key = (site.site.id, time_us, key[2] + 1 if key[:2] == (site.site.id, time_us) else 0)
+                if after is None or key > after:
+                    yield key, item
+
+    rows = list(islice(keyed(), query.limit + 1))
+    items = [item for _, item in rows[: query.limit]]
+    return Page(items=items, next=next_cursor(rows, query.limit, lambda row: row[0]), notes=notes)

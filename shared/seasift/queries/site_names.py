@@ -1,0 +1,65 @@
+"""From the names that users give to sites. A name may hold a comma, and so may a list of names."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+from sqlalchemy import bindparam, select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import one_line
+from seasift.store.registry import site_key
+from seasift.store.tables import Site
+
+MAX_SITES = 100  # named in one question
+SITES_HELP = "One site or several: repeat it, or use commas. All sites if left out."
+
+_SITE = select(Site).where(Site.key == bindparam("key"))
+
+
+def _as_list(given: object) -> object:
+    """A form sends its empty fields too."""
+    names = [given] if isinstance(given, str) else [] if given is None else given
+    return [name for name in names if name != ""] if isinstance(names, list) else names
+
+
+SiteNames = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=4000), AfterValidator(one_line)]],
+    Field(max_length=MAX_SITES),
+    BeforeValidator(_as_list),
+]
+
+
+def find_sites(session: Session, given: Iterable[str]) -> list[Site]:
+    """Each text is one site's whole name if there is such a site, and otherwise names with commas between."""
+    return list(dict.fromkeys(site for text in given for site in _sites_named(session, text)))
+
+
+def find_site(session: Session, name: str) -> Site:
+    """For what needs exactly one."""
+    site, *others = find_sites(session, [name])
+    if others:
+        raise InvalidInputError(f"This takes exactly one site, and {name!r} names several. Ask once for each.")
+    return site
+
+
+def _sites_named(session: Session, text: str) -> list[Site]:
+    if site := session.scalar(_SITE, {"key": site_key(text)}):
+        return [site]
+    known = {site.key: site for site in session.scalars(select(Site).order_by(Site.key))}
+    parts = text.split(",")
+    if len(parts) > MAX_SITES:
+        raise InvalidInputError(f"Name at most {MAX_SITES} sites, or leave out `site` for all of them.")
+    for first, last in combinations(range(len(parts)), 2):
+        if site := known.get(site_key(",".join(parts[first : last + 1]))):
+            raise InvalidInputError(
+                f"The name of the site {site.name!r} holds a comma, so it cannot be in a list with commas. "
+                "Repeat `site` for each site."
+            )
+    names = [part.strip() for part in parts if part.strip()] or [text]
+    if unknown := [name for name in names if site_key(name) not in known]:
+        listed = ", ".join(repr(site.name) if "," in site.name else site.name for site in known.values())
+        raise InvalidInputError(f"Unknown site {unknown[0][:200]!r}. Known sites: {listed or 'none yet'}.")
+    return [known[site_key(name)] for name in names]

@@ -1,1 +1,0 @@
-"""People's verdicts on the audio: what to review next, what was said, and what that shows of a model."""

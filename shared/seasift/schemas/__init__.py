@@ -1,0 +1,1 @@
+"""Requests, queries and views, as plain pydantic. They import without numpy or SQLAlchemy."""

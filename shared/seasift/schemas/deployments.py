@@ -1,0 +1,159 @@
+"""What a user says about a deployment: its settings, a request for a job, a later change."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Input, Instant, Name, explain
+from seasift.core.name_patterns import compile_pattern
+from seasift.core.zones import zone_name
+from seasift.schemas.calibration import Calibration
+from seasift.schemas.cards import Card
+
+MEAN_CHANNEL = 0
+_EARTH_RADIUS_KM = 6371
+_CENTURY_S = 100 * 365.25 * 86_400
+
+
+def _usable_pattern(pattern: str) -> str:
+    try:
+        compile_pattern(pattern)
+    except InvalidInputError as error:
+        raise ValueError(str(error)) from None
+    return pattern
+
+
+Channel = Annotated[int, Field(ge=1, le=1024)] | Literal["mean"]
+Thresholds = Annotated[dict[Name, Annotated[float, Field(gt=0, le=1)] | None], Field(max_length=1000)]
+Source = Annotated[str, Field(min_length=1, max_length=1024)]
+
+
+def channel_number(channel: Channel) -> int:
+    return MEAN_CHANNEL if channel == "mean" else channel
+
+
+def channel_label(number: int) -> Channel:
+    return "mean" if number == MEAN_CHANNEL else number
+
+
+class DeploymentSettings(Input):
+    """All but `channel` and `model_gain_db` can change later without the audio being read again."""
+
+    timezone: Annotated[Name, AfterValidator(zone_name)] | None = Field(
+        None, description="The zone of file names that state none: UTC, +01:00 or Europe/Lisbon."
+    )
+    clock_changes: Literal["followed"] | None = Field(
+        None, description="`followed` if the names followed the zone into or out of summer time in mid-stay."
+    )
+    name_pattern: Annotated[Name, AfterValidator(_usable_pattern)] | None = Field(
+        None, description="A strptime pattern for names that are not understood, such as %d%m%y_%H%M%S."
+    )
+    times_from: Literal["names"] | None = Field(
+        None, description="`names` if the names are right where they differ from the recorder's log or header."
+    )
+    stray_dates: Literal["accept"] | None = Field(
+        None, description="`accept` if the files that are dated years away from the others are rightly dated."
+    )
+    latitude: float | None = Field(None, ge=-90, le=90, description="Decimal degrees north.")
+    longitude: float | None = Field(None, ge=-180, le=180, description="Decimal degrees east.")
+    channel: Channel = Field(1, description="The channel to score, from 1, or `mean` for their average.")
+    model_gain_db: float = Field(
+        0, ge=-120, le=120, description="Added to what a model that depends on level hears. Sound levels never get it."
+    )
+    in_water_start: Instant | None = Field(None, description="Frames before this true time are no effort.")
+    in_water_end: Instant | None = Field(None, description="Frames after this true time are no effort.")
+    skip_s: float = Field(0, ge=0, le=3600, description="Seconds to ignore at each file's start.")
+    clock_offset_s: float = Field(
+        0, ge=-_CENTURY_S, le=_CENTURY_S, description="How far the recorder's clock was ahead of true time."
+    )
+    clock_drift_s_per_day: float = Field(0, ge=-600, le=600, description="Seconds that it gained each day.")
+    clock_checked_at: Instant | None = Field(
+        None, description="The true time at which the offset held. A drift needs it."
+    )
+    calibration: Calibration | None = None
+
+    def merged_into(self, stored: "DeploymentSettings") -> "DeploymentSettings":
+        """`stored`, with the settings that the user gave here, checked as a whole."""
+        given = self.model_dump(include=self.model_fields_set & set(DeploymentSettings.model_fields))
+        try:
+            merged = DeploymentSettings.model_validate(stored.model_dump() | given)
+        except ValidationError as error:
+            raise InvalidInputError(explain(error.errors())) from None
+        if (merged.latitude is None) != (merged.longitude is None):
+            raise InvalidInputError("Give both latitude and longitude, or neither.")
+        if merged.clock_drift_s_per_day and not merged.clock_checked_at:
+            raise InvalidInputError(
+                "A clock drift needs clock_checked_at: when the clock was set, or its offset noted."
+            )
+        return merged
+
+    def hearing(self, card: Card) -> dict[str, float]:
+        """What, beside the model, decides the scores: a job is for one such way of hearing a deployment."""
+        return {"channel": channel_number(self.channel), "gain_db": self.model_gain_db if card.hears_level else 0}
+
+    def distance_km(self, other: "DeploymentSettings") -> float:
+        """Between the two positions; 0 if either has none."""
+        if self.latitude is None or self.longitude is None or other.latitude is None or other.longitude is None:
+            return 0
+        one, two, apart = map(math.radians, (self.latitude, other.latitude, self.longitude - other.longitude))
+        cosine = math.sin(one) * math.sin(two) + math.cos(one) * math.cos(two) * math.cos(apart)
+        return _EARTH_RADIUS_KM * math.acos(max(-1, min(1, cosine)))
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.in_water_start and self.in_water_end and self.in_water_start >= self.in_water_end:
+            raise ValueError("in_water_end must be later than in_water_start")
+        return self
+
+
+class JobRequest(DeploymentSettings):
+    """Posted again for the same site and source, it keeps every setting that it does not name."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"site": "Tolsta", "source": "s3://compass/tolsta/2019-03/", "timezone": "UTC"}]
+        }
+    )
+
+    site: Name = Field(description="Matched without regard to letter case.")
+    source: Source = Field(description="An S3 prefix, or an absolute folder.")
+    model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
+    thresholds: Thresholds = Field({}, description="By class; the others keep theirs. Null restores the model's own.")
+
+
+class Rerun(Input):
+    model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
+
+
+class Removal(Input):
+    delete_reviews: bool = Field(False, description="Without it, a deployment that has reviews is not deleted.")
+
+
+class DeploymentChange(DeploymentSettings):
+    """Only the fields that are given change; null puts a setting back to its default."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"timezone": "+01:00", "thresholds": {"clicks": 0.9}}]})
+
+    source: Source | None = Field(None, description="Where the same files lie now.")
+    model: Name | None = Field(None, description="Make this the current model. Its job must be done.")
+    thresholds: Thresholds = Field({}, description="By class, for the current model. Null restores its own.")
+    accept_missing: bool = Field(False, description="Take the new source even if it lacks some of the files.")
+    analyse_again: Source | None = Field(
+        None, description="A file's name, or a pattern such as `2019-03*`: files that were edited, to be scored anew."
+    )
+    delete_reviews: bool = Field(False, description="Let `forget_missing` delete those files' reviews as well.")
+    forget_missing: bool = Field(False, description="Delete the results of the files that are flagged `missing`.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        settings = DeploymentSettings.model_fields
+        return {
+            name: settings[name].default if value is None and name in settings else value
+            for name, value in given.items()
+        }

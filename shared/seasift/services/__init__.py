@@ -1,0 +1,1 @@
+"""What changes things: registering, scanning, analysing, reviewing and adapting."""

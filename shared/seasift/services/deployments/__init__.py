@@ -1,0 +1,1 @@
+"""Registering, changing, moving and removing deployments."""

@@ -1,0 +1,115 @@
+"""Change and delete deployments. Reviews go only when that is asked for."""
+
+from fnmatch import fnmatchcase
+
+from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy.orm import Session
+
+from seasift.acoustics.models.files import default_sha256, superseded_defaults
+from seasift.core.errors import ConflictError, InvalidInputError
+from seasift.queries.job_status import JobState, describe_job
+from seasift.schemas.deployments import DeploymentChange
+from seasift.services.deployments.moves import check_move
+from seasift.services.deployments.registration import Registrar, apply_thresholds, job_for, lock_registry
+from seasift.services.jobs.renames import hand_over_reviews
+from seasift.store.catalogue import find_model, model_id
+from seasift.store.database import Database, lock_results
+from seasift.store.ledger import request_scan
+from seasift.store.registry import Roots, checked_source, get_deployment
+from seasift.store.stored_files import change_files
+from seasift.store.tables import Deployment, Hold, Job, Recording, Review, Site, StoredModel
+from seasift.store.verdicts import IS_SUPERSEDED
+
+
+def change(database: Database, deployment_id: int, wanted: DeploymentChange, roots: Roots) -> Job:
+    """Change settings, thresholds, source or current model. Returns the job that is then current."""
+    source = wanted.source and checked_source(wanted.source, roots)
+    if source:
+        check_move(database, deployment_id, source, roots, accept_missing=wanted.accept_missing)
+    with database.begin() as session:
+        if wanted.forget_missing or wanted.analyse_again:
+            lock_results(session, deployment_id)
+        lock_registry(session)
+        deployment = get_deployment(session, deployment_id)
+        registrar = Registrar(session, [deployment.site.name], [deployment.source])
+        former = deployment.current_job
+        was_cancelled = former is not None and former.hold == Hold.CANCELLED
+        if wanted.forget_missing:
+            _forget_missing(session, deployment, delete_reviews=wanted.delete_reviews)
+        if wanted.analyse_again:
+            _mark_edited(session, deployment_id, wanted.analyse_again)
+        if wanted.model:
+            _switch_model(session, registrar, deployment, find_model(session, wanted.model))
+        moved = bool(source) and source != deployment.source
+        if source and moved:
+            registrar.neighbours(deployment.site.name).make_room(source, but=deployment)
+            deployment.source, deployment.roots = source, None if roots is None else list(roots)
+        registrar.apply_settings(deployment, wanted)
+        job = deployment.current_job
+        assert job is not None
+        apply_thresholds(job, wanted.thresholds)
+        job.posted_at = registrar.now
+        # Cancelling or a fault may have cut the listing short, and the job would take that part for the whole.
+        partial = (was_cancelled or deployment.problem is not None) and job.hold != Hold.CANCELLED
+        request_scan(session, deployment.id, relist=moved or partial or bool(wanted.analyse_again))
+        return job
+
+
+def remove(session: Session, deployment_id: int, *, delete_reviews: bool) -> None:
+    """Delete a deployment with all its results. Its audio is not touched."""
+    lock_results(session, deployment_id)
+    lock_registry(session)
+    site_id = get_deployment(session, deployment_id).site_id
+    if not delete_reviews:
+        _refuse_if_reviewed(session, Recording.deployment_id == deployment_id, f"Deleting deployment {deployment_id}")
+    session.execute(delete(Deployment).where(Deployment.id == deployment_id))
+    session.execute(delete(Site).where(Site.id == site_id, ~exists().where(Deployment.site_id == site_id)))
+
+
+def count_reviews(session: Session, recordings: ColumnElement[bool]) -> int:
+    return session.scalars(select(func.count()).select_from(Review).join(Recording).where(recordings)).one()
+
+
+def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], deed: str, advice: str = "") -> None:
+    if n_reviews := count_reviews(session, recordings):
+        n_aside = count_reviews(session, recordings & IS_SUPERSEDED)
+        but = f", but for {n_aside:,} of audio that has been replaced" if n_aside else ""
+        raise ConflictError(
+            f"{deed} would delete {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}, so nothing was changed. "
+            f"{advice}To delete them too, add delete_reviews=true (--delete-reviews). "
+            f"`seasift export reviews` saves a copy first{but}."
+        )
+
+
+def _forget_missing(session: Session, deployment: Deployment, *, delete_reviews: bool) -> None:
+    if takers := hand_over_reviews(session, deployment):
+        request_scan(session, *takers, relist=False)
+    missing = (Recording.deployment_id == deployment.id) & Recording.missing & ~IS_SUPERSEDED
+    if not delete_reviews:
+        advice = "If the files were only renamed or compressed, run the deployment again, which finds them. "
+        _refuse_if_reviewed(session, missing, "Forgetting the missing files", advice)
+    session.execute(delete(Recording).where(missing))
+
+
+def _mark_edited(session: Session, deployment_id: int, pattern: str) -> None:
+    files = select(Recording.id, Recording.file).where(Recording.deployment_id == deployment_id, ~Recording.missing)
+    ids = [id_ for id_, file in session.execute(files) if file == pattern or fnmatchcase(file, pattern)]
+    if not ids:
+        raise InvalidInputError(f"No file matches {pattern!r}. Give its path within the source, or a pattern with *.")
+    change_files(session, ids, analyse_again=True, survey_version="")
+
+
+def _switch_model(session: Session, registrar: Registrar, deployment: Deployment, model: StoredModel) -> None:
+    job = job_for(deployment, model)
+    if job and job.current:
+        return
+    if job is None or describe_job(session, job).state != JobState.DONE:
+        advice = "Run the deployment with that model, and switch when its job is done."
+        earlier = [each.model for each in deployment.jobs if each.model.sha256 in superseded_defaults()]
+        if earlier and model.sha256 == default_sha256():
+            advice = (
+                "It is the newer default. Run the deployment with the model `default`, and switch when its job is "
+                f"done. For the earlier default, give its id: {model_id(earlier[-1])}."
+            )
+        raise ConflictError(f"Model {model_id(model)} has no finished job on deployment {deployment.id}. {advice}")
+    registrar.make_current(job)

@@ -1,0 +1,75 @@
+"""Keep a site from counting one recording in two of its deployments."""
+
+from collections import Counter
+
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from seasift.acoustics.audio.identity import PLAIN
+from seasift.core.errors import InvalidInputError
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.registry import applied_settings_of, settings_of
+from seasift.store.stored_files import IS_SCORED
+from seasift.store.tables import Analysis, Deployment, Recording, Site
+
+# The file in which one stay ends and the next begins belongs to both.
+_MAX_SHARED_FILES = 1
+
+_TWIN = aliased(Recording)
+
+
+def refuse_copies(session: Session, deployment: Deployment) -> None:
+    """Of two deployments with the same recordings, the one whose files were dated first keeps them."""
+    to_be_scored = (
+        (Recording.deployment_id == deployment.id)
+        & Recording.start.is_not(None)
+        & Recording.left_out.is_(None)
+        & ~Recording.missing
+        & ~IS_SCORED
+    )
+    if not session.scalar(select(exists().where(to_be_scored))):
+        return
+    # Held to the end of the scan, so that of two at once the second sees the first one's files.
+    session.execute(select(Site.id).filter_by(id=deployment.site_id).with_for_update(key_share=True))
+    same_samples = (_TWIN.identity == Recording.identity) & ~Recording.identity.startswith(PLAIN)
+    same_bytes = _TWIN.identity.is_(None) & (_TWIN.fingerprint == Recording.fingerprint)
+    shared = Counter[int]()
+    for alike in (same_samples, same_bytes):
+        shared.update(_count_shared(session, deployment, to_be_scored, alike))
+    for other_id, n_shared in shared.most_common():
+        other = session.get_one(Deployment, other_id)
+        if n_shared > _MAX_SHARED_FILES and _in_water_together(settings_of(deployment), applied_settings_of(other)):
+            raise InvalidInputError(
+                f"{n_shared:,} of these files are already in deployment {other.id} of this site ({other.source}), and "
+                "would be counted twice. If they were moved or copied here, give that deployment this source instead, "
+                f"which keeps its results: `seasift deployments change {other.id} --source ...`, or PATCH it. "
+                f"If only these belong here, take them out of its source, run it again, and change it with "
+                "--forget-missing, which hands their reviews over. Or give the two in-water periods that do not "
+                "overlap."
+            )
+
+
+def _count_shared(
+    session: Session, deployment: Deployment, own: ColumnElement[bool], alike: ColumnElement[bool]
+) -> dict[int, int]:
+    """By the other deployment's id."""
+    stems = [func.lower(func.regexp_replace(each.file, r"^.*/|\.[^./]*$", "", "g")) for each in (Recording, _TWIN)]
+    is_scored = exists().where(Analysis.recording_id == _TWIN.id, Analysis.duration_s.is_not(None))
+    shared = (
+        select(_TWIN.deployment_id, func.count(Recording.id.distinct()))
+        .join_from(Recording, _TWIN, alike)
+        .join(Deployment, Deployment.id == _TWIN.deployment_id)
+        .where(own, Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
+        .where(_TWIN.start.is_not(None), _TWIN.left_out.is_(None))
+        .where(is_scored | (Deployment.problem.is_(None) & ~_TWIN.missing))
+        .where((_TWIN.start == Recording.start) | (stems[0] == stems[1]))
+        .where(func.coalesce(_TWIN.md5 == Recording.md5, _TWIN.spots == Recording.spots, True))
+        .group_by(_TWIN.deployment_id)
+    )
+    return dict(session.execute(shared).all())
+
+
+def _in_water_together(*both: DeploymentSettings) -> bool:
+    starts = [each.in_water_start for each in both if each.in_water_start]
+    ends = [each.in_water_end for each in both if each.in_water_end]
+    return not starts or not ends or max(starts) < min(ends)

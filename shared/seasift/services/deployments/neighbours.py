@@ -1,0 +1,80 @@
+"""The rules between a site's deployments: no source lies within another, and all positions lie close together."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import ConflictError
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.registry import settings_of
+from seasift.store.stored_files import IS_REVIEWED, IS_SCORED
+from seasift.store.tables import Deployment, Recording, Scan, Site
+
+_SITE_WIDTH_KM = 100  # a few minutes of sunrise
+
+
+class Neighbours:
+    """One site's deployments, indexed so that checking each of a thousand more takes no longer than the first."""
+
+    def __init__(self, session: Session, site: Site) -> None:
+        self.site, self._session = site, session
+        self.by_source: dict[str, Deployment] = {}
+        self._within = defaultdict[str, list[Deployment]](list)
+        self._positions: dict[Deployment, DeploymentSettings] = {}
+        self._first: DeploymentSettings | None = None
+        self._reach_km = 0.0  # no position is further than this from the first
+
+    def add(self, deployment: Deployment) -> None:
+        self.by_source[deployment.source] = deployment
+        for folder in _folders_down_to(deployment.source):
+            self._within[folder].append(deployment)
+        self._note_position(deployment, settings_of(deployment))
+
+    def make_room(self, source: str, but: Deployment | None = None) -> None:
+        """Refuse a source that would be counted twice. A failed attempt that holds nothing gives way."""
+        folders = list(_folders_down_to(source))
+        around = [self.by_source.get(spelling) for folder in folders for spelling in (folder, folder + "/")]
+        for other in dict.fromkeys([*around, *self._within[folders[-1]]]):
+            if other is None or other is but or self.by_source.get(other.source) is not other:
+                continue
+            if not other.problem or self._is_in_use(other):
+                raise ConflictError(
+                    f"{_name(other).capitalize()} of {self.site.name} already covers {other.source}, so the files of "
+                    f"{source} would be counted twice. Run that source again, or delete that deployment first."
+                )
+            del self.by_source[other.source]
+            self._positions.pop(other, None)
+            self._session.delete(other)
+            self._session.flush()
+
+    def place(self, deployment: Deployment, settings: DeploymentSettings) -> None:
+        """A site has one sunrise. Positions far apart are a slip, such as a lost minus sign, or two sites."""
+        if self._first and settings.distance_km(self._first) + self._reach_km > _SITE_WIDTH_KM:
+            for other, position in self._positions.items():
+                if other is not deployment and (distance_km := settings.distance_km(position)) > _SITE_WIDTH_KM:
+                    raise ConflictError(
+                        f"This position is {distance_km:,.0f} km from that of {_name(other)} of the same site. Check "
+                        "both (west and south are negative), clear the wrong one first, or name another site."
+                    )
+        self._note_position(deployment, settings)
+
+    def _note_position(self, deployment: Deployment, settings: DeploymentSettings) -> None:
+        self._positions.pop(deployment, None)
+        if settings.latitude is not None:
+            self._positions[deployment], self._first = settings, self._first or settings
+            self._reach_km = max(self._reach_km, settings.distance_km(self._first))
+
+    def _is_in_use(self, deployment: Deployment) -> bool:
+        holds_work = exists().where(Recording.deployment_id == deployment.id, IS_SCORED | IS_REVIEWED)
+        return bool(self._session.scalar(select(holds_work | exists().where(Scan.deployment_id == deployment.id))))
+
+
+def _folders_down_to(source: str) -> Iterator[str]:
+    parts = source.rstrip("/").split("/")
+    return ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+
+
+def _name(deployment: Deployment) -> str:
+    return f"deployment {deployment.id}" if deployment.id else "another new deployment"

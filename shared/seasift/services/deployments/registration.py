@@ -1,0 +1,147 @@
+"""Register deployments and open their jobs, one or a spreadsheet at a time. Workers do the rest."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, selectinload
+
+from seasift.core.errors import ConflictError, InvalidInputError, SeasiftError
+from seasift.schemas.deployments import DeploymentSettings, JobRequest
+from seasift.services.deployments.neighbours import Neighbours
+from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
+from seasift.store.database import Lock
+from seasift.store.ledger import request_scan
+from seasift.store.registry import Roots, checked_source, get_deployment, is_heard_as_set, settings_of, site_key
+from seasift.store.tables import Deployment, Job, Site, StoredModel
+
+
+def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
+    """Register the deployment if it is new, and open its one job for this model."""
+    source = checked_source(request.source, roots)
+    job = Registrar(session, [request.site], [source]).submit(request, source, roots)
+    session.flush()
+    request_scan(session, job.deployment_id, relist=True)
+    return job
+
+
+def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: Roots) -> list[Job]:
+    """Submit a spreadsheet's rows. Any fault raises, with every row's, so the caller commits all or none."""
+    sources, faults = {}, {}
+    for row, request in rows:
+        try:
+            sources[row] = checked_source(request.source, roots)
+        except SeasiftError as error:
+            faults[row] = error
+    registrar = Registrar(session, [request.site for _, request in rows], sources.values())
+    jobs, row_of = [], dict[Deployment, int]()
+    with session.no_autoflush:
+        for row, request in rows:
+            try:
+                if row in sources:
+                    jobs.append(registrar.submit(request, sources[row], roots))
+                    if (first := row_of.setdefault(jobs[-1].deployment, row)) != row:
+                        raise ConflictError(f"It has the same site and source as row {first}.")
+            except SeasiftError as error:
+                faults[row] = error
+    if faults:
+        lines = [f"Row {row}: {faults[row]}" for row in sorted(faults)]
+        raise InvalidInputError("\n".join(["Nothing was registered.", *lines]))
+    session.flush()
+    request_scan(session, *(job.deployment_id for job in jobs), relist=True)
+    return jobs
+
+
+def again(session: Session, deployment_id: int, model: str | None, roots: Roots) -> tuple[JobRequest, Roots]:
+    """The request that runs a registered deployment again. With no `roots`, it keeps those that it has."""
+    deployment = get_deployment(session, deployment_id)
+    request = JobRequest.model_validate({"site": deployment.site.name, "source": deployment.source, "model": model})
+    return request, deployment.roots if roots is None else roots
+
+
+def lock_registry(session: Session) -> None:
+    # Registering is rare and brief, so one lock settles every race between two requests.
+    session.execute(select(func.pg_advisory_xact_lock(Lock.REGISTRY.value, 0)))
+
+
+class Registrar:
+    """Holds the registry's lock, and reads what it needs of these sites once. Its changes wait for a flush."""
+
+    def __init__(self, session: Session, sites: Collection[str], sources: Collection[str]) -> None:
+        """`sources` are those of the deployments that will be changed."""
+        lock_registry(session)
+        self._session, self._model = session, cache(partial(model_to_run, session))
+        self.now = session.scalars(select(func.now())).one()
+        known = session.scalars(select(Site).where(Site.key.in_({site_key(name) for name in sites})))
+        self._sites = {site.key: Neighbours(session, site) for site in known}
+        theirs = select(Deployment).where(Deployment.site_id.in_(each.site.id for each in self._sites.values()))
+        theirs = theirs.order_by(Deployment.id).execution_options(populate_existing=True)
+        # A finishing scan locks this row before the jobs and its own; the same order here rules out deadlock.
+        changing = theirs.where(Deployment.source.in_(sources)).with_for_update(key_share=True, of=Deployment)
+        deployments = session.scalars(theirs).all()
+        session.scalars(changing.options(selectinload(Deployment.jobs).lazyload(Job.deployment))).all()
+        for deployment in deployments:
+            self._sites[deployment.site.key].add(deployment)
+
+    def neighbours(self, site: str) -> Neighbours:
+        if (key := site_key(site)) not in self._sites:
+            self._sites[key] = Neighbours(self._session, Site(name=site, key=key))
+        return self._sites[key]
+
+    def submit(self, request: JobRequest, source: str, roots: Roots) -> Job:
+        neighbours = self.neighbours(request.site)
+        if (deployment := neighbours.by_source.get(source)) is None:
+            neighbours.make_room(source)
+            deployment = Deployment(site=neighbours.site, source=source, settings={}, revision=1, jobs=[])
+            self._session.add(deployment)
+            neighbours.add(deployment)
+        deployment.roots = None if roots is None else list(roots)
+        self.apply_settings(deployment, request)
+        current = deployment.current_job
+        model = current.model if current and not request.model else self._model(request.model or DEFAULT)
+        job = self._open_job(deployment, model)
+        job.current |= current is None
+        apply_thresholds(job, request.thresholds)
+        return job
+
+    def apply_settings(self, deployment: Deployment, given: DeploymentSettings) -> None:
+        settings = given.merged_into(settings_of(deployment))
+        self.neighbours(deployment.site.name).place(deployment, settings)
+        if (stored := settings.model_dump(mode="json")) != deployment.settings:
+            deployment.settings = stored
+            deployment.revision += 1
+        if (current := deployment.current_job) and not is_heard_as_set(current):
+            job = self._open_job(deployment, current.model)
+            apply_thresholds(job, current.thresholds)
+            self.make_current(job)
+
+    def make_current(self, job: Job) -> None:
+        if former := job.deployment.current_job:
+            former.current = former.takes_new_files = False
+            self._session.flush()  # an index allows one current job at any moment
+        job.current = job.takes_new_files = True
+
+    def _open_job(self, deployment: Deployment, model: StoredModel) -> Job:
+        job = job_for(deployment, model)
+        if job is None:
+            hearing = settings_of(deployment).hearing(card_of(model))
+            job = Job(model=model, thresholds=describe_model(model).thresholds, current=False, **hearing)
+            deployment.jobs.append(job)
+        job.takes_new_files, job.hold, job.waiting, job.retry_at, job.posted_at = True, None, None, None, self.now
+        return job
+
+
+def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
+    return next((job for job in deployment.jobs if job.model is model and is_heard_as_set(job)), None)
+
+
+def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
+    names = {name.casefold(): name for name in job.thresholds}
+    if unknown := [name for name in given if name.casefold() not in names]:
+        raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(job.thresholds)}.")
+    own = describe_model(job.model).thresholds
+    wanted = {names[name.casefold()]: value for name, value in given.items()}
+    thresholds = job.thresholds | {name: own[name] if value is None else value for name, value in wanted.items()}
+    if thresholds != job.thresholds:
+        job.thresholds = thresholds
+        job.deployment.revision += 1

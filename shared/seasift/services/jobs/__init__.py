@@ -1,0 +1,1 @@
+"""The code that claims, does and commits the ledger's work."""

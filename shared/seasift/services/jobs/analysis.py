@@ -1,0 +1,151 @@
+"""The work on one claimed file: have it scored, then commit the result or the fault."""
+
+import logging
+import time
+
+from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
+
+from seasift.acoustics.audio import header
+from seasift.core.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
+from seasift.core.settings import Settings
+from seasift.derive.rows import write_derived_rows
+from seasift.inputs.archive.location import printable
+from seasift.inputs.archive.records import HARP_FLAGS, key_from_bytes
+from seasift.inputs.archive.sources import Entry, OutOfReachError
+from seasift.services.jobs.lease import Lease
+from seasift.services.jobs.messages import Assignment, ScoredFile
+from seasift.services.jobs.renames import drop_replaced
+from seasift.services.jobs.scorer import DecoderCrashError, Scorer
+from seasift.store.database import Database, lock_results
+from seasift.store.facts import write_facts
+from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
+from seasift.store.tables import Analysis, FileState, Job, Recording, Segment, StoredModel
+
+log = logging.getLogger(__name__)
+
+MOST_CRASHES = 3
+_LOST_HARP_TABLE = (
+    "it has lost the HARP table that gave its true gain or rate; compress the original with "
+    "`flac --keep-foreign-metadata`"
+)
+_EARLIER = aliased(Recording)
+_REPLACES = exists().where(
+    _EARLIER.deployment_id == Recording.deployment_id, _EARLIER.key == Recording.key, _EARLIER.replaced
+)
+_CLAIMED = select(Job, Recording, _REPLACES).join_from(Analysis, Job).join_from(Analysis, Recording)
+_CLAIMED = _CLAIMED.where(Analysis.id == bindparam("id"), Analysis.claim == bindparam("claim"))
+_SEGMENTS = select(Segment.first_sample, Segment.n_samples, Segment.offset_s).order_by(Segment.number)
+_SEGMENTS = _SEGMENTS.where(Segment.recording_id == bindparam("id"))
+
+
+def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings) -> None:
+    claim = lease.claim
+    with database.begin() as session:
+        claimed = session.execute(_CLAIMED, {"id": claim.id, "claim": claim.number}).first()
+        if claimed is None:
+            raise ClaimLostError
+        job, recording, replaces = claimed
+        segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
+    about = f'job={job.id} file="{recording.file}"'
+
+    def onnx() -> bytes:
+        with database.begin() as session:
+            return session.scalars(select(StoredModel.onnx).filter_by(id=job.model_id)).one()
+
+    entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
+    deployment = job.deployment
+    assignment = Assignment(
+        deployment.source,
+        deployment.roots,
+        entry,
+        recording.identity,
+        segments,
+        job.channel,
+        job.gain_db,
+        settings.spool_dir,
+        settings.provider,
+    )
+    started_s = time.monotonic()
+    log.info("%s started", about)
+    try:
+        scored = scorer.score(assignment, job.model.sha256, onnx, lease.check)
+        if HARP_FLAGS.intersection(recording.flags).difference(scored.flags):
+            raise BadFileError(_LOST_HARP_TABLE)
+    except BadFileError as error:
+        _fail(database, claim, job, str(error), for_good=not isinstance(error, OutOfReachError))
+        log.warning("%s failed: %s", about, error)
+    except DecoderCrashError as error:
+        count_crash(database, claim, str(error))
+        log.warning("%s decoder %s", about, error)
+    except (FileChangedError, ForbiddenError, MissingSourceError, UnavailableError) as error:
+        _defer(database, claim, job, f"{recording.file}: {error}", rescan=isinstance(error, FileChangedError))
+        log.warning("%s waiting: %s", about, error)
+    else:
+        with database.begin() as session:
+            _commit(session, claim, job, scored, recording if replaces else None)
+        log.info("%s done audio_s=%.0f took_s=%.2f", about, scored.duration_s, time.monotonic() - started_s)
+
+
+def count_crash(database: Database, claim: Claim, fault: str) -> None:
+    with database.begin() as session:
+        claimed = session.execute(
+            select(Job, Analysis.crashes).join_from(Analysis, Job).where(claim.is_current)
+        ).first()
+        if claimed is None:
+            raise ClaimLostError
+        job, crashes = claimed
+        if crashes + 1 < MOST_CRASHES:
+            release(session, claim, crashes=crashes + 1, deferrals=Analysis.deferrals + 1)
+            return
+    _fail(database, claim, job, f"Decoding was tried {MOST_CRASHES} times; the last time it {fault}.")
+
+
+def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, successor: Recording | None) -> None:
+    """`successor` is the recording, if it has taken the name of another that still has results."""
+    lock_results(session, job.deployment_id, shared=True)
+    release(
+        session,
+        claim,
+        state=FileState.DONE,
+        finished_at=func.now(),
+        duration_s=scored.duration_s,
+        flags=scored.flags,
+        lost_s=scored.lost_s or None,
+    )
+    write_facts(session, claim.id, scored.segments)
+    job = session.get_one(Job, job.id)
+    # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
+    if job.deployment.is_settled:
+        write_derived_rows(session, job, [claim.id])
+        if successor:
+            namesakes = (Recording.deployment_id == job.deployment_id) & (Recording.key == successor.key)
+            drop_replaced(session, namesakes, job.id)
+    _stop_waiting(session, job)
+
+
+def _fail(database: Database, claim: Claim, job: Job, problem: str, *, for_good: bool = True) -> None:
+    """A failure with no `finished_at` lasts only until the next scan."""
+    with database.begin() as session:
+        lock_results(session, job.deployment_id, shared=True)
+        finished_at = func.now() if for_good else None
+        release(session, claim, state=FileState.FAILED, problem=printable(problem), finished_at=finished_at)
+        _stop_waiting(session, job)
+
+
+def _stop_waiting(session: Session, job: Job) -> None:
+    if job.waiting:
+        session.execute(update(Job).filter_by(id=job.id).values(waiting=None))
+
+
+def _defer(database: Database, claim: Claim, job: Job, reason: str, *, rescan: bool) -> None:
+    with database.begin() as session:
+        lock_results(session, job.deployment_id, shared=True)
+        release(session, claim, deferrals=Analysis.deferrals + 1)
+        waiting = {"waiting": printable(reason), "retry_at": func.now() + RETRY_AFTER}
+        session.execute(update(Job).filter_by(id=job.id).values(waiting))
+        if rescan:
+            # Its listing may look as it did, and the scan must read it all the same.
+            claimed = select(Analysis.recording_id).filter_by(id=claim.id).scalar_subquery()
+            session.execute(update(Recording).where(Recording.id == claimed).values(survey_version=""))
+            request_scan(session, job.deployment_id, relist=True)

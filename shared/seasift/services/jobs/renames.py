@@ -1,0 +1,177 @@
+"""Results and reviews follow their audio to whichever file holds it now, and go only once they are replaced."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
+from sqlalchemy.orm import Session, aliased
+
+from seasift.inputs.archive.records import (
+    FileRecord,
+    is_converted,
+    may_succeed,
+    pair_up,
+    same_audio,
+    stem_of,
+    with_times_of,
+)
+from seasift.store.database import among, lock_results
+from seasift.store.stored_files import (
+    IS_REVIEWED,
+    IS_SCORED,
+    StoredFile,
+    change_files,
+    read_files,
+    rewrite_files,
+    start_afresh,
+)
+from seasift.store.tables import Analysis, Deployment, Recording, Review, SampledFrame
+
+_IS_SAMPLED = exists().where(SampledFrame.recording_id == Recording.id).correlate(Recording)
+_GONE = aliased(Recording)
+_SUCCESSOR, _ITS_ANALYSIS = aliased(Recording), aliased(Analysis)
+
+
+def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]) -> None:
+    """After a whole listing. `unseen` are the recordings whose names it lacked."""
+    own = Recording.deployment_id == deployment_id
+    change_files(session, unseen, missing=True)
+    displaced = update(Recording).where(own, Recording.replaced, ~Recording.missing)
+    session.connection().execute(displaced.values(missing=True))
+    # Those with something to lose choose first. Then the copies that went with them are cleared away.
+    _follow(session, deployment_id, IS_SCORED | IS_REVIEWED | _IS_SAMPLED)
+    _follow(session, deployment_id, Recording.rate_hz.is_not(None))
+    _give_way(session, deployment_id)
+
+
+def hand_over_reviews(session: Session, deployment: Deployment) -> set[int]:
+    """Of its missing recordings, to the same audio elsewhere in its site. Returns the deployments that took any."""
+    gone = read_files(session, (Recording.deployment_id == deployment.id) & Recording.missing & IS_REVIEWED)
+    others = select(Deployment.id).where(Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
+    alike = Recording.identity.in_({each.record.identity for each in gone.values()})
+    present = read_files(session, Recording.deployment_id.in_(others) & ~Recording.missing & alike)
+    moves = dict(pair_up(_records(gone), _records(present), lambda *_: True))
+    takers = set(session.scalars(select(Recording.deployment_id).where(Recording.id.in_(moves.values()))))
+    for taker in sorted(takers):
+        lock_results(session, taker)
+    _move_reviews(session, moves)
+    return takers
+
+
+def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) -> None:
+    own = Recording.deployment_id == deployment_id
+    if not (gone := read_files(session, own & Recording.missing & which)):
+        return
+    of_gone = _GONE.deployment_id == deployment_id, _GONE.missing
+    alike: ColumnElement[bool] = Recording.identity.in_(select(_GONE.identity).where(*of_gone))
+    if any(each.record.identity is None for each in gone.values()):
+        alike |= ~IS_SCORED | Recording.fingerprint.in_(select(_GONE.fingerprint).where(*of_gone))
+    present = read_files(session, own & ~Recording.missing & alike)
+    pairs = pair_up(
+        _records(gone), _records(present), lambda new_id, old_id: present[new_id].found_at > gone[old_id].found_at
+    )
+    kept: dict[int, FileRecord] = {}
+    merged, redone = {}, {}
+    for old_id, new_id in pairs:
+        old, new = gone[old_id], present[new_id]
+        if (old.scored or not new.scored) and (record := old.kept_as(new.record)):
+            kept[old_id], merged[new_id] = record, old_id
+        else:
+            redone[old_id] = new_id
+            if not new.scored and (timed := with_times_of(old.record, new.record)) != new.record:
+                kept[new_id] = timed
+    _move_reviews(session, merged | redone)
+    _move_scores(session, {source: target for source, target in merged.items() if present[source].scored})
+    session.connection().execute(delete(Recording).where(among(Recording.id)), {"ids": merged})
+    rewrite_files(session, kept)
+    start_afresh(session, kept)
+    if merged:
+        session.execute(
+            update(Recording), [{"id": old, "found_at": present[new].found_at} for new, old in merged.items()]
+        )
+    _replace(session, {old_id: present[new_id].record.key for old_id, new_id in redone.items()})
+
+
+def _give_way(session: Session, deployment_id: int) -> None:
+    """A missing file yields to a later namesake in another format, as it would to other audio under its own name."""
+    own = Recording.deployment_id == deployment_id
+    if not (gone := read_files(session, own & Recording.missing & ~Recording.replaced & IS_SCORED)):
+        return
+    present = read_files(session, own & ~Recording.missing & Recording.rate_hz.is_not(None))
+    by_path = {each.record.key.rpartition(b".")[0]: id_ for id_, each in present.items()}
+    by_stem = {stem_of(each.record.key): id_ for id_, each in present.items()}
+    keys, moves = {}, {}
+    for old_id, old in gone.items():
+        new_id = by_path.get(old.record.key.rpartition(b".")[0], by_stem.get(stem_of(old.record.key)))
+        if new_id and present[new_id].found_at > old.found_at and may_succeed(old.record, present[new_id].record):
+            keys[old_id] = present[new_id].record.key
+            if is_converted(old.record, present[new_id].record):
+                moves[old_id] = new_id
+    _move_reviews(session, moves)
+    _replace(session, keys)
+
+
+def _replace(session: Session, keys: Mapping[int, bytes]) -> None:
+    """Their results count until the files with these keys have been scored."""
+    if keys:
+        session.execute(update(Recording), [{"id": id_, "key": key, "replaced": True} for id_, key in keys.items()])
+
+
+def _records(files: Mapping[int, StoredFile]) -> dict[int, FileRecord]:
+    return {id_: each.record for id_, each in files.items()}
+
+
+def follow_duplicates(session: Session, deployment_id: int, counted_instead: Mapping[int, str]) -> None:
+    """The reviews of a file that has become a duplicate go to the copy that counts, if it holds the same samples."""
+    reviewed = read_files(session, among(Recording.id) & IS_REVIEWED, ids=counted_instead) if counted_instead else {}
+    moves = {}
+    for old_id, old in reviewed.items():
+        twins = (Recording.deployment_id == deployment_id) & (Recording.file == counted_instead[old_id])
+        for new_id, new in read_files(session, twins & ~Recording.replaced).items():
+            if same_audio(old.record, new.record):
+                moves[old_id] = new_id
+    _move_reviews(session, moves)
+
+
+def drop_replaced(session: Session, which: ColumnElement[bool], job_id: int | None = None) -> None:
+    """Delete the results of replaced recordings where the same job has scored their successors. Reviews stay."""
+    replaced = which & Recording.replaced
+    if not session.scalar(select(exists().where(replaced))):
+        return
+    succeeded = exists().where(
+        _SUCCESSOR.deployment_id == Recording.deployment_id,
+        _SUCCESSOR.key == Recording.key,
+        ~_SUCCESSOR.replaced,
+        _ITS_ANALYSIS.recording_id == _SUCCESSOR.id,
+        _ITS_ANALYSIS.job_id == Analysis.job_id,
+        _ITS_ANALYSIS.duration_s.is_not(None),
+    )
+    outdated = delete(Analysis).where(Analysis.recording_id == Recording.id, replaced)
+    outdated = outdated.where(Analysis.duration_s.is_(None) | succeeded.correlate(Recording, Analysis))
+    connection = session.connection()
+    connection.execute(outdated if job_id is None else outdated.where(Analysis.job_id == job_id))
+    is_analysed = exists().where(Analysis.recording_id == Recording.id)
+    connection.execute(delete(Recording).where(replaced, ~is_analysed, ~IS_REVIEWED, ~_IS_SAMPLED))
+
+
+def _move_reviews(session: Session, moves: Mapping[int, int]) -> None:
+    """From one recording to another, with the frames that were drawn for review."""
+    held = select(Recording.id).where(among(Recording.id), IS_REVIEWED | _IS_SAMPLED)
+    sources = session.scalars(held, {"ids": moves}).all() if moves else []
+    if rows := [{"source": source, "target": moves[source]} for source in sources]:
+        for table in (Review, SampledFrame):
+            moved = update(table).where(table.recording_id == bindparam("source"))
+            session.connection().execute(moved.values(recording_id=bindparam("target")), rows)
+        stale = update(Analysis).where(among(Analysis.recording_id)).values(derived_revision=None)
+        session.connection().execute(stale, {"ids": [row["target"] for row in rows]})
+
+
+def _move_scores(session: Session, moves: Mapping[int, int]) -> None:
+    """For the jobs that have not scored the target."""
+    if rows := [{"source": source, "target": target} for source, target in moves.items()]:
+        connection, of_target = session.connection(), Analysis.recording_id == bindparam("target")
+        connection.execute(delete(Analysis).where(of_target, Analysis.duration_s.is_(None)), rows)
+        has_own = exists().where(
+            _ITS_ANALYSIS.recording_id == bindparam("target"), _ITS_ANALYSIS.job_id == Analysis.job_id
+        )
+        moved = update(Analysis).where(Analysis.recording_id == bindparam("source"), ~has_own)
+        connection.execute(moved.values(recording_id=bindparam("target"), derived_revision=None), rows)

@@ -1,0 +1,1 @@
+"""What a job would find and cost, before it is started."""

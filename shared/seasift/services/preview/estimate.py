@@ -1,0 +1,63 @@
+"""How long a job should take: the model is timed on this machine, and the network's speed is a setting."""
+
+import time
+from collections.abc import Mapping
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+_TRIAL_S = 24
+_MOST_RATES_TIMED = 4
+# Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
+_OVERHEAD_SHARE = 0.4
+_OVERHEAD_S_PER_FILE = 0.03
+
+
+class Estimate(BaseModel):
+    expected_s: float
+    workers: int = Field(description="Cores like this machine's that the estimate is for.")
+    compute_s: float
+    transfer_s: float | None = Field(description="At `link_mbit_s`. Null for a folder.")
+    link_mbit_s: float | None = Field(description="Assumed, from SEASIFT_LINK_MBIT_S; it is not measured.")
+    needed_mbit_s: float = Field(description="What the storage must deliver to keep those cores busy.")
+    network_is_the_limit: bool
+
+
+def estimate(
+    onnx: bytes,
+    audio_s_by_rate: Mapping[int, float],
+    *,
+    n_files: int,
+    size_bytes: int,
+    workers: int,
+    link_mbit_s: float | None,
+) -> Estimate:
+    core_s = _scoring_s(onnx, audio_s_by_rate) * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
+    compute_s = core_s / max(1, min(workers, n_files))
+    megabits = size_bytes * 8 / 1e6
+    transfer_s = megabits / link_mbit_s if link_mbit_s else None
+    return Estimate(
+        expected_s=max(compute_s, transfer_s or 0),
+        workers=workers,
+        compute_s=compute_s,
+        transfer_s=transfer_s,
+        link_mbit_s=link_mbit_s,
+        needed_mbit_s=megabits / compute_s if compute_s else 0,
+        network_is_the_limit=(transfer_s or 0) > compute_s,
+    )
+
+
+def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float]) -> float:
+    from seasift.acoustics.models.model import Model  # onnxruntime, which a query never needs
+    from seasift.acoustics.models.scoring import score_segment
+
+    model = Model.load(onnx)
+    commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MOST_RATES_TIMED]
+    costs = {}
+    for rate_hz in commonest:
+        noise = np.random.default_rng(0).random(_TRIAL_S * rate_hz, np.float32)
+        score_segment(model, [noise[: len(noise) // 4]], rate_hz)  # the first call plans its FFTs
+        began_s = time.thread_time()
+        score_segment(model, [noise], rate_hz)
+        costs[rate_hz] = (time.thread_time() - began_s) / _TRIAL_S
+    return sum(audio_s * costs.get(rate_hz, costs[commonest[0]]) for rate_hz, audio_s in audio_s_by_rate.items())

@@ -1,0 +1,218 @@
+"""What a job would do, from listings and headers alone. It writes nothing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from seasift.derive.coverage import DutyCycle, Interval, Stretch, measure_coverage
+from seasift.derive.timeline import FileFacts, Placement, clock_span, place
+from seasift.inputs.archive.location import is_s3, printable
+from seasift.inputs.archive.records import FileRecord, pair_up
+from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.survey import Found, no_recordings, survey
+from seasift.queries.newer_default import mixed_models
+from seasift.queries.recordings import NAME_TOLERANCE_S
+from seasift.schemas.cards import Card
+from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
+from seasift.services.preview.estimate import Estimate, estimate
+from seasift.store.catalogue import card_of
+from seasift.store.registry import Roots, checked_source, find_deployment, model_for, settings_of
+from seasift.store.stored_files import StoredFile, read_files
+from seasift.store.tables import Analysis, Job, Recording
+
+_MOST_LISTED = 50
+
+Item = TypeVar("Item")
+
+
+class Listing(BaseModel, Generic[Item]):
+    count: int
+    first: list[Item] = Field(description=f"At most {_MOST_LISTED}; of gaps and overlaps, the longest.")
+
+
+class DatedFile(BaseModel):
+    file: str
+    start: datetime
+    start_origin: str | None
+
+
+class FileLeftOut(BaseModel):
+    file: str
+    reason: str
+
+
+class Preview(BaseModel):
+    source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
+    files: int = Field(description="Those that will count.", examples=[744])
+    already_analysed: int
+    first: DatedFile | None
+    last: DatedFile | None
+    hours: float = Field(description="Time covered, overlaps counted once.", examples=[248.0])
+    rates_hz: dict[int, int] = Field(description="Files at each sample rate.", examples=[{96000: 744}])
+    channels: dict[int, int] = Field(description="Files with each number of channels.", examples=[{1: 744}])
+    duty_cycle: DutyCycle | None
+    gaps: Listing[Interval]
+    overlaps: Listing[Interval]
+    duplicates: Listing[FileLeftOut]
+    left_out: Listing[FileLeftOut]
+    bytes_to_read: int
+    time: Estimate
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """A request, completed from what is stored, so that no transaction stays open during the listing."""
+
+    source: str
+    roots: Roots
+    settings: DeploymentSettings
+    card: Card
+    onnx: bytes
+    analysed: dict[int, StoredFile]  # the files that have scores already
+    warnings: list[str]  # from what is stored
+
+
+class _File(NamedTuple):
+    name: str
+    found: Found
+    duration_s: float
+    scored: bool
+    placement: Placement
+
+
+def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
+    """The caller rolls the session back: the default model may have been stored in it."""
+    source = checked_source(request.source, roots)
+    deployment = find_deployment(session, request.site, source)
+    settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
+    model = model_for(session, deployment, request.model)
+    scored = (
+        select(Analysis.recording_id)
+        .where(Analysis.duration_s.is_not(None))
+        .join(Job)
+        .where(Job.deployment_id == (deployment and deployment.id), Job.model_id == model.id)
+        .filter_by(**settings.hearing(card_of(model)))
+    )
+    analysed = read_files(session, Recording.id.in_(scored))
+    warnings = [] if deployment else mixed_models(session, request.site, model)
+    return Intent(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
+
+
+def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
+    found = list(survey(open_source(intent.source, intent.roots)))
+    if not found:
+        raise no_recordings(intent.source)
+    records = dict(enumerate(map(FileRecord.of, found)))
+    scored = set()
+    for old, number in pair_up({id_: each.record for id_, each in intent.analysed.items()}, records, lambda *_: True):
+        if record := intent.analysed[old].kept_as(records[number]):
+            records[number] = record
+            scored.add(number)
+    facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
+    files = [
+        _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, placement)
+        for each, fact, placement in zip(found, facts, place(facts, intent.settings), strict=True)
+    ]
+    kept = []
+    duplicates: list[FileLeftOut] = []
+    left_out: list[FileLeftOut] = []
+    for file in files:
+        if reason := file.found.problem or file.placement.left_out:
+            (duplicates if file.placement.duplicate_of else left_out).append(FileLeftOut(file=file.name, reason=reason))
+        else:
+            kept.append(file)
+    dated = sorted(
+        (
+            DatedFile(file=file.name, start=file.placement.start, start_origin=file.placement.start_origin)
+            for file in kept
+            if file.placement.start
+        ),
+        key=lambda file: file.start,
+    )
+    new = [file for file in kept if not file.scored]
+    headers = [file.found.header for file in kept if file.found.header]
+    coverage = measure_coverage(stretch for file in kept for stretch in _stretches(file, intent.settings))
+    size_bytes = sum(file.found.entry.size_bytes for file in new)
+    audio_s_by_rate: dict[int, float] = defaultdict(float)
+    for file in new:
+        if file.found.header:
+            audio_s_by_rate[file.found.header.rate_hz] += file.duration_s
+    return Preview(
+        source=intent.source,
+        files=len(kept),
+        already_analysed=len(kept) - len(new),
+        first=dated[0] if dated else None,
+        last=dated[-1] if dated else None,
+        hours=coverage.covered_s / 3600,
+        rates_hz=Counter(header.rate_hz for header in headers),
+        channels=Counter(header.channels for header in headers),
+        duty_cycle=coverage.duty_cycle,
+        gaps=_listing(sorted(coverage.gaps, key=lambda gap: -gap.duration_s)),
+        overlaps=_listing(sorted(coverage.overlaps, key=lambda overlap: -overlap.duration_s)),
+        duplicates=_listing(duplicates),
+        left_out=_listing(left_out),
+        bytes_to_read=size_bytes,
+        time=estimate(
+            intent.onnx,
+            audio_s_by_rate,
+            n_files=len(new),
+            size_bytes=size_bytes,
+            workers=workers,
+            link_mbit_s=link_mbit_s if is_s3(intent.source) else None,
+        ),
+        warnings=[*intent.warnings, *_warnings(kept, intent)],
+    )
+
+
+def _listing(items: Sequence[Item]) -> Listing[Item]:
+    return Listing(count=len(items), first=list(items[:_MOST_LISTED]))
+
+
+def _stretches(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
+    header, start = file.found.header, file.placement.start
+    if header and start:
+        for part in header.segments:
+            if part.n_samples:
+                yield Stretch(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
+
+
+def _warnings(files: list[_File], intent: Intent) -> Iterator[str]:
+    settings = intent.settings
+    if len(serials := sorted({file.found.serial for file in files if file.found.serial})) > 1:
+        yield (
+            f"Files come from {len(serials)} recorder serials ({printable(', '.join(serials[:10]))}). A deployment "
+            "has one clock and one calibration: register each recorder's folder on its own."
+        )
+    if not (settings.in_water_start and settings.in_water_end):
+        yield (
+            "The in-water period is not given in full, so time on deck counts as listening. "
+            "Set in_water_start and in_water_end, now or later."
+        )
+    if not settings.skip_s and any(file.found.soundtrap for file in files):
+        yield (
+            "These are SoundTrap files, which by default open with calibration tones, and no seconds are "
+            "skipped. Look at the start of one, and set skip_s to cover the tones."
+        )
+    if odd := [file for file in files if abs(file.placement.name_difference_s or 0) > NAME_TOLERANCE_S]:
+        yield (
+            f"{len(odd)} of the names disagree with the recorder's own log or header, which is used: "
+            f"{odd[0].name} is {odd[0].placement.name_difference_s:+.0f} s from it."
+        )
+    headers = [(file, file.found.header) for file in files if file.found.header]
+    for flag in sorted({flag for _, header in headers for flag in header.flags}):
+        flagged = [file for file, header in headers if flag in header.flags]
+        yield f"Flagged {flag}: {len(flagged)}, such as {flagged[0].name}. The audio that can be read counts."
+    if unknown := sum(not file.duration_s for file in files):
+        yield f"{unknown} of the files state no length, so the hours and the time above leave them out."
+    if lacking := sum(header.channels < channel_number(settings.channel) for _, header in headers):
+        yield f"{lacking} of the files have no channel {settings.channel}, and will fail."
+    for each in intent.card.classes:
+        if low := sum(header.rate_hz < each.min_rate_hz for _, header in headers):
+            yield f"{low} of the files are sampled below {each.min_rate_hz} Hz: they are no effort for {each.name}."

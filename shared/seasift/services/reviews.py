@@ -1,0 +1,122 @@
+"""Store and undo reviews. Detections and presence follow in the same transaction."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from sqlalchemy import any_, delete, select, update
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError, NotFoundError
+from seasift.core.fields import Input, Name
+from seasift.derive.rows import delete_derived_rows, write_derived_rows
+from seasift.queries.reviews.places import describe_places
+from seasift.schemas.cards import AMBIENT, CLASS_NAME
+from seasift.schemas.deployments import Channel, channel_number
+from seasift.store.database import lock_results
+from seasift.store.paging import RowId
+from seasift.store.tables import Analysis, FileState, Job, Queue, Recording, Review, Sample, SampledFrame, Verdict
+from seasift.store.verdicts import Place
+
+LONGEST_S = 30
+
+
+def _spelt(name: object) -> object:
+    return "_".join(name.lower().split()) if isinstance(name, str) else name
+
+
+def _not_reserved(name: str) -> str:
+    if name in {AMBIENT, "unknown", "ignore"}:
+        raise ValueError(f"{name} is not a class; answer no or unsure instead")
+    return name
+
+
+ClassName = Annotated[str, Field(pattern=CLASS_NAME), BeforeValidator(_spelt), AfterValidator(_not_reserved)]
+
+
+class NewReview(Input):
+    """The place is given as a queue gives it."""
+
+    recording: RowId
+    channel: Channel = 1
+    first_sample: int = Field(ge=0, lt=2**53)
+    n_samples: int = Field(ge=1, lt=2**31)
+    class_name: ClassName = Field(alias="class", examples=["tonal"])
+    answer: Verdict
+    other_class: ClassName | None = Field(None, description="With the answer no: what it is instead. It may be new.")
+    reviewer: Name
+    queue: Queue = Field(Queue.OTHER, description="Where it came from. Only `random` counts towards accuracy.")
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if self.other_class and (self.answer != Verdict.NO or self.other_class == self.class_name):
+            raise ValueError("other_class goes with the answer no, and must differ from class")
+        return self
+
+
+def add_review(session: Session, new: NewReview) -> list[Review]:
+    """Its row, and a second if it names another class."""
+    place = Place(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
+    recording = _lock(session, new.recording)
+    _require_audio(session, recording, place)
+    common = place._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
+    reviews = [Review(class_name=new.class_name, answer=new.answer, **common)]
+    if new.queue == Queue.RANDOM:
+        # A later sample, of a model that has been put aside, may hold the same frame.
+        in_use = select(Job.id).where(Job.deployment_id == recording.deployment_id, Job.current).scalar_subquery()
+        drawn = session.scalar(
+            select(SampledFrame)
+            .filter_by(**place._asdict())
+            .join(Sample)
+            .where(Sample.class_name == new.class_name)
+            .order_by((in_use == any_(Sample.job_ids)).desc(), Sample.id.desc())
+        )
+        if drawn is None:
+            raise InvalidInputError("This frame is in no random sample of that class. Leave out the queue.")
+        reviews[0].sample_id, reviews[0].chance = drawn.sample_id, drawn.chance
+    if new.other_class:
+        reviews.append(Review(class_name=new.other_class, answer=Verdict.YES, instead_of=new.class_name, **common))
+    session.add_all(reviews)
+    session.flush()
+    _derive_again(session, recording)
+    return reviews
+
+
+def remove_review(session: Session, review_id: int) -> None:
+    """The same reviewer's earlier answer, if there is one, stands again."""
+    recording_id = session.scalar(select(Review.recording_id).filter_by(id=review_id))
+    if recording_id is None:
+        raise NotFoundError(f"There is no review {review_id}.")
+    recording = _lock(session, recording_id)
+    session.execute(delete(Review).filter_by(id=review_id))
+    _derive_again(session, recording)
+
+
+def _lock(session: Session, recording_id: int) -> Recording:
+    if deployment_id := session.scalar(select(Recording.deployment_id).filter_by(id=recording_id)):
+        lock_results(session, deployment_id, shared=True)
+    # A worker that commits this file meanwhile waits for these rows, and then sees the review.
+    session.execute(select(Analysis.id).filter_by(recording_id=recording_id).order_by(Analysis.id).with_for_update())
+    if recording := session.get(Recording, recording_id):
+        return recording
+    raise NotFoundError(f"There is no recording {recording_id}.")
+
+
+def _require_audio(session: Session, recording: Recording, place: Place) -> None:
+    if not recording.rate_hz or place.channel > (recording.channels or 0):
+        raise InvalidInputError(f"{recording.file} has no audio on that channel.")
+    view = describe_places(session, [place])[place]
+    if view.offset_s + view.duration_s > view.unbroken_to_s + 2e-6 or view.duration_s > LONGEST_S:
+        raise InvalidInputError(
+            f"A review is of up to {LONGEST_S} s of unbroken audio, which here ends {view.unbroken_to_s:g} s into "
+            f"{recording.file}."
+        )
+
+
+def _derive_again(session: Session, recording: Recording) -> None:
+    done = select(Analysis.id, Job).join(Job).where(Analysis.recording_id == recording.id)
+    for analysis_id, job in session.execute(done.where(Analysis.state == FileState.DONE)).all():
+        if job.deployment.is_settled:
+            delete_derived_rows(session, [analysis_id])
+            write_derived_rows(session, job, [analysis_id])
+        else:  # new settings are waiting, and the scan that applies them derives these rows too
+            session.execute(update(Analysis).filter_by(id=analysis_id).values(derived_revision=None))

@@ -1,0 +1,62 @@
+"""Look up registered deployments, their settings and their jobs."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import NotFoundError
+from seasift.inputs.archive.location import confine, normalise
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.catalogue import DEFAULT, card_of, model_to_run
+from seasift.store.tables import Deployment, Job, Site, StoredModel
+
+Roots = Sequence[str] | None
+
+
+def site_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def settings_of(deployment: Deployment) -> DeploymentSettings:
+    return DeploymentSettings.model_validate(deployment.settings)
+
+
+def applied_settings_of(deployment: Deployment) -> DeploymentSettings:
+    """Those that the derived rows follow. Answers use these, since a change takes effect only at its scan."""
+    return DeploymentSettings.model_validate(deployment.applied_settings or deployment.settings)
+
+
+def applied_thresholds_of(job: Job) -> dict[str, float]:
+    return job.applied_thresholds or job.thresholds
+
+
+def checked_source(source: str, roots: Roots) -> str:
+    """`roots` is None for a user's own command, which may read whatever that user can."""
+    return normalise(source) if roots is None else confine(source, roots)
+
+
+def get_deployment(session: Session, deployment_id: int) -> Deployment:
+    if deployment := session.get(Deployment, deployment_id):
+        return deployment
+    raise NotFoundError(f"There is no deployment {deployment_id}.")
+
+
+def find_deployment(session: Session, site: str, source: str) -> Deployment | None:
+    return session.scalar(select(Deployment).join(Site).where(Site.key == site_key(site), Deployment.source == source))
+
+
+def current_job(session: Session, deployment_id: int) -> Job | None:
+    return session.scalar(select(Job).where(Job.deployment_id == deployment_id, Job.current))
+
+
+def is_heard_as_set(job: Job) -> bool:
+    """False for a job left over from another channel or gain."""
+    return settings_of(job.deployment).hearing(card_of(job.model)) == {"channel": job.channel, "gain_db": job.gain_db}
+
+
+def model_for(session: Session, deployment: Deployment | None, asked: str | None) -> StoredModel:
+    """The one that is asked for, else the deployment's current one, else the default."""
+    current = deployment and current_job(session, deployment.id)
+    return current.model if current and not asked else model_to_run(session, asked or DEFAULT)

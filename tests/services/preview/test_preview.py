@@ -1,0 +1,67 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from seasift.derive.coverage import Stretch, measure_coverage
+from tests.support.audio_files import write
+from tests.support.scenes import scene
+
+
+def preview(bench, source=None, **fields):
+    request = {"site": "Tolsta", "source": str(source or bench.folder), "timezone": "UTC"} | fields
+    response = bench.http.post("/jobs/preview", json=request)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def test_a_preview_shows_the_archive_and_stores_nothing(bench):
+    for minute in (0, 1, 2, 3, 10, 11):
+        scene(bench.folder / f"6716.24010100{minute:02}00.wav", 18)
+    last = scene(bench.folder / "7000.240101001112.wav", 18, rate_hz=8000)
+    write(bench.folder / "backup" / last.name, last.read_bytes())
+    write(bench.folder / "6716.240101002000.wav", b"not audio")
+    scene(bench.folder / "deck test.wav", 3)
+
+    shown = preview(bench)
+    assert shown["first"] == {"file": "6716.240101000000.wav", "start": "2024-01-01T00:00:00Z", "start_origin": "name"}
+    assert (shown["last"]["file"], shown["files"]) == (last.name, 7)
+    assert shown["hours"] == pytest.approx(120 / 3600)
+    assert (shown["rates_hz"], shown["channels"]) == ({"48000": 6, "8000": 1}, {"1": 7})
+    assert shown["duty_cycle"] == {"on_s": 18, "every_s": 60, "continuous": False}
+    assert [(gap["start"], gap["duration_s"]) for gap in shown["gaps"]["first"]] == [("2024-01-01T00:03:18Z", 402)]
+    assert [(each["later_file"], each["duration_s"]) for each in shown["overlaps"]["first"]] == [(last.name, 6)]
+    assert [each["file"] for each in shown["duplicates"]["first"]] == [f"backup/{last.name}"]
+    assert [each["file"] for each in shown["left_out"]["first"]] == ["6716.240101002000.wav", "deck test.wav"]
+    assert shown["bytes_to_read"] == 6 * (44 + 18 * 96_000) + 44 + 18 * 16_000
+    assert shown["time"]["expected_s"] > 0
+    assert not shown["time"]["network_is_the_limit"]
+    for hint in ("6716, 7000", "in-water", "calibration tones", "no effort for clicks"):
+        assert hint in " ".join(shown["warnings"])
+    assert bench.items("/deployments") == bench.items("/models") == []
+
+
+def test_a_preview_of_a_known_deployment_counts_only_what_is_new(bench):
+    scene(bench.folder / "6716.240101000000.wav", 3)
+    bench.run(skip_s=1, in_water_start="2024-01-01T00:00:00Z", in_water_end="2025-01-01T00:00:00Z")
+    new = scene(bench.folder / "6716.240101000003.wav", 3)
+    shown = preview(bench)
+    assert (shown["already_analysed"], shown["bytes_to_read"], shown["warnings"]) == (1, new.stat().st_size, [])
+    assert shown["duty_cycle"]["continuous"]
+
+
+def test_a_slow_link_is_named_as_the_limit(bench, s3):
+    bucket, path = s3.make_bucket(), scene(bench.folder / "a_20240101_000000.wav", 9)
+    s3.upload_folder(bench.folder, bucket, "a/")
+    bench.serve(roots=[f"s3://{bucket}"], link_mbit_s=0.01)
+    time = preview(bench, f"s3://{bucket}/a")["time"]
+    assert time["network_is_the_limit"]
+    assert time["expected_s"] == pytest.approx(path.stat().st_size * 8 / 10_000)
+
+
+def test_a_file_inside_a_longer_one_adds_no_time_and_opens_no_gap():
+    def stretch(start_s, duration_s):
+        return Stretch(datetime(2024, 1, 1, tzinfo=UTC) + timedelta(seconds=start_s), duration_s, "")
+
+    coverage = measure_coverage([stretch(0, 300), stretch(10, 20), stretch(300, 300.017), stretch(600, 300)])
+    assert coverage.covered_s == pytest.approx(900)
+    assert (coverage.gaps, [each.duration_s for each in coverage.overlaps]) == ([], [20])
