@@ -17,19 +17,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from seasift.acoustics.masking.floors import LEVEL_RANGE_DB, FloorModel, quiet_floor_db, soundings_from
+from seasift.acoustics.masking.floors import FloorModel, quiet_floor_db, soundings_from
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
 from seasift.core.spans import HOUR_US, to_us
-from seasift.derive.findings import SegmentFacts, derive
+from seasift.derive.findings import derive
 from seasift.lab.simulate import clicks, devices, sea, vessels, whistles
 from seasift.lab.simulate.empty_sea import empty_piece
 from seasift.lab.simulate.rng import Dice
 from seasift.lab.simulate.scene import Scene
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.masking import LEVEL_RANGE_DB
+from seasift.store.facts import SegmentFacts
 from tests.support.scenes import samples_of
 
 RATE_HZ, FRAME, N_FRAMES, START = 48_000, 144_000, 400, datetime(2024, 1, 1, tzinfo=UTC)

@@ -21,7 +21,8 @@ from benchmarks.clip_halves import COLLECTIONS
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
-from seasift.core.calendar import Bin, Days
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days
 from seasift.core.spans import HOUR_US, SECOND_US
 from seasift.lab.evaluation.trials import REPORT_DRAW, empty_sea_scores
 from seasift.lab.simulate.empty_sea import CONDITIONS, PIECE_S

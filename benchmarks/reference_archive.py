@@ -16,11 +16,11 @@ from seasift.acoustics.masking.floors import SOUNDING
 from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.models.trial import default_model, try_model
 from seasift.core.spans import HOUR_US, to_us
-from seasift.derive.findings import SegmentFacts, derive
+from seasift.derive.findings import derive
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.catalogue import add_model
 from seasift.store.database import copy_rows
-from seasift.store.facts import pack_probes
+from seasift.store.facts import SegmentFacts, pack_probes
 from seasift.store.tables import Analysis, Deployment, FrameScores, Job, Recording, Segment, Site, SoundLevels, Summary
 from tests.support.scenes import other_model
 

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from seasift.core.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
 from seasift.core.fields import explain
-from seasift.inputs.archive.location import printable
+from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
 from seasift_api.page.rendering import html, is_view

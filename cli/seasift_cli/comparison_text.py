@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from seasift.inputs.tables.reading import squash
 from seasift.lab.evaluation.clips import ClipComparison
 from seasift.lab.evaluation.comparison import Comparison, ModelFigures
-from seasift.lab.evaluation.metrics import Estimate, Figures, Rates
+from seasift.lab.evaluation.metrics import Figures, Rates
+from seasift.schemas.accuracy import Estimate
 from seasift_cli.output import out, print_table
 
 _RATES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "auc": "AUC"}

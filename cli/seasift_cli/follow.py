@@ -11,15 +11,17 @@ from seasift.core.flags import explain_flag
 from seasift.core.logs import start_logging
 from seasift.core.settings import Settings
 from seasift.core.units import duration
-from seasift.queries.job_status import JobState, JobView, describe_job, get_job
+from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, mixed_models
 from seasift.queries.overview import totals_for
-from seasift.queries.recordings import RecordingQuery, count_flags, list_recordings
-from seasift.queries.scope import Filters
+from seasift.queries.recordings import count_flags, list_recordings
+from seasift.schemas.filters import Filters
+from seasift.schemas.jobs import JobState, JobView
+from seasift.schemas.recordings import RecordingQuery
+from seasift.schemas.states import FileState
 from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift.store.database import Database
 from seasift.store.registry import current_job
-from seasift.store.tables import FileState
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from seasift.core.errors import SeasiftError
 from seasift.core.fields import explain
-from seasift.inputs.archive.location import printable
+from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift_cli.commands import deployments, export, findings, jobs, models
 from seasift_cli.commands.adapt import adapt

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from seasift.core.settings import Settings
-from seasift.queries.job_status import JobState
 from seasift.queries.newer_default import is_outdated, newer_default
+from seasift.schemas.jobs import JobState
 from seasift.store.catalogue import DEFAULT, card_of
 from seasift.store.tables import Job
 from seasift_cli.output import print_notes

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from seasift.core.errors import InvalidInputError
-from seasift.queries.site_names import SITES_HELP
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import DeploymentSettings
-from seasift.store.paging import PageQuery
+from seasift.schemas.filters import SITES_HELP
+from seasift.schemas.paging import PageQuery
 
 
 class Format(StrEnum):

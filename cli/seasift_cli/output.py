@@ -17,7 +17,7 @@ from rich.table import Table
 from seasift.core.errors import InvalidInputError
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
-from seasift.store.paging import Page
+from seasift.schemas.paging import Page
 from seasift_cli.options import Format
 
 _MOST_TABLE_ROWS = 200

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import text
 
 from seasift.exports import tables
-from seasift.queries import scope
+from seasift.queries.scope import resolving as scope
 from seasift_api import downloads, lanes
 from tests.support.planted import plant, recording
 from tests.support.processes import wait_for

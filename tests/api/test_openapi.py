@@ -5,10 +5,10 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from seasift.queries.detections import DetectionView
-from seasift.queries.job_status import JobView
-from seasift.queries.recordings import RecordingView
 from seasift.schemas.deployments import DeploymentChange, JobRequest
+from seasift.schemas.detections import DetectionView
+from seasift.schemas.jobs import JobView
+from seasift.schemas.recordings import RecordingView
 from tests.support.scenes import scene
 
 

@@ -4,7 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from seasift.core.calendar import Bin, Days, chunks, local
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days, chunks, local
 from seasift.core.spans import MINUTE_US, to_us
 from seasift.core.zones import parse_zone
 from tests.support.planted import plant, recording

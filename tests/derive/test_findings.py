@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.models.framing import Framing
-from seasift.derive.findings import SegmentFacts, derive
+from seasift.derive.findings import derive
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.facts import SegmentFacts
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 RATE_HZ = 10

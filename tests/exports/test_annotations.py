@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 from seasift.exports import annotations, streams
-from seasift.queries.detections import DetectionQuery
+from seasift.schemas.detections import DetectionQuery
 from seasift.store.snapshot import snapshot_of
 from tests.support.audio_files import encoded, write
 from tests.support.planted import plant, recording

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from seasift.queries.answers import ANSWERS
-from seasift.queries.scope import Filters
+from seasift.schemas.filters import Filters
 from tests.support.planted import plant, recording
 
 

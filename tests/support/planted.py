@@ -12,10 +12,10 @@ from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.levels.bands import count_bands
 from seasift.acoustics.levels.pieces import piece_edges_s
 from seasift.acoustics.masking.prober import PROBE
+from seasift.acoustics.results import ScoredFile, ScoredSegment
 from seasift.core.settings import Settings
 from seasift.services.jobs.analysis import analyse
 from seasift.services.jobs.lease import Lease
-from seasift.services.jobs.messages import ScoredFile, ScoredSegment
 from seasift.store.ledger import claim_next
 from tests.support.audio_files import wav_bytes, write
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from seasift.queries.reviews.estimates import Reviewed, precision_and_recall
-from seasift.queries.reviews.sampling import strata_edges
+from seasift.queries.validation.estimates import Reviewed, precision_and_recall
+from seasift.services.sampling import strata_edges
 
 THRESHOLD = 0.9
 # Frames, the share that hold the sound, and the mean and spread of their log odds; then those of the empty ones.

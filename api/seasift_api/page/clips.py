@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seasift.queries.reviews.places import PlaceView
+from seasift.schemas.reviews import PlaceView
 from seasift_api.page.rendering import link
 
 # A vessel is an engine's low lines or an echo-sounder's high pings, so it gets a picture of each.

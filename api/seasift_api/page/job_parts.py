@@ -10,7 +10,7 @@ from seasift.core.fields import Name
 from seasift.core.settings import Settings
 from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, way_back
-from seasift.queries.reviews.validation import validate_sites
+from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import again
 from seasift.services.jobs.local_pool import usable_cores

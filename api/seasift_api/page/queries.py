@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 
 from seasift.core.fields import Name, without_blanks
 from seasift.queries.presence.batches import TOOTHED_WHALES
-from seasift.queries.scope import ClassFilters, Scope, resolve
-from seasift.queries.site_names import find_site
+from seasift.queries.scope.resolving import Scope, resolve
+from seasift.queries.scope.site_names import find_site
+from seasift.schemas.filters import ClassFilters
+from seasift.schemas.paging import RowId
 from seasift.schemas.periods import Zoned
-from seasift.store.paging import RowId
 
 Day = Annotated[date, Field(ge=date(1900, 1, 2), le=date(2199, 1, 1))]
 

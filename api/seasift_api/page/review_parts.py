@@ -7,10 +7,12 @@ from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
 from seasift.queries.job_status import describe_job
-from seasift.queries.reviews.accuracy import AccuracyQuery, list_accuracy
-from seasift.queries.reviews.queues import QueueQuery, next_to_review
+from seasift.queries.reviews.accuracy import list_accuracy
+from seasift.queries.reviews.queues import next_to_review
 from seasift.queries.reviews.sampling import current_sample
-from seasift.queries.reviews.validation import LEAST_REVIEWS
+from seasift.queries.validation.status import LEAST_REVIEWS
+from seasift.schemas.accuracy import AccuracyQuery
+from seasift.schemas.reviews import QueueQuery
 from seasift.services.adaptation import adaptations_at
 from seasift.store.catalogue import model_id
 from seasift.store.registry import is_heard_as_set

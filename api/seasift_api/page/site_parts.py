@@ -8,18 +8,22 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.core.calendar import Bin
+from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
 from seasift.exports.report.content import SPECTRUM, ask, level_bin
 from seasift.exports.report.panels import Panels
-from seasift.queries.detections import DetectionQuery, list_detections
-from seasift.queries.presence.bins import PresenceQuery, bins_to_draw, list_presence
-from seasift.queries.presence.rates import RateQuery, list_rates
+from seasift.queries.detections import list_detections
+from seasift.queries.presence.bins import bins_to_draw, list_presence
+from seasift.queries.presence.rates import list_rates
 from seasift.queries.reviews.places import describe_places, scored_frames
-from seasift.queries.scope import resolve
-from seasift.queries.series import sites_in
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import sites_in
+from seasift.schemas.detections import DetectionQuery
+from seasift.schemas.presence import PresenceQuery
+from seasift.schemas.rates import RateQuery
+from seasift.schemas.states import FileState
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, FileState
+from seasift.store.tables import Analysis
 from seasift_api.dependencies import Db, QuickDb, SnapshotDb
 from seasift_api.page.clips import show
 from seasift_api.page.queries import SiteQuery

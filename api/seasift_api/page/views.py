@@ -7,9 +7,10 @@ from fastapi.responses import HTMLResponse
 
 from seasift.exports.catalogue import EXPORTS
 from seasift.queries.job_status import describe_job, get_job
-from seasift.queries.recordings import RecordingQuery, count_flags, list_recordings
+from seasift.queries.recordings import count_flags, list_recordings
+from seasift.schemas.recordings import RecordingQuery
+from seasift.schemas.states import FileState
 from seasift.store.catalogue import describe_model, list_models
-from seasift.store.tables import FileState
 from seasift_api.dependencies import Config, Id, QuickDb
 from seasift_api.page.queries import SiteQuery, groups_of
 from seasift_api.page.rendering import html, link

@@ -7,11 +7,12 @@ from fastapi import APIRouter, Query
 from seasift.core.fields import Name
 from seasift.inputs.deployment_sheet.reading import read_sheet
 from seasift.queries import overview
-from seasift.queries.job_status import JobView, describe_job, describe_jobs
-from seasift.queries.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
+from seasift.queries.job_status import describe_job, describe_jobs
 from seasift.schemas.deployments import DeploymentChange, Removal, Rerun
+from seasift.schemas.jobs import JobView
+from seasift.schemas.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
+from seasift.schemas.paging import Page, PageQuery
 from seasift.services.deployments import changes, registration
-from seasift.store.paging import Page, PageQuery
 from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id, Readable
 
 router = APIRouter(tags=["deployments"])

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
 
 from seasift.queries.answers import ANSWERS, Answer
-from seasift.queries.cursors import read_page
-from seasift.store.paging import Page
+from seasift.queries.scope.cursors import read_page
+from seasift.schemas.paging import Page
 from seasift_api.dependencies import Db, QuickDb
 
 router = APIRouter(tags=["findings"])

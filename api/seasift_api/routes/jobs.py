@@ -6,13 +6,15 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
 
 from seasift.core.fields import Input
-from seasift.queries.job_status import JobView, describe_job, get_job, list_jobs
+from seasift.queries.job_status import describe_job, get_job, list_jobs
 from seasift.schemas.deployments import JobRequest
+from seasift.schemas.jobs import JobView
+from seasift.schemas.paging import Page, PageQuery
+from seasift.schemas.previews import Preview
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.control import ACTIONS
 from seasift.services.jobs.local_pool import usable_cores
-from seasift.services.preview.preview import Preview, preview, read_intent
-from seasift.store.paging import Page, PageQuery
+from seasift.services.preview.preview import preview, read_intent
 from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id, QuickDb
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])

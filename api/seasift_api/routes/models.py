@@ -8,16 +8,9 @@ from seasift.acoustics.models.files import MAX_MODEL_BYTES
 from seasift.acoustics.models.trial import try_model
 from seasift.core.fields import Name
 from seasift.schemas.model_description import Description
-from seasift.store.catalogue import (
-    ModelDetail,
-    ModelView,
-    add_model,
-    describe_model,
-    detail_of,
-    find_model,
-    list_models,
-)
-from seasift.store.paging import Page
+from seasift.schemas.models import ModelDetail, ModelView
+from seasift.schemas.paging import Page
+from seasift.store.catalogue import add_model, describe_model, detail_of, find_model, list_models
 from seasift_api.dependencies import NO_PARAMETERS, Body, Db, QuickDb, at_most
 
 router = APIRouter(prefix="/models", tags=["models"])

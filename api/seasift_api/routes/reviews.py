@@ -5,12 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 
 from seasift.core.errors import InvalidInputError
-from seasift.queries.reviews.listing import ReviewView, describe_reviews
-from seasift.queries.reviews.queues import QueueItem, QueueQuery, next_to_review
-from seasift.queries.reviews.sampling import SampleRequest, SampleView, draw_sample
-from seasift.services.adaptation import AdaptationView, AdaptRequest, adapt
-from seasift.services.reviews import NewReview, add_review, remove_review
-from seasift.store.paging import Page
+from seasift.queries.reviews.listing import describe_reviews
+from seasift.queries.reviews.queues import next_to_review
+from seasift.schemas.adaptation import AdaptationView, AdaptRequest
+from seasift.schemas.paging import Page
+from seasift.schemas.reviews import NewReview, QueueItem, QueueQuery, ReviewView, SampleRequest, SampleView
+from seasift.services.adaptation import adapt
+from seasift.services.reviews import add_review, remove_review
+from seasift.services.sampling import draw_sample
 from seasift_api.dependencies import NO_PARAMETERS, Db, Id, Readable, at_most
 
 router = APIRouter(tags=["reviews"])

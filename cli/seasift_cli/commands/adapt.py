@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from seasift.queries.overview import describe_site
-from seasift.queries.site_names import find_site
+from seasift.queries.scope.site_names import find_site
 from seasift.services.deployments.registration import again
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import preview, read_intent

@@ -12,9 +12,9 @@ from platformdirs import user_data_path
 from rich.progress import track
 
 from seasift.core.settings import load_settings
-from seasift.exports.report.content import ReportQuery
 from seasift.exports.report.page import export_report
 from seasift.schemas.deployments import JobRequest
+from seasift.schemas.exports import ReportQuery
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.store.snapshot import snapshot_of

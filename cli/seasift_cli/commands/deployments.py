@@ -7,9 +7,10 @@ import typer
 
 from seasift.queries.job_status import get_job
 from seasift.queries.newer_default import current_jobs
-from seasift.queries.overview import DeploymentQuery, DeploymentView, deployment_detail, list_deployments
-from seasift.queries.site_names import find_sites
+from seasift.queries.overview import deployment_detail, list_deployments
+from seasift.queries.scope.site_names import find_sites
 from seasift.schemas.deployments import DeploymentChange
+from seasift.schemas.overview import DeploymentQuery, DeploymentView
 from seasift.services.deployments import changes, registration
 from seasift.store import registry
 from seasift.store.paging import all_pages

@@ -8,7 +8,8 @@ import typer
 
 from seasift.core.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS
-from seasift.queries.scope import Filters, resolve
+from seasift.queries.scope.resolving import resolve
+from seasift.schemas.filters import Filters
 from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Workspace, with_query

@@ -2,7 +2,7 @@
 
 from seasift.exports.tables import open_table
 from seasift.queries.answers import ANSWERS, Answer
-from seasift.queries.scope import Filters
+from seasift.schemas.filters import Filters
 from seasift.store.snapshot import snapshot_of
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Command, Format, OutputFormat, Workspace, with_query

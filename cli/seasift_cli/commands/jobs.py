@@ -4,9 +4,11 @@ from pathlib import Path
 
 import typer
 
-from seasift.queries.job_status import JobView, describe_job, list_jobs
+from seasift.queries.job_status import describe_job, list_jobs
+from seasift.schemas.jobs import JobView
+from seasift.schemas.paging import PageQuery
 from seasift.services.jobs.control import ACTIONS
-from seasift.store.paging import PageQuery, all_pages
+from seasift.store.paging import all_pages
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow_unless_served
 from seasift_cli.options import Format, Id, OutputFormat, Workers, Workspace

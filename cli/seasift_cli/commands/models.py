@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from seasift.schemas.model_description import Description
-from seasift.store.catalogue import ModelDetail, add_model, describe_model, detail_of, list_models, model_to_run
+from seasift.schemas.models import ModelDetail
+from seasift.store.catalogue import add_model, describe_model, detail_of, list_models, model_to_run
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.model_files import try_file
 from seasift_cli.options import Workspace, with_query

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.opening import open_source
 from seasift.queries.newer_default import current_jobs
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import submit

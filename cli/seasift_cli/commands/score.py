@@ -12,18 +12,18 @@ import typer
 
 from seasift.acoustics.audio.header import Header, read_file_header
 from seasift.acoustics.models.framing import Framing
+from seasift.acoustics.results import ScoredFile
 from seasift.core.errors import BadFileError, SeasiftError
 from seasift.core.flags import explain_flags
+from seasift.core.text import printable
 from seasift.derive.timed_windows import is_detected
 from seasift.exports.csv_file import write_csv
-from seasift.inputs.archive.location import printable
 from seasift.inputs.archive.sampling_gaps import with_likely_gaps
 from seasift.inputs.archive.selection import select
 from seasift.inputs.archive.soundtrap import apply_log
 from seasift.inputs.archive.sources import Entry
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, channel_number
-from seasift.services.jobs.messages import ScoredFile
 from seasift.store.catalogue import DEFAULT
 from seasift_cli.model_files import MODEL_HELP, open_model
 from seasift_cli.options import Workspace

@@ -15,8 +15,8 @@ from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.results import ScoredFile, ScoredSegment
 from seasift.core.errors import BadFileError
-from seasift.services.jobs.messages import ScoredFile, ScoredSegment
 
 Blocks = Iterator[NDArray[np.float32]]
 

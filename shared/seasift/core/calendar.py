@@ -1,51 +1,15 @@
 """Bins from a minute to a year, in a chosen zone. A day has 23 or 25 hours when the clocks change."""
 
-import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from enum import StrEnum
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from itertools import pairwise
 
 import numpy as np
 
+from seasift.core.bins import Bin
 from seasift.core.spans import HOUR_US, MINUTE_US, Times, from_us, to_us
+from seasift.core.zones import midnight
 
-
-class Bin(StrEnum):
-    MINUTE = "minute"
-    TEN_MINUTES = "10min"
-    HOUR = "hour"
-    DAY = "day"
-    WEEK = "week"
-    MONTH = "month"
-    YEAR = "year"
-
-    @classmethod
-    def _missing_(cls, value: object) -> "Bin | None":
-        """Other spellings, such as `10 minutes`, `Weekly` or `1h`. A lone `m` could be a minute or a month."""
-        typed = re.sub(r"[\s_-]", "", str(value)).lower()
-        return next((cls(name) for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, typed)), None)
-
-    @property
-    def is_under_an_hour(self) -> bool:
-        return self in {Bin.MINUTE, Bin.TEN_MINUTES}
-
-    @property
-    def noun(self) -> str:
-        """For sentences; its plural adds an s."""
-        return "10-minute bin" if self == Bin.TEN_MINUTES else self.value
-
-
-_SPELLINGS = {
-    "minute": r"1?min(ute)?s?",
-    "10min": r"10m|(10|ten)min(ute)?s?",
-    "hour": r"1?(h|hr|hours?)|hourly|60min(ute)?s?",
-    "day": r"1?(d|days?)|daily",
-    "week": r"1?(w|wk|weeks?)|weekly",
-    "month": r"1?(mo|months?)|monthly",
-    "year": r"1?(y|yr|years?)|yearly|annual",
-}
-BIN_CHOICES = "minute, 10min, hour, day, week (from Monday), month or year"
 BINS_A_DAY = {
     Bin.MINUTE: 1440,
     Bin.TEN_MINUTES: 144,
@@ -119,11 +83,6 @@ def _day_after(day: date, kind: Bin) -> date:
     """The first day after the bin that holds this one."""
     longest_days = max(1, round(1 / BINS_A_DAY[kind]))
     return _first_day(_first_day(day, kind) + timedelta(days=longest_days), kind)
-
-
-def midnight(day: date, zone: tzinfo) -> datetime:
-    """The day's first instant, also where the clocks skip midnight or show it twice."""
-    return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
 def local(time_us: int | np.int64, zone: tzinfo) -> datetime:

@@ -7,9 +7,10 @@ from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from seasift.acoustics.models.runtime import CPU
 from seasift.core.errors import InvalidInputError
 from seasift.core.fields import split_at_commas
+
+CPU = "CPUExecutionProvider"
 
 
 class Settings(BaseSettings):

@@ -1,7 +1,7 @@
 """Time zones as users give them, and the readings that a zone allows for a stamp."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -41,3 +41,8 @@ def readings(stamp: datetime, zone: tzinfo) -> set[datetime]:
     """The UTC instants at which clocks in `zone` showed `stamp`: none if skipped, two if repeated."""
     candidates = (stamp.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     return {instant for instant in candidates if instant.astimezone(zone).replace(tzinfo=None) == stamp}
+
+
+def midnight(day: date, zone: tzinfo) -> datetime:
+    """The day's first instant, also where the clocks skip midnight or show it twice."""
+    return datetime.combine(day, time(), zone).astimezone(UTC)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from seasift.schemas.previews import DutyCycle, Interval
 
 # Names give whole seconds, so neighbouring files seem to part or overlap by up to about this much.
 _STAMP_PRECISION_S = 1.5
@@ -20,21 +20,6 @@ class Stretch(NamedTuple):
     @property
     def end(self) -> datetime:
         return self.start + timedelta(seconds=self.duration_s)
-
-
-class DutyCycle(BaseModel):
-    on_s: float
-    every_s: float
-    continuous: bool
-
-
-class Interval(BaseModel):
-    """A gap or an overlap, and the files on either side of it."""
-
-    start: datetime
-    duration_s: float
-    earlier_file: str
-    later_file: str
 
 
 class Coverage(NamedTuple):

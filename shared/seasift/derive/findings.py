@@ -14,16 +14,9 @@ from seasift.derive.probe_results import probe_results, with_animals
 from seasift.derive.timed_windows import Stretches, is_detected
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.store.facts import SegmentFacts
 
 Span = tuple[datetime, datetime]
-
-
-class SegmentFacts(NamedTuple):
-    first_sample: int
-    offset_s: float
-    n_samples: int
-    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
-    probes: NDArray[np.void]
 
 
 class Judged(NamedTuple):

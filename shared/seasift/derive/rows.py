@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 
 from seasift.core.spans import Spans
 from seasift.derive.findings import Judged, derive
+from seasift.schemas.states import Verdict
 from seasift.store.catalogue import card_of
 from seasift.store.database import among, copy_rows
 from seasift.store.facts import read_scores
 from seasift.store.registry import settings_of
-from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary, Verdict
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary
 from seasift.store.verdicts import settled
 
 _DETECTION = ("analysis_id", "job_id", "class_name", "threshold", "first_sample", "start", "end", "n_frames", "score")

@@ -11,9 +11,9 @@ import numpy as np
 
 from seasift.acoustics.audio.identity import PLAIN, UNREADABLE, checks_conflict
 from seasift.core.errors import BadFileError, InvalidInputError
+from seasift.core.text import printable
 from seasift.core.zones import parse_zone, readings
 from seasift.derive.doubtful_times import stray_days
-from seasift.inputs.archive.location import printable
 from seasift.inputs.archive.names import read_name
 from seasift.inputs.archive.records import FileRecord, key_from_bytes, stem_of, suffix_of
 from seasift.schemas.deployments import DeploymentSettings

@@ -5,9 +5,10 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from seasift.queries.reviews.validation import validation_note
-from seasift.queries.scope import Filters, Scope, resolve
+from seasift.queries.scope.resolving import Scope, resolve
+from seasift.queries.validation.status import validation_note
 from seasift.schemas.deployments import DeploymentSettings, channel_label
+from seasift.schemas.filters import Filters
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.registry import applied_settings_of, applied_thresholds_of, settings_of
 from seasift.store.tables import Job

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from seasift.core.errors import InvalidInputError
+from seasift.core.text import printable
 from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
 from seasift.exports.zip_file import Member, zipped
-from seasift.inputs.archive.location import printable
-from seasift.queries.detections import DetectionQuery, DetectionView, detection_fields, detections_in
-from seasift.queries.scope import Scope, analysed_files, resolve
+from seasift.queries.detections import detection_fields, detections_in
+from seasift.queries.scope.resolving import Scope, analysed_files, resolve
+from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Analysis, Job, Recording
 

@@ -7,13 +7,13 @@ from itertools import chain
 from typing import Any
 
 from seasift.exports import annotations
-from seasift.exports.clips import ClipQuery, export_clips
-from seasift.exports.report.content import ReportQuery
+from seasift.exports.clips import export_clips
 from seasift.exports.report.page import export_report
 from seasift.exports.tables import as_csv, as_parquet, open_table
 from seasift.queries.answers import ANSWERS, Answer
-from seasift.queries.detections import DetectionQuery
-from seasift.queries.scope import Filters
+from seasift.schemas.detections import DetectionQuery
+from seasift.schemas.exports import ClipQuery, ReportQuery
+from seasift.schemas.filters import Filters
 from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
 

@@ -5,8 +5,6 @@ import json
 import tempfile
 from collections.abc import Iterator
 
-from pydantic import Field
-
 from seasift.acoustics.audio.clips import Clip
 from seasift.core.errors import BadFileError, FileChangedError
 from seasift.exports.columns import text_row
@@ -14,19 +12,14 @@ from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import chunks_of
 from seasift.exports.tables import open_table
 from seasift.exports.zip_file import Member, zipped
-from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.opening import open_source
 from seasift.queries.answers import ANSWERS
-from seasift.queries.detections import DetectionQuery, DetectionView
 from seasift.schemas.deployments import channel_number
+from seasift.schemas.detections import DetectionView
+from seasift.schemas.exports import ClipQuery
 from seasift.services.excerpts import excerpt
 from seasift.store.registry import Roots, checked_source
 from seasift.store.snapshot import Snapshot
-
-
-class ClipQuery(DetectionQuery):
-    max_s: float = Field(
-        30, ge=1, le=120, description="Of a longer detection, only this much from its start: 1 to 120."
-    )
 
 
 def clip_of(database: Snapshot, detection: DetectionView, max_s: float, roots: Roots) -> Clip:

@@ -13,8 +13,9 @@ from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.exports.streams import Outlet
 from seasift.queries.answers import Answer
-from seasift.queries.scope import Filters
-from seasift.store.paging import Page, PageQuery, all_pages
+from seasift.schemas.filters import Filters
+from seasift.schemas.paging import Page, PageQuery
+from seasift.store.paging import all_pages
 from seasift.store.snapshot import Snapshot
 
 _ROWS_A_PAGE = 5000

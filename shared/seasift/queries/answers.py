@@ -7,19 +7,30 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from seasift.queries.detections import DetectionQuery, DetectionView, detection_fields, list_detections
-from seasift.queries.frames import FrameQuery, FrameView, list_frames
-from seasift.queries.levels.statistics import LevelQuery, LevelView, list_levels
-from seasift.queries.presence.bins import PresenceQuery, PresenceView, list_presence, presence_fields
-from seasift.queries.presence.encounters import EncounterQuery, EncounterView, list_encounters
-from seasift.queries.presence.hourly import HourlyQuery, HourView, list_hourly
-from seasift.queries.presence.patterns import PatternQuery, PatternView, list_patterns
-from seasift.queries.presence.rates import RateQuery, RateView, list_rates
-from seasift.queries.recordings import RecordingQuery, RecordingView, list_recordings, recording_fields
-from seasift.queries.reviews.accuracy import AccuracyQuery, AccuracyView, list_accuracy
-from seasift.queries.reviews.listing import ReviewQuery, ReviewView, list_reviews
-from seasift.queries.scope import Filters
-from seasift.store.paging import Fields, Page
+from seasift.queries.detections import detection_fields, list_detections
+from seasift.queries.frames import list_frames
+from seasift.queries.levels.statistics import list_levels
+from seasift.queries.presence.bins import list_presence, presence_fields
+from seasift.queries.presence.encounters import list_encounters
+from seasift.queries.presence.hourly import list_hourly
+from seasift.queries.presence.patterns import list_patterns
+from seasift.queries.presence.rates import list_rates
+from seasift.queries.recordings import list_recordings, recording_fields
+from seasift.queries.reviews.accuracy import list_accuracy
+from seasift.queries.reviews.listing import list_reviews
+from seasift.schemas.accuracy import AccuracyQuery, AccuracyView
+from seasift.schemas.detections import DetectionQuery, DetectionView
+from seasift.schemas.encounters import EncounterQuery, EncounterView
+from seasift.schemas.filters import Filters
+from seasift.schemas.frames import FrameQuery, FrameView
+from seasift.schemas.hourly import HourlyQuery, HourView
+from seasift.schemas.levels import LevelQuery, LevelView
+from seasift.schemas.paging import Page
+from seasift.schemas.presence import PresenceQuery, PresenceView
+from seasift.schemas.rates import PatternQuery, PatternView, RateQuery, RateView
+from seasift.schemas.recordings import RecordingQuery, RecordingView
+from seasift.schemas.reviews import ReviewQuery, ReviewView
+from seasift.store.paging import Fields
 
 
 @dataclass(frozen=True)

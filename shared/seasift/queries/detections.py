@@ -3,11 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 from sqlalchemy import (
     ColumnElement,
     Float,
@@ -26,18 +26,18 @@ from sqlalchemy.orm import Session, aliased
 from sqlalchemy.sql.util import ClauseAdapter
 
 from seasift.core.fields import Instant, Name
-from seasift.queries.listing import ListQuery, Shape, page_parameters
-from seasift.queries.notes import no_effort
-from seasift.queries.scope import ClassFilters, Scope, origin_of, resolve
-from seasift.schemas.deployments import Channel
+from seasift.queries.scope.listing import Shape, page_parameters
+from seasift.queries.scope.notes import no_effort
+from seasift.queries.scope.resolving import Scope, origin_of, resolve
+from seasift.schemas.detections import DetectionQuery, DetectionView
+from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
 from seasift.store.database import among, given
-from seasift.store.paging import COUNT, Fields, Page, RowId, as_views, earliest, next_cursor, streams_of
+from seasift.store.paging import COUNT, Fields, as_views, earliest, next_cursor, streams_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording
 
 _CURSOR = TypeAdapter(tuple[Instant, RowId, Annotated[int, Field(ge=0, lt=2**63)], Name])
-_LEAST_FLOAT4 = 1e-45
 _RARE_ROWS = 20_000  # few enough to sort
 _ORDER = (Detection.start, Detection.analysis_id, Detection.first_sample, Detection.class_name)
 _INDEXED = (*_ORDER, Detection.end, Detection.score, Detection.threshold, Detection.job_id)
@@ -47,61 +47,6 @@ _STREAMS = streams_of(job_id=Integer, name=Text, frame_s=Float)
 # Only what both indexes hold, so that the table itself is never read.
 _STREAM = select(*_INDEXED).where(Detection.job_id == _STREAMS.c.job_id, Detection.class_name == _STREAMS.c.name)
 _SCORES_ENOUGH = Detection.score >= func.float4(bindparam("min_score", type_=Float))
-
-
-def _as_stored(score: float) -> float:
-    """Postgres refuses to round a number down to a float4 of zero."""
-    return score if score >= _LEAST_FLOAT4 else 0.0
-
-
-class DetectionQuery(ClassFilters, ListQuery):
-    min_score: Annotated[float, Field(ge=0, le=1), AfterValidator(_as_stored)] | None = Field(
-        None, description="It cannot reach below the threshold."
-    )
-
-
-class DetectionView(BaseModel):
-    model_config = ConfigDict(
-        validate_by_name=True,
-        serialize_by_alias=True,
-        json_schema_extra={
-            "examples": [
-                {
-                    "id": "5be0c2a71d904f3a9c41",
-                    "site": "Tolsta",
-                    "class": "clicks",
-                    "start": "2019-03-01T04:02:09Z",
-                    "end": "2019-03-01T04:02:18Z",
-                    "score": 0.9812,
-                    "file": "67416073.190301040000.wav",
-                    "offset_s": 129.0,
-                    "duration_s": 9.0,
-                    "channel": 1,
-                    "recording": 5,
-                    "deployment": 1,
-                    "model": "3f9c1b7a52de",
-                    "threshold": 0.6,
-                    "review": "unreviewed",
-                }
-            ]
-        },
-    )
-
-    id: str = Field(description="Made from the deployment, file, channel, model, class and first sample.")
-    site: str
-    class_name: str = Field(alias="class")
-    start: datetime
-    end: datetime
-    score: float = Field(description="Of its best frame.")
-    file: str
-    offset_s: float = Field(description="Where it starts in the file's audio.")
-    duration_s: float
-    channel: Channel
-    recording: int
-    deployment: int
-    model: str
-    threshold: float
-    review: Literal["confirmed", "unreviewed"] = Field(description="Confirmed if a reviewer heard the class in it.")
 
 
 def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:

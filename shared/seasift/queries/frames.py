@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from typing import Annotated
 
@@ -12,32 +11,17 @@ from sqlalchemy.orm import Session
 
 from seasift.derive.findings import frames_of
 from seasift.derive.timed_windows import is_detected
-from seasift.queries.scope import ClassFilters, OfSite, OneFile, Scope, analysed_files, origin_of, resolve
-from seasift.schemas.deployments import Channel
+from seasift.queries.scope.resolving import Scope, analysed_files, origin_of, resolve
+from seasift.schemas.frames import FrameQuery, FrameView
+from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
 from seasift.store.facts import StoredScores, read_scores
-from seasift.store.paging import Page, PageQuery, RowId, next_cursor, read_cursor
+from seasift.store.paging import next_cursor, read_cursor
 from seasift.store.registry import applied_settings_of, applied_thresholds_of
 from seasift.store.tables import Analysis, Job, Recording
 
 _CURSOR = TypeAdapter(tuple[RowId, Annotated[int, Field(ge=0)]])
 _FILES_AT_ONCE = 50
-
-
-class FrameQuery(ClassFilters, OneFile, PageQuery):
-    pass
-
-
-class FrameView(OfSite):
-    deployment: int
-    file: str
-    start: datetime
-    end: datetime
-    offset_s: float
-    scores: dict[str, float | None] = Field(description="Null is no effort.", examples=[{"tonal": 0.97}])
-    detected: list[str] = Field(description="By score alone: a frame that a reviewer rejected is still listed.")
-    channel: Channel
-    model: str
 
 
 def list_frames(session: Session, query: FrameQuery) -> Page[FrameView]:

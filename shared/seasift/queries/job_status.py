@@ -1,21 +1,22 @@
 """A job's state, counts, speed and time left. They are worked out from the ledger, so they cannot drift."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
-from enum import StrEnum
+from datetime import timedelta
 from functools import cache, partial
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from seasift.core.errors import NotFoundError
-from seasift.schemas.deployments import Channel, channel_label
+from seasift.schemas.deployments import channel_label
+from seasift.schemas.jobs import FileCounts, JobState, JobView
+from seasift.schemas.paging import Page, PageQuery
+from seasift.schemas.states import FileState
 from seasift.store.catalogue import model_id
 from seasift.store.database import among
-from seasift.store.paging import Page, PageQuery, page_by_id
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Scan
+from seasift.store.paging import page_by_id
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 
 # Recent enough to show a worker that has just joined.
 _SPEED_WINDOW = timedelta(minutes=2)
@@ -32,67 +33,6 @@ _STANDINGS = (
 )
 _COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(among(Analysis.job_id))
 _COUNTS = _COUNTS.group_by(Analysis.job_id, Analysis.state)
-
-
-class JobState(StrEnum):
-    SCANNING = "scanning"  # listing and dating files, or applying changed settings
-    RUNNING = "running"
-    PAUSED = "paused"
-    DONE = "done"
-    FAILED = "failed"  # refused as a whole, or not one file could be analysed
-    CANCELLED = "cancelled"
-
-
-class FileCounts(BaseModel):
-    total: int
-    done: int
-    failed: int
-    skipped: int
-    pending: int
-
-
-class JobView(BaseModel):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "id": 1,
-                    "state": "running",
-                    "site": "Tolsta",
-                    "deployment": 1,
-                    "source": "s3://compass/tolsta/2019-03/",
-                    "model": "3f9c1b7a52de",
-                    "channel": 1,
-                    "gain_db": 0.0,
-                    "files": {"total": 744, "done": 310, "failed": 1, "skipped": 0, "pending": 433},
-                    "analysed_since_posted": 310,
-                    "speed": 1200.0,
-                    "time_left_s": 433.0,
-                    "posted_at": "2026-01-05T09:30:00Z",
-                }
-            ]
-        }
-    )
-
-    id: int
-    state: JobState
-    site: str
-    deployment: int
-    source: str
-    model: str
-    channel: Channel
-    gain_db: float = Field(description="Added to what the model hears; 0 for one that does not depend on level.")
-    files: FileCounts
-    analysed_since_posted: int = Field(description="Files scored since the job was last posted or resumed.")
-    speed: float | None = Field(description="Seconds of audio a second, over all workers.")
-    time_left_s: float | None
-    waiting: str | None = Field(None, description="What is out of order. The job goes on when that is mended.")
-    problem: str | None = Field(None, description="Why the job failed.")
-    posted_at: datetime
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in {JobState.SCANNING, JobState.RUNNING}
 
 
 def get_job(session: Session, job_id: int) -> Job:

@@ -4,7 +4,8 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.store.tables import Analysis, FileState, Job, Scan
+from seasift.schemas.states import FileState
+from seasift.store.tables import Analysis, Job, Scan
 
 
 def render_metrics(session: Session) -> bytes:

@@ -1,27 +1,17 @@
 """Which deployments use an earlier default model, and how far each has come towards the one in this package."""
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from seasift.acoustics.models.files import default_sha256, superseded_defaults
-from seasift.queries.job_status import JobState, JobView, describe_job, describe_jobs
-from seasift.services.deployments.registration import job_for
+from seasift.queries.job_status import describe_job, describe_jobs
+from seasift.schemas.jobs import JobState, JobView
+from seasift.schemas.models import NewerDefault
 from seasift.store.catalogue import card_of, describe_model, model_id, packaged_model
-from seasift.store.registry import site_key
+from seasift.store.registry import job_for, site_key
 from seasift.store.tables import Deployment, Job, Site, StoredModel
 
 _CURRENT_JOBS = select(Job).join(Deployment).join(Site).where(Job.current).order_by(Job.deployment_id)
-
-
-class NewerDefault(BaseModel):
-    """Run it with `POST /deployments/{id}/jobs`, then switch with `PATCH`, each with `{"model": "default"}`."""
-
-    model: str = Field(examples=["3f9c1b7a52de"])
-    name: str
-    job: int | None = Field(description="Its job on this deployment. Null until it is run.")
-    state: JobState | None = Field(description="Of that job. The switch needs `done`.")
-    notes: list[str] = Field(description="What a switch would leave behind.")
 
 
 def is_outdated(model: StoredModel) -> bool:

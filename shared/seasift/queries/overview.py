@@ -1,56 +1,26 @@
 """Sites and deployments as users see them, alone with their totals or in lists."""
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seasift.queries.newer_default import NewerDefault, newer_default
-from seasift.queries.scope import Filters, resolve
-from seasift.queries.site_names import SITES_HELP, SiteNames, find_site, find_sites
-from seasift.queries.totals import ClassTotals, class_totals, overlap_s
-from seasift.schemas.deployments import DeploymentSettings
+from seasift.queries.newer_default import newer_default
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.site_names import find_site, find_sites
+from seasift.queries.totals import class_totals, overlap_s
+from seasift.schemas.filters import Filters
+from seasift.schemas.overview import (
+    DeploymentDetail,
+    DeploymentQuery,
+    DeploymentView,
+    SiteDetail,
+    SiteView,
+    Totals,
+)
+from seasift.schemas.paging import Page, PageQuery
 from seasift.store.catalogue import model_id
-from seasift.store.paging import Page, PageQuery, page_by_id
+from seasift.store.paging import page_by_id
 from seasift.store.registry import current_job, get_deployment, settings_of
 from seasift.store.tables import Deployment, Site
-
-
-class DeploymentQuery(PageQuery):
-    sites: SiteNames = Field([], alias="site", description=SITES_HELP)
-
-
-class DeploymentView(DeploymentSettings):
-    id: int
-    site: str = Field(examples=["Tolsta"])
-    source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
-    job: int = Field(description="The job of its current model.")
-    model: str
-    thresholds: dict[str, float]
-    full_scale_db: float | None = Field(description="What the calibration comes to, in dB re 1 uPa.")
-    newer_default: NewerDefault | None = Field(
-        description="Null unless its model is an earlier default, or was adapted from one."
-    )
-
-
-class SiteView(BaseModel):
-    name: str = Field(examples=["Tolsta"])
-    latitude: float | None = Field(description="Of its latest deployment that has a position.")
-    longitude: float | None
-    deployments: list[int]
-
-
-class Totals(BaseModel):
-    classes: dict[str, ClassTotals]
-    overlap_s: float = Field(description="Effort that several files cover. It is counted once.")
-    notes: list[str]
-
-
-class DeploymentDetail(DeploymentView, Totals):
-    pass
-
-
-class SiteDetail(SiteView, Totals):
-    pass
 
 
 def totals_for(session: Session, filters: Filters) -> Totals:

@@ -1,22 +1,24 @@
 """Pages of per-file summaries, in order of time; files with no time come last."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from functools import cache
 from typing import Any
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AwareDatetime, TypeAdapter
 from sqlalchemy import Float, Integer, Row, Select, Text, case, cast, func, select, text, tuple_
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
-from seasift.queries.listing import ListQuery, Shape, page_parameters
-from seasift.queries.periods import reach_of
-from seasift.queries.scope import Scope, origin_of, resolve
-from seasift.schemas.deployments import Channel
+from seasift.queries.scope.listing import Shape, page_parameters
+from seasift.queries.scope.periods import reach_of
+from seasift.queries.scope.resolving import Scope, origin_of, resolve
+from seasift.schemas.paging import Page, RowId
+from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingView
+from seasift.schemas.states import FileState
 from seasift.store.database import among, given
-from seasift.store.paging import Fields, Page, RowId, as_views, earliest, next_cursor, streams_of
-from seasift.store.tables import Analysis, FileState, Recording, Segment, Summary
+from seasift.store.paging import Fields, as_views, earliest, next_cursor, streams_of
+from seasift.store.tables import Analysis, Recording, Segment, Summary
 
 # Recorders name a file a second or so after they start it.
 NAME_TOLERANCE_S = 2
@@ -43,72 +45,6 @@ _SUMMARIES = (
     .add_columns(Summary.frames, Summary.frames_detected, Summary.top_score)
     .where(among(Summary.analysis_id))
 )
-
-
-class RecordingQuery(ListQuery):
-    state: FileState | None = Field(None, description="pending, done, failed or skipped.")
-
-
-class ClassSummary(BaseModel):
-    """All null where the class had no effort."""
-
-    effort_s: float | None = None
-    detected_s: float | None = None
-    frames: int | None = None
-    frames_detected: int | None = None
-    share: float | None = Field(None, description="frames_detected / frames.")
-    top_score: float | None = None
-
-
-class RecordingView(BaseModel):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [
-                {
-                    "id": 5,
-                    "site": "Tolsta",
-                    "deployment": 1,
-                    "file": "67416073.190301040000.wav",
-                    "start": "2019-03-01T04:00:00Z",
-                    "start_origin": "name",
-                    "duration_s": 1200.0,
-                    "effort_s": 1200.0,
-                    "state": "done",
-                    "flags": [],
-                    "rate_hz": 96000,
-                    "channel": 1,
-                    "model": "3f9c1b7a52de",
-                    "classes": {
-                        "clicks": {
-                            "effort_s": 1200.0,
-                            "detected_s": 9.0,
-                            "frames": 400,
-                            "frames_detected": 3,
-                            "share": 0.0075,
-                            "top_score": 0.9812,
-                        }
-                    },
-                }
-            ]
-        }
-    )
-
-    id: int
-    site: str
-    deployment: int
-    file: str
-    start: datetime | None
-    start_origin: str | None = Field(description="Where the start came from: the name, a log or a header.")
-    name_difference_s: float | None = Field(None, description="The name's time minus that of the log or header.")
-    duration_s: float | None = Field(description="Audio that the file really holds.")
-    effort_s: float | None = Field(description="Seconds scored for any class. Null if none were.")
-    state: FileState
-    problem: str | None = Field(None, description="Why it failed or was skipped.")
-    flags: list[str]
-    rate_hz: int | None
-    channel: Channel
-    model: str
-    classes: dict[str, ClassSummary]
 
 
 def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingView]:

@@ -3,22 +3,14 @@
 from collections.abc import Collection
 from typing import Any
 
-from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session
 
-from seasift.queries.scope import Scope
+from seasift.queries.scope.resolving import Scope
+from seasift.schemas.overview import ClassTotals
 from seasift.store.tables import Analysis, Detection, Summary
 
 _SPANS = func.unnest(Summary.effort).table_valued("part", with_ordinality="number").render_derived().lateral()
-
-
-class ClassTotals(BaseModel):
-    """All null where the class had no effort."""
-
-    effort_s: float | None = Field(None, examples=[892800.0])
-    detected_s: float | None = Field(None, examples=[5121.0])
-    detections: int | None = Field(None, examples=[402])
 
 
 def class_totals(session: Session, scope: Scope) -> dict[str, ClassTotals]:

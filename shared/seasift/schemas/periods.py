@@ -16,9 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from seasift.core.calendar import midnight
 from seasift.core.fields import YEARS, Input, Instant, Name
-from seasift.core.zones import parse_zone, zone_name
+from seasift.core.zones import midnight, parse_zone, zone_name
 
 
 class Zoned(Input):

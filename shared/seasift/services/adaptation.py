@@ -2,49 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from datetime import datetime
-from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.clips import read_clip
 from seasift.acoustics.models.trial import Tried
 from seasift.core.errors import BadFileError, ConflictError, FileChangedError, InvalidInputError
-from seasift.core.fields import Input, Name
 from seasift.inputs.labels.recordings import fingerprint
-from seasift.lab.adapt.head import Outcome
 from seasift.lab.adapt.training_sets import Excerpt
-from seasift.queries.reviews.places import PlaceView, describe_places, scored_frames
-from seasift.queries.scope import Filters, resolve
-from seasift.queries.site_names import find_site
+from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.site_names import find_site
+from seasift.schemas.adaptation import AdaptationView, AdaptRequest
+from seasift.schemas.filters import Filters
+from seasift.schemas.reviews import PlaceView
+from seasift.schemas.states import FileState, Verdict
 from seasift.services.excerpts import open_recording
 from seasift.store.catalogue import add_model, card_of, find_model, model_id
 from seasift.store.database import Database
 from seasift.store.registry import Roots, settings_of
-from seasift.store.tables import Adaptation, Analysis, FileState, Job, Recording, StoredModel, Verdict
+from seasift.store.tables import Adaptation, Analysis, Job, Recording, StoredModel
 from seasift.store.verdicts import Place, settled
 
 MOST_REVIEWS = 20_000
 _RANDOM_FILES, _RANDOM_FRAMES_A_FILE = 60, 2
-
-
-class AdaptRequest(Input):
-    site: Name = Field(examples=["Tolsta"])
-    name: Annotated[Name, Field(max_length=100)] | None = Field(None, description="Of the new model.")
-
-
-class AdaptationView(BaseModel):
-    site: str
-    model: str
-    name: str
-    parent: str
-    recommended: bool = Field(description="Some class is clearly better, and none is worse.")
-    classes: list[Outcome]
-    notes: list[str]
-    made_at: datetime
 
 
 def adapt(

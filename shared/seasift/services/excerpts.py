@@ -10,8 +10,9 @@ from seasift.acoustics.audio.clips import Clip, read_clip
 from seasift.acoustics.audio.identity import confirm_identity
 from seasift.acoustics.audio.layout import FileBytes
 from seasift.core.errors import NotFoundError
+from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import key_from_bytes
-from seasift.inputs.archive.sources import Entry, open_source
+from seasift.inputs.archive.sources import Entry
 from seasift.store.database import Database
 from seasift.store.registry import Roots, checked_source
 from seasift.store.tables import Deployment, Recording

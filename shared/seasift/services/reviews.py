@@ -1,56 +1,19 @@
 """Store and undo reviews. Detections and presence follow in the same transaction."""
 
-from typing import Annotated, Self
-
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from sqlalchemy import any_, delete, select, update
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError, NotFoundError
-from seasift.core.fields import Input, Name
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
 from seasift.queries.reviews.places import describe_places
-from seasift.schemas.cards import AMBIENT, CLASS_NAME
-from seasift.schemas.deployments import Channel, channel_number
+from seasift.schemas.deployments import channel_number
+from seasift.schemas.reviews import NewReview
+from seasift.schemas.states import FileState, Queue, Verdict
 from seasift.store.database import lock_results
-from seasift.store.paging import RowId
-from seasift.store.tables import Analysis, FileState, Job, Queue, Recording, Review, Sample, SampledFrame, Verdict
+from seasift.store.tables import Analysis, Job, Recording, Review, Sample, SampledFrame
 from seasift.store.verdicts import Place
 
 LONGEST_S = 30
-
-
-def _spelt(name: object) -> object:
-    return "_".join(name.lower().split()) if isinstance(name, str) else name
-
-
-def _not_reserved(name: str) -> str:
-    if name in {AMBIENT, "unknown", "ignore"}:
-        raise ValueError(f"{name} is not a class; answer no or unsure instead")
-    return name
-
-
-ClassName = Annotated[str, Field(pattern=CLASS_NAME), BeforeValidator(_spelt), AfterValidator(_not_reserved)]
-
-
-class NewReview(Input):
-    """The place is given as a queue gives it."""
-
-    recording: RowId
-    channel: Channel = 1
-    first_sample: int = Field(ge=0, lt=2**53)
-    n_samples: int = Field(ge=1, lt=2**31)
-    class_name: ClassName = Field(alias="class", examples=["tonal"])
-    answer: Verdict
-    other_class: ClassName | None = Field(None, description="With the answer no: what it is instead. It may be new.")
-    reviewer: Name
-    queue: Queue = Field(Queue.OTHER, description="Where it came from. Only `random` counts towards accuracy.")
-
-    @model_validator(mode="after")
-    def _is_one_or_the_other(self) -> Self:
-        if self.other_class and (self.answer != Verdict.NO or self.other_class == self.class_name):
-            raise ValueError("other_class goes with the answer no, and must differ from class")
-        return self
 
 
 def add_review(session: Session, new: NewReview) -> list[Review]:

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
@@ -12,26 +11,13 @@ from seasift.acoustics.models.files import default_sha256
 from seasift.acoustics.models.trial import Tried, default_model
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
+from seasift.schemas.models import ModelDetail, ModelView
 from seasift.store.tables import StoredModel
 
 DEFAULT = "default"
 _ID_DIGITS = 12
 _FEWEST_DIGITS = 6
 _CARDS: dict[str, Card] = {}  # by hash, so they never go stale
-
-
-class ModelView(BaseModel):
-    id: str = Field(description="The start of the file's SHA-256.", examples=["3f9c1b7a52de"])
-    name: str
-    frame_s: float
-    hop_s: float
-    thresholds: dict[str, float] = Field(description="Each class, with the threshold that the model ships.")
-
-
-class ModelDetail(ModelView):
-    sha256: str
-    card: Card
-    notes: list[str]
 
 
 def model_id(model: StoredModel) -> str:

@@ -11,8 +11,7 @@ from sqlalchemy import Select, insert, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.masking.prober import PROBE
-from seasift.derive.findings import SegmentFacts
-from seasift.services.jobs.messages import ScoredSegment
+from seasift.acoustics.results import ScoredSegment
 from seasift.store.database import among
 from seasift.store.tables import Analysis, FrameScores, Recording, Segment, SoundLevels
 
@@ -21,6 +20,14 @@ _PACKED = np.dtype("<f4")
 _ALL_FIELDS = b"\xff\xff\xff\xff"
 _SHORT_PROBE = np.dtype(PROBE.descr[:5])
 _ADD_SCORES, _ADD_LEVELS = insert(FrameScores), insert(SoundLevels)
+
+
+class SegmentFacts(NamedTuple):
+    first_sample: int
+    offset_s: float
+    n_samples: int
+    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
+    probes: NDArray[np.void]
 
 
 class StoredScores(NamedTuple):

@@ -21,7 +21,8 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session, aliased
 
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Leased, Scan
+from seasift.schemas.states import FileState
+from seasift.store.tables import Analysis, Deployment, Job, Leased, Scan
 
 # Long enough not to hammer storage that is down, short enough to go unnoticed when it is back.
 RETRY_AFTER = timedelta(seconds=3)

@@ -3,39 +3,25 @@
 import base64
 from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json
 from sqlalchemy import ARRAY, FromClause, Integer, Select, bindparam, column, func, literal_column, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import Input
+from seasift.schemas.paging import Item, Page, PageQuery, RowId
 from seasift.store.database import Database
 from seasift.store.snapshot import snapshot_of
 
-MAX_PAGE_ITEMS = 10_000
 FEW_STREAMS = 4
 COUNT = bindparam("count", type_=Integer)
 
-Item = TypeVar("Item")
 View = TypeVar("View", bound=BaseModel)
 Row = TypeVar("Row")
 Key = TypeVar("Key")
 Fields = dict[str, Any]  # an item just as its view would write it, for pages that go straight to JSON
-RowId = Annotated[int, Field(ge=1, lt=2**31)]
-
-
-class PageQuery(Input):
-    limit: int = Field(1000, ge=1, le=MAX_PAGE_ITEMS)
-    cursor: str | None = Field(None, max_length=1000, description="The `next` of the page before.")
-
-
-class Page(BaseModel, Generic[Item]):
-    items: list[Item]
-    next: str | None = Field(description="Pass it as `cursor` for the next page. Null on the last.")
-    notes: list[str] = Field([], description="What makes this answer partial or uneven. Read them.")
 
 
 Query = TypeVar("Query", bound=PageQuery)

@@ -60,3 +60,7 @@ def model_for(session: Session, deployment: Deployment | None, asked: str | None
     """The one that is asked for, else the deployment's current one, else the default."""
     current = deployment and current_job(session, deployment.id)
     return current.model if current and not asked else model_to_run(session, asked or DEFAULT)
+
+
+def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
+    return next((job for job in deployment.jobs if job.model is model and is_heard_as_set(job)), None)

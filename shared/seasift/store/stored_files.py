@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio import header
 from seasift.inputs.archive.records import FileRecord, carried_over
+from seasift.schemas.states import FileState
 from seasift.store.database import among, copy_rows
-from seasift.store.tables import Analysis, FileState, Recording, Review, Segment
+from seasift.store.tables import Analysis, Recording, Review, Segment
 
 _COLUMNS = FileRecord._fields[:-1]
 _SCORES = exists().where(Analysis.recording_id == Recording.id, Analysis.duration_s.is_not(None))

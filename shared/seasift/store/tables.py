@@ -23,38 +23,14 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSTZMULTIRANGE, Range
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from seasift.schemas.states import FileState, Hold, Queue, Verdict
+
 Id = Annotated[int, mapped_column(primary_key=True)]
 Big = Annotated[int, mapped_column(BigInteger)]
 Count = Annotated[int, mapped_column(server_default="0")]
 Flags = Annotated[list[str], mapped_column(server_default="{}")]
 Switch = Annotated[bool, mapped_column(server_default="false")]
 Now = Annotated[datetime, mapped_column(server_default=func.now())]
-
-
-class Hold(StrEnum):
-    PAUSED = "paused"
-    CANCELLED = "cancelled"
-
-
-class FileState(StrEnum):
-    PENDING = "pending"  # waiting for a worker, or leased to one
-    DONE = "done"
-    FAILED = "failed"  # the file itself is at fault
-    SKIPPED = "skipped"  # left out: undated, a duplicate, or gone before it was read
-
-
-class Verdict(StrEnum):
-    YES = "yes"
-    NO = "no"
-    UNSURE = "unsure"
-
-
-class Queue(StrEnum):
-    RANDOM = "random"  # drawn by chance, for estimating
-    TEACH = "teach"
-    CONFIRM = "confirm"
-    BLIND = "blind"  # a second reviewer, who cannot see the first one's answer
-    OTHER = "other"
 
 
 def _enum(values: type[StrEnum], name: str) -> Enum:

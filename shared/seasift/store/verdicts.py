@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Select, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
-from seasift.store.tables import Analysis, Job, Recording, Review, Verdict
+from seasift.schemas.states import Verdict
+from seasift.store.tables import Analysis, Job, Recording, Review
 
 # Other audio has taken the recording's name, and its results have gone. Its reviews wait in case it comes back.
 IS_SUPERSEDED = Recording.replaced & ~(

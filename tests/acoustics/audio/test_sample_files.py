@@ -9,7 +9,7 @@ import soundfile
 
 from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.audio.header import Segment
-from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.survey import survey
 from tests.support.reference import SHARED, needs_shared
 

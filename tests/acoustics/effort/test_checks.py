@@ -5,7 +5,7 @@ import pytest
 import soxr
 from scipy import signal
 
-from seasift.acoustics.effort.dropouts import find_gaps
+from seasift.acoustics.audio.dropouts import find_gaps
 from tests.support.default_model import sea
 from tests.support.effort import checked, rounded
 

@@ -13,7 +13,7 @@ from seasift.core.errors import (
     MissingSourceError,
     UnavailableError,
 )
-from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.opening import open_source
 from tests.support.audio_files import write
 
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.core.errors import ForbiddenError, InvalidInputError
-from seasift.inputs.archive.location import confine, contains, normalise, printable
+from seasift.core.text import printable
+from seasift.inputs.archive.location import confine, contains, normalise
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from seasift.acoustics.audio.decoding import Decoder
 from seasift.core.errors import FileChangedError, MissingSourceError, UnavailableError
 from seasift.inputs.archive import s3_client
 from seasift.inputs.archive.download import Download
-from seasift.inputs.archive.sources import Entry, OutOfReachError, open_source
+from seasift.inputs.archive.opening import open_source
+from seasift.inputs.archive.sources import Entry, OutOfReachError
 from seasift.inputs.archive.survey import survey
 from tests.support.audio_files import info_chunk, noise, wav_bytes, write_soundtrap_log, write_wav
 from tests.support.processes import wait_for

@@ -6,7 +6,8 @@ import pytest
 
 from seasift.core.errors import FileChangedError, UnavailableError
 from seasift.inputs.archive import s3_client
-from seasift.inputs.archive.sources import OutOfReachError, open_source
+from seasift.inputs.archive.opening import open_source
+from seasift.inputs.archive.sources import OutOfReachError
 from seasift.inputs.archive.survey import survey
 from tests.support.stand_in import ROLE_KEY
 

@@ -8,7 +8,8 @@ import pytest
 
 from seasift.core.errors import UnavailableError
 from seasift.inputs.archive.key_order import in_key_order
-from seasift.inputs.archive.sources import Entry, open_source
+from seasift.inputs.archive.opening import open_source
+from seasift.inputs.archive.sources import Entry
 
 
 def shuffled_entries(count):

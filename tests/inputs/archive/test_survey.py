@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from seasift.inputs.archive.folder import FolderSource
-from seasift.inputs.archive.sources import Entry, open_source
+from seasift.inputs.archive.opening import open_source
+from seasift.inputs.archive.sources import Entry
 from seasift.inputs.archive.survey import WINDOW, survey
 from tests.support.audio_files import (
     noise,

@@ -6,7 +6,8 @@ from astral import Observer
 from astral.sun import sunrise
 
 from seasift.core.spans import MINUTE_US, to_us
-from seasift.queries.presence.light import SUNRISE_DEGREES, Light, crossings, light_at
+from seasift.queries.presence.light import SUNRISE_DEGREES, crossings, light_at
+from seasift.schemas.hourly import Light
 
 SVALBARD, TROMSO = (78.2, 15.6), (69.65, 18.96)
 

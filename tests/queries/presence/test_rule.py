@@ -5,7 +5,8 @@ from datetime import UTC, date, timedelta, timezone
 import numpy as np
 import pytest
 
-from seasift.core.calendar import Bin, Days
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days
 from seasift.core.spans import MINUTE_US, SECOND_US, Spans
 from seasift.queries.presence.evidence import Evidence
 from seasift.queries.presence.rule import Rule

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from seasift.acoustics.effort.dropouts import fade_weights, find_gaps, patch
+from seasift.acoustics.audio.dropouts import fade_weights, find_gaps, patch
 from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows, whole_spectrum
 from seasift.acoustics.levels.bands import count_bands, edges_hz, nearest_band
 from seasift.acoustics.levels.pieces import piece_edges_s, piece_index

@@ -1,10 +1,9 @@
 """The unit of a deployment's levels."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from seasift.schemas.deployments import DeploymentSettings
-
-UnitName = Literal["dB re 1 uPa", "dBFS"]
+from seasift.schemas.levels import UnitName
 
 
 class Unit(NamedTuple):

@@ -19,6 +19,7 @@ from seasift.acoustics.masking.margins import (
     log_likelihoods,
     posteriors,
 )
+from seasift.schemas.masking import LEVEL_RANGE_DB
 
 # Derived from probes and the current threshold. `margin_db` is over `noise_db`: the probe's level, or with
 # NOISE_ONLY the low band's noise. It is NaN where neither is known.
@@ -27,7 +28,6 @@ HEARD, NOISE_ONLY, ANIMALS = 1, 2, 4
 PULSE_SHIFT = 3  # the higher bits of `flags` hold the step of pulses
 
 QUIET_SHARE = 0.1  # the quiet floor is exceeded 90% of the time, as the usual measure of background noise is
-LEVEL_RANGE_DB = 30  # detectability is for calls spread evenly over this much, upwards from the quiet floor
 
 Floats = NDArray[np.float64]
 Soundings = NDArray[np.void]  # in order of time

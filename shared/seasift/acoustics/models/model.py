@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from seasift.acoustics.frontends.registry import FrontEnd, front_end_for
 from seasift.acoustics.models.check_signal import check_frames
 from seasift.acoustics.models.framing import Framing
-from seasift.acoustics.models.runtime import CPU, InferenceError, open_session
+from seasift.acoustics.models.runtime import InferenceError, open_session
 from seasift.core.errors import InvalidInputError
 from seasift.core.fields import explain
+from seasift.core.settings import CPU
 from seasift.schemas.cards import CARD_KEY, LEARNED_KEY, Card
 
 CHECK_TOLERANCE = 0.01  # far above what another processor's rounding does to a score

@@ -5,8 +5,7 @@ from typing import Any
 
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.core.errors import InvalidInputError, UnavailableError
-
-CPU = "CPUExecutionProvider"
+from seasift.core.settings import CPU
 
 
 class InferenceError(UnavailableError):

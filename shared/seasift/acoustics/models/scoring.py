@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.acoustics.effort.dropouts import find_gaps, patch
+from seasift.acoustics.audio.dropouts import find_gaps, patch
 from seasift.acoustics.models.context import with_context
 from seasift.acoustics.models.framing import Framing, mirror_out
 from seasift.acoustics.models.model import Model

@@ -4,41 +4,39 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import Bin
+from seasift.core.bins import Bin
 from seasift.core.spans import HOUR_US, from_us
-from seasift.derive.coverage import DutyCycle, Stretch, measure_coverage
+from seasift.derive.coverage import Stretch, measure_coverage
 from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
 from seasift.queries.answers import ANSWERS
-from seasift.queries.levels.statistics import LevelView
-from seasift.queries.presence.batches import SurveyQuery
-from seasift.queries.presence.bins import PresenceView, bins_to_draw
+from seasift.queries.presence.bins import bins_to_draw
 from seasift.queries.presence.light import Position, position_of
-from seasift.queries.presence.patterns import PatternView
-from seasift.queries.presence.rates import RateView
-from seasift.queries.recorded import recorded_periods
-from seasift.queries.recordings import RecordingView
-from seasift.queries.reviews.accuracy import AccuracyView
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.recorded import recorded_periods
+from seasift.queries.scope.series import SiteScope
+from seasift.schemas.accuracy import AccuracyView
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.exports import ReportQuery
+from seasift.schemas.levels import LevelView
+from seasift.schemas.presence import PresenceView
+from seasift.schemas.previews import DutyCycle
+from seasift.schemas.rates import PatternView, RateView
+from seasift.schemas.recordings import RecordingView
+from seasift.schemas.states import FileState
 from seasift.store.facts import select_segments
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.snapshot import Snapshot
-from seasift.store.tables import Analysis, FileState, Job, Recording
+from seasift.store.tables import Analysis, Job, Recording
 
 # A spectrogram of more hours than this is drawn by day.
 _MOST_COLUMNS = 2400
 _KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
 MOST_PROBLEMS = 200
 SPECTRUM = ["mean", "p5", "median", "p95"]
-
-
-class ReportQuery(SurveyQuery):
-    title: str = Field("Passive acoustic monitoring report", max_length=200, description="The report's heading.")
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from seasift.acoustics.audio.listening import Spectrogram, spectrogram
 from seasift.core.errors import SeasiftError
 from seasift.core.spans import from_us
 from seasift.exports.clips import clip_of
-from seasift.queries.detections import DetectionQuery, DetectionView, detections_in
-from seasift.queries.scope import Scope
-from seasift.queries.series import SiteScope
+from seasift.queries.detections import detections_in
+from seasift.queries.scope.resolving import Scope
+from seasift.queries.scope.series import SiteScope
+from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Detection

@@ -16,9 +16,9 @@ from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US, to_us
 from seasift.exports.columns import text_row
 from seasift.exports.csv_file import write_csv
-from seasift.queries.levels.statistics import LevelView
-from seasift.queries.presence.bins import PresenceView, Status
 from seasift.queries.presence.light import SUNRISE_DEGREES, Position, crossings
+from seasift.schemas.levels import LevelView
+from seasift.schemas.presence import PresenceView, Status
 
 Trace = dict[str, Any]
 

@@ -4,22 +4,25 @@ from calendar import month_name
 from collections.abc import Iterator
 from typing import Any
 
-from seasift.acoustics.masking.floors import LEVEL_RANGE_DB, QUIET_SHARE
+from seasift.acoustics.masking.floors import QUIET_SHARE
 from seasift.acoustics.masking.prober import FRAMES_PER_PROBE
 from seasift.core.errors import InvalidInputError
 from seasift.exports.about import describe
 from seasift.exports.report import figures
-from seasift.exports.report.content import ReportQuery, SiteContent, gather
+from seasift.exports.report.content import SiteContent, gather
 from seasift.exports.report.examples import examples_of
 from seasift.exports.report.panels import Panels
 from seasift.exports.report.rendering import render
-from seasift.queries.notes import no_effort
 from seasift.queries.presence.batches import TOOTHED_WHALES
-from seasift.queries.presence.light import Light
 from seasift.queries.presence.masking import masking_notes
-from seasift.queries.reviews.validation import LEAST_PRECISION, validation_note
-from seasift.queries.scope import Scope, resolve
-from seasift.queries.series import sites_in
+from seasift.queries.presence.rule import Rule
+from seasift.queries.scope.notes import no_effort
+from seasift.queries.scope.resolving import Scope, resolve
+from seasift.queries.scope.series import sites_in
+from seasift.queries.validation.status import LEAST_PRECISION, validation_note
+from seasift.schemas.exports import ReportQuery
+from seasift.schemas.hourly import Light
+from seasift.schemas.masking import LEVEL_RANGE_DB
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
@@ -48,6 +51,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
     page = render(
         "report.html",
         query=query,
+        rule=Rule(query.min_detected_s),
         notes=notes + masking,
         sections=sorted(sections, key=lambda section: section["content"].scope.site.key),
         labels=[",".join(group) for group in groups],

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 from seasift.core.calendar import local
 from seasift.exports.report import figures
 from seasift.exports.report.figures import Figure
-from seasift.queries.levels.statistics import LevelView
-from seasift.queries.presence.bins import PresenceView
 from seasift.queries.presence.light import position_of
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.series import SiteScope
+from seasift.schemas.levels import LevelView
+from seasift.schemas.presence import PresenceView
 
 Timed = TypeVar("Timed", PresenceView, LevelView)
 

@@ -8,7 +8,8 @@ from botocore.exceptions import ClientError
 
 from seasift.core.errors import FileChangedError, MissingSourceError, UnavailableError
 from seasift.core.settings import load_settings
-from seasift.inputs.archive.location import printable, split_bucket
+from seasift.core.text import printable
+from seasift.inputs.archive.location import split_bucket
 from seasift.inputs.archive.s3_client import CredentialsError, clients_for
 from seasift.inputs.archive.s3_errors import Refusal, transfer_explained
 

@@ -10,7 +10,8 @@ from typing import BinaryIO
 
 from seasift.acoustics.audio.byte_source import Arriving, WholeFile
 from seasift.core.errors import BadFileError, FileChangedError, MissingSourceError, SeasiftError, UnavailableError
-from seasift.inputs.archive.location import contains, printable
+from seasift.core.text import printable
+from seasift.inputs.archive.location import contains
 from seasift.inputs.archive.sources import (
     READ_AHEAD_BYTES,
     Entry,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from seasift.core.errors import ForbiddenError, InvalidInputError
+from seasift.core.text import _UNPRINTABLE
 
 S3_SCHEME = "s3://"
 GS_SCHEME = "gs://"  # Google Cloud Storage, which is read through its S3-compatible interface
@@ -15,8 +16,6 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _BUCKET = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{1,253}[A-Za-z0-9]")
 _HOST = re.compile(r"[\d.]+\.\d+|.*\.(amazonaws|googleapis)\.com", re.IGNORECASE)
 _QUERY = re.compile(r"\?[\w-]+=")
-# Controls, line separators, overrides of the writing direction, surrogates, and what XML cannot hold.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def normalise(source: str) -> str:
@@ -67,18 +66,6 @@ def confine(source: str, roots: Sequence[str]) -> str:
         # As it was given: its resolved form would tell the caller where links lead.
         raise ForbiddenError(f"{source} is outside the folders and buckets in SEASIFT_ROOTS (or --root).")
     return normal
-
-
-def printable(key: str) -> str:
-    r"""Escape control characters (`\n`) and undecodable bytes (`\xff`), for Postgres, JSON and logs."""
-    return _UNPRINTABLE.sub(_escape, key)
-
-
-def _escape(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    if 0xDC80 <= code <= 0xDCFF:
-        return f"\\x{code - 0xDC00:02x}"
-    return repr(match[0])[1:-1] if code < 0x80 else f"\\u{code:04x}"
 
 
 def _check_text(source: str) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import PLAIN, UNREADABLE, checks_conflict, sound_alike
-from seasift.inputs.archive.location import printable
+from seasift.core.text import printable
 from seasift.inputs.archive.survey import Found
 
 OUT_OF_REACH = "out_of_reach"

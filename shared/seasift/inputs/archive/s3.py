@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from seasift.acoustics.audio.byte_source import Arriving
 from seasift.core.errors import FileChangedError, UnavailableError
+from seasift.core.text import printable
 from seasift.inputs.archive.bucket import Bucket
 from seasift.inputs.archive.download import Download
 from seasift.inputs.archive.key_order import in_key_order
-from seasift.inputs.archive.location import printable
 from seasift.inputs.archive.sources import READ_AHEAD_BYTES, Entry, Source, in_hidden_folder
 
 if TYPE_CHECKING:

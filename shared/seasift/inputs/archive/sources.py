@@ -1,7 +1,7 @@
 """What a folder and an S3 prefix have in common: files to list, to peek into and to fetch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import BinaryIO
 
 from seasift.acoustics.audio.byte_source import Arriving
 from seasift.core.errors import BadFileError
-from seasift.inputs.archive.location import confine, is_s3, normalise
 
 # The buffer of `Source.open`: nearly every header, HARP's included, arrives in one read.
 READ_AHEAD_BYTES = 64 * 1024
@@ -29,6 +28,15 @@ _SYSTEM_FOLDERS = {
 
 class OutOfReachError(BadFileError):
     """One file's bytes cannot be had. Restoring it, or allowing access, leaves its version as it was."""
+
+
+def is_hidden_folder(name: str) -> bool:
+    """Trash and snapshots hold deleted recordings, and second copies of live ones."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
+def in_hidden_folder(key: str) -> bool:
+    return any(is_hidden_folder(name) for name in key.split("/")[:-1])
 
 
 @dataclass(frozen=True)
@@ -74,24 +82,3 @@ class Source(ABC):
         self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]
     ) -> AbstractContextManager[Arriving]:
         """This version, for a decoder. `on_progress` may be called from another thread."""
-
-
-def open_source(source: str, roots: Sequence[str] | None) -> Source:
-    """`roots` is None for a user's own run, in which symbolic links may lead anywhere."""
-    source = normalise(source) if roots is None else confine(source, roots)
-    if is_s3(source):
-        from seasift.inputs.archive.s3 import S3Source  # boto3 takes a noticeable time to import
-
-        return S3Source(source)
-    from seasift.inputs.archive.folder import FolderSource
-
-    return FolderSource(source, None if roots is None else [normalise(root) for root in roots])
-
-
-def is_hidden_folder(name: str) -> bool:
-    """Trash and snapshots hold deleted recordings, and second copies of live ones."""
-    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
-
-
-def in_hidden_folder(key: str) -> bool:
-    return any(is_hidden_folder(name) for name in key.split("/")[:-1])

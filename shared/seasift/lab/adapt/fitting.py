@@ -6,8 +6,9 @@ from typing import NamedTuple
 from seasift.acoustics.models.model import Model
 from seasift.core.errors import InvalidInputError
 from seasift.lab.adapt.graph import with_heads
-from seasift.lab.adapt.head import Outcome, lacking, learn
+from seasift.lab.adapt.head import lacking, learn
 from seasift.lab.adapt.training_sets import Excerpt, lessons_from
+from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import MOST_CLASSES, Card, ClassCard
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # its parts load on first use
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+
+from seasift.schemas.adaptation import Outcome
 
 LEAST_EACH, LEAST_RECORDINGS = 5, 3  # of yes and of no
 FOLDS = 5
@@ -37,21 +38,6 @@ class Head(NamedTuple):
     weights: Floats
     bias: float
     threshold: float = 0.5
-
-
-class Outcome(BaseModel):
-    """Counts of reviewed frames, each scored by a head that had not learned from its recording."""
-
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    class_name: str = Field(alias="class")
-    positives: int
-    negatives: int
-    parent_found: int | None = Field(description="Null for a new class.")
-    parent_false: int | None
-    found: int
-    false: int
-    better: bool = Field(description="Fewer errors than luck explains, and neither more misses nor more false alarms.")
 
 
 def lacking(present: Flags, recordings: NDArray[np.int64]) -> str | None:

@@ -19,7 +19,8 @@ from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.lab.evaluation.clip_scoring import score_clip
 from seasift.lab.evaluation.comparison import distinct_names
 from seasift.lab.evaluation.groups import Intervals, sources_of, values_in
-from seasift.lab.evaluation.metrics import Estimate, share_of
+from seasift.lab.evaluation.metrics import share_of
+from seasift.schemas.accuracy import Estimate
 
 Mask = NDArray[np.bool_]
 

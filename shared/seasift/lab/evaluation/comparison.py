@@ -17,8 +17,9 @@ from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.inputs.tables.cells import Cell, number
 from seasift.lab.evaluation.events import EventFigures, event_figures
 from seasift.lab.evaluation.groups import Intervals, sources_of, values_in
-from seasift.lab.evaluation.metrics import Curve, Estimate, Figures, Floats, curve_of, estimate, figures_of, resamples
+from seasift.lab.evaluation.metrics import Curve, Figures, Floats, curve_of, estimate, figures_of, resamples
 from seasift.lab.evaluation.scoring import Heard, listen
+from seasift.schemas.accuracy import Estimate
 from seasift.schemas.cards import AMBIENT
 
 SNR = "snr"

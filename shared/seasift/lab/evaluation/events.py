@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from seasift.core.spans import Spans, Times
 from seasift.inputs.labels.frames import LabelledFrame, samples_of
 from seasift.inputs.labels.marks import ABSENT, PRESENT, Extent
-from seasift.lab.evaluation.metrics import Estimate, estimate, resamples
+from seasift.lab.evaluation.metrics import estimate, resamples
 from seasift.lab.evaluation.scoring import Heard
+from seasift.schemas.accuracy import Estimate
 
 LEAST_OVERLAP = 0.05
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from seasift.schemas.accuracy import Estimate
 from seasift.schemas.cards import ClassCard
 
 Floats = NDArray[np.float64]
@@ -14,12 +15,6 @@ Floats = NDArray[np.float64]
 _MEANS = ("accuracy", "precision", "recall", "f1")
 _CURVE_POINTS = 200
 _VALUES_AT_ONCE = 2**20
-
-
-class Estimate(BaseModel):
-    value: float
-    low: float
-    high: float
 
 
 class Rates(BaseModel):

@@ -10,15 +10,17 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
-from seasift.acoustics.levels.units import UnitName, unit_of
+from seasift.acoustics.levels.units import unit_of
 from seasift.core.spans import MINUTE_US, Times, from_us
 from seasift.derive.timed_windows import Stretches
-from seasift.queries.periods import files_near
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.periods import files_near
+from seasift.queries.scope.series import SiteScope
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.levels import UnitName
+from seasift.schemas.states import FileState
 from seasift.store.facts import select_segments, unpack
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, FileState, FrameScores, SoundLevels
+from seasift.store.tables import Analysis, FrameScores, SoundLevels
 
 DAYS_AT_ONCE = 30  # a day of minutes takes a few megabytes to read
 

@@ -1,83 +1,36 @@
 """Levels for each minute, and their power means, medians and percentiles for any period."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from functools import partial
 from heapq import merge
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
 from seasift.acoustics.levels.summary import LongSummary, summarise
-from seasift.acoustics.levels.units import UnitName
-from seasift.core.calendar import BIN_CHOICES, Bin, Days, bin_of, chunks
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days, bin_of, chunks
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import Input, split_at_commas
 from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
-from seasift.queries.recorded import Period, in_steps, recorded_periods
-from seasift.queries.scope import Filters, OfSite, resolve
-from seasift.queries.series import SiteScope, page_of_series, sites_in
-from seasift.store.paging import Page, PageQuery
+from seasift.queries.scope.recorded import Period, in_steps, recorded_periods
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.schemas.levels import LevelQuery, LevelView, Limits
+from seasift.schemas.paging import Page
+from seasift.schemas.states import FileState
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, FileState, Recording
+from seasift.store.tables import Analysis, Recording
 
 _UNCALIBRATED = (
     "Levels in dBFS have no calibration: they can be compared only within their own deployment, and are never pooled."
 )
-
-
-def _statistic(name: str) -> str:
-    if not re.fullmatch(r"mean|median|p(100|\d\d?(\.\d)?)", name.lower(), re.ASCII):
-        raise ValueError("must be mean, median, or a percentile such as p5 or p95")
-    return name.lower()
-
-
-def _bin_or_all(name: object) -> Bin | Literal["all"]:
-    try:
-        return "all" if str(name).strip().lower() == "all" else Bin(str(name))
-    except ValueError:
-        raise ValueError(f"must be {BIN_CHOICES}; or all") from None
-
-
-class Limits(Input):
-    low_hz: float = Field(10, ge=9, le=288_000, description="Broadband begins with the band that holds this.")
-    high_hz: float | None = Field(
-        None,
-        ge=9,
-        le=288_000,
-        description="And ends with this one's. By default the highest that all the site's files hold.",
-    )
-
-
-class LevelQuery(Filters, Limits, PageQuery):
-    bin: Annotated[Bin | Literal["all"], BeforeValidator(_bin_or_all)] = Field(
-        Bin.HOUR, description=f"{BIN_CHOICES}; or all, for the whole period."
-    )
-    statistic: Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)] = Field(
-        ["mean"], min_length=1, max_length=20, description="mean (of power), median, or p5, p95, ... of the minutes."
-    )
-
-
-class LevelView(OfSite):
-    deployment: int | None = Field(description="Null where a site's calibrated deployments are taken together.")
-    start: datetime
-    end: datetime
-    measured_s: float
-    statistic: str = Field(examples=["mean"])
-    unit: UnitName
-    broadband_db: float | None = Field(description="The sum of the bands from low_hz to high_hz.", examples=[104.2])
-    low_hz: float = Field(examples=[8.9])
-    high_hz: float = Field(examples=[44668.4])
-    bands: dict[str, float | None] = Field(description="By nominal centre in Hz.", examples=[{"63": 88.1, "80": 89.4}])
 
 
 class Band(NamedTuple):

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 
 from seasift.core.spans import SECOND_US, Spans, Times, from_us
 from seasift.queries.detections import overlaps_period
-from seasift.queries.periods import files_near, overlaps
 from seasift.queries.presence.evidence import WINDOW_US, Evidence
 from seasift.queries.presence.rule import POINTS_NEEDED, max_points_per_s, points_per_s
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.periods import files_near, overlaps
+from seasift.queries.scope.series import SiteScope
 from seasift.store.catalogue import card_of
 from seasift.store.database import packed
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording, Summary

@@ -3,42 +3,25 @@
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import Bin, Days, chunks
-from seasift.queries.notes import no_effort
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days, chunks
 from seasift.queries.presence.activity import Heard, read_heard
-from seasift.queries.presence.masking import ChunkMasking, MaskingQuery, SiteMasking, masking_notes
+from seasift.queries.presence.masking import ChunkMasking, SiteMasking, masking_notes
 from seasift.queries.presence.rule import Rule
 from seasift.queries.presence.tally import Tally
-from seasift.queries.recorded import SKIPPED_GAP_US, recorded_periods
-from seasift.queries.reviews.validation import Validation, validation_note
-from seasift.queries.scope import ClassFilters, Scope
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.notes import no_effort
+from seasift.queries.scope.recorded import SKIPPED_GAP_US, recorded_periods
+from seasift.queries.scope.resolving import Scope
+from seasift.queries.scope.series import SiteScope
+from seasift.queries.validation.status import validation_note
+from seasift.schemas.filters import ClassFilters
+from seasift.schemas.presence import SurveyQuery
 
 TOOTHED_WHALES = ("tonal", "clicks")
+_TOO_SHORT = "One with too little effort for that is too_short, and counts in no rate."
 _EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
-
-
-class SurveyQuery(MaskingQuery):
-    min_detected_s: float | None = Field(
-        None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
-    )
-
-    @property
-    def rule(self) -> Rule:
-        return Rule(self.min_detected_s)
-
-
-class Stated(BaseModel):
-    """What every row of a finding says of itself, so that it cannot travel without it."""
-
-    model: str
-    validation: Validation = Field(
-        description="Unvalidated until a random sample has been reviewed at the site; failed if its precision is poor."
-    )
-    failed_classes: str | None = Field(None, description="Those of its classes that failed, with commas.")
 
 
 def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
@@ -53,7 +36,7 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
 
 
 def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]]) -> list[str]:
-    rule = f"Rule: {query.rule.in_full()} One with too little effort for that is too_short, and counts in no rate."
+    rule = f"Rule: {Rule(query.min_detected_s).in_full()} {_TOO_SHORT}"
     return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope, query)]
 
 
@@ -62,7 +45,7 @@ class Chunk:
 
     def __init__(self, days: Days, heard: dict[str, Heard], masking: ChunkMasking, query: SurveyQuery) -> None:
         self.days, self.heard, self.classes, self.label = days, heard, list(heard), ",".join(heard)
-        self.tally: Callable[[Bin], Tally] = cache(partial(Tally, heard, days, rule=query.rule))
+        self.tally: Callable[[Bin], Tally] = cache(partial(Tally, heard, days, rule=Rule(query.min_detected_s)))
         self.masking = masking
 
     @property

@@ -1,75 +1,23 @@
 """Presence by minute, hour, day or month."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
-from enum import StrEnum
-from typing import Any, Literal
+from datetime import timedelta
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import BIN_CHOICES, Bin
+from seasift.core.bins import Bin
 from seasift.core.spans import Times, from_us
-from seasift.queries.presence.batches import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
-from seasift.queries.presence.masking import MaskingFields, PresenceMaskingFields
+from seasift.queries.presence.batches import Chunk, groups_in, notes_on, walk
+from seasift.queries.presence.rule import Rule
 from seasift.queries.presence.tally import where_known
-from seasift.queries.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
-from seasift.queries.scope import OfClass, resolve
-from seasift.queries.series import SiteScope, page_of_series, sites_in
-from seasift.store.paging import Fields, Page, PageQuery, as_views
-
-
-class Status(StrEnum):
-    DETECTED = "detected"
-    NOT_DETECTED = "not_detected"
-    TOO_SHORT = "too_short"
-    NO_EFFORT = "no_effort"
-
-    @property
-    def is_verdict(self) -> bool:
-        return self in {Status.DETECTED, Status.NOT_DETECTED}
-
-
-class PresenceQuery(SurveyQuery, PageQuery):
-    bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
-
-
-class Period(BaseModel):
-    start: datetime = Field(examples=["2019-03-01T04:00:00Z"])
-    end: datetime = Field(examples=["2019-03-01T05:00:00Z"])
-    # With its offset attached, R would turn it back into UTC on reading.
-    local_start: str = Field(description="By the clocks of the zone asked for.", examples=["2019-03-01T04:00:00"])
-    utc_offset_h: float
-
-
-class Verdict(MaskingFields):
-    """Where there was no effort, every figure is null."""
-
-    status: Status = Field(description="`too_short` has effort, but too little for the rule. It is not absence.")
-    effort_s: float | None = Field(None, examples=[1200.0])
-    detected_s: float | None = Field(None, examples=[96.0])
-    confirmed_s: float | None = Field(None, description="Time in which a reviewer heard it. Any makes it positive.")
-    review: Literal["confirmed", "unreviewed"] | None = Field(None, description="Null unless it is positive.")
-    evidence: float | None = Field(
-        None, description="Points in the best 60 s of the best class; seconds under `min_detected_s`.", examples=[144.0]
-    )
-    evidence_needed: float | None = Field(None, description="This much makes the bin positive.", examples=[30.0])
-    minutes: int | None = Field(None, description="Minutes with effort enough for a verdict.")
-    positive_minutes: int | None = None
-    dpm: int | None = Field(
-        None, description="Detection-positive minutes: those with any detection, whatever the rule."
-    )
-    minutes_listened: int | None = Field(None, description="Minutes with any effort.")
-    dph: int | None = Field(None, description="Detection-positive hours. Null for bins under an hour.")
-    hours_listened: int | None = Field(None, description="Hours with any effort. Null for bins under an hour.")
-
-
-class PresenceView(Stated, PresenceMaskingFields, Verdict, Period, OfClass):
-    hours: int | None = Field(None, description="Hours with effort enough for a verdict. Null for bins under an hour.")
-    positive_hours: int | None = None
-    rule: str
-
+from seasift.queries.scope.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.schemas.paging import Page
+from seasift.schemas.presence import PresenceQuery, PresenceView, Status, SurveyQuery
+from seasift.store.paging import Fields, as_views
 
 _BLANK = dict.fromkeys(field.alias or name for name, field in PresenceView.model_fields.items())
 
@@ -111,7 +59,7 @@ def _rows(site: SiteScope, chunks: list[Chunk], query: SurveyQuery, kind: Bin) -
         _BLANK
         | {"site": site.site.name, "class": chunk.label}
         | site.stated(chunk.classes)
-        | {"rule": query.rule.brief}
+        | {"rule": Rule(query.min_detected_s).brief}
         for chunk in chunks
     ]
     period, readers = periods(edges, query), [verdicts(chunk, kind) for chunk in chunks]

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.levels.units import Unit, unit_of
 from seasift.acoustics.masking.floors import Floats, FloorModel, quiet_floor_db, soundings_from
 from seasift.core.spans import HOUR_US, Times, from_us
-from seasift.queries.periods import files_near
+from seasift.queries.scope.periods import files_near
 from seasift.store.database import among, packed
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, Job, Recording, Summary

@@ -1,54 +1,25 @@
 """Encounters: detections joined across files and deployments, up to a chosen gap."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from heapq import merge
 
 import numpy as np
-from pydantic import Field
 from sqlalchemy.orm import Session
 
 from seasift.core.calendar import bin_of
 from seasift.core.spans import HOUR_US, SECOND_US, Spans, from_us
 from seasift.queries.presence.activity import Detections, read_confirmed, read_detections, read_effort
-from seasift.queries.presence.batches import Stated, caveats, groups_in
+from seasift.queries.presence.batches import caveats, groups_in
 from seasift.queries.presence.evidence import WINDOW_US
 from seasift.queries.presence.rule import DECIMALS, Rule
 from seasift.queries.presence.tally import Flags
-from seasift.queries.recorded import in_steps, recorded_periods
-from seasift.queries.scope import ClassFilters, OfClass, resolve
-from seasift.queries.series import SiteScope, page_of_series, sites_in
-from seasift.store.paging import Page, PageQuery
+from seasift.queries.scope.recorded import in_steps, recorded_periods
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.schemas.encounters import EncounterQuery, EncounterView
+from seasift.schemas.paging import Page
 
 _STRETCH_US = 92 * 24 * HOUR_US  # read at once
-
-
-class EncounterQuery(ClassFilters, PageQuery):
-    gap_s: float = Field(600, ge=0, le=1e6, description="Detections this far apart, or nearer, are joined. Up to 1e6.")
-    min_detected_s: float | None = Field(
-        None, ge=0, le=1e9, description="Your own rule: an encounter counts with this many seconds detected."
-    )
-
-    @property
-    def rule(self) -> Rule:
-        return Rule(self.min_detected_s)
-
-    @property
-    def brief(self) -> str:
-        return f"gaps up to {self.gap_s:g} s and {self.rule.brief}"
-
-
-class EncounterView(Stated, OfClass):
-    start: datetime = Field(examples=["2019-03-01T23:59:54Z"])
-    end: datetime = Field(examples=["2019-03-02T00:14:06Z"])
-    duration_s: float
-    effort_s: float = Field(description="How much of it was listened to.")
-    detected_s: float
-    confirmed_s: float = Field(description="Time in which a reviewer heard it.")
-    evidence: float = Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
-    detections: int
-    top_score: float | None = Field(description="Null if only a reviewer heard it.")
-    rule: str
 
 
 def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterView]:
@@ -60,7 +31,7 @@ def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterVi
 
     notes = [
         f"Rule: detections are joined across gaps of up to {query.gap_s:g} s, and time that was not recorded counts as "
-        f"a gap. {query.rule.in_full('An encounter')} Only the positive ones are listed.",
+        f"a gap. {Rule(query.min_detected_s).in_full('An encounter')} Only the positive ones are listed.",
         *caveats(session, scope, query, groups),
     ]
     return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
@@ -117,7 +88,7 @@ def _described(
         evidence = np.max(of_classes, axis=0)
     else:
         evidence = detected_s.round(DECIMALS)
-    for index in np.flatnonzero(wanted & query.rule.is_positive(evidence, detected_s, confirmed_s)):
+    for index in np.flatnonzero(wanted & Rule(query.min_detected_s).is_positive(evidence, detected_s, confirmed_s)):
         start_us, end_us = int(joined.starts[index]), int(joined.ends[index])
         yield (
             start_us,
@@ -134,7 +105,7 @@ def _described(
                 detections=counts[index],
                 # Its shortest spelling, as in the list of detections.
                 top_score=float(str(top_scores[index])) if counts[index] else None,
-                rule=query.brief,
+                rule=f"gaps up to {query.gap_s:g} s and {Rule(query.min_detected_s).brief}",
                 **site.stated(group),
             ),
         )

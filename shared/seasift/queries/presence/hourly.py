@@ -2,40 +2,28 @@
 
 from collections.abc import Iterator
 
-from pydantic import Field
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import Bin, local
+from seasift.core.bins import Bin
+from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US
 from seasift.queries.levels.minutes import DAYS_AT_ONCE
-from seasift.queries.levels.statistics import Limits, broadband_of
-from seasift.queries.presence.batches import TOOTHED_WHALES, Stated, SurveyQuery, notes_on, walk
-from seasift.queries.presence.bins import Period, Verdict, periods, verdicts
-from seasift.queries.presence.hourly_covariates import Covariates, covariates_of
-from seasift.queries.presence.light import Light, light_at, position_of
-from seasift.queries.recorded import unlisted_gap_notes, unlisted_gap_us
-from seasift.queries.scope import OfSite, resolve
-from seasift.queries.series import SiteScope, page_of_series, sites_in
-from seasift.store.paging import Page, PageQuery
+from seasift.queries.levels.statistics import broadband_of
+from seasift.queries.presence.batches import TOOTHED_WHALES, notes_on, walk
+from seasift.queries.presence.bins import periods, verdicts
+from seasift.queries.presence.hourly_covariates import covariates_of
+from seasift.queries.presence.light import light_at, position_of
+from seasift.queries.presence.rule import Rule
+from seasift.queries.scope.recorded import unlisted_gap_notes, unlisted_gap_us
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.schemas.hourly import HourlyQuery, HourView, Light
+from seasift.schemas.paging import Page
 
 _NO_CONCLUSION = (
     "Noise and vessels hide whistles and clicks, so fewer detections beside them need not mean that animals left. "
     "Seasift draws no conclusion about avoidance."
 )
-
-
-class HourlyQuery(SurveyQuery, Limits, PageQuery):
-    pass
-
-
-class HourView(Stated, Covariates, Period, OfSite):
-    hour: int = Field(description="Of the day, in the zone asked for.")
-    light: Light | None = Field(description="At the half hour. Null if the site has no position.")
-    classes: dict[str, Verdict]
-    tonal_or_clicks: Verdict | None = Field(
-        None, description="Toothed whales: either class, counted once. Null unless both are among the classes."
-    )
-    rule: str
 
 
 def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
@@ -44,7 +32,7 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
     groups = [*([name] for name in scope.classes), *either]
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, HourView]]:
-        own = {"site": site.site.name, "rule": query.rule.brief} | site.stated(scope.classes)
+        own = {"site": site.site.name, "rule": Rule(query.min_detected_s).brief} | site.stated(scope.classes)
         position, band = position_of(site), broadband_of(session, site, query)
         n_bins, gap_us = min(query.limit, 24 * DAYS_AT_ONCE), unlisted_gap_us(Bin.HOUR)
         for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins, gap_us=gap_us):

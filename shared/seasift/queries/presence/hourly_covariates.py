@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import nearest_band
@@ -13,29 +12,13 @@ from seasift.queries.levels.minutes import Minutes, read_minutes
 from seasift.queries.levels.statistics import Band, by_bin
 from seasift.queries.presence.activity import read_effort
 from seasift.queries.presence.light import position_of
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.series import SiteScope
 from seasift.store.paging import Fields
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Job
 
 # The third octaves in which shipping noise is usually reported.
 _BANDS = {f"level_{hz}hz": Band(nearest_band(hz), nearest_band(hz) + 1) for hz in (63, 125)}
-
-
-class Covariates(BaseModel):
-    deployment: int | None = Field(None, description="The one with the most effort in the hour; of equals, the first.")
-    n_deployments: int = Field(0, description="Those with effort in the hour. The classes count them together.")
-    latitude: float | None = Field(None, description="Of that deployment, or else of the site.")
-    longitude: float | None = None
-    level_63hz_db_re_1upa: float | None = Field(None, description="A third octave's power mean, where calibrated.")
-    level_125hz_db_re_1upa: float | None = None
-    level_63hz_dbfs: float | None = Field(None, description="The same without a calibration, at `dbfs_deployment`.")
-    level_125hz_dbfs: float | None = None
-    level_db_re_1upa: float | None = Field(None, description="The broadband power mean of calibrated recorders.")
-    level_dbfs: float | None = Field(None, description="The same without a calibration.")
-    dbfs_deployment: int | None = Field(None, description="dBFS can be compared only within this deployment.")
-    low_hz: float | None = None
-    high_hz: float | None = None
 
 
 def covariates_of(session: Session, site: SiteScope, classes: list[str], broadband: Band, edges: Times) -> list[Fields]:

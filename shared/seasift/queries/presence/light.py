@@ -1,6 +1,5 @@
 """Day, twilight and night at a position. It goes by the sun's height, so polar days need no special case."""
 
-from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from astral.julian import julianday, julianday_to_juliancentury
 from astral.sun import elevation, eq_of_time
 
 from seasift.core.spans import HOUR_US, SECOND_US, Times, from_us
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.series import SiteScope
 from seasift.store.registry import applied_settings_of
 
 SUNRISE_DEGREES = -0.833  # the sun's upper edge at the horizon, with the usual refraction
@@ -18,12 +17,6 @@ DAWN_DEGREES = -6.0  # civil twilight
 _HALF_DAY_US = 12 * HOUR_US
 
 Position = tuple[float, float]
-
-
-class Light(StrEnum):
-    NIGHT = "night"
-    TWILIGHT = "twilight"
-    DAY = "day"
 
 
 def position_of(site: SiteScope) -> Position | None:

@@ -2,56 +2,23 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.units import UnitName
-from seasift.acoustics.masking.floors import LEVEL_RANGE_DB
 from seasift.acoustics.masking.references import REFERENCES
-from seasift.core.calendar import Bin, Days, bin_of
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days, bin_of
 from seasift.core.spans import Spans
-from seasift.queries.notes import standings_of
 from seasift.queries.presence.detection_floors import ComparedDeployments, unit_of_job
 from seasift.queries.presence.tally import Flags, Floats, Tally, where_known
-from seasift.queries.scope import ClassFilters, Scope, jobs_asked
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.notes import standings_of
+from seasift.queries.scope.resolving import Scope, jobs_asked
+from seasift.queries.scope.series import SiteScope
+from seasift.schemas.masking import MaskingQuery
 from seasift.store.tables import Job
-
-Reference = Literal["site", "deployment"]
-
-DETECTABILITY = (
-    f"The chance of detecting a reference call, for levels spread evenly over the {LEVEL_RANGE_DB} dB above the floor "
-    "of the quiet hours. Null for a class that is not probed."
-)
-
-
-class MaskingQuery(ClassFilters):
-    masked_db: float = Field(
-        6, gt=0, le=100, description="A bin is masked if its floor is this far over that of the quiet hours."
-    )
-
-
-class MaskingFields(BaseModel):
-    floor_db: float | None = Field(
-        None, description="The level at which the reference sound is half detected. Only for one class alone."
-    )
-    floor_unit: UnitName | None = None
-    floor_excess_db: float | None = Field(None, description="Over the quiet hours. Of several classes, the greatest.")
-    masked: bool | None = Field(None, description="Null for a class that is not probed, such as vessel.")
-    detectability: float | None = Field(None, description=DETECTABILITY, examples=[0.82])
-    masking_reference: Reference | None = Field(
-        None, description="Whose quiet hours: the site's, or with no calibration only the deployment's own."
-    )
-
-
-class PresenceMaskingFields(BaseModel):
-    tonal_floor_db: float | None = Field(None, description="The floor for whistles, as RMS.")
-    clicks_floor_db: float | None = Field(None, description="The floor for clicks, peak to peak.")
-    masked_hours: int | None = None
 
 
 class ClassMasking(NamedTuple):

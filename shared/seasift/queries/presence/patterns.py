@@ -2,49 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import Bin, Days, bin_of, local
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days, bin_of, local
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import MINUTE_US, Times
-from seasift.queries.presence.batches import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
-from seasift.queries.presence.light import Light, light_at, position_of
+from seasift.queries.presence.batches import Chunk, groups_in, notes_on, walk
+from seasift.queries.presence.light import light_at, position_of
 from seasift.queries.presence.rates import share
+from seasift.queries.presence.rule import Rule
 from seasift.queries.presence.tally import Flags, Floats
-from seasift.queries.scope import OfClass, resolve
-from seasift.queries.series import SiteScope, sites_in
-from seasift.store.paging import Page
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import SiteScope, sites_in
+from seasift.schemas.hourly import Light
+from seasift.schemas.paging import Page
+from seasift.schemas.rates import PatternQuery, PatternView
 
 _GROUPS: dict[str, Iterable[object]] = {"hour": range(24), "light": Light, "month": range(1, 13)}
-
-
-class PatternQuery(SurveyQuery):
-    by: Literal["hour", "light", "month"] = Field(
-        "hour", description="hour of day; light: day, civil twilight, night; or month, with all years together."
-    )
-
-
-class PatternView(Stated, OfClass):
-    group: str = Field(
-        description="An hour from 0 to 23; day, twilight or night; or a month from 1 to 12.", examples=["night"]
-    )
-    effort_s: float | None = None
-    detected_s: float | None = None
-    share: float | None = Field(None, description="detected_s / effort_s. It includes false alarms.")
-    dpm: int | None = Field(None, description="Minutes with any detection, whatever the rule.")
-    minutes_listened: int | None = Field(None, description="Minutes with any effort.")
-    dpm_rate: float | None = Field(None, description="dpm / minutes_listened.", examples=[0.15])
-    minutes: int | None = Field(None, description="Minutes with effort enough for a verdict.")
-    positive_minutes: int | None = None
-    rate: float | None = Field(None, description="positive_minutes / minutes.", examples=[0.12])
-    unmasked_minutes: int | None = Field(None, description="Those outside masked hours.")
-    unmasked_rate: float | None = None
-    detectability: float | None = Field(None, description="The mean of the hours', by effort.", examples=[0.84])
-    rule: str
 
 
 def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
@@ -61,7 +38,11 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
                 for name, values in _parts(chunk).items():
                     sums[name] += np.bincount(label_of_minute, values, len(labels))
         for group, sums in zip(groups, totals, strict=True):
-            own = {"site": site.site.name, "class": ",".join(group), "rule": query.rule.brief} | site.stated(group)
+            own = {
+                "site": site.site.name,
+                "class": ",".join(group),
+                "rule": Rule(query.min_detected_s).brief,
+            } | site.stated(group)
             for index, label in enumerate(labels):
                 of_label = {name: float(values[index]) for name, values in sums.items()}
                 figures = _figures(of_label, probed=bool(sums["probed_s"].any())) if of_label.get("effort_s") else {}

@@ -3,44 +3,16 @@
 from collections import defaultdict
 
 import numpy as np
-from pydantic import Field
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import BIN_CHOICES, Bin
-from seasift.queries.presence.batches import Chunk, Stated, SurveyQuery, groups_in, notes_on, walk
+from seasift.core.bins import Bin
+from seasift.queries.presence.batches import Chunk, groups_in, notes_on, walk
+from seasift.queries.presence.rule import Rule
 from seasift.queries.presence.tally import Flags, Floats
-from seasift.queries.scope import OfClass, resolve
-from seasift.queries.series import sites_in
-from seasift.store.paging import Page
-
-
-class RateQuery(SurveyQuery):
-    bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
-
-
-class RateView(Stated, OfClass):
-    bin: Bin
-    effort_s: float | None
-    detected_s: float | None
-    bins: int = Field(description="Those with effort.", examples=[744])
-    positive_bins: int | None = Field(examples=[186])
-    rate: float | None = Field(description="positive_bins / bins.", examples=[0.25])
-    confirmed_bins: int = Field(description="Of the positive ones, those in which a reviewer heard it.")
-    dpm: int | None = Field(description="Minutes with any detection, whatever the rule.")
-    minutes_listened: int | None
-    dph: int | None = Field(description="Hours with any detection.")
-    hours_listened: int | None
-    masked_bins: int | None = Field(description="Null for a class that is not probed.", examples=[61])
-    unmasked_positive_bins: int | None = Field(examples=[183])
-    unmasked_rate: float | None = Field(description="The rate without the masked bins.", examples=[0.268])
-    detectability: float | None = Field(description="The mean of the bins', by effort.", examples=[0.84])
-    corrected_rate: float | None = Field(
-        description="rate / detectability, up to 1. It overcorrects bins that hold many calls.", examples=[0.298]
-    )
-    corrected_share: float | None = Field(
-        description="detected_s / effort_s / detectability, up to 1: the share of time, had it all been quiet."
-    )
-    rule: str
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.series import sites_in
+from seasift.schemas.paging import Page
+from seasift.schemas.rates import RateQuery, RateView
 
 
 def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
@@ -53,7 +25,12 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
                 for name, values in _parts(chunk, query.bin).items():
                     sums[name] += values.sum()
         for group, sums in zip(groups, totals, strict=True):
-            own = {"site": site.site.name, "class": ",".join(group), "bin": query.bin, "rule": query.rule.brief}
+            own = {
+                "site": site.site.name,
+                "class": ",".join(group),
+                "bin": query.bin,
+                "rule": Rule(query.min_detected_s).brief,
+            }
             items.append(RateView.model_validate(own | site.stated(group) | _figures(sums)))
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.core.calendar import Bin, Days
+from seasift.core.bins import Bin
+from seasift.core.calendar import Days
 from seasift.core.spans import Spans, Times
 from seasift.queries.presence.activity import Heard
 from seasift.queries.presence.rule import DECIMALS, Rule

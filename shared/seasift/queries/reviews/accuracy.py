@@ -3,50 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.lab.evaluation.metrics import Estimate
-from seasift.queries.reviews.estimates import precision_and_recall, threshold_for
-from seasift.queries.reviews.sample_answers import read_answers
 from seasift.queries.reviews.sampling import current_sample
-from seasift.queries.reviews.validation import LEAST_REVIEWS, Validation
-from seasift.queries.scope import ClassFilters, OfClass, resolve
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.validation.estimates import precision_and_recall, threshold_for
+from seasift.queries.validation.sample_answers import read_answers
+from seasift.queries.validation.status import LEAST_REVIEWS
+from seasift.schemas.accuracy import AccuracyQuery, AccuracyView
+from seasift.schemas.paging import Page
+from seasift.schemas.states import Queue, Validation, Verdict
 from seasift.store.catalogue import model_id
-from seasift.store.paging import Page
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, Job, Queue, Recording, Review, Sample, Summary, Verdict
+from seasift.store.tables import Analysis, Job, Recording, Review, Sample, Summary
 from seasift.store.verdicts import latest_by_reviewer, standing
 
 _METHOD = (
     "Precision and recall are of frames, from the random sample alone, weighted by its strata, with 95% intervals."
 )
-
-
-class AccuracyQuery(ClassFilters):
-    precision: float = Field(
-        0.9, gt=0, le=1, description="The precision for which to find a threshold, as a share such as 0.9."
-    )
-
-
-class AccuracyView(OfClass):
-    model: str
-    threshold: float | None = Field(description="Null where the site's deployments have different ones.")
-    validation: Validation
-    drawn: int = Field(0, description="Frames in the random sample.")
-    reviewed: int = Field(0, description="Those answered yes or no.")
-    unsure: int = Field(0, description="Those left out as unsure or disputed, and so taken to be like the rest.")
-    precision: Estimate | None = None
-    recall: Estimate | None = None
-    wanted_precision: float
-    wanted_threshold: float | None = Field(None, description="The lowest that reaches it. Null if none is known to.")
-    precision_there: Estimate | None = None
-    recall_there: Estimate | None = None
-    relabelled: int = Field(description="Frames that a second reviewer answered blind.")
-    agreement: float | None = Field(description="The share of those with the same answer, unsure being one.")
-    kappa: float | None = Field(description="Cohen's: agreement beyond chance.")
 
 
 def list_accuracy(session: Session, query: AccuracyQuery) -> Page[AccuracyView]:

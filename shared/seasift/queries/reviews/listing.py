@@ -1,34 +1,22 @@
 """Pages of reviews. As an export, they are labels for `seasift train`."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from pydantic import Field, TypeAdapter
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Float, cast, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.queries.reviews.places import PlaceView, describe_places
-from seasift.queries.scope import ClassFilters, Filters, Scope, resolve
-from seasift.store.paging import Page, PageQuery, RowId, next_cursor, read_cursor
-from seasift.store.tables import Queue, Recording, Review, Segment, Verdict
+from seasift.queries.reviews.places import describe_places
+from seasift.queries.scope.resolving import Scope, resolve
+from seasift.schemas.filters import Filters
+from seasift.schemas.paging import Page, RowId
+from seasift.schemas.reviews import ReviewQuery, ReviewView
+from seasift.schemas.states import Verdict
+from seasift.store.paging import next_cursor, read_cursor
+from seasift.store.tables import Recording, Review, Segment
 from seasift.store.verdicts import IS_SUPERSEDED, place_of, settled, standing
-
-
-class ReviewQuery(ClassFilters, PageQuery):
-    def classes_of_models(self) -> list[str]:
-        return []  # a review may name a class that no model has
-
-
-class ReviewView(PlaceView):
-    id: int
-    class_name: str = Field(alias="class", examples=["tonal"])
-    verdict: Verdict = Field(description="What all reviews of it come to: unsure where reviewers disagree.")
-    answer: Verdict = Field(description="This reviewer's own.")
-    reviewer: str
-    reviewed_at: datetime
-    queue: Queue
-    chance: float | None = Field(description="Of being drawn for the random sample. Null for a frame that was chosen.")
 
 
 def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:

@@ -3,21 +3,20 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.spans import Times
+from seasift.core.text import printable
 from seasift.derive.findings import frames_of
 from seasift.derive.timeline import clock_span
-from seasift.inputs.archive.location import printable
-from seasift.queries.scope import OfSite
-from seasift.schemas.deployments import Channel, channel_label
+from seasift.schemas.deployments import channel_label
+from seasift.schemas.reviews import PlaceView
 from seasift.store.catalogue import card_of
 from seasift.store.facts import read_scores
 from seasift.store.registry import applied_settings_of
@@ -25,22 +24,6 @@ from seasift.store.tables import Analysis, Deployment, Job, Recording, Segment
 from seasift.store.verdicts import Place
 
 _FILES_AT_ONCE = 200
-
-
-class PlaceView(OfSite):
-    deployment: int
-    source: str
-    file: str
-    offset_s: float = Field(description="Where it starts in the file's audio.")
-    duration_s: float
-    start: datetime | None
-    recording: int
-    channel: Channel
-    first_sample: int
-    n_samples: int
-    rate_hz: int
-    unbroken_from_s: float = Field(description="The audio around it runs unbroken between these offsets.")
-    unbroken_to_s: float
 
 
 class Frames(NamedTuple):

@@ -4,25 +4,23 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import Bin
+from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import Name
 from seasift.core.spans import to_us
 from seasift.queries.detections import overlaps_period
-from seasift.queries.presence.bins import PresenceQuery, Status, list_presence
-from seasift.queries.reviews.places import PlaceView, describe_places, scored_frames
-from seasift.queries.reviews.sampling import OneClass, current_sample
-from seasift.queries.scope import Filters
-from seasift.schemas.periods import PeriodQuery
+from seasift.queries.presence.bins import list_presence
+from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.reviews.sampling import current_sample, jobs_with_class
+from seasift.schemas.filters import Filters
+from seasift.schemas.paging import Page
+from seasift.schemas.presence import PresenceQuery, Status
+from seasift.schemas.reviews import QueueItem, QueueQuery
 from seasift.store.catalogue import card_of
-from seasift.store.paging import Page
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Summary
 from seasift.store.verdicts import Place, latest_by_reviewer, place_of, standing
@@ -36,20 +34,6 @@ _STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Record
 Scored = tuple[Place, float | None]
 
 
-class QueueQuery(OneClass, PeriodQuery):
-    queue: Literal["random", "teach", "confirm", "blind"] = Field(
-        "random", description="To estimate accuracy, teach a model, confirm presence, or relabel another's reviews."
-    )
-    reviewer: Name | None = Field(None, description="The blind queue needs it, to leave out this person's own.")
-    bin: Literal["hour", "day"] = Field("hour", description="What the confirm queue confirms.")
-    limit: int = Field(48, ge=1, le=500)
-
-
-class QueueItem(PlaceView):
-    class_name: str = Field(alias="class")
-    score: float | None = Field(description="Null in the random and blind queues, where it would sway the reviewer.")
-
-
 @dataclass(frozen=True)
 class _Asked:
     session: Session
@@ -61,7 +45,7 @@ class _Asked:
 
 def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
     """It reserves nothing: what has been answered is left out the next time."""
-    jobs, name = query.jobs(session)
+    jobs, name = jobs_with_class(session, query)
     here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
     reviews = latest_by_reviewer(session.scalars(standing(here, Review.class_name == name)))
     asked = _Asked(session, query, jobs, name, {place: own for (place, _), own in reviews.items()})

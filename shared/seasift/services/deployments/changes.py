@@ -7,17 +7,19 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import default_sha256, superseded_defaults
 from seasift.core.errors import ConflictError, InvalidInputError
-from seasift.queries.job_status import JobState, describe_job
+from seasift.queries.job_status import describe_job
 from seasift.schemas.deployments import DeploymentChange
+from seasift.schemas.jobs import JobState
+from seasift.schemas.states import Hold
 from seasift.services.deployments.moves import check_move
-from seasift.services.deployments.registration import Registrar, apply_thresholds, job_for, lock_registry
+from seasift.services.deployments.registration import Registrar, apply_thresholds, lock_registry
 from seasift.services.jobs.renames import hand_over_reviews
 from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_results
 from seasift.store.ledger import request_scan
-from seasift.store.registry import Roots, checked_source, get_deployment
+from seasift.store.registry import Roots, checked_source, get_deployment, job_for
 from seasift.store.stored_files import change_files
-from seasift.store.tables import Deployment, Hold, Job, Recording, Review, Site, StoredModel
+from seasift.store.tables import Deployment, Job, Recording, Review, Site, StoredModel
 from seasift.store.verdicts import IS_SUPERSEDED
 
 

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from sqlalchemy import select
 
 from seasift.core.errors import ConflictError
+from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import FileRecord, key_to_bytes, pair_up, stem_of, suffix_of
-from seasift.inputs.archive.sources import Source, open_source
+from seasift.inputs.archive.sources import Source
 from seasift.inputs.archive.survey import survey
 from seasift.store.database import Database
 from seasift.store.stored_files import read_files

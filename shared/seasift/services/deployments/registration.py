@@ -12,7 +12,15 @@ from seasift.services.deployments.neighbours import Neighbours
 from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
 from seasift.store.database import Lock
 from seasift.store.ledger import request_scan
-from seasift.store.registry import Roots, checked_source, get_deployment, is_heard_as_set, settings_of, site_key
+from seasift.store.registry import (
+    Roots,
+    checked_source,
+    get_deployment,
+    is_heard_as_set,
+    job_for,
+    settings_of,
+    site_key,
+)
 from seasift.store.tables import Deployment, Job, Site, StoredModel
 
 
@@ -129,10 +137,6 @@ class Registrar:
             deployment.jobs.append(job)
         job.takes_new_files, job.hold, job.waiting, job.retry_at, job.posted_at = True, None, None, None, self.now
         return job
-
-
-def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
-    return next((job for job in deployment.jobs if job.model is model and is_heard_as_set(job)), None)
 
 
 def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:

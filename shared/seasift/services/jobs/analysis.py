@@ -7,20 +7,22 @@ from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.acoustics.audio import header
+from seasift.acoustics.results import ScoredFile
 from seasift.core.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.core.settings import Settings
+from seasift.core.text import printable
 from seasift.derive.rows import write_derived_rows
-from seasift.inputs.archive.location import printable
 from seasift.inputs.archive.records import HARP_FLAGS, key_from_bytes
 from seasift.inputs.archive.sources import Entry, OutOfReachError
+from seasift.schemas.states import FileState
 from seasift.services.jobs.lease import Lease
-from seasift.services.jobs.messages import Assignment, ScoredFile
+from seasift.services.jobs.messages import Assignment
 from seasift.services.jobs.renames import drop_replaced
 from seasift.services.jobs.scorer import DecoderCrashError, Scorer
 from seasift.store.database import Database, lock_results
 from seasift.store.facts import write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
-from seasift.store.tables import Analysis, FileState, Job, Recording, Segment, StoredModel
+from seasift.store.tables import Analysis, Job, Recording, Segment, StoredModel
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,13 @@ from sqlalchemy import exists, func, select, update
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import ConflictError
-from seasift.queries.job_status import JobState, describe_job, get_job
+from seasift.queries.job_status import describe_job, get_job
+from seasift.schemas.jobs import JobState
+from seasift.schemas.states import FileState, Hold
 from seasift.store.database import lock_results
 from seasift.store.ledger import request_scan
 from seasift.store.stored_files import IS_SCORED
-from seasift.store.tables import Analysis, FileState, Hold, Job, Recording, Scan
+from seasift.store.tables import Analysis, Job, Recording, Scan
 
 
 def pause(session: Session, job_id: int) -> Job:

@@ -9,8 +9,8 @@ from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import MissingSourceError, UnavailableError
+from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import OUT_OF_REACH, FileRecord, key_to_bytes, same_audio
-from seasift.inputs.archive.sources import open_source
 from seasift.inputs.archive.survey import Found, no_recordings, survey
 from seasift.services.jobs.lease import Lease
 from seasift.store.database import Database, among, lock_results

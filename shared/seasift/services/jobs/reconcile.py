@@ -14,13 +14,14 @@ from seasift.acoustics.audio.header import MAX_DURATION_S
 from seasift.core.errors import InvalidInputError
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
 from seasift.derive.timeline import FileFacts, place_each
-from seasift.services.deployments.copies import refuse_copies
+from seasift.schemas.states import FileState
+from seasift.services.jobs.copies import refuse_copies
 from seasift.services.jobs.renames import drop_replaced, follow_duplicates, follow_renames
 from seasift.store.database import lock_results
 from seasift.store.ledger import ClaimLostError
 from seasift.store.registry import settings_of
 from seasift.store.stored_files import BROKE_OFF, IS_SCORED
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording, Segment
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Segment
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out", "stray")
 _BATCH_FILES = 200

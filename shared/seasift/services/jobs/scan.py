@@ -6,7 +6,7 @@ from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError, SeasiftError, UnavailableError
-from seasift.inputs.archive.location import printable
+from seasift.core.text import printable
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.listing import relist
 from seasift.services.jobs.reconcile import settle

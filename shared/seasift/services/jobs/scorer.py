@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from seasift.acoustics.models.runtime import InferenceError
 from seasift.acoustics.models.trial import ONE_THREAD
+from seasift.acoustics.results import ScoredFile
 from seasift.core.errors import InvalidInputError, SeasiftError, UnavailableError
 from seasift.services.jobs.inference_flag import InferenceFlag
-from seasift.services.jobs.messages import Assignment, Phase, ScoredFile
+from seasift.services.jobs.messages import Assignment, Phase
 
 _POLL_S = 0.1
 # Imports on a cold, busy machine; far more than it ever takes.

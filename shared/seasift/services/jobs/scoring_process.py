@@ -16,10 +16,11 @@ from multiprocessing.connection import Connection
 from seasift.acoustics.file_pass import score_file
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.runtime import InferenceError
+from seasift.acoustics.results import ScoredFile
 from seasift.core.errors import SeasiftError
-from seasift.inputs.archive.sources import open_source
+from seasift.inputs.archive.opening import open_source
 from seasift.services.jobs.inference_flag import InferenceFlag
-from seasift.services.jobs.messages import Assignment, Phase, ScoredFile
+from seasift.services.jobs.messages import Assignment, Phase
 
 _BEAT_EVERY_S = 0.25
 

@@ -4,23 +4,14 @@ import time
 from collections.abc import Mapping
 
 import numpy as np
-from pydantic import BaseModel, Field
+
+from seasift.schemas.previews import Estimate
 
 _TRIAL_S = 24
 _MOST_RATES_TIMED = 4
 # Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
 _OVERHEAD_SHARE = 0.4
 _OVERHEAD_S_PER_FILE = 0.03
-
-
-class Estimate(BaseModel):
-    expected_s: float
-    workers: int = Field(description="Cores like this machine's that the estimate is for.")
-    compute_s: float
-    transfer_s: float | None = Field(description="At `link_mbit_s`. Null for a folder.")
-    link_mbit_s: float | None = Field(description="Assumed, from SEASIFT_LINK_MBIT_S; it is not measured.")
-    needed_mbit_s: float = Field(description="What the storage must deliver to keep those cores busy.")
-    network_is_the_limit: bool
 
 
 def estimate(

@@ -3,67 +3,35 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seasift.derive.coverage import DutyCycle, Interval, Stretch, measure_coverage
+from seasift.core.text import printable
+from seasift.derive.coverage import Stretch, measure_coverage
 from seasift.derive.timeline import FileFacts, Placement, clock_span, place
-from seasift.inputs.archive.location import is_s3, printable
+from seasift.inputs.archive.location import is_s3
+from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import FileRecord, pair_up
-from seasift.inputs.archive.sources import open_source
 from seasift.inputs.archive.survey import Found, no_recordings, survey
 from seasift.queries.newer_default import mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
-from seasift.services.preview.estimate import Estimate, estimate
+from seasift.schemas.previews import (
+    _MOST_LISTED,
+    DatedFile,
+    FileLeftOut,
+    Item,
+    Listing,
+    Preview,
+)
+from seasift.services.preview.estimate import estimate
 from seasift.store.catalogue import card_of
 from seasift.store.registry import Roots, checked_source, find_deployment, model_for, settings_of
 from seasift.store.stored_files import StoredFile, read_files
 from seasift.store.tables import Analysis, Job, Recording
-
-_MOST_LISTED = 50
-
-Item = TypeVar("Item")
-
-
-class Listing(BaseModel, Generic[Item]):
-    count: int
-    first: list[Item] = Field(description=f"At most {_MOST_LISTED}; of gaps and overlaps, the longest.")
-
-
-class DatedFile(BaseModel):
-    file: str
-    start: datetime
-    start_origin: str | None
-
-
-class FileLeftOut(BaseModel):
-    file: str
-    reason: str
-
-
-class Preview(BaseModel):
-    source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
-    files: int = Field(description="Those that will count.", examples=[744])
-    already_analysed: int
-    first: DatedFile | None
-    last: DatedFile | None
-    hours: float = Field(description="Time covered, overlaps counted once.", examples=[248.0])
-    rates_hz: dict[int, int] = Field(description="Files at each sample rate.", examples=[{96000: 744}])
-    channels: dict[int, int] = Field(description="Files with each number of channels.", examples=[{1: 744}])
-    duty_cycle: DutyCycle | None
-    gaps: Listing[Interval]
-    overlaps: Listing[Interval]
-    duplicates: Listing[FileLeftOut]
-    left_out: Listing[FileLeftOut]
-    bytes_to_read: int
-    time: Estimate
-    warnings: list[str]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from rich.filesize import decimal
 
 from seasift.core.units import duration
-from seasift.derive.coverage import Interval
-from seasift.services.preview.preview import DatedFile, FileLeftOut, Listing, Preview
+from seasift.schemas.previews import DatedFile, FileLeftOut, Interval, Listing, Preview
 
 _MOST_SHOWN = 10
 

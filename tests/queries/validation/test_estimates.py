@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seasift.queries.reviews.estimates import Reviewed, precision_and_recall, precision_of, threshold_for
+from seasift.queries.validation.estimates import Reviewed, precision_and_recall, precision_of, threshold_for
 from tests.support.reviewed_archives import ARCHIVES, coverage
 
 

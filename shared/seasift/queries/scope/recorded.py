@@ -7,10 +7,11 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.core.calendar import BINS_A_DAY, Bin
+from seasift.core.bins import Bin
+from seasift.core.calendar import BINS_A_DAY
 from seasift.core.spans import HOUR_US, Spans, from_us, to_us
-from seasift.queries.periods import reach_of
-from seasift.queries.series import SiteScope
+from seasift.queries.scope.periods import reach_of
+from seasift.queries.scope.series import SiteScope
 from seasift.store.tables import Job, Recording
 
 _DAY_US = 24 * HOUR_US

@@ -11,11 +11,13 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.spans import to_us
-from seasift.queries.periods import files_near
-from seasift.queries.reviews.validation import SiteValidation
-from seasift.queries.scope import Filters, Scope
+from seasift.queries.scope.periods import files_near
+from seasift.queries.scope.resolving import Scope
+from seasift.queries.validation.status import SiteValidation
+from seasift.schemas.filters import Filters
+from seasift.schemas.paging import Page, PageQuery, RowId
 from seasift.store.catalogue import model_id
-from seasift.store.paging import Page, PageQuery, RowId, next_cursor, read_cursor
+from seasift.store.paging import next_cursor, read_cursor
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, Job, Recording, Site
 

@@ -11,12 +11,13 @@ from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
 from seasift.core.units import duration
-from seasift.queries.periods import earliest_start, files_starting, overlaps
+from seasift.queries.scope.periods import earliest_start, files_starting, overlaps
 from seasift.schemas.lost_effort import REASONS
+from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import among, given
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, FileState, Job, Recording, Scan, Site, Summary
+from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
 
 
 def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:

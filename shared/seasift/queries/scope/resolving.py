@@ -1,65 +1,26 @@
 """Which jobs and classes a question is about."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import superseded_defaults
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import Input, Name, split_at_commas, without_blanks
-from seasift.inputs.archive.location import printable
-from seasift.queries.notes import incompleteness, low_rates, standings_of, unevenness
-from seasift.queries.reviews.validation import SiteValidation, failure_notes, validate_sites
-from seasift.queries.site_names import SITES_HELP, SiteNames, find_sites
+from seasift.queries.scope.notes import incompleteness, low_rates, standings_of, unevenness
+from seasift.queries.scope.site_names import find_sites
+from seasift.queries.validation.status import SiteValidation, failure_notes, validate_sites
 from seasift.schemas.deployments import Channel, channel_label
-from seasift.schemas.periods import PeriodQuery
+from seasift.schemas.filters import ClassFilters, Filters
+from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, find_model, is_default, model_id
 from seasift.store.database import among
-from seasift.store.paging import RowId
 from seasift.store.registry import is_heard_as_set
-from seasift.store.tables import Analysis, Deployment, FileState, Job, Recording
-
-ClassNames = Annotated[list[Name], BeforeValidator(split_at_commas), Field(max_length=100)]
+from seasift.store.tables import Analysis, Deployment, Job, Recording
 
 _JOBS = select(Job).join(Deployment).order_by(Job.deployment_id)
 _JOBS_OF_SITES = _JOBS.where(among(Deployment.site_id))
-
-
-class Filters(PeriodQuery):
-    sites: SiteNames = Field([], alias="site", description=SITES_HELP, examples=[["Tolsta"]])
-    deployment: RowId | None = Field(None, description="A deployment's id.")
-    model: Name | None = Field(None, description="An id, a name or `default`. Left out, each deployment's current one.")
-
-    _blank_is_absent = model_validator(mode="before")(without_blanks)
-
-
-class ClassFilters(Filters):
-    classes: ClassNames = Field(
-        [], alias="class", description="One class, or several with commas, which means either.", examples=[["clicks"]]
-    )
-
-    def classes_of_models(self) -> list[str]:
-        """Those of the named classes that some model must have."""
-        return self.classes
-
-
-class OneFile(Input):
-    file: Annotated[str, Field(max_length=4096), AfterValidator(printable)] | None = Field(
-        None, description="Only this file, named as the recordings name it."
-    )
-
-
-class OfSite(BaseModel):
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    site: str = Field(examples=["Tolsta"])
-
-
-class OfClass(OfSite):
-    class_name: str = Field(alias="class", examples=["clicks"])
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,9 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 from sqlalchemy.orm import Session
 
-from seasift.queries.scope import Filters, OneFile, Scope, recordings_named
-from seasift.store.paging import FEW_STREAMS, PageQuery, merging, read_cursor
-
-
-class ListQuery(Filters, OneFile, PageQuery):
-    pass
+from seasift.queries.scope.resolving import Scope, recordings_named
+from seasift.schemas.filters import ListQuery
+from seasift.store.paging import FEW_STREAMS, merging, read_cursor
 
 
 class Shape(NamedTuple):

@@ -2,34 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import one_line
+from seasift.schemas.filters import MAX_SITES
 from seasift.store.registry import site_key
 from seasift.store.tables import Site
 
-MAX_SITES = 100  # named in one question
-SITES_HELP = "One site or several: repeat it, or use commas. All sites if left out."
-
 _SITE = select(Site).where(Site.key == bindparam("key"))
-
-
-def _as_list(given: object) -> object:
-    """A form sends its empty fields too."""
-    names = [given] if isinstance(given, str) else [] if given is None else given
-    return [name for name in names if name != ""] if isinstance(names, list) else names
-
-
-SiteNames = Annotated[
-    list[Annotated[str, Field(min_length=1, max_length=4000), AfterValidator(one_line)]],
-    Field(max_length=MAX_SITES),
-    BeforeValidator(_as_list),
-]
 
 
 def find_sites(session: Session, given: Iterable[str]) -> list[Site]:

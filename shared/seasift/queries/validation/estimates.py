@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.lab.evaluation.metrics import Estimate
+from seasift.schemas.accuracy import Estimate
 
 FOUND, FALSE, MISSED, QUIET = range(4)
 LEAST_ABOVE = 10  # reviews at or over a threshold, before it is recommended

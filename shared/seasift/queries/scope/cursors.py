@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import ConflictError
-from seasift.queries.scope import Filters, jobs_asked
-from seasift.store.paging import Page, PageQuery
+from seasift.queries.scope.resolving import jobs_asked
+from seasift.schemas.filters import Filters
+from seasift.schemas.paging import Page, PageQuery
 from seasift.store.registry import applied_settings_of, applied_thresholds_of
 from seasift.store.tables import Job
 

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from sqlalchemy import any_, bindparam, select
 from sqlalchemy.orm import Session
 
-from seasift.queries.reviews.estimates import Reviewed
+from seasift.queries.validation.estimates import Reviewed
+from seasift.schemas.states import Verdict
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame, Verdict
+from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame
 from seasift.store.verdicts import Place, consensus, standing
 
 # Frames and reviews are matched here, not joined: until Postgres has analysed a new sample, its plan is quadratic.

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
 
-from seasift.lab.evaluation.metrics import Estimate
-from seasift.queries.reviews.estimates import precision_of
-from seasift.queries.reviews.sample_answers import read_answers
+from seasift.queries.validation.estimates import precision_of
+from seasift.queries.validation.sample_answers import read_answers
+from seasift.schemas.accuracy import Estimate
+from seasift.schemas.states import Validation
 from seasift.store.tables import Job, Review, Sample
 
 LEAST_REVIEWS = 50  # of the random sample, or all of a smaller one
@@ -21,12 +21,6 @@ _SAMPLES = (
     .where(Sample.job_ids.overlap(bindparam("job_ids")))
     .order_by(Sample.id.desc())
 )
-
-
-class Validation(StrEnum):
-    UNVALIDATED = "unvalidated"
-    REVIEWED = "reviewed"
-    FAILED = "failed"
 
 
 @dataclass(frozen=True)

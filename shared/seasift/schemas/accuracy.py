@@ -1,0 +1,36 @@
+"""Asking for a model's accuracy at a site, and its rows."""
+
+from pydantic import BaseModel, Field
+
+from seasift.schemas.filters import ClassFilters, OfClass
+from seasift.schemas.states import Validation
+
+
+class Estimate(BaseModel):
+    value: float
+    low: float
+    high: float
+
+
+class AccuracyQuery(ClassFilters):
+    precision: float = Field(
+        0.9, gt=0, le=1, description="The precision for which to find a threshold, as a share such as 0.9."
+    )
+
+
+class AccuracyView(OfClass):
+    model: str
+    threshold: float | None = Field(description="Null where the site's deployments have different ones.")
+    validation: Validation
+    drawn: int = Field(0, description="Frames in the random sample.")
+    reviewed: int = Field(0, description="Those answered yes or no.")
+    unsure: int = Field(0, description="Those left out as unsure or disputed, and so taken to be like the rest.")
+    precision: Estimate | None = None
+    recall: Estimate | None = None
+    wanted_precision: float
+    wanted_threshold: float | None = Field(None, description="The lowest that reaches it. Null if none is known to.")
+    precision_there: Estimate | None = None
+    recall_there: Estimate | None = None
+    relabelled: int = Field(description="Frames that a second reviewer answered blind.")
+    agreement: float | None = Field(description="The share of those with the same answer, unsure being one.")
+    kappa: float | None = Field(description="Cohen's: agreement beyond chance.")

@@ -1,0 +1,29 @@
+"""Asking for encounters, and their rows."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from seasift.schemas.filters import ClassFilters, OfClass
+from seasift.schemas.paging import PageQuery
+from seasift.schemas.presence import Stated
+
+
+class EncounterQuery(ClassFilters, PageQuery):
+    gap_s: float = Field(600, ge=0, le=1e6, description="Detections this far apart, or nearer, are joined. Up to 1e6.")
+    min_detected_s: float | None = Field(
+        None, ge=0, le=1e9, description="Your own rule: an encounter counts with this many seconds detected."
+    )
+
+
+class EncounterView(Stated, OfClass):
+    start: datetime = Field(examples=["2019-03-01T23:59:54Z"])
+    end: datetime = Field(examples=["2019-03-02T00:14:06Z"])
+    duration_s: float
+    effort_s: float = Field(description="How much of it was listened to.")
+    detected_s: float
+    confirmed_s: float = Field(description="Time in which a reviewer heard it.")
+    evidence: float = Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
+    detections: int
+    top_score: float | None = Field(description="Null if only a reviewer heard it.")
+    rule: str

@@ -1,0 +1,16 @@
+"""Asking for clips, and for the report."""
+
+from pydantic import Field
+
+from seasift.schemas.detections import DetectionQuery
+from seasift.schemas.presence import SurveyQuery
+
+
+class ClipQuery(DetectionQuery):
+    max_s: float = Field(
+        30, ge=1, le=120, description="Of a longer detection, only this much from its start: 1 to 120."
+    )
+
+
+class ReportQuery(SurveyQuery):
+    title: str = Field("Passive acoustic monitoring report", max_length=200, description="The report's heading.")

@@ -1,0 +1,70 @@
+"""What a job would find and cost, as users see it."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, Field
+
+
+class DutyCycle(BaseModel):
+    on_s: float
+    every_s: float
+    continuous: bool
+
+
+class Interval(BaseModel):
+    """A gap or an overlap, and the files on either side of it."""
+
+    start: datetime
+    duration_s: float
+    earlier_file: str
+    later_file: str
+
+
+class Estimate(BaseModel):
+    expected_s: float
+    workers: int = Field(description="Cores like this machine's that the estimate is for.")
+    compute_s: float
+    transfer_s: float | None = Field(description="At `link_mbit_s`. Null for a folder.")
+    link_mbit_s: float | None = Field(description="Assumed, from SEASIFT_LINK_MBIT_S; it is not measured.")
+    needed_mbit_s: float = Field(description="What the storage must deliver to keep those cores busy.")
+    network_is_the_limit: bool
+
+
+_MOST_LISTED = 50
+Item = TypeVar("Item")
+
+
+class Listing(BaseModel, Generic[Item]):
+    count: int
+    first: list[Item] = Field(description=f"At most {_MOST_LISTED}; of gaps and overlaps, the longest.")
+
+
+class DatedFile(BaseModel):
+    file: str
+    start: datetime
+    start_origin: str | None
+
+
+class FileLeftOut(BaseModel):
+    file: str
+    reason: str
+
+
+class Preview(BaseModel):
+    source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
+    files: int = Field(description="Those that will count.", examples=[744])
+    already_analysed: int
+    first: DatedFile | None
+    last: DatedFile | None
+    hours: float = Field(description="Time covered, overlaps counted once.", examples=[248.0])
+    rates_hz: dict[int, int] = Field(description="Files at each sample rate.", examples=[{96000: 744}])
+    channels: dict[int, int] = Field(description="Files with each number of channels.", examples=[{1: 744}])
+    duty_cycle: DutyCycle | None
+    gaps: Listing[Interval]
+    overlaps: Listing[Interval]
+    duplicates: Listing[FileLeftOut]
+    left_out: Listing[FileLeftOut]
+    bytes_to_read: int
+    time: Estimate
+    warnings: list[str]

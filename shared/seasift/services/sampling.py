@@ -1,0 +1,71 @@
+"""Draws the random sample of a site's frames for one class, stratified by score."""
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError
+from seasift.queries.reviews.places import scored_frames
+from seasift.queries.reviews.sampling import jobs_with_class
+from seasift.schemas.reviews import SampleRequest, SampleView
+from seasift.schemas.states import FileState
+from seasift.store.registry import applied_thresholds_of
+from seasift.store.tables import Analysis, Sample, SampledFrame
+from seasift.store.verdicts import Place
+
+# Where strata meet, in log odds from the threshold: errors gather near it, and the great mass of frames far below.
+_EDGE_LOG_ODDS = (-5, -3, -1.5, 0, 1, 2.5)
+
+
+def strata_edges(threshold: float) -> NDArray[np.float32]:
+    threshold = min(threshold, 0.9999)
+    odds = threshold / (1 - threshold) * np.exp(_EDGE_LOG_ODDS)
+    return np.asarray(odds / (1 + odds), np.float32)
+
+
+def draw_sample(session: Session, request: SampleRequest) -> SampleView:
+    """Draw a sample, which takes the place of any earlier one. Any first part of it is a random sample too."""
+    jobs, name = jobs_with_class(session, request)
+    if len({job.model_id for job in jobs}) > 1:
+        raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
+    edges = strata_edges(applied_thresholds_of(jobs[0])[name])
+    rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1
+    # Every frame gets a random key, and each stratum keeps those with the lowest.
+    kept: list[list[tuple[float, float, Place]]] = [[] for _ in range(n_strata)]
+    counts, bars = np.zeros(n_strata, int), np.ones(n_strata)
+    for job in jobs:
+        done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(Analysis.id)
+        for frames in scored_frames(session, job, name, session.scalars(done).all()):
+            strata, keys = np.searchsorted(edges, frames.scores, "right"), rng.random(len(frames.scores))
+            counts += np.bincount(strata, minlength=n_strata)
+            for index in np.flatnonzero(keys < bars[strata]):
+                (own := kept[strata[index]]).append((keys[index], float(frames.scores[index]), frames.place(index)))
+                if len(own) > 2 * request.per_stratum:
+                    own[:] = sorted(own)[: request.per_stratum]
+                    bars[strata[index]] = own[-1][0]
+    if not counts.any():
+        raise InvalidInputError(f"{request.site} has no effort for {name} yet, so there is nothing to draw.")
+    sample = Sample(
+        site_id=jobs[0].deployment.site_id,
+        class_name=name,
+        job_ids=[job.id for job in jobs],
+        edges=edges.tolist(),
+        frames=counts.tolist(),
+    )
+    session.add(sample)
+    session.flush()
+    # One from each stratum in turn, shuffled so that a frame's position does not give its score away.
+    turns = sorted(
+        (rank + rng.random(), stratum, score, place)
+        for stratum, own in enumerate(kept)
+        for rank, (_, score, place) in enumerate(sorted(own)[: request.per_stratum])
+    )
+    chances = np.minimum(1, request.per_stratum / np.maximum(counts, 1)).tolist()
+    session.add_all(
+        SampledFrame(
+            sample_id=sample.id, turn=turn, stratum=stratum, score=score, chance=chances[stratum], **place._asdict()
+        )
+        for turn, (_, stratum, score, place) in enumerate(turns)
+    )
+    return SampleView(id=sample.id, edges=sample.edges, frames=sample.frames)
