@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from seasift.acoustics.masking.floors import FloorModel, quiet_floor_db, soundings_from
+from seasift.acoustics.masking.floors import FloorEstimator, probe_results_from, quiet_floor_db
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
@@ -27,7 +27,7 @@ from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
 from seasift.lab.simulate import clicks, devices, sea, vessels, whistles
 from seasift.lab.simulate.empty_sea import empty_piece
-from seasift.lab.simulate.rng import Dice
+from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import Scene
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.masking import LEVEL_RANGE_DB
@@ -105,7 +105,7 @@ class Site:
 
     def _simulated(self, source):
         """3 s of it alone."""
-        scene = Scene(Dice(int(self.rng.integers(2**32))), RATE_HZ / 2)
+        scene = Scene(Rng(int(self.rng.integers(2**32))), RATE_HZ / 2)
         sea.wind(scene)
         source(scene)
         return self._like_calm(fft.irfft(scene.spectrum)) if scene.spectrum.any() else self._simulated(source)
@@ -144,11 +144,11 @@ def results(card, hours):
     how = {"rate_hz": RATE_HZ, "card": card, "thresholds": thresholds, "settings": DeploymentSettings()}
     findings = [derive([hour.facts], start=START + timedelta(hours=n), **how) for n, hour in enumerate(hours)]
     for name in REFERENCES:
-        soundings = soundings_from(b"".join(each.classes[name].soundings for each in findings))
-        model, edges_us = FloorModel(soundings), to_us(START) + HOUR_US * np.arange(len(hours) + 1)
+        probe_results = probe_results_from(b"".join(each.classes[name].probe_results for each in findings))
+        model, edges_us = FloorEstimator(probe_results), to_us(START) + HOUR_US * np.arange(len(hours) + 1)
         quiet_db = quiet_floor_db([model.hourly_dbfs], [model.hour_weights])
         calm = np.mean([hour.recall[name] for hour in hours if hour.kind == "calm"])
-        for hour, chance in zip(hours, model.in_hours(soundings, edges_us).detectability(quiet_db), strict=True):
+        for hour, chance in zip(hours, model.in_hours(probe_results, edges_us).detectability(quiet_db), strict=True):
             detected = hour.facts.scores[:, card.class_names.index(name)] >= thresholds[name]
             bouts = np.array([detected[each] for each in hour.bouts[name]])  # so no false alarm counts
             found = bouts.mean(), bouts.any(axis=1).mean(), float(bouts.any())

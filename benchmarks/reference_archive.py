@@ -12,16 +12,26 @@ from sqlalchemy import text
 
 from seasift.acoustics.levels.bands import count_bands
 from seasift.acoustics.levels.pieces import piece_edges_s
-from seasift.acoustics.masking.floors import SOUNDING
+from seasift.acoustics.masking.floors import PROBE_RESULT
 from seasift.acoustics.masking.prober import PROBE
-from seasift.acoustics.models.trial import default_model, try_model
+from seasift.acoustics.models.checking import check_model, default_model
 from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.catalogue import add_model
 from seasift.store.database import copy_rows
 from seasift.store.facts import SegmentFacts, pack_probes
-from seasift.store.tables import Analysis, Deployment, FrameScores, Job, Recording, Segment, Site, SoundLevels, Summary
+from seasift.store.tables import (
+    Analysis,
+    Deployment,
+    FrameScores,
+    Job,
+    Recording,
+    Site,
+    SoundLevels,
+    StoredSegment,
+    Summary,
+)
 from tests.support.scenes import other_model
 
 SITES, YEARS, RATE_HZ, FILE_S = 12, (2021, 2022, 2023), 96_000, 1200
@@ -70,7 +80,7 @@ def load(database, share, n_sites=SITES, years=YEARS):
     templates = [Template(rng, card, thresholds, number >= _QUIET) for number in range(_TEMPLATES + 1)]
     templates[-1].scores[200] = RARE_SCORE
     templates = [each.finish() for each in templates]
-    second = try_model(other_model())
+    second = check_model(other_model())
     with database.begin() as session:
         models = [add_model(session, default_model()), add_model(session, second)]
         sites = [Site(name=f"Site {number}", key=f"site {number}") for number in range(1, n_sites + 1)]
@@ -143,7 +153,7 @@ def _copy_recordings(session, deployment, ids, starts):
     copy_rows(session, Recording, columns.split(), rows)
     copy_rows(
         session,
-        Segment,
+        StoredSegment,
         ["recording_id", "number", "first_sample", "n_samples", "offset_s"],
         ((id, 0, 0, _SAMPLES, 0) for id in ids),
     )
@@ -167,8 +177,8 @@ def _copy_results(session, job, files):
         for id, _, start, own in files:
             effort = f"{{[{start},{start + length})}}"
             for name, found in own.classes.items():
-                soundings = np.frombuffer(found.soundings, SOUNDING).copy()
-                soundings["time_us"] += to_us(start) // HOUR_US * HOUR_US
+                probe_results = np.frombuffer(found.probe_results, PROBE_RESULT).copy()
+                probe_results["time_us"] += to_us(start) // HOUR_US * HOUR_US
                 counts = found.frames, int(own.runs[name][:, 3].sum())
                 yield (
                     id,
@@ -178,7 +188,7 @@ def _copy_results(session, job, files):
                     found.detected_samples / RATE_HZ,
                     *counts,
                     found.top_score,
-                    soundings.tobytes(),
+                    probe_results.tobytes(),
                 )
 
     columns = "analysis_id class_name effort effort_s detected_s frames frames_detected top_score soundings"

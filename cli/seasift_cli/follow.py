@@ -29,7 +29,7 @@ _POLL_S = 0.2
 # Counting a big job's files takes time that the workers could use.
 _POLL_S_PER_FILE = 1e-4
 _PLAIN_LINE_EVERY_S = 30
-_MOST_FILES_NAMED = 20
+_MAX_FILES_NAMED = 20
 
 
 def follow(database: Database, settings: Settings, job_ids: Sequence[int], workers: int | None) -> None:
@@ -114,11 +114,11 @@ def _sum_up(database: Database, job: JobView) -> None:
     place = {"deployment": job.deployment, "model": job.model}
     with database() as session:
         for state, count in ((FileState.FAILED, files.failed), (FileState.SKIPPED, files.skipped)):
-            query = RecordingQuery.model_validate(place | {"state": state, "limit": _MOST_FILES_NAMED})
+            query = RecordingQuery.model_validate(place | {"state": state, "limit": _MAX_FILES_NAMED})
             for recording in list_recordings(session, query).items:
                 out.print(f"  {state}: {recording.file}: {recording.problem}")
-            if count > _MOST_FILES_NAMED:
-                out.print(f"  and {count - _MOST_FILES_NAMED} more: see `seasift recordings --state {state}`.")
+            if count > _MAX_FILES_NAMED:
+                out.print(f"  and {count - _MAX_FILES_NAMED} more: see `seasift recordings --state {state}`.")
         totals, flagged = totals_for(session, Filters.model_validate(place)), count_flags(session, job.id)
         stored = get_job(session, job.id)
         mixed = mixed_models(session, job.site, stored.model) if stored.current else []

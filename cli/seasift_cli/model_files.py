@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from seasift.acoustics.models.checking import CheckedModel, check_model
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
-from seasift.acoustics.models.trial import Tried, try_model
 from seasift.schemas.model_description import Description
 from seasift.store.catalogue import find_model, is_default
 from seasift_cli.connection import connect, has_workspace, settings_for
@@ -19,8 +19,8 @@ def is_file(model: str) -> bool:
     return model.lower().endswith(".onnx") or Path(model).is_file()
 
 
-def try_file(path: Path | str, description: Description | None = None) -> Tried:
-    return try_model(read_model_file(path), description, unnamed=Path(path).stem)
+def try_file(path: Path | str, description: Description | None = None) -> CheckedModel:
+    return check_model(read_model_file(path), description, unnamed=Path(path).stem)
 
 
 def open_model(model: str, workspace: Path | None) -> "Model":

@@ -12,13 +12,13 @@ from seasift.store.catalogue import DEFAULT, card_of
 from seasift.store.tables import Job
 from seasift_cli.output import print_notes
 
-_MOST_NAMED = 12  # a site's moorings; a longer list would bury the answer
+_MAX_NAMED = 12  # a site's moorings; a longer list would bury the answer
 
 
 def print_newer_defaults(session: Session, settings: Settings, current_jobs: Sequence[Job]) -> None:
     outdated = [job for job in current_jobs if is_outdated(job.model)]
-    print_notes(_advice(session, settings, job) for job in outdated[:_MOST_NAMED])
-    if n_more := len(outdated[_MOST_NAMED:]):
+    print_notes(_advice(session, settings, job) for job in outdated[:_MAX_NAMED])
+    if n_more := len(outdated[_MAX_NAMED:]):
         print_notes([f"And {n_more:,} more likewise. `seasift deployments show ID` gives the commands for each."])
 
 

@@ -20,7 +20,7 @@ from seasift.exports.csv_file import write_csv
 from seasift.schemas.paging import Page
 from seasift_cli.options import Format
 
-_MOST_TABLE_ROWS = 200
+_MAX_TABLE_ROWS = 200
 # Wide enough that no name or time is ever cut or folded; the terminal wraps what does not fit.
 _NEVER_CUT_COLUMNS = 10_000
 
@@ -66,10 +66,10 @@ def print_pages(pages: Iterator[Page[Any]], view: type[BaseModel], form: Format,
         write_csv(sys.stdout, columns, (map(row.get, columns) for row in map(text_row, items)))
     else:
         shown = [name for pattern in brief.split() for name in fnmatch.filter(columns, pattern)]
-        rows = (flat(item.model_dump(mode="json")) for item in islice(items, _MOST_TABLE_ROWS))
+        rows = (flat(item.model_dump(mode="json")) for item in islice(items, _MAX_TABLE_ROWS))
         print_table(shown, (map(row.get, shown) for row in rows))
         if next(items, None):
-            print_notes([f"Only the first {_MOST_TABLE_ROWS} are shown. --format csv gives them all."])
+            print_notes([f"Only the first {_MAX_TABLE_ROWS} are shown. --format csv gives them all."])
     print_notes(first.notes)
 
 

@@ -2,11 +2,11 @@
 
 from alembic import context
 
-from seasift.store.tables import Table
+from seasift.store.tables import Base
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=Table.metadata,
+    target_metadata=Base.metadata,
     compare_server_default=True,
 )
 context.run_migrations()

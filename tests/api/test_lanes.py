@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import text
 
 from seasift.exports import tables
-from seasift.queries.scope import resolving as scope
+from seasift.queries.scope import resolving
 from seasift_api import downloads, lanes
 from tests.support.planted import plant, recording
 from tests.support.processes import wait_for
@@ -37,7 +37,7 @@ def slowed(monkeypatch):
             return original(session, jobs)
 
         begun, original = [], scope.standings_of
-        monkeypatch.setattr(scope, "standings_of", standings_of)
+        monkeypatch.setattr(resolving, "standings_of", standings_of)
         return begun
 
     return slow_with

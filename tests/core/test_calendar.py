@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from seasift.core.bins import Bin
-from seasift.core.calendar import Days, chunks, local
+from seasift.core.calendar import Days, day_batches, local
 from seasift.core.spans import MINUTE_US, to_us
 from seasift.core.zones import parse_zone
 from tests.support.planted import plant, recording
@@ -25,7 +25,7 @@ def test_bins_begin_by_the_local_clock_and_cover_a_period_once(kind, zone):
     zone = parse_zone(zone)
     days = ("2023-12-30", "2024-01-03") if kind == Bin.YEAR else ("2024-03-09", "2024-04-09")
     start_us, end_us = (to_us(datetime.fromisoformat(f"{day}T12:00Z")) for day in days)
-    parts = [each.edges(kind) for each in chunks([(start_us, end_us)], kind, zone, 1)]
+    parts = [each.edges(kind) for each in day_batches([(start_us, end_us)], kind, zone, 1)]
     assert all(one[-1] == other[0] for one, other in pairwise(parts))
     assert parts[0][0] <= start_us < end_us <= parts[-1][-1]
     assert all(BEGINS[kind](local(edge, zone)) for edge in np.concatenate(parts))

@@ -3,7 +3,7 @@ from sqlalchemy import make_url, text
 
 from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.store.database import open_engine
-from seasift.store.tables import Table
+from seasift.store.tables import Base
 from seasift_migrations.schema import require_current, upgrade
 
 # Postgres's own account of a schema shows checks and partial indexes, which Alembic's comparison does not.
@@ -33,7 +33,7 @@ def describe(engine):
 
 
 def test_migrations_build_exactly_the_tables_of_the_code(engine, empty):
-    Table.metadata.create_all(empty)
+    Base.metadata.create_all(empty)
     assert describe(engine) == describe(empty)
     assert any("jobs_one_current" in line for line in describe(engine))
 

@@ -3,14 +3,14 @@
 from functools import cache
 
 from seasift.acoustics.models import files
-from seasift.acoustics.models.trial import Tried, default_model
+from seasift.acoustics.models.checking import CheckedModel, default_model
 from seasift.store.catalogue import add_model, model_id
 from tests.support.scenes import other_model
 
 
 @cache
 def renamed_default(**changes):
-    return Tried(other_model(**changes), default_model().card.model_copy(update=changes))
+    return CheckedModel(other_model(**changes), default_model().card.model_copy(update=changes))
 
 
 def store(database, **changes):

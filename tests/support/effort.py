@@ -9,7 +9,7 @@ from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.models.scoring import score_segment
 from seasift.schemas.cards import Card
 
-LEAST_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
+MIN_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}
 
 
 def rounded(audio, bits=16):
@@ -24,7 +24,7 @@ def checked(audio, rate_hz=48_000, *, score=0.0, frame_s=3, hop_s=3, block=100_0
         frame_s=frame_s,
         hop_s=hop_s,
         exclusive=False,
-        classes=[{"name": name, "threshold": 0.5, "min_rate_hz": hz} for name, hz in LEAST_RATES_HZ.items()],
+        classes=[{"name": name, "threshold": 0.5, "min_rate_hz": hz} for name, hz in MIN_RATES_HZ.items()],
     )
     model = SimpleNamespace(card=card, batch=1, score=lambda frames, _: np.full((len(frames), 3), score, np.float32))
     checks = EffortChecks(card, rate_hz, opens_file=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from seasift.core.spans import SECOND_US, Spans
 from seasift.derive.timed_windows import is_detected
-from seasift.queries.presence.activity import Detections, Heard
+from seasift.queries.presence.activity import ClassActivity, Detections
 from seasift.queries.presence.rule import points_per_s
 
 
@@ -24,4 +24,4 @@ def heard_in(days, recorders, *, frame_s=3, **thresholds):
     found = Detections.joined([detections_in(*each, frame_s=frame_s, **thresholds) for each in recorders])
     scored_us = np.concatenate([starts_us[~np.isnan(scores)] for starts_us, scores in recorders])
     effort = Spans(scored_us, scored_us + round(frame_s * SECOND_US))
-    return Heard.of(effort, found, effort.clipped(0, 0), frame_s, (days.start_us, days.end_us))
+    return ClassActivity.of(effort, found, effort.clipped(0, 0), frame_s, (days.start_us, days.end_us))

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _TICK_S = 0.5
 _PAUSE_AFTER_FAULT_S = 3
 # Each message keeps a core busy for seconds, so this many a tick feed thousands of cores.
-_MOST_QUEUED = 128
+_MAX_QUEUED = 128
 
 
 def keep_queue_filled(app: Celery, database: Database, redis: Redis, stop: threading.Event) -> None:
@@ -38,6 +38,6 @@ def keep_queue_filled(app: Celery, database: Database, redis: Redis, stop: threa
 def _tick(app: Celery, database: Database, redis: Redis) -> None:
     with database.begin() as session:
         if session.scalar(select(func.pg_try_advisory_xact_lock(Lock.TICK.value, 0))):
-            wanted = count_claimable(session, _MOST_QUEUED)
+            wanted = count_claimable(session, _MAX_QUEUED)
             for _ in range(wanted and wanted - redis.llen(QUEUE)):
                 app.send_task(TASK, retry=False)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from seasift.schemas.reviews import PlaceView
+from seasift.schemas.reviews import SampleRangeView
 from seasift_api.page.rendering import link
 
 # A vessel is an engine's low lines or an echo-sounder's high pings, so it gets a picture of each.
@@ -29,7 +29,7 @@ class Shown:
     slowed: int
 
 
-def show(place: PlaceView, name: str, *, context_s: float, columns: int, rows: int) -> Shown:
+def show(place: SampleRangeView, name: str, *, context_s: float, columns: int, rows: int) -> Shown:
     from_s = max(place.unbroken_from_s, place.offset_s - context_s)
     to_s = min(place.unbroken_to_s, place.offset_s + place.duration_s + context_s)
     first, last = math.ceil(from_s * place.rate_hz - 0.6), math.floor(to_s * place.rate_hz + 0.4)

@@ -14,7 +14,7 @@ from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import again
 from seasift.services.jobs.local_pool import usable_cores
-from seasift.services.preview.preview import preview, read_intent
+from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
 from seasift.store.registry import Roots
 from seasift.store.tables import Job, Site
@@ -23,19 +23,19 @@ from seasift_api.page.rendering import html
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
-MOST_JOBS = 50
-MOST_OFFERS = 12  # of a newer model; more would push the page itself out of sight
+MAX_JOBS = 50
+MAX_OFFERS = 12  # of a newer model; more would push the page itself out of sight
 
 
 @router.get("/home")
 def home(request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         sites = session.scalars(select(Site.name).order_by(Site.key)).all()
-        latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MOST_JOBS)).all()
+        latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MAX_JOBS)).all()
         jobs = [(describe_job(session, job), job.model.card["name"]) for job in latest]
         current = session.scalars(select(Job).where(Job.current)).all()
         validations = validate_sites(session, current, sorted({name for job in current for name in job.thresholds}))
-    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, most=MOST_JOBS)
+    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, most=MAX_JOBS)
 
 
 @router.get("/newer")
@@ -46,12 +46,12 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
         behind = [job for job in current if is_outdated(job.model)]
         outdated = [
             (job, offer, offer.job and describe_job(session, get_job(session, offer.job)))
-            for job in behind[:MOST_OFFERS]
+            for job in behind[:MAX_OFFERS]
             if (offer := newer_default(session, job))
         ]
         backs = ((job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job)))
-        switched = list(islice(backs, MOST_JOBS))
-        return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MOST_OFFERS:]))
+        switched = list(islice(backs, MAX_JOBS))
+        return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MAX_OFFERS:]))
 
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])
@@ -75,5 +75,5 @@ def preview_rerun(
 
 def _lines(database: LiveDb, wanted: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
     with database() as session:
-        intent = read_intent(session, wanted, roots)
+        intent = complete_request(session, wanted, roots)
     return list(preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)))

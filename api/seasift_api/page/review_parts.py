@@ -10,14 +10,14 @@ from seasift.queries.job_status import describe_job
 from seasift.queries.reviews.accuracy import list_accuracy
 from seasift.queries.reviews.queues import next_to_review
 from seasift.queries.reviews.sampling import current_sample
-from seasift.queries.validation.status import LEAST_REVIEWS
+from seasift.queries.validation.status import MIN_REVIEWS
 from seasift.schemas.accuracy import AccuracyQuery
 from seasift.schemas.reviews import QueueQuery
 from seasift.services.adaptation import adaptations_at
 from seasift.store.catalogue import model_id
-from seasift.store.registry import is_heard_as_set
+from seasift.store.registry import matches_settings
 from seasift.store.tables import Job, Recording, Review
-from seasift.store.verdicts import settled
+from seasift.store.verdicts import consensus_verdicts
 from seasift_api.dependencies import Db
 from seasift_api.page.clips import show
 from seasift_api.page.rendering import html
@@ -47,7 +47,7 @@ def accuracy(query: Asked, request: Request, database: Db) -> HTMLResponse:
             session, AccuracyQuery.model_validate({"site": query.site, "precision": query.precision / 100})
         )
         jobs = list(query.scope(session).jobs.values())
-    return html(request, "parts/accuracy.html", query=query, page=page, jobs=jobs, least=LEAST_REVIEWS)
+    return html(request, "parts/accuracy.html", query=query, page=page, jobs=jobs, least=MIN_REVIEWS)
 
 
 @router.get("/adapted")
@@ -55,8 +55,8 @@ def adapted(query: Asked, request: Request, database: Db) -> HTMLResponse:
     with database() as session:
         current = list(query.scope(session).jobs.values())
         ids = [job.deployment_id for job in current]
-        verdicts = settled(session, Recording.deployment_id.in_(ids))
-        every = filter(is_heard_as_set, session.scalars(select(Job).where(Job.deployment_id.in_(ids))).all())
+        verdicts = consensus_verdicts(session, Recording.deployment_id.in_(ids))
+        every = filter(matches_settings, session.scalars(select(Job).where(Job.deployment_id.in_(ids))).all())
         runs = {(job.deployment_id, model_id(job.model)): describe_job(session, job) for job in every}
         made = adaptations_at(session, query.site)
     counts = Counter((name, verdict.value) for (_, name), verdict in verdicts.items())

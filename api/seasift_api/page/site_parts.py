@@ -15,7 +15,7 @@ from seasift.exports.report.panels import Panels
 from seasift.queries.detections import list_detections
 from seasift.queries.presence.bins import bins_to_draw, list_presence
 from seasift.queries.presence.rates import list_rates
-from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import sites_in
 from seasift.schemas.detections import DetectionQuery
@@ -98,14 +98,14 @@ def clip(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
         if not segments:
             raise InvalidInputError("This recording has no effort for that class.")
         first_place = segments[0].place(0)
-        rate_hz = describe_places(session, [first_place])[first_place].rate_hz
+        rate_hz = describe_ranges(session, [first_place])[first_place].rate_hz
         start = round(query.offset_s * rate_hz)
         frames = next((each for each in reversed(segments) if each.first_samples[0] <= start + 1), segments[0])
         inside = (frames.first_samples >= start - 1) & (
             frames.first_samples + frames.lengths <= start + 2 + (query.duration_s or 0) * rate_hz
         )
         index = int(np.clip(np.argmax(np.where(inside, frames.scores, -1)) + query.step, 0, len(inside) - 1))
-        place = describe_places(session, [frames.place(index)])[frames.place(index)]
+        place = describe_ranges(session, [frames.place(index)])[frames.place(index)]
     return html(
         request,
         "parts/clip.html",

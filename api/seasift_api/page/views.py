@@ -18,7 +18,7 @@ from seasift_api.page.rendering import html, link
 router = APIRouter(include_in_schema=False)
 
 Asked = Annotated[SiteQuery, Query()]
-MOST_PROBLEMS = 200
+MAX_PROBLEMS = 200
 
 
 @router.get("/")
@@ -43,7 +43,7 @@ def job(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
 def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         view = describe_job(session, get_job(session, id))
-        asked = {"deployment": view.deployment, "model": view.model, "limit": MOST_PROBLEMS}
+        asked = {"deployment": view.deployment, "model": view.model, "limit": MAX_PROBLEMS}
         troubled = [
             each
             for state, count in ((FileState.FAILED, view.files.failed), (FileState.SKIPPED, view.files.skipped))

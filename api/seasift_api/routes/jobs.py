@@ -14,7 +14,7 @@ from seasift.schemas.previews import Preview
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.control import ACTIONS
 from seasift.services.jobs.local_pool import usable_cores
-from seasift.services.preview.preview import preview, read_intent
+from seasift.services.preview.preview import complete_request, preview
 from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id, QuickDb
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -39,7 +39,7 @@ def preview_job(
 ) -> Preview:
     """What `POST /jobs` would do, from listings and headers alone. Nothing is stored."""
     with database() as session:
-        intent = read_intent(session, request, settings.roots)
+        intent = complete_request(session, request, settings.roots)
     return preview(intent, workers=query.workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
 
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from seasift.acoustics.models.checking import check_model
 from seasift.acoustics.models.files import MAX_MODEL_BYTES
-from seasift.acoustics.models.trial import try_model
 from seasift.core.fields import Name
 from seasift.schemas.model_description import Description
 from seasift.schemas.models import ModelDetail, ModelView
@@ -38,7 +38,7 @@ def get_models(database: QuickDb) -> Page[ModelView]:
 )
 def post_model(onnx: Body, query: Annotated[Description, Query()], response: Response, database: Db) -> ModelDetail:
     """The body is an ONNX file. It is stored if it passes a trial run. The parameters are for one with no card."""
-    tried = try_model(onnx, query)
+    tried = check_model(onnx, query)
     with database.begin() as session:
         model = detail_of(add_model(session, tried))
     response.headers["Location"] = f"/models/{model.id}"

@@ -7,9 +7,10 @@ import typer
 
 from seasift.queries.overview import describe_site
 from seasift.queries.scope.site_names import find_site
+from seasift.schemas.adaptation import AdaptRequest
 from seasift.services.deployments.registration import again
 from seasift.services.jobs.local_pool import usable_cores
-from seasift.services.preview.preview import preview, read_intent
+from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Workspace
@@ -25,7 +26,7 @@ def adapt(
     """Fit new heads on a site's reviews, store the new model, and test it against its parent. Nothing is rerun."""
     from seasift.services import adaptation
 
-    settings, request = settings_for(workspace), adaptation.AdaptRequest(site=site, name=name)
+    settings, request = settings_for(workspace), AdaptRequest(site=site, name=name)
     with connect(settings) as database:
         with stages() as stage:
             made = adaptation.adapt(database, request, None, stage)
@@ -41,7 +42,7 @@ def adapt(
             deployments = describe_site(session, find_site(session, site)).deployments
         for each in deployments if made.recommended else ():
             with database() as session:
-                intent = read_intent(session, *again(session, each, made.model, None))
+                intent = complete_request(session, *again(session, each, made.model, None))
             out.print(f"\nA rerun of deployment {each}:")
             lines = preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s))
             print_lines(line for line in lines if line[0] in {"Hours", "To read", "Time"})

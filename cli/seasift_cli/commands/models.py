@@ -64,7 +64,7 @@ def _print_card(model: ModelDetail) -> None:
     out.print(f"{card.name} ({model.sha256})\n{card.description}")
     out.print(
         f"Front end {card.front_end.name}, up to {card.rate_hz / 2000:g} kHz. Frames of {card.frame_s:g} s every "
-        f"{card.hop_s:g} s.{' Its scores depend on level: see model_gain_db.' * card.hears_level}\n"
+        f"{card.hop_s:g} s.{' Its scores depend on level: see model_gain_db.' * card.gain_sensitive}\n"
     )
     print_table(
         ["class", "threshold", "no effort below (Hz)"], ([c.name, c.threshold, c.min_rate_hz] for c in card.classes)

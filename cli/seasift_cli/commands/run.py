@@ -10,8 +10,8 @@ from seasift.queries.newer_default import current_jobs
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.preview.preview import complete_request
 from seasift.services.preview.preview import preview as make_preview
-from seasift.services.preview.preview import read_intent
 from seasift.services.preview.text import preview_lines
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
@@ -41,7 +41,7 @@ def run(
         with database() as session:
             request.model = add_model(session, tried).sha256 if tried else model
             if preview:
-                intent = read_intent(session, request, None)
+                intent = complete_request(session, request, None)
                 session.rollback()
                 found = make_preview(intent, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
                 print_lines(preview_lines(found))

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seasift.acoustics.audio.byte_source import Arriving
+from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import confirm_identity
@@ -16,13 +15,14 @@ from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
 from seasift.acoustics.results import ScoredFile, ScoredSegment
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
-Blocks = Iterator[NDArray[np.float32]]
+Blocks = Iterator[Float32s]
 
 
 def score_file(
-    file: BinaryIO | Arriving,
+    file: BinaryIO | ByteSource,
     model: Model,
     channel: int,
     on_progress: Callable[[], None] = lambda: None,

@@ -6,15 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasift.acoustics.audio.header import Segment
+from seasift.core.arrays import Float32s
 
 
 @dataclass(frozen=True)
 class ScoredSegment:
     segment: Segment
     n_samples: int
-    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
+    scores: Float32s  # (frames, classes); NaN is no effort
     probes: NDArray[np.void]
-    levels: NDArray[np.float32]
+    levels: Float32s
 
 
 @dataclass(frozen=True)

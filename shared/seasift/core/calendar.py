@@ -20,7 +20,7 @@ BINS_A_DAY = {
     Bin.YEAR: 1 / 366,
 }
 _STEPS_US = {Bin.MINUTE: MINUTE_US, Bin.TEN_MINUTES: 10 * MINUTE_US, Bin.HOUR: HOUR_US}
-_FEWEST_DAYS = 7  # worked on at once: few queries, yet bounded memory however long the period
+_MIN_DAYS = 7  # worked on at once: few queries, yet bounded memory however long the period
 
 
 class Days:
@@ -54,11 +54,11 @@ class Days:
         return np.union1d(starts[:1], either[by_clock % step_us == 0])
 
 
-def chunks(
+def day_batches(
     periods_us: Iterable[tuple[int, int]], kind: Bin, zone: tzinfo, n_bins: int, most_days: int = 366
 ) -> Iterator[Days]:
     """Cover the periods with whole bins, about `n_bins` at a time. A bin that two periods share comes once."""
-    n_days = int(np.clip(n_bins / BINS_A_DAY[kind] + 1, _FEWEST_DAYS, most_days))
+    n_days = int(np.clip(n_bins / BINS_A_DAY[kind] + 1, _MIN_DAYS, most_days))
     first = date.min
     for start_us, end_us in periods_us:
         first, last = max(first, _first_day(local(start_us, zone).date(), kind)), local(end_us - 1, zone).date()

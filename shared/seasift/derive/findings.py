@@ -6,12 +6,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.models.framing import Framing
+from seasift.core.arrays import Float32s, Mask
 from seasift.core.spans import Spans, Times
 from seasift.derive.probe_results import probe_results, with_animals
-from seasift.derive.timed_windows import Stretches, is_detected
+from seasift.derive.timed_windows import TimedWindows, is_detected
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.facts import SegmentFacts
@@ -19,7 +19,7 @@ from seasift.store.facts import SegmentFacts
 Span = tuple[datetime, datetime]
 
 
-class Judged(NamedTuple):
+class ReviewedSpans(NamedTuple):
     """What reviewers settled for one class in one recording, in samples."""
 
     confirmed: Spans
@@ -45,7 +45,7 @@ class ClassFindings:
     top_score: float = 0.0
     detections: list[Run] = field(default_factory=list)
     confirmed: list[Span] = field(default_factory=list)
-    soundings: bytes = b""
+    probe_results: bytes = b""
 
 
 @dataclass
@@ -57,8 +57,8 @@ class FileFindings:
 
 def frames_of(
     segment: SegmentFacts, start: datetime, rate_hz: int, card: Card, settings: DeploymentSettings
-) -> Stretches:
-    return Stretches(
+) -> TimedWindows:
+    return TimedWindows(
         Framing.of(card, rate_hz).bounds(segment.n_samples),
         first_sample=segment.first_sample,
         offset_s=segment.offset_s,
@@ -76,7 +76,7 @@ def derive(
     card: Card,
     thresholds: Mapping[str, float],
     settings: DeploymentSettings,
-    reviews: Mapping[str, Judged] | None = None,
+    reviews: Mapping[str, ReviewedSpans] | None = None,
 ) -> FileFindings:
     findings = FileFindings(audio_end=start)
     for segment in segments:
@@ -98,14 +98,14 @@ def derive(
         for name in detections:
             column, animals = card.class_names.index(name), with_animals(name, detections, thresholds)
             probes = segment.probes[segment.probes["column"] == column]
-            findings.classes[name].soundings += probe_results(
+            findings.classes[name].probe_results += probe_results(
                 probes, frames, scored[:, column], animals, thresholds[name]
             )
     return findings
 
 
 def _add_segment(
-    found: ClassFindings, frames: Stretches, first_sample: int, scores: NDArray[np.float32], detected: NDArray[np.bool_]
+    found: ClassFindings, frames: TimedWindows, first_sample: int, scores: Float32s, detected: Mask
 ) -> None:
     scored = ~np.isnan(scores)
     effort = frames.union(scored)
@@ -130,7 +130,7 @@ def _add_segment(
         )
 
 
-def _rejected(frames: Stretches, first_sample: int, judged: Judged) -> NDArray[np.bool_]:
+def _rejected(frames: TimedWindows, first_sample: int, judged: ReviewedSpans) -> Mask:
     """A frame goes if nearly all of it was heard and refused. The review may be of another model's frames."""
 
     def covered(spans: Spans) -> Times:
@@ -141,7 +141,7 @@ def _rejected(frames: Stretches, first_sample: int, judged: Judged) -> NDArray[n
     )
 
 
-def _confirmed(frames: Stretches, first_sample: int, scored: NDArray[np.bool_], judged: Judged) -> list[Span]:
+def _confirmed(frames: TimedWindows, first_sample: int, scored: Mask, judged: ReviewedSpans) -> list[Span]:
     """Only within effort."""
     within = Spans.union_of(judged.confirmed.starts - first_sample, judged.confirmed.ends - first_sample)
     parts = [within.clipped(*span) for span in frames.union(scored)]

@@ -5,20 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.acoustics.masking.floors import ANIMALS, HEARD, NOISE_ONLY, PULSE_SHIFT, SOUNDING
+from seasift.acoustics.masking.floors import ANIMALS, HEARD, NOISE_ONLY, PROBE_RESULT, PULSE_SHIFT
 from seasift.acoustics.masking.margins import pulse_steps
 from seasift.acoustics.masking.references import REFERENCES
+from seasift.core.arrays import Float32s, Mask
 from seasift.core.spans import MINUTE_US
-from seasift.derive.timed_windows import Stretches, is_detected
-
-Flags = NDArray[np.bool_]
+from seasift.derive.timed_windows import TimedWindows, is_detected
 
 _QUARTER_US = 15 * MINUTE_US
 _NEIGHBOURS = 10  # on each side of a frame
 _SURE_DOUBT = 0.1  # a sure score falls short of 1 by this share of what the threshold does
 
 
-def with_animals(name: str, detections: Mapping[str, NDArray[np.float32]], thresholds: Mapping[str, float]) -> Flags:
+def with_animals(name: str, detections: Mapping[str, Float32s], thresholds: Mapping[str, float]) -> Mask:
     """The frames whose noise may be the animals, from each class's scores, which are NaN where it was not detected.
 
     They are those with any probed class, and those in the midst of a chorus, which the model may miss. Another class
@@ -36,34 +35,34 @@ def with_animals(name: str, detections: Mapping[str, NDArray[np.float32]], thres
 
 
 def probe_results(
-    probes: NDArray[np.void], frames: Stretches, scored: Flags, animals: Flags, threshold: float
+    probes: NDArray[np.void], frames: TimedWindows, scored: Mask, animals: Mask, threshold: float
 ) -> bytes:
     """For one class. Frames outside its effort, which is `scored`, tell nothing of the sea."""
     if not len(probes := probes[scored[probes["frame"]]]):
         return b""
-    soundings = np.zeros(len(probes), SOUNDING)
-    soundings["time_us"] = frames.times_us(frames.starts[probes["frame"]])
-    soundings["noise_db"] = probes["noise_db"]
+    probe_results = np.zeros(len(probes), PROBE_RESULT)
+    probe_results["time_us"] = frames.times_us(frames.starts[probes["frame"]])
+    probe_results["noise_db"] = probes["noise_db"]
     # Among animals a probe may be heard for them, or be hidden by them, and so shows nothing.
     among = animals[probes["frame"]]
     noise_only = among | np.isnan(probes["level_db"])
-    soundings["margin_db"] = np.where(noise_only, probes["low_band_db"], probes["level_db"] - probes["noise_db"])
+    probe_results["margin_db"] = np.where(noise_only, probes["low_band_db"], probes["level_db"] - probes["noise_db"])
     outcome = np.where(noise_only, NOISE_ONLY, HEARD * is_detected(probes["score"], threshold))
-    soundings["flags"] = outcome | ANIMALS * among | pulse_steps(probes["pulse_db"]) << PULSE_SHIFT
-    return soundings.tobytes() + _borrowed(soundings, probes["low_band_db"], frames, scored).tobytes()
+    probe_results["flags"] = outcome | ANIMALS * among | pulse_steps(probes["pulse_db"]) << PULSE_SHIFT
+    return probe_results.tobytes() + _borrowed(probe_results, probes["low_band_db"], frames, scored).tobytes()
 
 
 def _borrowed(
-    soundings: NDArray[np.void], low_band_db: NDArray[np.float16], frames: Stretches, scored: Flags
+    probe_results: NDArray[np.void], low_band_db: NDArray[np.float16], frames: TimedWindows, scored: Mask
 ) -> NDArray[np.void]:
     """The nearest noise, for each quarter-hour with effort in which none was noted: any zone's hour can begin there.
 
     Without it, the last seconds of a stormy file would pass for an unmasked hour.
     """
     heard_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
-    bare_us = np.setdiff1d(heard_us // _QUARTER_US, soundings["time_us"] // _QUARTER_US) * _QUARTER_US
-    nearest = np.abs(soundings["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
-    copies: NDArray[np.void] = soundings[nearest]
+    bare_us = np.setdiff1d(heard_us // _QUARTER_US, probe_results["time_us"] // _QUARTER_US) * _QUARTER_US
+    nearest = np.abs(probe_results["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
+    copies: NDArray[np.void] = probe_results[nearest]
     copies["time_us"], copies["margin_db"] = bare_us, low_band_db[nearest]
     copies["flags"] |= NOISE_ONLY
     return copies

@@ -10,14 +10,14 @@ from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.orm import Session
 
 from seasift.core.spans import Spans
-from seasift.derive.findings import Judged, derive
+from seasift.derive.findings import ReviewedSpans, derive
 from seasift.schemas.states import Verdict
 from seasift.store.catalogue import card_of
 from seasift.store.database import among, copy_rows
 from seasift.store.facts import read_scores
 from seasift.store.registry import settings_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary
-from seasift.store.verdicts import settled
+from seasift.store.verdicts import consensus_verdicts
 
 _DETECTION = ("analysis_id", "job_id", "class_name", "threshold", "first_sample", "start", "end", "n_frames", "score")
 _SUMMARY = (
@@ -80,7 +80,7 @@ def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) 
                     found.frames,
                     sum(run.n_frames for run in found.detections),
                     found.top_score,
-                    found.soundings,
+                    found.probe_results,
                 )
             )
     if detections:
@@ -93,18 +93,18 @@ def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) 
         session.connection().execute(_SET_TOTALS, totals)
 
 
-def _reviews(session: Session, job: Job, analysis_ids: Sequence[int]) -> dict[int, dict[str, Judged]]:
+def _reviews(session: Session, job: Job, analysis_ids: Sequence[int]) -> dict[int, dict[str, ReviewedSpans]]:
     """By recording and class."""
     if not (recordings := session.scalars(_REVIEWED, {"ids": analysis_ids}).all()):
         return {}
     bounds = defaultdict[tuple[int, str, Verdict], list[tuple[int, int]]](list)
-    verdicts = settled(session, Review.recording_id.in_(recordings), Review.channel == job.channel)
+    verdicts = consensus_verdicts(session, Review.recording_id.in_(recordings), Review.channel == job.channel)
     for (place, name), verdict in verdicts.items():
         bounds[place.recording_id, name, verdict].append((place.first_sample, place.first_sample + place.n_samples))
-    judged: dict[int, dict[str, Judged]] = defaultdict(dict)
+    judged: dict[int, dict[str, ReviewedSpans]] = defaultdict(dict)
     for recording_id, name in {key[:2] for key in bounds}:
         own = (
             np.array(bounds[recording_id, name, each], np.int64).reshape(-1, 2) for each in (Verdict.YES, Verdict.NO)
         )
-        judged[recording_id][name] = Judged(*(Spans.union_of(each[:, 0], each[:, 1]) for each in own))
+        judged[recording_id][name] = ReviewedSpans(*(Spans.union_of(each[:, 0], each[:, 1]) for each in own))
     return judged

@@ -3,19 +3,19 @@
 from datetime import datetime, timedelta
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seasift.core.arrays import Float32s, Integers, Mask
 from seasift.core.spans import SECOND_US, Spans, Times, to_us
 from seasift.derive.timeline import clock_span
 from seasift.schemas.deployments import DeploymentSettings
 
 
-class Stretches:
+class TimedWindows:
     """Stretches of a segment, in samples and in true time, and which of them the settings let count."""
 
     def __init__(
         self,
-        bounds: tuple[NDArray[np.int64], NDArray[np.int64]],
+        bounds: tuple[Integers, Integers],
         *,
         first_sample: int,
         offset_s: float,
@@ -36,10 +36,10 @@ class Stretches:
     def time_of(self, sample: int) -> datetime:
         return self._origin + timedelta(seconds=int(sample) / self._rate_hz)
 
-    def times_us(self, samples: NDArray[np.int64]) -> Times:
+    def times_us(self, samples: Integers) -> Times:
         return np.asarray(to_us(self._origin) + np.rint(samples * (SECOND_US / self._rate_hz)).astype(np.int64))
 
-    def union(self, chosen: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    def union(self, chosen: Mask) -> list[tuple[int, int]]:
         """The samples that the chosen ones cover, each once even where they overlap."""
         joined = Spans.union_of(self.starts[chosen], self.ends[chosen])
         return list(zip(joined.starts.tolist(), joined.ends.tolist(), strict=True))
@@ -48,6 +48,6 @@ class Stretches:
         return round((instant - self._origin).total_seconds() * self._rate_hz)
 
 
-def is_detected(scores: NDArray[np.float32], threshold: float) -> NDArray[np.bool_]:
+def is_detected(scores: Float32s, threshold: float) -> Mask:
     """Compared in float32, as stored, so that a threshold set to a score includes that score."""
     return scores >= np.float32(threshold)

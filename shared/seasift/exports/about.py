@@ -37,8 +37,8 @@ def with_notes(about: About, notes: list[str]) -> About:
 
 def settings_behind(job: Job) -> DeploymentSettings:
     """Those that its results follow. A new channel or gain takes effect at once, by choosing another job."""
-    hearing = settings_of(job.deployment).model_dump(include={"channel", "model_gain_db"})
-    return applied_settings_of(job.deployment).model_copy(update=hearing)
+    input_config = settings_of(job.deployment).model_dump(include={"channel", "model_gain_db"})
+    return applied_settings_of(job.deployment).model_copy(update=input_config)
 
 
 def _deployments(scope: Scope) -> list[About]:

@@ -15,7 +15,7 @@ from seasift.exports.streams import chunks_of, gathered
 
 Member = tuple[str, Iterable[bytes]]
 
-_MOST_PLAIN_BYTES = 2**31 - 1  # past this, numbers go into ZIP64 fields: some readers take the plain ones as signed
+_MAX_PLAIN_BYTES = 2**31 - 1  # past this, numbers go into ZIP64 fields: some readers take the plain ones as signed
 _LONGEST_NAME_BYTES = 255  # of a file or folder, on the usual disks
 _SEE_ZIP64, _SEE_ZIP64_COUNT = 0xFFFF_FFFF, 0xFFFF
 _VERSION = 45  # 4.5, which brought ZIP64
@@ -65,7 +65,7 @@ def _member(name: bytes, parts: Iterable[bytes], offset: int, enter: Callable[[b
 
 def _directory_entry(name: bytes, crc: int, plain_bytes: int, packed_bytes: int, offset: int) -> bytes:
     extra = b""
-    if max(plain_bytes, packed_bytes, offset) > _MOST_PLAIN_BYTES:
+    if max(plain_bytes, packed_bytes, offset) > _MAX_PLAIN_BYTES:
         extra = _zip64_field(plain_bytes, packed_bytes, offset)
         plain_bytes = packed_bytes = offset = _SEE_ZIP64
     sizes = struct.pack("<3I2H", crc, packed_bytes, plain_bytes, len(name), len(extra))
@@ -79,7 +79,7 @@ def _zip64_field(*numbers: int) -> bytes:
 
 def _end(n_members: int, directory_bytes: int, offset: int) -> bytes:
     totals, zip64 = (n_members, n_members, directory_bytes, offset), b""
-    if n_members >= _SEE_ZIP64_COUNT or max(directory_bytes, offset) > _MOST_PLAIN_BYTES:
+    if n_members >= _SEE_ZIP64_COUNT or max(directory_bytes, offset) > _MAX_PLAIN_BYTES:
         record = struct.pack("<2H8x4Q", _MADE_ON_UNIX, _VERSION, *totals)
         locator = b"PK\6\7" + struct.pack("<4xQI", offset + directory_bytes, 1)
         zip64 = b"PK\6\6" + struct.pack("<Q", len(record)) + record + locator

@@ -26,7 +26,7 @@ from sqlalchemy.orm import Session, aliased
 from sqlalchemy.sql.util import ClauseAdapter
 
 from seasift.core.fields import Instant, Name
-from seasift.queries.scope.listing import Shape, page_parameters
+from seasift.queries.scope.listing import StatementKey, page_parameters
 from seasift.queries.scope.notes import no_effort
 from seasift.queries.scope.resolving import Scope, origin_of, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
@@ -99,7 +99,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequenc
 
 
 @cache
-def _page(shape: Shape, *, rare: bool) -> Select[*tuple[Any, ...]]:
+def _page(shape: StatementKey, *, rare: bool) -> Select[*tuple[Any, ...]]:
     asked, many = shape
     keys, stream = [each.key for each in _ORDER], _STREAM.where(_SCORES_ENOUGH) if "min_score" in asked else _STREAM
     period = (given(name, Detection.start) if name in asked else None for name in ("start", "end"))

@@ -10,7 +10,7 @@ from sqlalchemy import Float, Integer, Row, Select, Text, case, cast, func, sele
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
-from seasift.queries.scope.listing import Shape, page_parameters
+from seasift.queries.scope.listing import StatementKey, page_parameters
 from seasift.queries.scope.periods import reach_of
 from seasift.queries.scope.resolving import Scope, origin_of, resolve
 from seasift.schemas.paging import Page, RowId
@@ -18,7 +18,7 @@ from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingVi
 from seasift.schemas.states import FileState
 from seasift.store.database import among, given
 from seasift.store.paging import Fields, as_views, earliest, next_cursor, streams_of
-from seasift.store.tables import Analysis, Recording, Segment, Summary
+from seasift.store.tables import Analysis, Recording, StoredSegment, Summary
 
 # Recorders name a file a second or so after they start it.
 NAME_TOLERANCE_S = 2
@@ -83,7 +83,7 @@ def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> Sequenc
 
 
 @cache
-def _page(shape: Shape) -> Select[Any]:
+def _page(shape: StatementKey) -> Select[Any]:
     asked, many = shape
     jobs = streams_of(id=Integer, deployment_id=Integer, reach_s=Float)
     duration_s = func.coalesce(Analysis.duration_s, Recording.duration_s)
@@ -101,8 +101,8 @@ def _page(shape: Shape) -> Select[Any]:
         stream = stream.where(Analysis.state == given("state", Analysis.state))
     if "start" in asked:
         # The time that passed between a HARP file's segments, which its audio does not hold.
-        pauses_s = select(func.max(Segment.offset_s - Segment.first_sample / Recording.rate_hz)).where(
-            Segment.recording_id == Recording.id
+        pauses_s = select(func.max(StoredSegment.offset_s - StoredSegment.first_sample / Recording.rate_hz)).where(
+            StoredSegment.recording_id == Recording.id
         )
         start = given("start", Recording.start)
         end = Recording.start + (duration_s + pauses_s.scalar_subquery()) * timedelta(seconds=1)

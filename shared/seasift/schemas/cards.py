@@ -6,14 +6,16 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 CARD_KEY = "seasift.card"  # its name among the ONNX file's metadata properties
 LEARNED_KEY = "seasift.learned_from"
-MOST_CLASSES = 64
+MAX_CLASSES = 64
 CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
 AMBIENT = "ambient"  # none of the classes
 PRIORITY = ("tonal", "clicks", "vessel")  # where a frame may have one label, White et al. give it the first of these
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, serialize_by_alias=True
+    )
 
 
 class ContextCard(_Frozen):
@@ -51,8 +53,10 @@ class Card(_Frozen):
     frame_s: float = Field(ge=0.05, le=30)
     hop_s: float = Field(ge=0.01, le=30)
     exclusive: bool = Field(description="Whether one class in a frame hides the others.")
-    hears_level: bool = Field(default=False, description="Whether the recorder's gain changes its scores.")
-    classes: tuple[ClassCard, ...] = Field(min_length=1, max_length=MOST_CLASSES)
+    gain_sensitive: bool = Field(
+        default=False, alias="hears_level", description="Whether the recorder's gain changes its scores."
+    )
+    classes: tuple[ClassCard, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     parent: str | None = Field(default=None, description="The SHA-256 of the model that it was adapted from.")
     check_scores: tuple[float, ...] = Field(default=(), description="Its scores for the test signal.")
 

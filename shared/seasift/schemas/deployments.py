@@ -90,9 +90,9 @@ class DeploymentSettings(Input):
             )
         return merged
 
-    def hearing(self, card: Card) -> dict[str, float]:
+    def input_config(self, card: Card) -> dict[str, float]:
         """What, beside the model, decides the scores: a job is for one such way of hearing a deployment."""
-        return {"channel": channel_number(self.channel), "gain_db": self.model_gain_db if card.hears_level else 0}
+        return {"channel": channel_number(self.channel), "gain_db": self.model_gain_db if card.gain_sensitive else 0}
 
     def distance_km(self, other: "DeploymentSettings") -> float:
         """Between the two positions; 0 if either has none."""

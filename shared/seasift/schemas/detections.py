@@ -8,12 +8,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from seasift.schemas.deployments import Channel
 from seasift.schemas.filters import ClassFilters, ListQuery
 
-_LEAST_FLOAT4 = 1e-45
+_MIN_FLOAT4 = 1e-45
 
 
 def _as_stored(score: float) -> float:
     """Postgres refuses to round a number down to a float4 of zero."""
-    return score if score >= _LEAST_FLOAT4 else 0.0
+    return score if score >= _MIN_FLOAT4 else 0.0
 
 
 class DetectionQuery(ClassFilters, ListQuery):

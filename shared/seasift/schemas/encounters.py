@@ -6,7 +6,7 @@ from pydantic import Field
 
 from seasift.schemas.filters import ClassFilters, OfClass
 from seasift.schemas.paging import PageQuery
-from seasift.schemas.presence import Stated
+from seasift.schemas.presence import Provenance
 
 
 class EncounterQuery(ClassFilters, PageQuery):
@@ -16,7 +16,7 @@ class EncounterQuery(ClassFilters, PageQuery):
     )
 
 
-class EncounterView(Stated, OfClass):
+class EncounterView(Provenance, OfClass):
     start: datetime = Field(examples=["2019-03-01T23:59:54Z"])
     end: datetime = Field(examples=["2019-03-02T00:14:06Z"])
     duration_s: float

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from seasift.schemas.detections import DetectionQuery
-from seasift.schemas.presence import SurveyQuery
+from seasift.schemas.presence import PresenceFilters
 
 
 class ClipQuery(DetectionQuery):
@@ -12,5 +12,5 @@ class ClipQuery(DetectionQuery):
     )
 
 
-class ReportQuery(SurveyQuery):
+class ReportQuery(PresenceFilters):
     title: str = Field("Passive acoustic monitoring report", max_length=200, description="The report's heading.")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from seasift.schemas.filters import OfSite
 from seasift.schemas.levels import Limits
 from seasift.schemas.paging import PageQuery
-from seasift.schemas.presence import Period, Stated, SurveyQuery, Verdict
+from seasift.schemas.presence import BinPresence, Period, PresenceFilters, Provenance
 
 
 class Light(StrEnum):
@@ -32,15 +32,15 @@ class Covariates(BaseModel):
     high_hz: float | None = None
 
 
-class HourlyQuery(SurveyQuery, Limits, PageQuery):
+class HourlyQuery(PresenceFilters, Limits, PageQuery):
     pass
 
 
-class HourView(Stated, Covariates, Period, OfSite):
+class HourView(Provenance, Covariates, Period, OfSite):
     hour: int = Field(description="Of the day, in the zone asked for.")
     light: Light | None = Field(description="At the half hour. Null if the site has no position.")
-    classes: dict[str, Verdict]
-    tonal_or_clicks: Verdict | None = Field(
+    classes: dict[str, BinPresence]
+    tonal_or_clicks: BinPresence | None = Field(
         None, description="Toothed whales: either class, counted once. Null unless both are among the classes."
     )
     rule: str

@@ -13,13 +13,13 @@ from seasift.schemas.paging import PageQuery
 from seasift.schemas.states import Validation
 
 
-class SurveyQuery(MaskingQuery):
+class PresenceFilters(MaskingQuery):
     min_detected_s: float | None = Field(
         None, ge=0, le=3e6, description="Your own rule: a bin is positive with this many seconds detected."
     )
 
 
-class Stated(BaseModel):
+class Provenance(BaseModel):
     """What every row of a finding says of itself, so that it cannot travel without it."""
 
     model: str
@@ -40,7 +40,7 @@ class Status(StrEnum):
         return self in {Status.DETECTED, Status.NOT_DETECTED}
 
 
-class PresenceQuery(SurveyQuery, PageQuery):
+class PresenceQuery(PresenceFilters, PageQuery):
     bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
 
 
@@ -52,7 +52,7 @@ class Period(BaseModel):
     utc_offset_h: float
 
 
-class Verdict(MaskingFields):
+class BinPresence(MaskingFields):
     """Where there was no effort, every figure is null."""
 
     status: Status = Field(description="`too_short` has effort, but too little for the rule. It is not absence.")
@@ -74,7 +74,7 @@ class Verdict(MaskingFields):
     hours_listened: int | None = Field(None, description="Hours with any effort. Null for bins under an hour.")
 
 
-class PresenceView(Stated, PresenceMaskingFields, Verdict, Period, OfClass):
+class PresenceView(Provenance, PresenceMaskingFields, BinPresence, Period, OfClass):
     hours: int | None = Field(None, description="Hours with effort enough for a verdict. Null for bins under an hour.")
     positive_hours: int | None = None
     rule: str

@@ -21,7 +21,7 @@ class Interval(BaseModel):
     later_file: str
 
 
-class Estimate(BaseModel):
+class TimeEstimate(BaseModel):
     expected_s: float
     workers: int = Field(description="Cores like this machine's that the estimate is for.")
     compute_s: float
@@ -31,13 +31,13 @@ class Estimate(BaseModel):
     network_is_the_limit: bool
 
 
-_MOST_LISTED = 50
+_MAX_LISTED = 50
 Item = TypeVar("Item")
 
 
 class Listing(BaseModel, Generic[Item]):
     count: int
-    first: list[Item] = Field(description=f"At most {_MOST_LISTED}; of gaps and overlaps, the longest.")
+    first: list[Item] = Field(description=f"At most {_MAX_LISTED}; of gaps and overlaps, the longest.")
 
 
 class DatedFile(BaseModel):
@@ -66,5 +66,5 @@ class Preview(BaseModel):
     duplicates: Listing[FileLeftOut]
     left_out: Listing[FileLeftOut]
     bytes_to_read: int
-    time: Estimate
+    time: TimeEstimate
     warnings: list[str]

@@ -6,14 +6,14 @@ from pydantic import Field
 
 from seasift.core.bins import BIN_CHOICES, Bin
 from seasift.schemas.filters import OfClass
-from seasift.schemas.presence import Stated, SurveyQuery
+from seasift.schemas.presence import PresenceFilters, Provenance
 
 
-class RateQuery(SurveyQuery):
+class RateQuery(PresenceFilters):
     bin: Bin = Field(Bin.HOUR, description=f"{BIN_CHOICES}.")
 
 
-class RateView(Stated, OfClass):
+class RateView(Provenance, OfClass):
     bin: Bin
     effort_s: float | None
     detected_s: float | None
@@ -38,13 +38,13 @@ class RateView(Stated, OfClass):
     rule: str
 
 
-class PatternQuery(SurveyQuery):
+class PatternQuery(PresenceFilters):
     by: Literal["hour", "light", "month"] = Field(
         "hour", description="hour of day; light: day, civil twilight, night; or month, with all years together."
     )
 
 
-class PatternView(Stated, OfClass):
+class PatternView(Provenance, OfClass):
     group: str = Field(
         description="An hour from 0 to 23; day, twilight or night; or a month from 1 to 12.", examples=["night"]
     )

@@ -14,7 +14,7 @@ from seasift.schemas.periods import PeriodQuery
 from seasift.schemas.states import Queue, Verdict
 
 
-class PlaceView(OfSite):
+class SampleRangeView(OfSite):
     deployment: int
     source: str
     file: str
@@ -55,7 +55,7 @@ class QueueQuery(OneClass, PeriodQuery):
     limit: int = Field(48, ge=1, le=500)
 
 
-class QueueItem(PlaceView):
+class QueueItem(SampleRangeView):
     class_name: str = Field(alias="class")
     score: float | None = Field(description="Null in the random and blind queues, where it would sway the reviewer.")
 
@@ -65,7 +65,7 @@ class ReviewQuery(ClassFilters, PageQuery):
         return []  # a review may name a class that no model has
 
 
-class ReviewView(PlaceView):
+class ReviewView(SampleRangeView):
     id: int
     class_name: str = Field(alias="class", examples=["tonal"])
     verdict: Verdict = Field(description="What all reviews of it come to: unsure where reviewers disagree.")

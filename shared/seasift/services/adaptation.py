@@ -8,25 +8,25 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.clips import read_clip
-from seasift.acoustics.models.trial import Tried
+from seasift.acoustics.models.checking import CheckedModel
 from seasift.core.errors import BadFileError, ConflictError, FileChangedError, InvalidInputError
 from seasift.inputs.labels.recordings import fingerprint
 from seasift.lab.adapt.training_sets import Excerpt
-from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptationView, AdaptRequest
 from seasift.schemas.filters import Filters
-from seasift.schemas.reviews import PlaceView
+from seasift.schemas.reviews import SampleRangeView
 from seasift.schemas.states import FileState, Verdict
 from seasift.services.excerpts import open_recording
 from seasift.store.catalogue import add_model, card_of, find_model, model_id
 from seasift.store.database import Database
 from seasift.store.registry import Roots, settings_of
 from seasift.store.tables import Adaptation, Analysis, Job, Recording, StoredModel
-from seasift.store.verdicts import Place, settled
+from seasift.store.verdicts import SampleRange, consensus_verdicts
 
-MOST_REVIEWS = 20_000
+MAX_REVIEWS = 20_000
 _RANDOM_FILES, _RANDOM_FRAMES_A_FILE = 60, 2
 
 
@@ -38,7 +38,7 @@ def adapt(
 ) -> AdaptationView:
     from seasift.acoustics.models.model import Model
     from seasift.acoustics.models.stamp import with_card
-    from seasift.lab.adapt.fitting import teach
+    from seasift.lab.adapt.fitting import fit_heads
 
     with database() as session:
         site = find_site(session, request.site)
@@ -46,10 +46,10 @@ def adapt(
         parent = _parent_of(session, jobs)
         onnx, thresholds = parent.onnx, _thresholds(session, jobs, parent)
         answers = _answers(session, jobs)
-        views = describe_places(session, answers)
+        views = describe_ranges(session, answers)
         number = session.scalars(select(func.count()).where(Adaptation.site_id == site.id)).one() + 1
-    gains_db = {job.deployment_id: settings_of(job.deployment).hearing(card_of(parent))["gain_db"] for job in jobs}
-    by_file: dict[int, list[Place]] = defaultdict(list)
+    gains_db = {job.deployment_id: settings_of(job.deployment).input_config(card_of(parent))["gain_db"] for job in jobs}
+    by_file: dict[int, list[SampleRange]] = defaultdict(list)
     for place in sorted(answers):
         by_file[place.recording_id].append(place)
     advance, learned, unread = stage("Listening to the reviews", len(answers)), [], []
@@ -60,7 +60,7 @@ def adapt(
                 with open_recording(database, recording_id, roots) as opened:
                     learned.append(fingerprint(*opened))
                     for place in places:
-                        view: PlaceView = views[place]
+                        view: SampleRangeView = views[place]
                         clip = read_clip(
                             *opened, offset_s=view.offset_s, duration_s=view.duration_s, channel=place.channel
                         )
@@ -70,9 +70,9 @@ def adapt(
             except (BadFileError, FileChangedError) as error:
                 unread.append(f"{views[places[0]].file}: {error}")
 
-    taught = teach(onnx, excerpts(), thresholds, request.name or f"{site.name[:80]} {number}")
+    taught = fit_heads(onnx, excerpts(), thresholds, request.name or f"{site.name[:80]} {number}")
     finished = with_card(taught.graph, taught.card, [*learned, *Model.load(onnx).learned_from])
-    tried = Tried(finished, Model.load(finished).card)
+    tried = CheckedModel(finished, Model.load(finished).card)
     notes = taught.notes + [f"{len(unread)} recordings could not be read, such as {each}" for each in unread[:1]]
     if parent.id != jobs[0].model_id:
         notes.append(
@@ -131,17 +131,17 @@ def _thresholds(session: Session, jobs: list[Job], parent: StoredModel) -> dict[
     return used or {each.name: each.threshold for each in card_of(parent).classes}
 
 
-def _answers(session: Session, jobs: list[Job]) -> dict[Place, dict[str, bool]]:
+def _answers(session: Session, jobs: list[Job]) -> dict[SampleRange, dict[str, bool]]:
     """The reviewed frames, and some ordinary ones that have no answer."""
-    answers: dict[Place, dict[str, bool]] = defaultdict(dict)
-    verdicts = settled(session, Recording.deployment_id.in_([job.deployment_id for job in jobs]))
+    answers: dict[SampleRange, dict[str, bool]] = defaultdict(dict)
+    verdicts = consensus_verdicts(session, Recording.deployment_id.in_([job.deployment_id for job in jobs]))
     for (place, name), verdict in verdicts.items():
         if verdict != Verdict.UNSURE:
             answers[place][name] = verdict == Verdict.YES
     if not answers:
         raise InvalidInputError("There are no reviews here to learn from. Review the teach queue first.")
-    if len(answers) > MOST_REVIEWS:
-        raise InvalidInputError(f"Over {MOST_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
+    if len(answers) > MAX_REVIEWS:
+        raise InvalidInputError(f"Over {MAX_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
     rng, doubted = np.random.default_rng(0), {place for place, _ in verdicts}
     for job in jobs:
         done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(func.hashint4(Analysis.id))

@@ -5,20 +5,20 @@ from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError, NotFoundError
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
-from seasift.queries.reviews.places import describe_places
+from seasift.queries.reviews.sample_ranges import describe_ranges
 from seasift.schemas.deployments import channel_number
 from seasift.schemas.reviews import NewReview
 from seasift.schemas.states import FileState, Queue, Verdict
 from seasift.store.database import lock_results
 from seasift.store.tables import Analysis, Job, Recording, Review, Sample, SampledFrame
-from seasift.store.verdicts import Place
+from seasift.store.verdicts import SampleRange
 
 LONGEST_S = 30
 
 
 def add_review(session: Session, new: NewReview) -> list[Review]:
     """Its row, and a second if it names another class."""
-    place = Place(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
+    place = SampleRange(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
     recording = _lock(session, new.recording)
     _require_audio(session, recording, place)
     common = place._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
@@ -64,10 +64,10 @@ def _lock(session: Session, recording_id: int) -> Recording:
     raise NotFoundError(f"There is no recording {recording_id}.")
 
 
-def _require_audio(session: Session, recording: Recording, place: Place) -> None:
+def _require_audio(session: Session, recording: Recording, place: SampleRange) -> None:
     if not recording.rate_hz or place.channel > (recording.channels or 0):
         raise InvalidInputError(f"{recording.file} has no audio on that channel.")
-    view = describe_places(session, [place])[place]
+    view = describe_ranges(session, [place])[place]
     if view.offset_s + view.duration_s > view.unbroken_to_s + 2e-6 or view.duration_s > LONGEST_S:
         raise InvalidInputError(
             f"A review is of up to {LONGEST_S} s of unbroken audio, which here ends {view.unbroken_to_s:g} s into "
@@ -78,7 +78,7 @@ def _require_audio(session: Session, recording: Recording, place: Place) -> None
 def _derive_again(session: Session, recording: Recording) -> None:
     done = select(Analysis.id, Job).join(Job).where(Analysis.recording_id == recording.id)
     for analysis_id, job in session.execute(done.where(Analysis.state == FileState.DONE)).all():
-        if job.deployment.is_settled:
+        if job.deployment.is_up_to_date:
             delete_derived_rows(session, [analysis_id])
             write_derived_rows(session, job, [analysis_id])
         else:  # new settings are waiting, and the scan that applies them derives these rows too

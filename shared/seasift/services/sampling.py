@@ -1,24 +1,24 @@
 """Draws the random sample of a site's frames for one class, stratified by score."""
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
-from seasift.queries.reviews.places import scored_frames
+from seasift.queries.reviews.sample_ranges import scored_frames
 from seasift.queries.reviews.sampling import jobs_with_class
 from seasift.schemas.reviews import SampleRequest, SampleView
 from seasift.schemas.states import FileState
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Sample, SampledFrame
-from seasift.store.verdicts import Place
+from seasift.store.verdicts import SampleRange
 
 # Where strata meet, in log odds from the threshold: errors gather near it, and the great mass of frames far below.
 _EDGE_LOG_ODDS = (-5, -3, -1.5, 0, 1, 2.5)
 
 
-def strata_edges(threshold: float) -> NDArray[np.float32]:
+def strata_edges(threshold: float) -> Float32s:
     threshold = min(threshold, 0.9999)
     odds = threshold / (1 - threshold) * np.exp(_EDGE_LOG_ODDS)
     return np.asarray(odds / (1 + odds), np.float32)
@@ -32,7 +32,7 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     edges = strata_edges(applied_thresholds_of(jobs[0])[name])
     rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1
     # Every frame gets a random key, and each stratum keeps those with the lowest.
-    kept: list[list[tuple[float, float, Place]]] = [[] for _ in range(n_strata)]
+    kept: list[list[tuple[float, float, SampleRange]]] = [[] for _ in range(n_strata)]
     counts, bars = np.zeros(n_strata, int), np.ones(n_strata)
     for job in jobs:
         done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(Analysis.id)

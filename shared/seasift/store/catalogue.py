@@ -7,8 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.models.checking import CheckedModel, default_model
 from seasift.acoustics.models.files import default_sha256
-from seasift.acoustics.models.trial import Tried, default_model
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
 from seasift.schemas.models import ModelDetail, ModelView
@@ -16,7 +16,7 @@ from seasift.store.tables import StoredModel
 
 DEFAULT = "default"
 _ID_DIGITS = 12
-_FEWEST_DIGITS = 6
+_MIN_DIGITS = 6
 _CARDS: dict[str, Card] = {}  # by hash, so they never go stale
 
 
@@ -50,7 +50,7 @@ def list_models(session: Session) -> Sequence[StoredModel]:
     return session.scalars(select(StoredModel).order_by(StoredModel.id)).all()
 
 
-def add_model(session: Session, model: Tried) -> StoredModel:
+def add_model(session: Session, model: CheckedModel) -> StoredModel:
     """The same bytes are stored once."""
     sha256, card = hashlib.sha256(model.onnx).hexdigest(), model.card.model_dump(mode="json")
     stored = select(StoredModel).where(StoredModel.sha256 == sha256)
@@ -81,8 +81,7 @@ def find_model(session: Session, reference: str) -> StoredModel:
     matches = [
         model
         for model in models
-        if model.card["name"].casefold() == wanted
-        or (len(wanted) >= _FEWEST_DIGITS and model.sha256.startswith(wanted))
+        if model.card["name"].casefold() == wanted or (len(wanted) >= _MIN_DIGITS and model.sha256.startswith(wanted))
     ]
     if len(matches) == 1:
         return matches[0]

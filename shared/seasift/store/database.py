@@ -34,7 +34,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, sessionmaker
 
 from seasift.core.errors import InvalidInputError
 from seasift.store.connection_setup import set_up_connections
-from seasift.store.tables import Table
+from seasift.store.tables import Base
 
 Database = sessionmaker[Session]
 
@@ -139,7 +139,7 @@ def lock_results(session: Session, deployment_id: int, *, shared: bool = False) 
     session.connection().execute(_LOCKING[shared], {"id": deployment_id})
 
 
-def copy_rows(session: Session, table: type[Table], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def copy_rows(session: Session, table: type[Base], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """COPY inside the session's transaction: many times quicker than INSERT."""
     statement = sql.SQL("COPY {} ({}) FROM STDIN").format(
         sql.Identifier(table.__tablename__), sql.SQL(", ").join(map(sql.Identifier, columns))

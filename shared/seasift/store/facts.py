@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.results import ScoredSegment
+from seasift.core.arrays import Float32s
 from seasift.store.database import among
-from seasift.store.tables import Analysis, FrameScores, Recording, Segment, SoundLevels
+from seasift.store.tables import Analysis, FrameScores, Recording, SoundLevels, StoredSegment
 
 _PACKED = np.dtype("<f4")
 # Probes that begin with this mark, which is no frame's number, have all of PROBE's fields. Others have its first five.
@@ -26,7 +27,7 @@ class SegmentFacts(NamedTuple):
     first_sample: int
     offset_s: float
     n_samples: int
-    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
+    scores: Float32s  # (frames, classes); NaN is no effort
     probes: NDArray[np.void]
 
 
@@ -50,7 +51,7 @@ def write_facts(session: Session, analysis_id: int, segments: Sequence[ScoredSeg
     session.connection().execute(_ADD_LEVELS, levels)
 
 
-def unpack(packed: bytes, n_columns: int) -> NDArray[np.float32]:
+def unpack(packed: bytes, n_columns: int) -> Float32s:
     return np.frombuffer(packed, _PACKED).reshape(-1, n_columns)
 
 
@@ -68,10 +69,12 @@ def select_segments() -> Select[Any]:
     """Each analysed segment, with what is needed to place it in time."""
     return (
         select(Analysis.id, Recording.start, Recording.rate_hz)
-        .add_columns(Segment.first_sample, Segment.offset_s, FrameScores.n_samples)
+        .add_columns(StoredSegment.first_sample, StoredSegment.offset_s, FrameScores.n_samples)
         .join_from(Analysis, Recording)
         .join_from(Analysis, FrameScores)
-        .join(Segment, (Segment.recording_id == Recording.id) & (Segment.number == FrameScores.segment))
+        .join(
+            StoredSegment, (StoredSegment.recording_id == Recording.id) & (StoredSegment.number == FrameScores.segment)
+        )
     )
 
 
@@ -99,5 +102,5 @@ def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -
         yield StoredScores(*file, segments)
 
 
-def _pack(values: NDArray[np.float32]) -> bytes:
+def _pack(values: Float32s) -> bytes:
     return values.astype(_PACKED).tobytes()

@@ -51,9 +51,12 @@ def current_job(session: Session, deployment_id: int) -> Job | None:
     return session.scalar(select(Job).where(Job.deployment_id == deployment_id, Job.current))
 
 
-def is_heard_as_set(job: Job) -> bool:
+def matches_settings(job: Job) -> bool:
     """False for a job left over from another channel or gain."""
-    return settings_of(job.deployment).hearing(card_of(job.model)) == {"channel": job.channel, "gain_db": job.gain_db}
+    return settings_of(job.deployment).input_config(card_of(job.model)) == {
+        "channel": job.channel,
+        "gain_db": job.gain_db,
+    }
 
 
 def model_for(session: Session, deployment: Deployment | None, asked: str | None) -> StoredModel:
@@ -63,4 +66,4 @@ def model_for(session: Session, deployment: Deployment | None, asked: str | None
 
 
 def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
-    return next((job for job in deployment.jobs if job.model is model and is_heard_as_set(job)), None)
+    return next((job for job in deployment.jobs if job.model is model and matches_settings(job)), None)

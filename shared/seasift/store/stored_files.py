@@ -12,7 +12,7 @@ from seasift.acoustics.audio import header
 from seasift.inputs.archive.records import FileRecord, carried_over
 from seasift.schemas.states import FileState
 from seasift.store.database import among, copy_rows
-from seasift.store.tables import Analysis, Recording, Review, Segment
+from seasift.store.tables import Analysis, Recording, Review, StoredSegment
 
 _COLUMNS = FileRecord._fields[:-1]
 _SCORES = exists().where(Analysis.recording_id == Recording.id, Analysis.duration_s.is_not(None))
@@ -52,8 +52,10 @@ def read_files(session: Session, condition: ColumnElement[bool], **parameters: o
     if not rows:
         return {}
     segments = defaultdict(list)
-    parts = select(Segment.recording_id, Segment.first_sample, Segment.n_samples, Segment.offset_s)
-    parts = parts.where(among(Segment.recording_id)).order_by(Segment.recording_id, Segment.number)
+    parts = select(
+        StoredSegment.recording_id, StoredSegment.first_sample, StoredSegment.n_samples, StoredSegment.offset_s
+    )
+    parts = parts.where(among(StoredSegment.recording_id)).order_by(StoredSegment.recording_id, StoredSegment.number)
     for recording_id, first_sample, n_samples, offset_s in session.execute(parts, {"ids": [row[0] for row in rows]}):
         segments[recording_id].append(header.Segment(first_sample, n_samples, offset_s))
     n = len(_COLUMNS)
@@ -75,7 +77,9 @@ def rewrite_files(session: Session, records: Mapping[int, FileRecord]) -> None:
     if records:
         present = {"missing": False, "replaced": False, "analyse_again": False}
         session.execute(update(Recording), [_row(each) | present | {"id": id_} for id_, each in records.items()])
-        session.connection().execute(delete(Segment).where(among(Segment.recording_id)), {"ids": list(records)})
+        session.connection().execute(
+            delete(StoredSegment).where(among(StoredSegment.recording_id)), {"ids": list(records)}
+        )
         _write_segments(session, records)
 
 
@@ -99,7 +103,7 @@ def _row(record: FileRecord) -> dict[str, object]:
 def _write_segments(session: Session, records: Mapping[int, FileRecord]) -> None:
     copy_rows(
         session,
-        Segment,
+        StoredSegment,
         ["recording_id", "number", "first_sample", "n_samples", "offset_s"],
         (
             (recording_id, number, part.first_sample, part.n_samples, part.offset_s)

@@ -41,7 +41,7 @@ def _part_of(target: str) -> ForeignKey:
     return ForeignKey(target, ondelete="CASCADE")
 
 
-class Table(DeclarativeBase):
+class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
             "pk": "%(table_name)s_pkey",
@@ -71,7 +71,7 @@ class Table(DeclarativeBase):
 # What users declare
 
 
-class Site(Table):
+class Site(Base):
     __tablename__ = "sites"
 
     id: Mapped[Id]
@@ -79,7 +79,7 @@ class Site(Table):
     key: Mapped[str] = mapped_column(unique=True)  # the name without its letter case
 
 
-class StoredModel(Table):
+class StoredModel(Base):
     __tablename__ = "models"
 
     id: Mapped[Id]
@@ -88,7 +88,7 @@ class StoredModel(Table):
     onnx: Mapped[bytes] = mapped_column(deferred=True)
 
 
-class Deployment(Table):
+class Deployment(Base):
     __tablename__ = "deployments"
     __table_args__ = (UniqueConstraint("site_id", "source"),)
 
@@ -111,12 +111,12 @@ class Deployment(Table):
         return next((job for job in self.jobs if job.current), None)
 
     @property
-    def is_settled(self) -> bool:
+    def is_up_to_date(self) -> bool:
         """Whether the derived rows follow the settings as they now are."""
         return self.revision == self.applied_revision
 
 
-class Job(Table):
+class Job(Base):
     """One model over one channel of one deployment. Its state is worked out from the ledger."""
 
     __tablename__ = "jobs"
@@ -147,7 +147,7 @@ class Job(Table):
 # Facts
 
 
-class Recording(Table):
+class Recording(Base):
     """Audio, and the file that holds it now or held it last."""
 
     __tablename__ = "recordings"
@@ -200,7 +200,7 @@ class Recording(Table):
     )
 
 
-class Segment(Table):
+class StoredSegment(Base):
     __tablename__ = "segments"
 
     recording_id: Mapped[int] = mapped_column(_part_of("recordings.id"), primary_key=True)
@@ -210,7 +210,7 @@ class Segment(Table):
     offset_s: Mapped[float]  # clock time since the recording's start
 
 
-class FrameScores(Table):
+class FrameScores(Base):
     __tablename__ = "frame_scores"
 
     analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
@@ -220,7 +220,7 @@ class FrameScores(Table):
     probes: Mapped[bytes]  # records of masking.prober.PROBE, as findings.facts packs them
 
 
-class SoundLevels(Table):
+class SoundLevels(Base):
     __tablename__ = "sound_levels"
 
     analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
@@ -231,7 +231,7 @@ class SoundLevels(Table):
 # The ledger
 
 
-class Leased(Table):
+class Leased(Base):
     """Work that one worker holds for a while. Only the latest claim may commit it."""
 
     __abstract__ = True
@@ -284,7 +284,7 @@ class Analysis(Leased):
 # Derived rows
 
 
-class Detection(Table):
+class Detection(Base):
     __tablename__ = "detections"
     __table_args__ = (
         Index(
@@ -318,7 +318,7 @@ class Detection(Table):
     threshold: Mapped[float] = mapped_column(REAL)
 
 
-class Summary(Table):
+class Summary(Base):
     """One class in one analysis. A class with no effort there has no row."""
 
     __tablename__ = "summaries"
@@ -331,10 +331,10 @@ class Summary(Table):
     frames: Mapped[int]
     frames_detected: Mapped[int]
     top_score: Mapped[float] = mapped_column(REAL)
-    soundings: Mapped[bytes]  # records of masking.floors.SOUNDING
+    probe_results: Mapped[bytes] = mapped_column("soundings")  # records of masking.floors.PROBE_RESULT
 
 
-class Confirmation(Table):
+class Confirmation(Base):
     """A stretch in which a reviewer heard the class, whether or not the model did."""
 
     __tablename__ = "confirmations"
@@ -350,7 +350,7 @@ class Confirmation(Table):
 # Reviews
 
 
-class Placed(Table):
+class SampleRangeRow(Base):
     """A range of samples of one recording."""
 
     __abstract__ = True
@@ -361,7 +361,7 @@ class Placed(Table):
     n_samples: Mapped[int]
 
 
-class Sample(Table):
+class Sample(Base):
     """A random draw of a site's frames for one class, stratified by score."""
 
     __tablename__ = "samples"
@@ -375,7 +375,7 @@ class Sample(Table):
     drawn_at: Mapped[Now]
 
 
-class SampledFrame(Placed):
+class SampledFrame(SampleRangeRow):
     __tablename__ = "sampled_frames"
 
     sample_id: Mapped[int] = mapped_column(_part_of("samples.id"), primary_key=True)
@@ -385,7 +385,7 @@ class SampledFrame(Placed):
     chance: Mapped[float]
 
 
-class Review(Placed):
+class Review(SampleRangeRow):
     """It belongs to the audio, and to no model or job."""
 
     __tablename__ = "reviews"
@@ -401,7 +401,7 @@ class Review(Placed):
     chance: Mapped[float | None]
 
 
-class Adaptation(Table):
+class Adaptation(Base):
     __tablename__ = "adaptations"
 
     id: Mapped[Id]

@@ -27,18 +27,18 @@ _WITHDRAWN = Review.instead_of.is_not(None) & exists().where(
 )
 
 
-class Place(NamedTuple):
+class SampleRange(NamedTuple):
     recording_id: int
     channel: int
     first_sample: int
     n_samples: int
 
 
-def place_of(row: Any) -> Place:
-    return Place(row.recording_id, row.channel, row.first_sample, row.n_samples)
+def sample_range_of(row: Any) -> SampleRange:
+    return SampleRange(row.recording_id, row.channel, row.first_sample, row.n_samples)
 
 
-def standing(*conditions: ColumnElement[bool]) -> Select[Review]:
+def standing_reviews(*conditions: ColumnElement[bool]) -> Select[Review]:
     """The reviews, oldest first, of audio that is still as it was heard.
 
     Another class that was named in an answer goes when its reviewer answers that question again.
@@ -46,17 +46,17 @@ def standing(*conditions: ColumnElement[bool]) -> Select[Review]:
     return select(Review).join(Recording).where(~IS_SUPERSEDED, ~_WITHDRAWN, *conditions).order_by(Review.id)
 
 
-def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[Place, str], dict[str, Review]]:
+def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[SampleRange, str], dict[str, Review]]:
     """By place and class. Whoever answers again replaces their earlier answer."""
-    latest: dict[tuple[Place, str], dict[str, Review]] = defaultdict(dict)
+    latest: dict[tuple[SampleRange, str], dict[str, Review]] = defaultdict(dict)
     for review in reviews:
-        latest[place_of(review), review.class_name][review.reviewer.casefold()] = review
+        latest[sample_range_of(review), review.class_name][review.reviewer.casefold()] = review
     return latest
 
 
-def settled(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[Place, str], Verdict]:
+def consensus_verdicts(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[SampleRange, str], Verdict]:
     """By place and class."""
-    latest = latest_by_reviewer(session.scalars(standing(*conditions)))
+    latest = latest_by_reviewer(session.scalars(standing_reviews(*conditions)))
     return {key: consensus(review.answer for review in reviews.values()) for key, reviews in latest.items()}
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seasift.acoustics.file_pass import score_file
-from seasift.acoustics.masking.floors import SOUNDING, FloorModel
+from seasift.acoustics.masking.floors import PROBE_RESULT, FloorEstimator
 from seasift.acoustics.masking.noise import NoiseSpectra
 from seasift.acoustics.masking.prober import FRAMES_PER_PROBE, margins_in_plain_noise
 from seasift.acoustics.masking.references import REFERENCES
@@ -65,8 +65,8 @@ def test_failed_probes_raise_the_floor_even_where_the_noise_does_not():
     needed_db = [24] * 20 + [36]
     rows = [(hour * HOUR_US, -100, each, each > needed) for hour, needed in enumerate(needed_db) for each in margins_db]
     rows.append((21 * HOUR_US, -90, np.nan, False))  # louder, and with no probe of its own
-    soundings = np.array(rows, SOUNDING)
-    floors_dbfs = FloorModel(soundings).in_hours(soundings, HOUR_US * np.arange(19, 24)).hourly_dbfs()
+    probe_results = np.array(rows, PROBE_RESULT)
+    floors_dbfs = FloorEstimator(probe_results).in_hours(probe_results, HOUR_US * np.arange(19, 24)).hourly_dbfs()
     assert floors_dbfs[:3] == pytest.approx([-76, -65, -66], abs=2)
     assert np.isnan(floors_dbfs[3])
 

@@ -109,17 +109,17 @@ def test_detectability_is_a_mean_over_effort_and_classes_and_corrects_the_rate(b
     assert figures == pytest.approx([5 / 30, 5 / 6, 0.2, 0.2], abs=0.01)
 
 
-def test_probes_and_soundings_stored_without_the_pulses_and_the_low_band_give_floors(bench):
+def test_probes_and_results_stored_without_the_pulses_and_the_low_band_give_floors(bench):
     plant(bench, hours("2024-01-01", recording(), recording(), recording(tonal=[(0, 1200)])))
     probe = [("frame", "<u4"), ("column", "u1"), ("noise_db", "<f4"), ("level_db", "<f4"), ("score", "<f4")]
-    sounding = [("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("heard", "?")]
+    layout = [("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("heard", "?")]
     margins_db = [np.nan, MARGIN_DB - 2, MARGIN_DB + 2]
     with bench.database.begin() as session:
         for hour, noise_db in enumerate([-110, -100, -60]):
             time_us = (1_704_067_200 + 3600 * hour) * 10**6
             probes = np.array([(0, 0, noise_db, noise_db + each, each > MARGIN_DB) for each in margins_db], probe)
-            soundings = np.array([(time_us, noise_db, each, each > MARGIN_DB) for each in margins_db], sounding)
-            for table, values in ((FrameScores, {"probes": probes}), (Summary, {"soundings": soundings})):
+            probe_results = np.array([(time_us, noise_db, each, each > MARGIN_DB) for each in margins_db], layout)
+            for table, values in ((FrameScores, {"probes": probes}), (Summary, {"probe_results": probe_results})):
                 packed = {name: rows.tobytes() for name, rows in values.items()}
                 session.execute(update(table).where(table.analysis_id == hour + 1).values(packed))
     assert column(bench, "floor_db") == pytest.approx([-86, -76, -36], abs=0.3)

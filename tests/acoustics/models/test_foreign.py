@@ -7,12 +7,12 @@ import onnx
 import pytest
 from onnx import helper
 
+from seasift.acoustics.models.checking import check_model
+from seasift.acoustics.models.checking_process import finished
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.foreign import adopt
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
-from seasift.acoustics.models.trial import try_model
-from seasift.acoustics.models.trial_process import finished
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.model_description import Description
 from tests.support.audio_files import wav_bytes, write
@@ -37,7 +37,7 @@ def bangs(bench, *times_s, peak=0.5, duration_s=120):
 
 
 def test_an_opensoundscape_export_gives_opensoundscapes_own_scores():
-    model = Model.load(try_model(OPENSOUNDSCAPE.read_bytes()).onnx)
+    model = Model.load(check_model(OPENSOUNDSCAPE.read_bytes()).onnx)
     assert (model.card.class_names, model.card.frame_s) == (("tursiops_truncatus", "boat"), 2)
     noise = (np.random.RandomState(0).uniform(-1, 1, (3, 64_000)) * [[0.001], [0.03], [0.9]]).astype(np.float32)
     expected = json.loads(OPENSOUNDSCAPE.with_name("expected.json").read_text())
@@ -139,6 +139,6 @@ def test_a_model_that_needs_too_much_memory_or_time_is_stopped():
         return graph_of(nodes, [None, 16_000], size=[1, n_values]).SerializeToString()
 
     with pytest.raises(InvalidInputError, match=r"(?i)alloc|memory"):
-        try_model(spread(2**31), described(**BANG))
+        check_model(spread(2**31), described(**BANG))
     with pytest.raises(InvalidInputError, match=r"limit of 0\.05 s"):
-        try_model(spread(10), described(**BANG), most_s=0.05)
+        check_model(spread(10), described(**BANG), most_s=0.05)

@@ -7,7 +7,7 @@ from seasift.lab.simulate import sea
 from seasift.lab.simulate.empty_sea import CONDITIONS, PIECE_S, empty_piece
 from seasift.lab.simulate.mixing import draw_example
 from seasift.lab.simulate.recorder import record
-from seasift.lab.simulate.rng import Dice
+from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import TONE, Scene
 from seasift.lab.simulate.track import gate
 from seasift.lab.simulate.truth import judge
@@ -37,7 +37,7 @@ def test_labels_follow_the_sources():
 
 
 def test_a_sound_is_heard_at_its_stated_ratio_and_marked_where_it_lies():
-    scene = Scene(Dice(3), 24_000)
+    scene = Scene(Rng(3), 24_000)
     sea.wind(scene)
     track = scene.track()
     track.put(1.21, track.voice(np.full(2, 4800.0), 0.58, np.ones(1), gate()))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seasift.acoustics.models.trial import try_model
+from seasift.acoustics.models.checking import check_model
 from seasift.store.catalogue import add_model, model_id
 from tests.support.audio_files import write_wav
 from tests.support.scenes import other_model, samples_of, scene
@@ -111,7 +111,7 @@ def test_a_second_model_stands_beside_the_first_until_the_user_switches(bench):
     scene(bench.folder / NAME, 9, ("tonal", 3, 3))
     first = bench.run()["model"]
     with bench.database.begin() as session:
-        second = model_id(add_model(session, try_model(other_model())))
+        second = model_id(add_model(session, check_model(other_model())))
     bench.post(model="second")
     assert bench.http.patch("/deployments/1", json={"model": second}).status_code == 409
     bench.work()

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from sqlalchemy import text
 
-from seasift.acoustics.models.trial import try_model
+from seasift.acoustics.models.checking import check_model
 from seasift.inputs.archive.folder import FolderSource
 from seasift.inputs.archive.sources import OutOfReachError
 from seasift.store.catalogue import add_model
@@ -150,7 +150,7 @@ def test_retrying_one_job_takes_nothing_from_another(bench):
     file = scene(bench.folder / "a_20240101_000000.wav", 9, ("tonal", 3, 3))
     bench.run()
     with bench.database.begin() as session:
-        add_model(session, try_model(other_model()))
+        add_model(session, check_model(other_model()))
     second = bench.post(model="second")["id"]
     bench.work(1)
     with out_of_reach(file):

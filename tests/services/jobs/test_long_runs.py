@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 import pytest
 
-from seasift.acoustics.models.trial import try_model
+from seasift.acoustics.models.checking import check_model
 from seasift.store.catalogue import add_model
 from tests.support.audio_files import write_wav
 from tests.support.scenes import other_model, samples_of, scene
@@ -55,7 +55,7 @@ def test_with_a_hop_of_a_tenth_the_flagged_frames_hold_a_late_whistle(bench):
     samples[1180 * 44_100 :] = samples_of(bench.root, 20, ("tonal", 10, 1), rate_hz=44_100)
     write_wav(bench.folder / "a_20240101_000000.wav", samples, 44_100)
     with bench.database.begin() as session:
-        add_model(session, try_model(other_model(hop_s=0.1)))
+        add_model(session, check_model(other_model(hop_s=0.1)))
     bench.run(model="second", in_water_start="2024-01-01T00:19:40Z")
     frames = bench.items("/frames", class_="tonal")
     assert [each["offset_s"] for each in frames] == [index / 10 for index in range(11_800, 11_971)]

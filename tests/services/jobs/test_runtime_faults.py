@@ -11,7 +11,7 @@ from onnx import helper
 from sqlalchemy import text
 
 from seasift.core.settings import Settings
-from seasift.services.jobs.analysis import MOST_CRASHES
+from seasift.services.jobs.analysis import MAX_CRASHES
 from seasift.services.jobs.runner import Runner
 from tests.support.audio_files import noise, write_wav
 from tests.support.graphs import graph_of
@@ -47,7 +47,7 @@ def test_onnx_runtime_out_of_memory_holds_the_job_up(bench):
     assert response.status_code == 201, response.text
     write_wav(bench.folder / "a_20240101_000000.wav", noise(3, 16_000, peak=0.99), 16_000)
     bench.run(model="greedy")
-    for _ in range(MOST_CRASHES):
+    for _ in range(MAX_CRASHES):
         assert retry_now(bench) == 1
     job = bench.job()
     assert (job["state"], job["files"]["failed"]) == ("running", 0)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
@@ -18,10 +18,8 @@ EMPTY_SEA_RATE = 0.0004
 LOOKALIKE_RATE = 0.03
 OWN_CLASS_RATE = 0.003  # few of those scenes hold anything like a user's own class
 
-Floats = NDArray[np.float32]
 
-
-def calibrate(network: Network, logits: Floats, labels: Floats) -> Floats:
+def calibrate(network: Network, logits: Float32s, labels: Float32s) -> Float32s:
     """Give the network Platt's scaling, and return the scores that these scenes then get."""
     slopes, offsets = np.array([fit_scaling(z, y) for z, y in zip(logits.T, labels.T, strict=True)], np.float32).T
     network.slopes.copy_(torch.tensor(slopes))
@@ -29,12 +27,12 @@ def calibrate(network: Network, logits: Floats, labels: Floats) -> Floats:
     return np.asarray(expit(logits * slopes + offsets), np.float32)
 
 
-def fit_scaling(logits: Floats, labels: Floats) -> tuple[float, float]:
+def fit_scaling(logits: Float32s, labels: Float32s) -> tuple[float, float]:
     """The slope and offset that give one class's logits the least log loss."""
     known = ~np.isnan(labels)
     z, y = logits[known].astype(float), labels[known].astype(float)
 
-    def loss(scaling: NDArray[np.float64]) -> float:
+    def loss(scaling: Floats) -> float:
         scaled = scaling[0] * z + scaling[1]
         return float(np.sum(np.logaddexp(0, scaled) - y * scaled))
 
@@ -42,7 +40,7 @@ def fit_scaling(logits: Floats, labels: Floats) -> tuple[float, float]:
     return float(slope), float(offset)
 
 
-def choose_threshold(name: str, lookalikes: Floats, empty_seas: Sequence[Floats]) -> float:
+def choose_threshold(name: str, lookalikes: Float32s, empty_seas: Sequence[Float32s]) -> float:
     """The lowest threshold, from even odds up, that keeps every one of these sets of negatives to its rate."""
     limits = [
         (lookalikes, LOOKALIKE_RATE if name in CLASSES else OWN_CLASS_RATE),

@@ -12,6 +12,7 @@ from torch.nn import functional
 from torch.optim.lr_scheduler import LambdaLR
 
 from seasift.acoustics.frontends.relative import SHAPES
+from seasift.core.arrays import Float32s
 from seasift.lab.simulate.mixing import SOURCE_NAMES
 from seasift.lab.simulate.truth import MARK_SHAPES
 from seasift_training.default.augment import augment
@@ -55,7 +56,7 @@ def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int
 
 
 @torch.no_grad()
-def predict_logits(network: Network, scenes: Scenes) -> NDArray[np.float32]:
+def predict_logits(network: Network, scenes: Scenes) -> Float32s:
     batches = torch.from_numpy(scenes.packed).split(BATCH)  # type: ignore[no-untyped-call]
     return torch.cat([network(*_unpack(batch).values())[0] for batch in batches]).cpu().numpy()
 

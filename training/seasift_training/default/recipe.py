@@ -12,10 +12,11 @@ import numpy as np
 import torch
 
 from seasift.acoustics.frontends import relative
-from seasift.acoustics.frontends.filterbank import FRAME_S, TOP_HZ, Floats
+from seasift.acoustics.frontends.filterbank import FRAME_S, TOP_HZ
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.stamp import with_card
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.frames import LabelledFrame, cut
 from seasift.inputs.labels.marks import PRESENT
@@ -151,7 +152,7 @@ def _sources_like(frames: Sequence[LabelledFrame], own_classes: Sequence[str]) -
     return [sources_like(shipped, frames, name) for name in own_classes]
 
 
-def _empty_seas(draft: bytes, recipe: Recipe, workers: int, stage: Stage) -> list[Floats]:
+def _empty_seas(draft: bytes, recipe: Recipe, workers: int, stage: Stage) -> list[Float32s]:
     advance, seas = stage("Choosing thresholds", len(CONDITIONS)), []
     for condition in CONDITIONS:
         seas.append(empty_sea_scores(draft, condition, draw=THRESHOLD_DRAW, hours=recipe.trial_hours, workers=workers))

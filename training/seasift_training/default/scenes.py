@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seasift.acoustics.frontends import relative
+from seasift.core.arrays import Float32s
 from seasift.lab.evaluation.parallel import map_on_cores
 from seasift.lab.simulate.mixing import SOURCE_NAMES, draw_example
 from seasift_training.default import real_sounds
@@ -20,7 +21,7 @@ _CHUNK = 25
 @dataclass(frozen=True)
 class Scenes:
     packed: NDArray[np.uint8]  # (n_scenes, the views flattened and joined)
-    labels: NDArray[np.float32]  # (n_scenes, the classes, SOURCE_NAMES and the marks); NaN is unknown
+    labels: Float32s  # (n_scenes, the classes, SOURCE_NAMES and the marks); NaN is unknown
 
     def split(self, n: int) -> tuple["Scenes", "Scenes"]:
         return Scenes(self.packed[:n], self.labels[:n]), Scenes(self.packed[n:], self.labels[n:])
@@ -39,7 +40,7 @@ def simulate_scenes(
     return Scenes(packed, np.concatenate(labels))
 
 
-def _simulate_chunk(path: Path, real: Path, seed: int, indices: range) -> NDArray[np.float32]:
+def _simulate_chunk(path: Path, real: Path, seed: int, indices: range) -> Float32s:
     packed = np.load(path, mmap_mode="r+")
     labels = []
     for index in indices:

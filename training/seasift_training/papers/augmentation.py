@@ -4,26 +4,26 @@ import numpy as np
 import scipy.signal
 import soxr
 
-from seasift.acoustics.frontends.filterbank import Floats
+from seasift.core.arrays import Float32s
 
 COPIES = 2
 PITCH_FACTORS = (0.5, 1.5)
-MOST_SHIFT_S = 0.3
-MOST_NOISE_DB = 3
+MAX_SHIFT_S = 0.3
+MAX_NOISE_DB = 3
 _GRAIN_S = 0.04
 
 
-def augmented(audio: Floats, rate_hz: int, rng: np.random.Generator) -> Floats:
+def augmented(audio: Float32s, rate_hz: int, rng: np.random.Generator) -> Float32s:
     match rng.integers(3):
         case 0:
             return shift_pitch(audio, rate_hz, rng.uniform(*PITCH_FACTORS))
         case 1:
-            return shift_time(audio, round(rng.uniform(-MOST_SHIFT_S, MOST_SHIFT_S) * rate_hz))
+            return shift_time(audio, round(rng.uniform(-MAX_SHIFT_S, MAX_SHIFT_S) * rate_hz))
         case _:
-            return add_noise(audio, rng.uniform(0, MOST_NOISE_DB), rng)
+            return add_noise(audio, rng.uniform(0, MAX_NOISE_DB), rng)
 
 
-def shift_pitch(audio: Floats, rate_hz: int, factor: float) -> Floats:
+def shift_pitch(audio: Float32s, rate_hz: int, factor: float) -> Float32s:
     """Short grains are played faster or slower, each in its own place, so every sound keeps its time."""
     half = round(_GRAIN_S * rate_hz / 2)
     played = np.pad(soxr.resample(audio, rate_hz * factor, rate_hz), (half, 4 * half), "reflect")
@@ -33,13 +33,13 @@ def shift_pitch(audio: Floats, rate_hz: int, factor: float) -> Floats:
     return np.asarray((grains[:-1, half:] + grains[1:, :half]).ravel()[: len(audio)])
 
 
-def shift_time(audio: Floats, n_samples: int) -> Floats:
+def shift_time(audio: Float32s, n_samples: int) -> Float32s:
     """Later for a positive number. What comes into the frame is its own edge, mirrored."""
     most = abs(n_samples)
     return np.pad(audio, most, "symmetric")[most - n_samples :][: len(audio)]
 
 
-def add_noise(audio: Floats, loss_db: float, rng: np.random.Generator) -> Floats:
+def add_noise(audio: Float32s, loss_db: float, rng: np.random.Generator) -> Float32s:
     """White noise that raises the median of the spectrum by `loss_db`."""
     power = np.median(scipy.signal.welch(audio, nperseg=1024, noverlap=0)[1]) / 2
     size = np.float32(np.sqrt(power * (10 ** (loss_db / 10) - 1)))

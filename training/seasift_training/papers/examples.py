@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import Floats
 from seasift.acoustics.models.framing import mirror_out
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.frames import LabelledFrame, with_audio
 from seasift.schemas.cards import AMBIENT
 
-MOST_AMBIENT = 3  # times all other frames together: an archive is nearly all ambient, and the papers' sets were not
-_FEWEST_AMBIENT_KEPT = 100
+MAX_AMBIENT = 3  # times all other frames together: an archive is nearly all ambient, and the papers' sets were not
+_MIN_AMBIENT_KEPT = 100
 
 
 def labelled(frames: Sequence[LabelledFrame], classes: Sequence[str], seed: int) -> list[LabelledFrame]:
     """Those whose one label is certain, with the ambient ones thinned out where they would swamp the rest."""
     labels = [frame.single_label(classes) for frame in frames]
     quiet = [index for index, label in enumerate(labels) if label == AMBIENT]
-    n_kept = max(_FEWEST_AMBIENT_KEPT, MOST_AMBIENT * sum(label in classes for label in labels))
+    n_kept = max(_MIN_AMBIENT_KEPT, MAX_AMBIENT * sum(label in classes for label in labels))
     dropped = set(np.random.default_rng(seed).permutation(quiet)[n_kept:].tolist())
     return [frame for index, frame in enumerate(frames) if labels[index] and index not in dropped]
 
@@ -40,7 +40,7 @@ def require_every_class(frames: Sequence[LabelledFrame], classes: Sequence[str],
         raise InvalidInputError(f"There is no {missing[0]} frame {part} ({counted(frames, classes)}). {advice}")
 
 
-def sounds(frames: Sequence[LabelledFrame], frame_s: float) -> Iterator[tuple[LabelledFrame, Floats]]:
+def sounds(frames: Sequence[LabelledFrame], frame_s: float) -> Iterator[tuple[LabelledFrame, Float32s]]:
     """Whole frames with their source's gain, as a job would give them. Silent and broken ones are left out."""
     for frame, audio in with_audio(frames):
         if np.isfinite(audio).all() and audio.min() < audio.max():

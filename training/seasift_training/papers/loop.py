@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from seasift.core.arrays import Integers
 from seasift.core.errors import InvalidInputError
 from seasift_training.hardware import DEVICE, half_precision
 from seasift_training.papers.plan import Advance
 
-Indices = NDArray[np.int64]
+Indices = Integers
 
 
 @dataclass(frozen=True)

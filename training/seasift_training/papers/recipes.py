@@ -78,7 +78,7 @@ def _card(fitted: Fitted, classes: Sequence[str], plan: Plan) -> Card:
         frame_s=FRAME_S if is_white else whistle_front_end.FRAME_S,
         hop_s=FRAME_S if is_white else whistle_front_end.HOP_S,
         exclusive=is_white,
-        hears_level=is_white,
+        gain_sensitive=is_white,
         classes=tuple(ClassCard(name=name, threshold=0.5, min_rate_hz=min_rate_hz(name)) for name in classes),
     )
 

@@ -24,7 +24,7 @@ from seasift_training.papers.whistle_networks import PUBLISHED, Design, Network,
 from seasift_training.papers.white import SHARES
 
 FOLDS = 5
-MOST_EPOCHS = 100  # the paper gives only its early stop
+MAX_EPOCHS = 100  # the paper gives only its early stop
 
 Fold = tuple[Examples, Examples]
 
@@ -57,7 +57,7 @@ def train(labels: LabelSet, classes: Sequence[str], plan: Plan) -> Fitted:
             notes.append(f"{len(kept) - len(learned):,} frames are left out, as silent or cut off.")
         require_every_class(learned, classes, "that is not cut off")
         notes.append(f"Learned from {counted(learned, classes)} frames.")
-        folds, epochs = [_fold(every, learned, part) for part in parts], plan.epochs or MOST_EPOCHS
+        folds, epochs = [_fold(every, learned, part) for part in parts], plan.epochs or MAX_EPOCHS
         design = PUBLISHED[plan.recipe]
         design = replace(design, learning_rate=plan.learning_rate or design.learning_rate)
         if plan.trials:

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from seasift.acoustics.frontends import white
-from seasift.acoustics.frontends.filterbank import FRAME_S, Floats
+from seasift.acoustics.frontends.filterbank import FRAME_S
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.frames import LabelledFrame, cut
 from seasift.inputs.labels.reading import LabelSet
@@ -99,7 +100,7 @@ def _embedded(
     front_end = white.stacked if plan.recipe == "stacked" else white.standard
     rng = np.random.default_rng(plan.seed)
 
-    def images() -> Iterator[tuple[Floats, int, bool]]:
+    def images() -> Iterator[tuple[Float32s, int, bool]]:
         for number, (frame, audio) in enumerate(sounds(frames, FRAME_S)):
             rate_hz, label = frame.recording.rate_hz, [*classes, AMBIENT].index(frame.single_label(classes) or "")
             copies = [augmentation.augmented(audio, rate_hz, rng) for _ in range(augmentation.COPIES * augment)]

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from seasift.acoustics.audio.header import disk_fault
 
 
-class Arriving(ABC):
+class ByteSource(ABC):
     size_bytes: int
 
     @abstractmethod
@@ -28,7 +28,7 @@ class Arriving(ABC):
         """Of the whole file, once it is there. Not after `read_into`, which may drop what it has passed."""
 
 
-class WholeFile(Arriving):
+class WholeFile(ByteSource):
     def __init__(self, file: BinaryIO) -> None:
         self._descriptor = file.fileno()
         try:

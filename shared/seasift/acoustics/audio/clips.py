@@ -5,19 +5,19 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.gain import remove_gain
 from seasift.acoustics.audio.header import read_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 _BLOCK_VALUES = 2**20
 
 
 class Clip(NamedTuple):
-    samples: NDArray[np.float32]
+    samples: Float32s
     rate_hz: int
     encoding: str
 

@@ -5,10 +5,10 @@ import os
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.chunks import TAIL_BYTES
 from seasift.acoustics.audio.header import Header
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 _SYSTEM_ERROR = 2  # SF_ERR_SYSTEM
@@ -46,7 +46,7 @@ class CompressedStream:
         self.ended = False
         self.fault: str | None = None
 
-    def read(self, n_samples: int) -> NDArray[np.float32]:
+    def read(self, n_samples: int) -> Float32s:
         """The next (n, channels) samples: fewer than asked for only at the end."""
         out = np.empty((n_samples, self._sound.channels), np.float32)
         filled = 0

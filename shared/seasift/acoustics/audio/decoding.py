@@ -9,15 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from seasift.acoustics.audio import pcm
-from seasift.acoustics.audio.byte_source import Arriving, WholeFile
+from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.acoustics.audio.compressed import CompressedStream
 from seasift.acoustics.audio.gain import remove_gain
 from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 BLOCK_VALUES = 2**17  # samples times channels; small enough to stay in a core's cache
@@ -27,9 +25,9 @@ MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resa
 class Decoder:
     """The file stays open afterwards."""
 
-    def __init__(self, file: BinaryIO | Arriving, on_waiting: Callable[[bool], None] = lambda _: None) -> None:
+    def __init__(self, file: BinaryIO | ByteSource, on_waiting: Callable[[bool], None] = lambda _: None) -> None:
         """`on_waiting` is told when it begins to wait for the file's bytes, and when it goes on."""
-        self._source = file if isinstance(file, Arriving) else WholeFile(file)
+        self._source = file if isinstance(file, ByteSource) else WholeFile(file)
         self._on_waiting = on_waiting
         self.file = FileBytes(self._read_header, self._source.size_bytes)
         self.header = parse_header(self.file)
@@ -49,7 +47,7 @@ class Decoder:
         """The header's flags, and what decoding has found so far."""
         return tuple(dict.fromkeys(self._flags))
 
-    def blocks(self, segment: Segment, channel: int) -> Iterator[NDArray[np.float32]]:
+    def blocks(self, segment: Segment, channel: int) -> Iterator[Float32s]:
         """Yield the segment's samples, full scale 1.0, each block a new (n_samples,) array.
 
         `channel` counts from 1, and 0 is the mean of all. The blocks are unbroken audio from the segment's
@@ -70,9 +68,7 @@ class Decoder:
         except OSError as error:
             raise disk_fault(error) from error
 
-    def _uncompressed_blocks(
-        self, where: Uncompressed, segment: Segment, channel: int
-    ) -> Iterator[NDArray[np.float32]]:
+    def _uncompressed_blocks(self, where: Uncompressed, segment: Segment, channel: int) -> Iterator[Float32s]:
         header, last = self.header, self.header.segments[-1]
         frame_bytes = SAMPLE_BYTES[header.encoding] * header.channels
         end = last.first_sample + (last.n_samples or 0)
@@ -106,7 +102,7 @@ class Decoder:
         if waits:
             self._on_waiting(False)
 
-    def _compressed_blocks(self, segment: Segment, channel: int) -> Iterator[NDArray[np.float32]]:
+    def _compressed_blocks(self, segment: Segment, channel: int) -> Iterator[Float32s]:
         with self._waiting_for(self._source.size_bytes):  # libsndfile would take a pause for the end
             descriptor = self._source.descriptor()
         stream = self._stream_at(descriptor, segment.first_sample)
@@ -135,7 +131,7 @@ class Decoder:
         return stream
 
 
-def read_blocks(path: Path | str, channel: int = 1) -> Iterator[NDArray[np.float32]]:
+def read_blocks(path: Path | str, channel: int = 1) -> Iterator[Float32s]:
     """All of a file's audio, its segments laid end to end. Use `Decoder` where times or flags matter."""
     with open_file(path) as file, Decoder(file) as decoder:
         for segment in decoder.header.segments:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Gaps = NDArray[np.int64]  # (n_gaps, 2): each one's first sample and the one after its last
+from seasift.core.arrays import Float32s, Integers
+
+Gaps = Integers  # (n_gaps, 2): each one's first sample and the one after its last
 
 MAX_GAP_SHARE = 0.1  # a frame that lacks more than this is no effort; one that lacks less counts whole
 _MAX_PATCHED_SHARE = 0.4  # with the fades, which many tiny gaps add up
@@ -21,7 +22,7 @@ _SHORT_RUN, _MIN_SHORT_RUNS = 12, 3  # so many runs of this length show audio th
 _NONE: Gaps = np.empty((0, 2), np.int64)
 
 
-def find_gaps(audio: Floats, rate_hz: int) -> Gaps:
+def find_gaps(audio: Float32s, rate_hz: int) -> Gaps:
     """Runs of one value that neither clipping nor the rounding of faint audio explains."""
     shortest = max(_MIN_GAP_SAMPLES, round(_MIN_GAP_S * rate_hz))
     if not _may_hold_still(audio, shortest):
@@ -56,7 +57,7 @@ def gap_samples(gaps: Gaps) -> int:
     return int((gaps[:, 1] - gaps[:, 0]).sum())
 
 
-def patch(audio: Floats, gaps: Gaps, rate_hz: int) -> Floats | None:
+def patch(audio: Float32s, gaps: Gaps, rate_hz: int) -> Float32s | None:
     """The audio with each gap cross-faded to audio from near it, or None if too much is missing."""
     if not len(gaps):
         return audio
@@ -72,7 +73,7 @@ def patch(audio: Floats, gaps: Gaps, rate_hz: int) -> Floats | None:
     return np.asarray(patched + offset, np.float32)
 
 
-def fade_weights(n_samples: int, gaps: Gaps, rate_hz: int) -> Floats:
+def fade_weights(n_samples: int, gaps: Gaps, rate_hz: int) -> Float32s:
     """0 in the gaps, rising smoothly to 1 beside them."""
     n_fade = max(1, round(_FADE_S * rate_hz))
     rise = np.sin(np.pi / 2 * np.sin(np.pi / 2 * (np.arange(n_fade) + 0.5) / n_fade) ** 2)
@@ -84,7 +85,7 @@ def fade_weights(n_samples: int, gaps: Gaps, rate_hz: int) -> Floats:
     return weights[n_fade:-n_fade]
 
 
-def _may_hold_still(audio: Floats, n_samples: int) -> bool:
+def _may_hold_still(audio: Float32s, n_samples: int) -> bool:
     """A look at a few samples, which clears nearly all audio."""
     hop = n_samples // 3
     marks = audio[::hop].copy()
@@ -97,7 +98,7 @@ def _may_hold_still(audio: Floats, n_samples: int) -> bool:
     return bool(len(suspects))
 
 
-def _is_abrupt(audio: Floats, start: int, end: int, step: float) -> bool:
+def _is_abrupt(audio: Float32s, start: int, end: int, step: float) -> bool:
     sides = audio[max(0, start - _SHORT_RUN) : start], audio[end : end + _SHORT_RUN]
     return all(np.abs(side - audio[start]).max() > 2.5 * step for side in sides if len(side))
 
@@ -107,7 +108,7 @@ def _stretches(indices: NDArray[np.intp]) -> Gaps:
     return np.column_stack([indices[np.append(0, breaks + 1)], indices[np.append(breaks, -1)] + 1])
 
 
-def _donor(audio: Floats, whole: Gaps, start: int, end: int) -> Floats:
+def _donor(audio: Float32s, whole: Gaps, start: int, end: int) -> Float32s:
     """The middle of the nearest intact stretch that is long enough, or else the longest one, mirrored out."""
     lengths, needed = whole[:, 1] - whole[:, 0], end - start
     fitting = whole[lengths >= min(needed, lengths.max())]

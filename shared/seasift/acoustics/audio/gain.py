@@ -2,13 +2,11 @@
 
 from bisect import bisect_right
 
-import numpy as np
-from numpy.typing import NDArray
-
 from seasift.acoustics.audio.header import Header
+from seasift.core.arrays import Float32s
 
 
-def remove_gain(samples: NDArray[np.float32], first_sample: int, header: Header) -> None:
+def remove_gain(samples: Float32s, first_sample: int, header: Header) -> None:
     """In place. `samples` is (n_samples,), from `first_sample` of the file on, and may span several segments."""
     if not header.gains:
         return

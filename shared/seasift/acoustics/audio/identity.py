@@ -8,12 +8,12 @@ from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio import flac, pcm
 from seasift.acoustics.audio.header import Header, parse_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes
 from seasift.acoustics.audio.windows import decode_window
+from seasift.core.arrays import Float32s
 from seasift.core.errors import FileChangedError
 
 # Leads a digest of silence or of a made tone, which different recordings can share.
@@ -27,7 +27,6 @@ _SPOTS = 4  # evenly spread, the last at the very end, which a copy that is stil
 _SKETCH_POINTS = 64
 _FLAC_MD5_OFFSET = 26
 
-Values = NDArray[np.float32]
 WindowDecoder = Callable[[FileBytes, int, int], bytes]
 
 
@@ -97,7 +96,7 @@ def sound_alike(one: bytes | None, other: bytes | None) -> bool:
     return bool(first @ second > 0.95 * np.linalg.norm(first) * np.linalg.norm(second))
 
 
-def _read(file: FileBytes, header: Header, decode: WindowDecoder, first: int, n_samples: int) -> Values:
+def _read(file: FileBytes, header: Header, decode: WindowDecoder, first: int, n_samples: int) -> Float32s:
     """Interleaved, at full scale 1.0. Fewer if the file ends, or cannot be decoded there."""
     if n_samples <= 0:
         return np.empty(0, np.float32)
@@ -113,12 +112,12 @@ def _read(file: FileBytes, header: Header, decode: WindowDecoder, first: int, n_
     )
 
 
-def _digest(values: Values, channels: int, first: int) -> str:
+def _digest(values: Float32s, channels: int, first: int) -> str:
     data = values.astype("<f4").tobytes()
     # Real sound never repeats itself.
     is_plain = len(data) < 2048 or data.find(data[-512:]) < len(data) - 512
     return PLAIN * is_plain + hashlib.sha256(b"%d:%d:%s" % (channels, first, data)).hexdigest()[:32]
 
 
-def _sketch(values: Values) -> bytes:
+def _sketch(values: Float32s) -> bytes:
     return np.array([part.mean() for part in np.array_split(values, _SKETCH_POINTS)], "<f4").tobytes()

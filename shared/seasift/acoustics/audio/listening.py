@@ -8,9 +8,9 @@ import scipy  # its parts load on first use, which spares most commands
 import soundfile
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.clips import Clip
+from seasift.core.arrays import Floats
 from seasift.core.errors import InvalidInputError
 
 SHOWN_DB = (-4, 28)  # around the background
@@ -19,9 +19,9 @@ _FLATTENED_OVER_HZ = 4000  # a picture of the lowest band keeps its slope, which
 
 
 class Spectrogram(NamedTuple):
-    times_s: NDArray[np.float64]
-    frequencies_khz: NDArray[np.float64]
-    level_db: NDArray[np.float64]  # (frequencies, times), over the picture's own median
+    times_s: Floats
+    frequencies_khz: Floats
+    level_db: Floats  # (frequencies, times), over the picture's own median
 
 
 def spectrogram(clip: Clip, top_hz: float, n_rows: int, n_columns: int) -> Spectrogram:

@@ -7,6 +7,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, ByteOrder
+from seasift.core.arrays import Float32s
 
 # 24-bit samples are loaded as 32-bit words, which reach one byte past either end of the data.
 MARGIN_BYTES = 1
@@ -16,7 +17,7 @@ _DTYPES = {"PCM_U8": "u1", "PCM_S8": "i1", "PCM_16": "i2", "PCM_32": "i4", "FLOA
 
 def to_mono(
     buffer: bytearray, n_samples: int, *, encoding: str, order: ByteOrder, channels: int, channel: int
-) -> NDArray[np.float32]:
+) -> Float32s:
     """`buffer` holds the samples between two margins. `channel` counts from 1; 0 is the mean of all."""
     width = SAMPLE_BYTES[encoding]
     columns = slice(channel - 1, channel) if channel else slice(None)
@@ -38,11 +39,11 @@ def to_mono(
     return samples
 
 
-def mix(values: NDArray[np.number], channel: int) -> NDArray[np.float32]:
+def mix(values: NDArray[np.number], channel: int) -> Float32s:
     """A new (n_samples,) array from (n_samples, channels): one channel, or with 0 their mean."""
     with np.errstate(over="ignore", invalid="ignore"):  # infinities and NaN are passed on as they are
         if channel:
             return values[:, channel - 1].astype(np.float32)
-        total: NDArray[np.float32] = np.einsum("ij->i", values, dtype=np.float32, casting="unsafe")
+        total: Float32s = np.einsum("ij->i", values, dtype=np.float32, casting="unsafe")
         total /= values.shape[1]
         return total

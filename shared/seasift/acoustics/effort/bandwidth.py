@@ -7,13 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.frontends.filterbank import Spectrum
 from seasift.acoustics.levels.bands import edges_hz, nearest_band
-
-Levels = NDArray[np.float32]  # the meter's table
-Values = NDArray[np.float64]
+from seasift.core.arrays import Float32s, Floats
 
 
 class _Fall(NamedTuple):
@@ -41,14 +38,14 @@ _SHIP_BANDS = slice(nearest_band(40), nearest_band(400) + 1)
 _RISE_FROM_ROUNDING_DB, _RISE_FROM_ANY_LEVEL_DB = 33, 60
 
 
-def fine_density(bins: Spectrum, scale: float, rate_hz: int) -> Values:
+def fine_density(bins: Spectrum, scale: float, rate_hz: int) -> Floats:
     """The power of a bin in each twelfth of an octave, from the `whole_spectrum` of up to 3 s."""
     edges = np.ceil(_fine_edges_hz(rate_hz) * 2 * (len(bins) - 1) / rate_hz).astype(np.int64)
     parts = bins[: edges[-1]].view(np.float32)
     return np.asarray(np.add.reduceat(parts * parts, 2 * edges[:-1]) * (scale * len(bins) / np.diff(edges)))
 
 
-def true_rate_hz(levels: Levels, rate_hz: int, step: float, fine: Values | None = None) -> float:
+def true_rate_hz(levels: Float32s, rate_hz: int, step: float, fine: Floats | None = None) -> float:
     """The sample rate that would have held all of this sound.
 
     `step` is that of the samples, or 0. `fine` is the sum of some frames' `fine_density`.
@@ -74,7 +71,7 @@ def true_rate_hz(levels: Levels, rate_hz: int, step: float, fine: Values | None 
     return rate_hz
 
 
-def is_high_passed(levels: Levels, rate_hz: int, step: float) -> bool:
+def is_high_passed(levels: Float32s, rate_hz: int, step: float) -> bool:
     """Whether 40 to 400 Hz is empty, under two octaves of sound."""
     power = levels[levels[:, 0] > 0, 1:].astype(np.float64)
     if not len(power) or power.shape[1] < _SHIP_BANDS.stop + _N_STANDING:
@@ -93,7 +90,7 @@ def _least_fall_db(fall: _Fall, shoulder: int, *, only_rounding: bool) -> float:
     return fall.to_any_level_db if shoulder >= nearest_band(800) else fall.to_any_level_db + _LOW_EXTRA_DB
 
 
-def _sharp_edge_hz(fine: Values, rate_hz: int) -> float:
+def _sharp_edge_hz(fine: Floats, rate_hz: int) -> float:
     """Where the first sharp edge has come down; infinite if there is none."""
     first = _STANDING_TWELFTHS + _EDGE_TWELFTHS - 1
     if len(fine) <= first:
@@ -107,17 +104,17 @@ def _sharp_edge_hz(fine: Values, rate_hz: int) -> float:
     return float(_fine_edges_hz(rate_hz)[first + sharp.argmax()]) if sharp.any() else np.inf
 
 
-def _lowest_of(values: Values, n_bands: int) -> Values:
+def _lowest_of(values: Floats, n_bands: int) -> Floats:
     """For each band, the lowest of it and those that follow it."""
     if values.shape[-1] < n_bands:
         return values[..., :0]
     return np.asarray(np.lib.stride_tricks.sliding_window_view(values, n_bands, axis=-1).min(axis=-1))
 
 
-def _from_the_top(operation: np.ufunc, values: Values) -> Values:
+def _from_the_top(operation: np.ufunc, values: Floats) -> Floats:
     return np.asarray(operation.accumulate(values[..., ::-1], axis=-1)[..., ::-1])
 
 
 @lru_cache(maxsize=4)
-def _fine_edges_hz(rate_hz: int) -> Values:
+def _fine_edges_hz(rate_hz: int) -> Floats:
     return np.asarray(_FINE_FROM_HZ * 2 ** (np.arange(max(1, int(12 * np.log2(rate_hz / 2 / _FINE_FROM_HZ)))) / 12))

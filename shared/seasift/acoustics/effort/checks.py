@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.resolution import sample_step
 from seasift.acoustics.effort.bandwidth import fine_density, is_high_passed, true_rate_hz
@@ -13,6 +12,7 @@ from seasift.acoustics.levels.meter import MeasuredFrame
 from seasift.acoustics.levels.pieces import piece_index
 from seasift.acoustics.models.framing import MIN_TAIL_S, Framing
 from seasift.acoustics.models.scoring import SegmentScores
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.schemas.cards import Card
 from seasift.schemas.lost_effort import Cause
 
@@ -22,8 +22,8 @@ _FILLED_LULL_STEPS = 4  # RMS; under it, only clicks or calls stand over the rou
 
 
 class Audible(NamedTuple):
-    scores: NDArray[np.float32]  # (frames, classes); NaN is no effort
-    levels: NDArray[np.float32]  # the meter's table, with 0 seconds for a piece that holds dead time
+    scores: Float32s  # (frames, classes); NaN is no effort
+    levels: Float32s  # the meter's table, with 0 seconds for a piece that holds dead time
     lost_s: dict[Cause, float]  # 0 for dropouts that were all patched
 
 
@@ -34,7 +34,7 @@ class EffortChecks:
         self._card, self._rate_hz, self._opens_file = card, rate_hz, opens_file
         self._traits: list[FrameTraits | None] = []
         self._n_measured, self._step = 0, 0.0
-        self._fine: NDArray[np.float64] | None = None
+        self._fine: Floats | None = None
 
     def feed(self, frame: MeasuredFrame | None) -> None:
         if frame is None:
@@ -48,7 +48,7 @@ class EffortChecks:
         self._n_measured += 1
         self._traits.append(frame_traits(audio, bins, scale, self._step, self._rate_hz))
 
-    def finish(self, scored: SegmentScores, levels: NDArray[np.float32]) -> Audible:
+    def finish(self, scored: SegmentScores, levels: Float32s) -> Audible:
         scores, levels = scored.scores.copy(), levels.copy()
         starts, ends = Framing.of(self._card, self._rate_hz).bounds(scored.n_samples)
         own_s = (np.minimum(ends, np.append(starts[1:], ends[-1:])) - starts) / self._rate_hz  # where frames overlap
@@ -56,7 +56,7 @@ class EffortChecks:
         if scored.n_patched:
             lost_s.setdefault(Cause.DROPOUTS, 0)
 
-        def take_out(cause: Cause, frames: NDArray[np.bool_], classes: list[bool]) -> None:
+        def take_out(cause: Cause, frames: Mask, classes: list[bool]) -> None:
             taken = np.outer(frames, classes) & ~np.isnan(scores)
             if taken.any():
                 scores[taken] = np.nan
@@ -76,7 +76,7 @@ class EffortChecks:
             take_out(Cause.HIGH_PASSED, every_frame, [name == _VESSEL for name in self._card.class_names])
         return Audible(scores, levels, lost_s)
 
-    def _dead(self, scores: NDArray[np.float32], firsts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    def _dead(self, scores: Float32s, firsts: Integers) -> Mask:
         thresholds = [np.inf if each.name == _VESSEL else each.threshold for each in self._card.classes]
         detected = np.zeros(len(self._traits), bool)
         detected[firsts[(scores >= np.array(thresholds, np.float32)).any(axis=1)]] = True

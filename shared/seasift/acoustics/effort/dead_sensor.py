@@ -9,11 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Floats, Spectrum, rows
-
-Flags = NDArray[np.bool_]
+from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 
 # RMS, in steps of the samples or of 16 bits, whichever are larger: -82 dBFS. Louder white noise may be a live
 # recorder's own, or stand in for the sea in a trial.
@@ -38,7 +36,7 @@ class FrameTraits(NamedTuple):
     lulls_db: float  # of the differences between samples, in the quieter moments
 
 
-def frame_traits(audio: Floats, bins: Spectrum, scale: float, step: float, rate_hz: int) -> FrameTraits:
+def frame_traits(audio: Float32s, bins: Spectrum, scale: float, step: float, rate_hz: int) -> FrameTraits:
     """`bins` and `scale` are those of `whole_spectrum`. `step` is that of the samples, 0 if they show none."""
     ranked_db = sorted(_octaves_db(bins, scale, _octaves(len(audio), rate_hz, _ROUGH_BINS)[0]))
     moments = rows(audio, _N_MOMENTS, min(64, len(audio) // _N_MOMENTS), len(audio) // _N_MOMENTS)
@@ -57,7 +55,7 @@ def frame_traits(audio: Floats, bins: Spectrum, scale: float, step: float, rate_
     )
 
 
-def dead_frames(traits: list[FrameTraits | None], detected: Flags, *, opens_file: bool) -> Flags:
+def dead_frames(traits: list[FrameTraits | None], detected: Mask, *, opens_file: bool) -> Mask:
     """Of a segment's frames of 3 s. None stands for one that could not be measured.
 
     `detected` marks those in which the model found an animal, which it can where nothing else shows one.
@@ -83,7 +81,7 @@ def _lies_on_hiss(frame: FrameTraits, level_db: float, lulls_db: float) -> bool:
     return frame.lulls_db < lulls_db + _SAME_FLOOR_DB or frame.floor_db < level_db + _SAME_FLOOR_DB
 
 
-def _near(marked: Flags, n_frames: int) -> Flags:
+def _near(marked: Mask, n_frames: int) -> Mask:
     return np.asarray(np.convolve(marked, np.ones(2 * n_frames + 1))[n_frames:-n_frames] > 0)
 
 
@@ -94,7 +92,7 @@ def _is_white(bins: Spectrum, scale: float, n_samples: int, rate_hz: int, max_db
     return bool(level_db < max_db and (np.abs(octaves_db - level_db) < tolerances_db).all())
 
 
-def _octaves_db(bins: Spectrum, scale: float, indices: NDArray[np.int64]) -> list[float]:
+def _octaves_db(bins: Spectrum, scale: float, indices: Integers) -> list[float]:
     """Each octave's median, which tones do not move, as the level of white noise with that density."""
     sizes = np.abs(bins[indices] @ _HANN)  # the window keeps loud hum out of the bins around it
     sizes.sort(axis=1)
@@ -102,7 +100,7 @@ def _octaves_db(bins: Spectrum, scale: float, indices: NDArray[np.int64]) -> lis
     return [20 * math.log10(size + 1e-30) + to_level_db for size in sizes[:, sizes.shape[1] // 2].tolist()]
 
 
-def _is_steady(audio: Floats, step: float, rate_hz: int) -> bool:
+def _is_steady(audio: Float32s, step: float, rate_hz: int) -> bool:
     """No click, and no tenth of a second that is louder than the others."""
     length = max(1, min(rate_hz // 10, len(audio)))  # whole cycles of either mains frequency
     blocks = rows(audio, len(audio) // length, length, length)
@@ -113,7 +111,7 @@ def _is_steady(audio: Floats, step: float, rate_hz: int) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _octaves(n_samples: int, rate_hz: int, n_bins: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def _octaves(n_samples: int, rate_hz: int, n_bins: int) -> tuple[Integers, Floats]:
     """The bins that stand for each octave, with their neighbours, and how far their median may stray by chance."""
     top, lowest = _TOP_SHARE * n_samples, max(_LOWEST_HZ * n_samples / rate_hz, _LOWEST_HZ * FRAME_S)
     firsts = lowest * 2.0 ** np.arange(max(0, np.ceil(np.log2(top / lowest) - 0.5)))

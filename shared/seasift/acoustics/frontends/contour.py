@@ -6,8 +6,8 @@ It follows the description of PAMGuard's whistle and moan detector, and needs no
 import numpy as np
 import scipy  # its parts load on first use
 
-from seasift.acoustics.frontends.filterbank import Floats
 from seasift.acoustics.frontends.whistle import spectrogram
+from seasift.core.arrays import Float32s
 
 CLICK_DEVIATIONS, CLICK_POWER = 5, 6
 MEDIAN_BINS = 61
@@ -16,7 +16,7 @@ THRESHOLD_DB = 8
 MIN_SLICES, MIN_PIXELS = 10, 20
 
 
-def measure(frame: Floats, rate_hz: int) -> dict[str, Floats]:
+def measure(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
     """A score that passes 0.5 when the longest connected region is long enough to be a whistle."""
     regions, _ = scipy.ndimage.label(cleaned_db(frame, rate_hz) > THRESHOLD_DB, np.ones((3, 3)))
     pixels = np.bincount(regions.ravel())[1:]
@@ -29,7 +29,7 @@ def measure(frame: Floats, rate_hz: int) -> dict[str, Floats]:
     return {"score": np.array([longest / (longest + MIN_SLICES)], np.float32)}
 
 
-def cleaned_db(frame: Floats, rate_hz: int) -> Floats:
+def cleaned_db(frame: Float32s, rate_hz: int) -> Float32s:
     """(n_times, n_bins), without clicks, the spectrum's slope or steady tones, and lightly smoothed."""
     audio = frame - frame.mean()
     audio /= 1 + (audio / (CLICK_DEVIATIONS * audio.std() + np.float32(1e-30))) ** CLICK_POWER

@@ -13,26 +13,27 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from seasift.core.arrays import Float32s, Floats
+
 FRAME_S = 3
 TOP_HZ = 48_000
 FADE_S = 0.01  # the transform joins the frame's ends, and a step there would be a click
-_MOST_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which transform quickest
+_MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which transform quickest
 
-Floats = NDArray[np.float32]
 Spectrum = NDArray[np.complex64]
 
 
 _latest = threading.local()  # the frame that was last transformed whole, and its bins
 
 
-def frame_spectrum(frame: Floats, rate_hz: int) -> Spectrum:
+def frame_spectrum(frame: Float32s, rate_hz: int) -> Spectrum:
     """The bins from 0 to `TOP_HZ`, zero above the file's own band, with gain and offset removed."""
     if frame is getattr(_latest, "frame", None):
         return np.asarray(_latest.bins[: TOP_HZ * FRAME_S])
     return first_bins(_prepared(frame, rate_hz)[0], TOP_HZ * FRAME_S)
 
 
-def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
+def whole_spectrum(audio: Float32s, rate_hz: int) -> tuple[Spectrum, float]:
     """Every bin of any stretch, and what turns their squared sizes into its mean square.
 
     The level meter meets each frame just before the model does, so `frame_spectrum` takes these bins again.
@@ -40,7 +41,7 @@ def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
     _latest.frame = _latest.bins = None  # so that their memory, still in the cache, serves again
     n, n_bins = len(audio), len(audio) // 2 + 1
     # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
-    room = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MOST_ROWS, np.complex64)
+    room = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
     prepared, peak = _prepared(audio, rate_hz, room.view(np.float32)[:n])
     bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), room)
     if n == FRAME_S * rate_hz:
@@ -50,7 +51,7 @@ def whole_spectrum(audio: Floats, rate_hz: int) -> tuple[Spectrum, float]:
     return bins[:n_bins], 2 * peak**2 / (n * (n - faded))
 
 
-def _prepared(frame: Floats, rate_hz: int, out: Floats | None = None) -> tuple[Floats, float]:
+def _prepared(frame: Float32s, rate_hz: int, out: Float32s | None = None) -> tuple[Float32s, float]:
     """Scaled to a peak of 1, without its mean, and faded at both ends; and the peak that it had."""
     peak, fade = max(float(frame.max()), -float(frame.min()), 1e-30), _fade(rate_hz)
     audio = np.multiply(frame, np.float32(1 / peak), out=out)
@@ -61,12 +62,12 @@ def _prepared(frame: Floats, rate_hz: int, out: Floats | None = None) -> tuple[F
 
 
 @lru_cache(maxsize=6)
-def _fade(rate_hz: int) -> Floats:
+def _fade(rate_hz: int) -> Float32s:
     n_fade = max(1, round(FADE_S * rate_hz))
     return np.asarray(np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade) ** 2)
 
 
-def first_bins(audio: Floats, n_bins: int, room: Spectrum | None = None) -> Spectrum:
+def first_bins(audio: Float32s, n_bins: int, room: Spectrum | None = None) -> Spectrum:
     """`rfft`, cut or padded with zeros. Done on a grid of samples, by columns and then by rows, because
     many short transforms share the processor's vector lanes and take half the time of one long one.
 
@@ -88,7 +89,7 @@ def first_bins(audio: Floats, n_bins: int, room: Spectrum | None = None) -> Spec
 
 @lru_cache(maxsize=6)
 def _grid(n: int) -> tuple[int, Spectrum]:
-    n_rows = next(each for each in range(min(_MOST_ROWS, math.isqrt(n)), 0, -1) if n % each == 0)
+    n_rows = next(each for each in range(min(_MAX_ROWS, math.isqrt(n)), 0, -1) if n % each == 0)
     turns = np.outer(np.arange(n // n_rows), np.arange(n_rows // 2 + 1)) / n
     return n_rows, np.exp(-2j * np.pi * turns).astype(np.complex64)
 
@@ -103,18 +104,18 @@ class Bank:
     n_bands: int
 
     @cached_property
-    def centres_hz(self) -> NDArray[np.float64]:
+    def centres_hz(self) -> Floats:
         return self.low_hz + self.width_hz / 2 + self.step_hz * np.arange(self.n_bands, dtype=np.float64)
 
     @cached_property
-    def _window(self) -> Floats:
+    def _window(self) -> Float32s:
         n_bins = self.width_hz * FRAME_S
         window = np.sin(np.pi * (np.arange(n_bins) + 0.5) / n_bins)
         if self.width_hz == self.step_hz:  # bands that do not overlap need a flat top, or leave holes
             window = np.sin(np.pi / 2 * np.minimum(1, window * 1.5)) ** 2
         return np.repeat(window * np.sqrt(n_bins / np.mean(window**2)), 2).astype(np.float32)  # real, imaginary
 
-    def power(self, spectrum: Spectrum, n_summed: int = 1) -> Floats:
+    def power(self, spectrum: Spectrum, n_summed: int = 1) -> Float32s:
         """(n_bands, n_times), each the sum of `n_summed` samples. In one, noise reads as the mean power of its bins."""
         parts = spectrum[self.low_hz * FRAME_S :].view(np.float32)
         bands = rows(parts, self.n_bands, len(self._window), 2 * self.step_hz * FRAME_S) * self._window
@@ -123,6 +124,6 @@ class Bank:
         return (parts.reshape(-1, 2 * n_summed) @ np.ones(2 * n_summed, np.float32)).reshape(self.n_bands, -1)
 
 
-def rows(samples: Floats, n_rows: int, length: int, hop: int) -> Floats:
+def rows(samples: Float32s, n_rows: int, length: int, hop: int) -> Float32s:
     """Overlapping rows without a copy. numpy checks that they lie inside `samples`."""
     return np.ndarray((n_rows, length), np.float32, samples, strides=(hop * samples.itemsize, samples.itemsize))

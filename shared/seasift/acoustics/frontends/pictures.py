@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 import scipy  # its parts load on first use
 
-from seasift.acoustics.frontends.filterbank import Floats, rows
+from seasift.acoustics.frontends.filterbank import rows
+from seasift.core.arrays import Float32s
 
 SIDE = 224
 PAPERS_RATE_HZ = 96_000
@@ -19,7 +20,7 @@ def scaled(size: int, rate_hz: int) -> int:
 
 
 def density_db(
-    audio: Floats,
+    audio: Float32s,
     rate_hz: int,
     *,
     window: str,
@@ -27,7 +28,7 @@ def density_db(
     hop: int,
     bins: range,
     within_db: tuple[int, int] = (-300, 300),
-) -> Floats:
+) -> Float32s:
     """(n_times, len(bins)): one-sided power density in dB re full scale² a hertz. Bins past the band are silent."""
     taper, step = _taper(window, size, rate_hz), max(4, _VALUES_AT_ONCE // size)
     windows = rows(np.ascontiguousarray(audio, np.float32), (len(audio) - size) // hop + 1, size, hop)
@@ -47,14 +48,14 @@ def density_db(
     return levels
 
 
-def picture(values: Floats) -> Floats:
+def picture(values: Float32s) -> Float32s:
     """(SIDE, SIDE) from (n_times, n_bins): time runs to the right and frequency upwards."""
     if len(values) > values.shape[1] // 2:
         return _resized(_resized(values).T)[::-1].copy()
     return _resized(_resized(values.T).T).T[::-1].copy()  # quicker where there are far more bins than times
 
 
-def _resized(values: Floats) -> Floats:
+def _resized(values: Float32s) -> Float32s:
     """To `SIDE` rows."""
     blocks = np.empty((_BLOCKS, SIDE // _BLOCKS, values.shape[1]), np.float32)
     for (span, weights), block in zip(_resizer(len(values)), blocks, strict=True):
@@ -63,13 +64,13 @@ def _resized(values: Floats) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _taper(window: str, size: int, rate_hz: int) -> Floats:
+def _taper(window: str, size: int, rate_hz: int) -> Float32s:
     taper = {"hann": np.hanning, "blackman": np.blackman}[window](size + 1)[:-1]
     return np.asarray(taper * np.sqrt(2 / rate_hz / np.sum(taper**2)), np.float32)
 
 
 @lru_cache(maxsize=32)
-def _resizer(n: int) -> list[tuple[slice, Floats]]:
+def _resizer(n: int) -> list[tuple[slice, Float32s]]:
     """Bilinear weights, widened where they shrink a picture so that no click falls between two pixels.
 
     Each block of pixels comes with the span that it reads, since nearly all other weights are zero.

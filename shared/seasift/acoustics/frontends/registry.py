@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from seasift.acoustics.frontends import contour, relative, waveform, whistle, white
-from seasift.acoustics.frontends.filterbank import Floats
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
 
 # (one frame at the file's own rate, that rate) -> the graph's inputs by name, without a batch axis.
 # None is a frame that it cannot use, which is no effort.
-FrontEnd = Callable[[Floats, int], dict[str, Floats] | None]
+FrontEnd = Callable[[Float32s, int], dict[str, Float32s] | None]
 
 
 def _whistle(card: Card) -> FrontEnd:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Floats, frame_spectrum, rows
+from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, frame_spectrum, rows
+from seasift.core.arrays import Float32s, Mask
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
 
@@ -42,13 +43,13 @@ SHAPES = {
 }
 
 
-def build(card: Card) -> Callable[[Floats, int], dict[str, Floats]]:
+def build(card: Card) -> Callable[[Float32s, int], dict[str, Float32s]]:
     if card.frame_s != FRAME_S:
         raise InvalidInputError(f"The front end {NAME!r} takes frames of {FRAME_S} s, not {card.frame_s} s.")
     return partial(views, version=card.front_end.version)
 
 
-def views(frame: Floats, rate_hz: int, version: int = VERSION) -> dict[str, Floats]:
+def views(frame: Float32s, rate_hz: int, version: int = VERSION) -> dict[str, Float32s]:
     """The network's inputs for one frame of 3 s, at any sample rate."""
     spectrum = frame_spectrum(frame, rate_hz)
     contours = CONTOURS.power(spectrum, 3)  # 15 ms
@@ -76,7 +77,7 @@ def views(frame: Floats, rate_hz: int, version: int = VERSION) -> dict[str, Floa
     }
 
 
-def _limit_fall(noise: Floats) -> None:
+def _limit_fall(noise: Float32s) -> None:
     """Where the audio's band ends, a resampler decides what is left. Measured against itself, that would read loud."""
     below = (2 * noise[CLICKS.n_bands - 2 : CLICKS.n_bands]).tolist()  # the top bands are twice as wide
     for band, fall in enumerate(STEEPEST_FALLS, CLICKS.n_bands):
@@ -84,23 +85,23 @@ def _limit_fall(noise: Floats) -> None:
         below.append(noise[band])
 
 
-def _median(values: Floats) -> float:
+def _median(values: Float32s) -> float:
     """Of an even number of values. `np.median` takes longer to set out than this does to finish."""
     return sum(np.sort(values)[len(values) // 2 - 1 :][:2].tolist()) / 2
 
 
-def _background(power: Floats) -> Floats:
+def _background(power: Float32s) -> Float32s:
     """Each band's level between sounds: the mean of its second and third fifths, steadier than a median."""
     n = power.shape[1]
     return _means(np.sort(power, axis=1)[:, n // 5 : 3 * n // 5])[:, np.newaxis]
 
 
-def _means(values: NDArray[np.floating]) -> Floats:
+def _means(values: NDArray[np.floating]) -> Float32s:
     """Of each row. As a product, since `mean` is slow on short rows."""
     return np.asarray(values @ np.full(values.shape[-1], 1 / values.shape[-1], np.float32))
 
 
-def _over(power: Floats, noise: Floats) -> Floats:
+def _over(power: Float32s, noise: Float32s) -> Float32s:
     ratio = power * (1 / noise)
     ratio.clip(1, 10 ** (RANGE_DB / 10), out=ratio)
     np.log(ratio, out=ratio)
@@ -108,7 +109,7 @@ def _over(power: Floats, noise: Floats) -> Floats:
     return np.asarray(ratio, np.float32)
 
 
-def _eventful(ratio: Floats) -> NDArray[np.bool_]:
+def _eventful(ratio: Float32s) -> Mask:
     """Where the top bands hold more than steady noise: in one band, across all of them, or for 25 ms.
 
     Elsewhere they read as nothing, just as they do in a 48 kHz file, so the sample rate does not show.
@@ -117,7 +118,7 @@ def _eventful(ratio: Floats) -> NDArray[np.bool_]:
     return np.asarray((ratio > 5) | (_means(ratio.T) > 2.3) | lasting.repeat(25, axis=1))
 
 
-def _rhythm(clicks: Floats) -> Floats:
+def _rhythm(clicks: Float32s) -> Float32s:
     """Autocorrelation of four groups of bands: a peak at a click interval or a propeller's beat."""
     groups = _RHYTHM_GROUPS @ clicks
     groups -= _means(groups)[:, np.newaxis]
@@ -125,24 +126,24 @@ def _rhythm(clicks: Floats) -> Floats:
     return _unit(0.2 + 1.5 * lags / (lags[:, :1] + 0.1))
 
 
-def _lines(power: Floats) -> Floats:
+def _lines(power: Float32s) -> Float32s:
     """How far each narrow band stands over its neighbours, and how steady it is."""
     level_db = 10 / np.log(np.float32(10)) * _means(np.log(power))
     unsteady_db = 10 * np.log10(_means(power)) - level_db
     return _unit(np.array([0.3 + (level_db - _smooth(level_db, 31)) / 40, unsteady_db / 15]))
 
 
-def _shape(low_noise: Floats, contour_noise: Floats) -> Floats:
+def _shape(low_noise: Float32s, contour_noise: Float32s) -> Float32s:
     """The background's spectrum against its own level near 1 kHz, and its ripple."""
     level_db = 10 * np.log10(np.concatenate([low_noise, contour_noise[19:211]]))
     ripple_db = level_db - _smooth(level_db, 15)
     return _unit(np.array([0.55 + (level_db - level_db[16:160].mean()) / 120, 0.4 + ripple_db / 30]))
 
 
-def _smooth(values: Floats, n: int) -> Floats:
+def _smooth(values: Float32s, n: int) -> Float32s:
     padded = values.take(np.arange(-(n // 2), len(values) + n // 2), mode="clip")
     return np.asarray(np.einsum("ij->j", rows(padded, n, len(values), 1)) / n)
 
 
-def _unit(values: NDArray[np.floating]) -> Floats:
+def _unit(values: NDArray[np.floating]) -> Float32s:
     return np.asarray(values.clip(0, 1), np.float32)

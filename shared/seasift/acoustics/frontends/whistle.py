@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy  # its parts load on first use
 
-from seasift.acoustics.frontends.filterbank import Floats
 from seasift.acoustics.frontends.pictures import density_db, picture, scaled
+from seasift.core.arrays import Float32s
 
 FRAME_S, HOP_S = 0.8, 0.4
 MIN_RATE_HZ = 44_100
@@ -21,8 +21,8 @@ TRANSIENT_RATIO = 5  # times the median size: 3.4 standard deviations of noise, 
 
 
 def image(
-    frame: Floats, rate_hz: int, response_hz: Sequence[float] = (), response_db: Sequence[float] = ()
-) -> dict[str, Floats] | None:
+    frame: Float32s, rate_hz: int, response_hz: Sequence[float] = (), response_db: Sequence[float] = ()
+) -> dict[str, Float32s] | None:
     """(1, SIDE, SIDE) in 256 greys, or None if the recorder cut out. The hydrophone's response is divided out."""
     if rate_hz < MIN_RATE_HZ or is_cut_off(frame, rate_hz):
         return None
@@ -35,7 +35,7 @@ def image(
     return {"image": np.asarray(np.round(grey * 255) / 255, np.float32)[np.newaxis]}
 
 
-def spectrogram(audio: Floats, rate_hz: int) -> tuple[Floats, Floats]:
+def spectrogram(audio: Float32s, rate_hz: int) -> tuple[Float32s, Float32s]:
     """(n_times, n_bins) in dB, and each bin's frequency: Blackman windows of 2,048 points, 0.8 of one apart."""
     size = scaled(2048, rate_hz)
     bins = range(math.ceil(SHOWN_HZ[0] * size / rate_hz), min(SHOWN_HZ[1] * size // rate_hz, size // 2) + 1)
@@ -44,12 +44,12 @@ def spectrogram(audio: Floats, rate_hz: int) -> tuple[Floats, Floats]:
     return level_db, (np.array(bins) * rate_hz / size).astype(np.float32)
 
 
-def is_cut_off(frame: Floats, rate_hz: int) -> bool:
+def is_cut_off(frame: Float32s, rate_hz: int) -> bool:
     changes = np.flatnonzero(np.diff(frame))
     return bool(np.diff(changes, prepend=-1, append=len(frame) - 1).max() >= CUT_OFF_S * rate_hz)
 
 
-def without_transients(audio: Floats, rate_hz: int) -> Floats:
+def without_transients(audio: Float32s, rate_hz: int) -> Float32s:
     """Limit each wavelet coefficient by those around it. A snap is briefer than a block, and a whistle is not."""
     import pywt
 

@@ -4,19 +4,19 @@ from functools import cache
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import Floats
 from seasift.acoustics.frontends.pictures import density_db, picture, scaled
+from seasift.core.arrays import Float32s
 
 FFT_SIZES = (1024, 2048, 4096)
 RANGE_DB = 100
 
 
-def stacked(frame: Floats, rate_hz: int) -> dict[str, Floats]:
+def stacked(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
     """One image, (1, 3, SIDE, SIDE), whose red, green and blue are the three spectrograms."""
     return {"images": _greys(frame, rate_hz)[np.newaxis]}
 
 
-def standard(frame: Floats, rate_hz: int) -> dict[str, Floats]:
+def standard(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
     """Three images, (3, 3, SIDE, SIDE): each spectrogram by itself, through a colour map."""
     stops = _colours()
     place = _greys(frame, rate_hz) * (len(stops) - 1)
@@ -24,7 +24,7 @@ def standard(frame: Floats, rate_hz: int) -> dict[str, Floats]:
     return {"images": np.stack(channels, axis=1, dtype=np.float32)}
 
 
-def _greys(frame: Floats, rate_hz: int) -> Floats:
+def _greys(frame: Float32s, rate_hz: int) -> Float32s:
     audio = frame - frame.mean()
     greys = []
     for papers_size in FFT_SIZES:
@@ -36,7 +36,7 @@ def _greys(frame: Floats, rate_hz: int) -> Floats:
 
 
 @cache
-def _colours() -> Floats:
+def _colours() -> Float32s:
     """Viridis. The paper's own map, parula, belongs to MATLAB."""
     from plotly.colors import hex_to_rgb, sequential
 

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
+
+from seasift.core.arrays import Floats
 
 FIRST_BAND = 10
 _NOMINAL = (10, 12.5, 16, 20, 25, 31.5, 40, 50, 63, 80)
@@ -14,7 +15,7 @@ def count_bands(rate_hz: int) -> int:
     return max(0, math.floor(10 * math.log10(rate_hz / 2) - 0.5) - FIRST_BAND + 1)
 
 
-def edges_hz(n_bands: int) -> NDArray[np.float64]:
+def edges_hz(n_bands: int) -> Floats:
     return np.asarray(10 ** ((FIRST_BAND - 0.5 + np.arange(n_bands + 1)) / 10))
 
 

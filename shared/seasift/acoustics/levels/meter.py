@@ -10,15 +10,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from seasift.acoustics.audio.dropouts import fade_weights, find_gaps, patch
 from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows, whole_spectrum
 from seasift.acoustics.levels.bands import count_bands, edges_hz, nearest_band
 from seasift.acoustics.levels.pieces import piece_edges_s, piece_index
-
-Floats = NDArray[np.float32]
+from seasift.core.arrays import Float32s, Floats, Mask
 
 _LOW_BANDS = nearest_band(1000) + 1
 # With this rate and filter, the decimated copy is flat to 0.001 dB in the low bands and aliases 80 dB down.
@@ -33,10 +31,10 @@ _SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
 class MeasuredFrame(NamedTuple):
     """3 s of audio, or what is left at the end, with its gaps patched."""
 
-    audio: Floats
+    audio: Float32s
     bins: Spectrum
     scale: float  # turns the bins' squared sizes into the audio's mean square
-    unpatched: Floats
+    unpatched: Float32s
 
 
 class LevelMeter:
@@ -46,7 +44,7 @@ class LevelMeter:
         """`on_frame` is given each 3 s in turn, or None where they are silent, broken or mostly gaps."""
         self._rate_hz, self._opens_file, self._on_frame, self._n_samples = rate_hz, opens_file, on_frame, 0
         self._offset = np.float32(0)
-        self._gapless: Floats | None = None
+        self._gapless: Float32s | None = None
         factor = next(each for each in range(max(1, rate_hz // _LOW_RATE_HZ), 0, -1) if rate_hz % each == 0)
         n_bands = count_bands(rate_hz)
         n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
@@ -54,7 +52,7 @@ class LevelMeter:
         self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
         self._high = _WideBands(rate_hz) if n_low < n_bands else None
 
-    def through(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+    def through(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
         """Measures the audio as it is passed on, unchanged, in the frames whose transforms it has just made."""
         frame, filled = np.empty(FRAME_S * self._rate_hz, np.float32), 0
         for block in blocks:
@@ -70,12 +68,12 @@ class LevelMeter:
             self._measure(frame[:filled])
             yield frame[:filled]
 
-    def is_gapless(self, frame: Floats) -> bool:
+    def is_gapless(self, frame: Float32s) -> bool:
         """Whether this is the frame that was just passed on, and it has no gaps: nobody need look again."""
         return frame is self._gapless
 
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
-    def _measure(self, frame: Floats) -> None:
+    def _measure(self, frame: Float32s) -> None:
         if not self._n_samples:
             # It need only be near the true offset: the windows keep the rest out of every band.
             self._offset = np.nan_to_num(frame.mean(), posinf=0, neginf=0)
@@ -95,7 +93,7 @@ class LevelMeter:
                 measured = MeasuredFrame(audio, bins, scale, frame)
         self._on_frame(measured)
 
-    def finish(self) -> Floats:
+    def finish(self) -> Float32s:
         """(pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
 
         Digital silence, long gaps and broken samples are not measured. A piece with nothing else has 0 seconds.
@@ -111,9 +109,9 @@ class LevelMeter:
 
 
 class _Method(NamedTuple):
-    window: Floats
+    window: Float32s
     hop: int
-    weights: Floats  # (bands, 2 * bins): from a transform's squared real and imaginary parts to mean squares
+    weights: Float32s  # (bands, 2 * bins): from a transform's squared real and imaginary parts to mean squares
 
 
 class _Decimator:
@@ -124,7 +122,7 @@ class _Decimator:
         self._factor = factor
         self._rest = np.empty(0, np.float32)
 
-    def push(self, block: Floats) -> Floats:
+    def push(self, block: Float32s) -> Float32s:
         if self._factor == 1:
             return block
         audio = np.concatenate([self._rest, block])
@@ -142,9 +140,9 @@ class _Spectra:
         self._rate_hz, self._method, self._opens_file = rate_hz, method, opens_file
         self._buffer = np.empty((_BATCH - 1) * method.hop + len(method.window), np.float32)
         self._filled = self._n_windows = 0
-        self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: windows, usable windows, their bands
+        self._sums: dict[int, Floats] = {}  # for each piece: windows, usable windows, their bands
 
-    def add(self, block: Floats, offset: np.float32) -> None:
+    def add(self, block: Float32s, offset: np.float32) -> None:
         while len(block):
             taken = min(len(block), len(self._buffer) - self._filled)
             np.subtract(block[:taken], offset, out=self._buffer[self._filled : self._filled + taken])
@@ -154,7 +152,7 @@ class _Spectra:
                 self._filled -= _BATCH * self._method.hop
                 self._buffer[: self._filled] = self._buffer[len(self._buffer) - self._filled :]
 
-    def finish(self, n_pieces: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def finish(self, n_pieces: int) -> tuple[Floats, Floats]:
         """Each piece's band powers, and the share of its windows that were usable."""
         if self._filled >= len(self._method.window):
             self._measure((self._filled - len(self._method.window)) // self._method.hop + 1)
@@ -167,7 +165,7 @@ class _Spectra:
         window, hop, weights = self._method
         windows = rows(self._buffer, n_windows, len(window), hop)
         parts = fft.rfft(windows * window, overwrite_x=True).view(np.float32)
-        usable = _sounding(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
+        usable = _has_sound(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
         parts[~usable] = 0
         starts_s = (self._n_windows + np.arange(n_windows)) * (hop / self._rate_hz)
         pieces = piece_index(starts_s + 1e-9, opens_file=self._opens_file).tolist()
@@ -185,7 +183,7 @@ class _WideBands:
     def __init__(self, rate_hz: int) -> None:
         self._rate_hz = rate_hz
         self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
-        self._sums: dict[int, NDArray[np.float64]] = {}  # for each piece: samples that were not silent, and energies
+        self._sums: dict[int, Floats] = {}  # for each piece: samples that were not silent, and energies
 
     def add(self, piece: int, bins: Spectrum, scale: float, n_samples: int, share: float) -> None:
         parts = bins.view(np.float32)
@@ -194,14 +192,14 @@ class _WideBands:
         if np.isfinite(energies).all():
             self._sums[piece] = self._sums.get(piece, 0) + np.append(share * n_samples, energies)
 
-    def finish(self, n_pieces: int) -> NDArray[np.float64]:
+    def finish(self, n_pieces: int) -> Floats:
         sums = np.zeros((n_pieces, len(self._edges_hz)))
         for piece, row in self._sums.items():
             sums[piece] = row
         return sums[:, 1:] / sums[:, :1]
 
 
-def _without_gaps(frame: Floats, rate_hz: int) -> tuple[Floats, Floats, float]:
+def _without_gaps(frame: Float32s, rate_hz: int) -> tuple[Float32s, Float32s, float]:
     """The frame for the low bands, the frame for the wide ones, and the share of sound in the second.
 
     Short gaps are patched. Longer ones are NaN in the first, which drops the windows that touch them, and are
@@ -215,10 +213,10 @@ def _without_gaps(frame: Floats, rate_hz: int) -> tuple[Floats, Floats, float]:
     return np.where(weights > 0, frame, np.float32(np.nan)), faded, float(weights @ weights) / len(frame)
 
 
-def _sounding(windows: Floats) -> NDArray[np.bool_]:
+def _has_sound(windows: Float32s) -> Mask:
     """Which rows are not digital silence."""
-    sounding = np.ptp(windows[:, :64], axis=1) > _SILENCE  # nearly always enough to tell
-    return np.asarray(sounding if sounding.all() else np.ptp(windows, axis=1) > _SILENCE)
+    has_sound = np.ptp(windows[:, :64], axis=1) > _SILENCE  # nearly always enough to tell
+    return np.asarray(has_sound if has_sound.all() else np.ptp(windows, axis=1) > _SILENCE)
 
 
 @lru_cache(maxsize=2)

@@ -4,17 +4,18 @@ So seconds can be skipped at a file's start, long after the job, without the los
 """
 
 import numpy as np
-from numpy.typing import NDArray
+
+from seasift.core.arrays import Floats, Integers
 
 MINUTE_S = 60
 _OPENING_S = (0, 3, 6, 9, 12, 15, 21, 30)
 
 
-def piece_edges_s(duration_s: float, *, opens_file: bool) -> NDArray[np.float64]:
+def piece_edges_s(duration_s: float, *, opens_file: bool) -> Floats:
     starts_s = np.concatenate([_OPENING_S if opens_file else (0,), np.arange(MINUTE_S, duration_s, MINUTE_S)])
     return np.append(starts_s[starts_s < duration_s], duration_s).astype(np.float64)
 
 
-def piece_index(times_s: NDArray[np.float64], *, opens_file: bool) -> NDArray[np.int64]:
+def piece_index(times_s: Floats, *, opens_file: bool) -> Integers:
     minutes = (times_s // MINUTE_S).astype(np.int64)
     return minutes + np.searchsorted(_OPENING_S, times_s, "right") - 1 if opens_file else minutes

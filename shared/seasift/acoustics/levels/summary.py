@@ -4,10 +4,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
+from seasift.core.arrays import Floats, Integers
 
 _STEP_DB = 0.002  # a fifth of the last digit that is shown
 
@@ -45,7 +43,7 @@ class LongSummary:
             return _means(self._energy, self._held_s)
         return _percentiles(statistic, np.array([counts.sum() for _, counts in self._counts]), self._levels_db_at)
 
-    def _levels_db_at(self, ranks: Counts) -> Floats:
+    def _levels_db_at(self, ranks: Integers) -> Floats:
         found = [
             steps[np.searchsorted(np.cumsum(counts), rank, "right")] if len(steps) else np.nan
             for (steps, counts), rank in zip(self._counts, ranks, strict=True)
@@ -58,7 +56,7 @@ def _means(energy: Floats, held_s: Floats) -> list[float | None]:
         return _shown(10 * np.log10(energy / held_s))
 
 
-def _percentiles(statistic: str, n_minutes: Counts, levels_db_at: Callable[[Counts], Floats]) -> list[float | None]:
+def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[Integers], Floats]) -> list[float | None]:
     """By rank, between neighbours as R and numpy do. `levels_db_at` takes a rank for each column."""
     ranks = np.maximum(n_minutes - 1, 0) * ((50 if statistic == "median" else float(statistic[1:])) / 100)
     below, above = (levels_db_at(side(ranks).astype(np.int64)) for side in (np.floor, np.ceil))

@@ -10,32 +10,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.acoustics.masking.margins import (
-    LOSS_SHARES,
-    LOSSES_DB,
-    PRIORS,
-    Integers,
-    bell,
-    log_likelihoods,
-    posteriors,
-)
+from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, bell, log_likelihoods, posteriors
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.schemas.masking import LEVEL_RANGE_DB
 
 # Derived from probes and the current threshold. `margin_db` is over `noise_db`: the probe's level, or with
 # NOISE_ONLY the low band's noise. It is NaN where neither is known.
-SOUNDING = np.dtype([("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("flags", "u1")])
+PROBE_RESULT = np.dtype([("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("flags", "u1")])
 HEARD, NOISE_ONLY, ANIMALS = 1, 2, 4
 PULSE_SHIFT = 3  # the higher bits of `flags` hold the step of pulses
 
 QUIET_SHARE = 0.1  # the quiet floor is exceeded 90% of the time, as the usual measure of background noise is
 
-Floats = NDArray[np.float64]
-Soundings = NDArray[np.void]  # in order of time
+ProbeResults = NDArray[np.void]  # in order of time
 
 _HOUR_US = 3_600_000_000
 _SILENCE_DB = -250  # a frame that is mostly zeros reads lower, and no sea does
 _DEPLOYMENT_SPREAD_DB = 12
-_PRIOR_HOURS, _LEAST_PRIOR = 8, 0.25  # what the general priors weigh beside a deployment's own hours
+_PRIOR_HOURS, _MIN_PRIOR = 8, 0.25  # what the general priors weigh beside a deployment's own hours
 _RARE = 0.05
 _ENOUGH_CLEAR = 0.25  # of an hour's frames, to speak for those with animals
 _WHOLE_HOUR_FRAMES = 4  # an hour with fewer measured frames is a scrap, and counts for less
@@ -58,21 +50,21 @@ class FrameFloors(NamedTuple):
 
 
 class _Frames:
-    """Soundings, unpacked."""
+    """Probe results, unpacked."""
 
-    def __init__(self, soundings: Soundings, hour: Integers, n_hours: int) -> None:
-        self.hour, self.n_hours, flags = hour, n_hours, soundings["flags"].copy()
-        self.noise_db, self.margin_db = soundings["noise_db"].astype(float), soundings["margin_db"].copy()
+    def __init__(self, probe_results: ProbeResults, hour: Integers, n_hours: int) -> None:
+        self.hour, self.n_hours, flags = hour, n_hours, probe_results["flags"].copy()
+        self.noise_db, self.margin_db = probe_results["noise_db"].astype(float), probe_results["margin_db"].copy()
         self.heard, self.animals, self.noise_only = (flags & bit > 0 for bit in (HEARD, ANIMALS, NOISE_ONLY))
         self.pulses = (flags >> PULSE_SHIFT).astype(np.int64)
         self.probed = ~self.noise_only & ~np.isnan(self.margin_db)
 
-    def steadiest(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def steadiest(self, chosen: Mask) -> Mask:
         """Those of them in steady noise; or all of them where that is rare, as among shrimp."""
         steady = chosen & (self.pulses == 0)
         return steady if steady.sum() > _RARE * chosen.sum() else chosen
 
-    def evidence(self, usual_db: float, *, pulsed: bool) -> tuple[Integers, NDArray[np.float32]]:
+    def evidence(self, usual_db: float, *, pulsed: bool) -> tuple[Integers, Float32s]:
         """The hours with probes in that kind of noise, and the log likelihood of each loss in them."""
         own = np.flatnonzero(self.probed & ((self.pulses > 0) == pulsed))
         hours, groups = np.unique(self.hour[own], return_inverse=True)
@@ -80,18 +72,18 @@ class _Frames:
         return hours, log_likelihoods(tried_db, self.pulses[own], self.heard[own], groups, len(hours))
 
 
-def soundings_from(data: bytes) -> Soundings:
-    soundings = np.frombuffer(data, SOUNDING)
-    order = np.argsort(soundings["time_us"], kind="stable")
-    return soundings.take(order[soundings["noise_db"][order] > _SILENCE_DB])
+def probe_results_from(data: bytes) -> ProbeResults:
+    probe_results = np.frombuffer(data, PROBE_RESULT)
+    order = np.argsort(probe_results["time_us"], kind="stable")
+    return probe_results.take(order[probe_results["noise_db"][order] > _SILENCE_DB])
 
 
-class FloorModel:
+class FloorEstimator:
     """What is usual for one class in one deployment, learnt from some or all of its hours."""
 
-    def __init__(self, soundings: Soundings) -> None:
-        hours, hour = np.unique(soundings["time_us"] // _HOUR_US, return_inverse=True)
-        frames = _Frames(soundings, hour, len(hours))
+    def __init__(self, probe_results: ProbeResults) -> None:
+        hours, hour = np.unique(probe_results["time_us"] // _HOUR_US, return_inverse=True)
+        frames = _Frames(probe_results, hour, len(hours))
         self.is_known = bool(frames.probed.any())
         self.hourly_dbfs, self.hour_weights = np.zeros(0), np.zeros(0)
         if not self.is_known:
@@ -106,12 +98,12 @@ class FloorModel:
         self.hourly_dbfs = self._floors(frames).hourly_dbfs()
         self.hour_weights = np.minimum(np.bincount(hour) / _WHOLE_HOUR_FRAMES, 1)
 
-    def in_hours(self, soundings: Soundings, edges_us: Integers) -> FrameFloors:
+    def in_hours(self, probe_results: ProbeResults, edges_us: Integers) -> FrameFloors:
         if not self.is_known:
             return FrameFloors(np.zeros(0), np.zeros(0, np.int64), len(edges_us) - 1)
-        firsts = np.searchsorted(soundings["time_us"], edges_us)
+        firsts = np.searchsorted(probe_results["time_us"], edges_us)
         hour = np.repeat(np.arange(len(edges_us) - 1), np.diff(firsts))
-        return self._floors(_Frames(soundings[firsts[0] : firsts[-1]], hour, len(edges_us) - 1))
+        return self._floors(_Frames(probe_results[firsts[0] : firsts[-1]], hour, len(edges_us) - 1))
 
     def _floors(self, frames: _Frames) -> FrameFloors:
         noise_db, loss_db = frames.noise_db.copy(), self._losses_db(frames)
@@ -155,11 +147,11 @@ def _usual_margin_db(frames: _Frames) -> float:
     return middle_db + float(posteriors(evidence, bell(_DEPLOYMENT_SPREAD_DB)) @ LOSSES_DB)
 
 
-def _learn_prior(frames: _Frames, usual_db: float, *, pulsed: bool) -> NDArray[np.float32]:
+def _learn_prior(frames: _Frames, usual_db: float, *, pulsed: bool) -> Float32s:
     """So that shrimp, which cost the same in every hour, are not measured afresh from each hour's few probes."""
     prior = general = PRIORS[int(pulsed)]
     hours, evidence = frames.evidence(usual_db, pulsed=pulsed)
-    own_share = min(len(hours) / (len(hours) + _PRIOR_HOURS), 1 - _LEAST_PRIOR)
+    own_share = min(len(hours) / (len(hours) + _PRIOR_HOURS), 1 - _MIN_PRIOR)
     for _ in range(3 if len(hours) else 0):
         prior = own_share * posteriors(evidence, prior).mean(axis=0) + (1 - own_share) * general
     return np.asarray(prior)
@@ -170,6 +162,6 @@ def _median(values: NDArray[np.floating]) -> float:
     return float(np.median(known)) if len(known) else np.nan
 
 
-def _means(values: Floats | NDArray[np.bool_], groups: Integers, n_groups: int) -> Floats:
+def _means(values: Floats | Mask, groups: Integers, n_groups: int) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.bincount(groups, values, n_groups) / np.bincount(groups, minlength=n_groups)

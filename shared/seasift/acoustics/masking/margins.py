@@ -10,8 +10,7 @@ import numpy as np
 import scipy  # its parts load on first use, which spares most commands
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int64]
+from seasift.core.arrays import Float32s, Integers, Mask
 
 LOSSES_DB = np.arange(-24, 61, dtype=np.float32)
 N_PULSE_STEPS = 32
@@ -26,7 +25,7 @@ _STEADY_SLOPE_DB, _PULSED_SLOPE_DB = 1.5, 2.5  # of the logistic curve from miss
 _FLUKES = 0.02  # so that one odd probe cannot move a floor far
 
 
-def bell(spread_db: float, centre_db: float = 0) -> Floats:
+def bell(spread_db: float, centre_db: float = 0) -> Float32s:
     weights = np.exp(-(((LOSSES_DB - centre_db) / spread_db) ** 2) / 2)
     return np.asarray(weights / weights.sum(), np.float32)
 
@@ -41,8 +40,8 @@ def pulse_steps(pulse_db: NDArray[np.floating]) -> Integers:
 
 
 def log_likelihoods(
-    tried_db: NDArray[np.floating], steps: Integers, heard: NDArray[np.bool_], groups: Integers, n_groups: int
-) -> Floats:
+    tried_db: NDArray[np.floating], steps: Integers, heard: Mask, groups: Integers, n_groups: int
+) -> Float32s:
     """(n_groups, losses), from probes in order of group. `tried_db` is each one's margin over the usual."""
     tried = np.clip(np.rint(tried_db - _TRIED_DB[0]), 0, len(_TRIED_DB) - 1).astype(np.int64)
     cells = (heard * N_PULSE_STEPS + steps) * len(_TRIED_DB) + tried
@@ -51,19 +50,19 @@ def log_likelihoods(
     return np.asarray(counts @ table)
 
 
-def posteriors(log_likelihood: Floats, prior: Floats) -> Floats:
+def posteriors(log_likelihood: Float32s, prior: Float32s) -> Float32s:
     # Clipped, since arithmetic on numbers near underflow is many times slower.
     weights = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=-1, keepdims=True), -40)) * prior
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def chance_heard(tried_db: Floats | float, step: int) -> Floats:
+def chance_heard(tried_db: Float32s | float, step: int) -> Float32s:
     """Of a probe, for each loss."""
     slope_db = _PULSED_SLOPE_DB if step else _STEADY_SLOPE_DB
     return np.asarray(0.5 + (0.5 - _FLUKES) * np.tanh((tried_db - LOSS_SHARES[step] * LOSSES_DB) / (2 * slope_db)))
 
 
 @cache
-def _log_chances() -> Floats:
+def _log_chances() -> Float32s:
     heard = np.vstack([chance_heard(_TRIED_DB[:, None], step) for step in range(N_PULSE_STEPS)])
     return np.log(np.vstack([1 - heard, heard]))

@@ -5,22 +5,21 @@ from functools import lru_cache
 import numpy as np
 import scipy  # its parts load on first use, which spares most commands
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from seasift.acoustics.masking.references import Floats
+from seasift.core.arrays import Float32s, Integers
 
 # Below nearly all of a dolphin's sound, and still raised by wind and ships.
 LOW_BAND_HZ = (1500, 3500)
 
 _N_WINDOWS = 64
 _WINDOW_S = 0.005
-_LEAST_POWER = 1e-30
+_MIN_POWER = 1e-30
 
 
 class NoiseSpectra:
     """Short spectra from all over one frame."""
 
-    def __init__(self, frame: Floats, rate_hz: int) -> None:
+    def __init__(self, frame: Float32s, rate_hz: int) -> None:
         size = round(_WINDOW_S * rate_hz)
         starts, taper = _windows(len(frame), size)
         self._bins = scipy.fft.rfft(sliding_window_view(frame, size)[starts] * taper)
@@ -35,12 +34,12 @@ class NoiseSpectra:
         power = np.abs(self._bins[:, first:end]).ravel().astype(float) ** 2
         middle = len(power) // 2
         steady = np.partition(power, middle)[middle] / np.log(2)  # Gaussian noise's mean, from its median
-        steady_db, mean_db = 10 * np.log10(np.array([steady, power.mean()]) * self._scale + _LEAST_POWER)
+        steady_db, mean_db = 10 * np.log10(np.array([steady, power.mean()]) * self._scale + _MIN_POWER)
         return float(steady_db), float(mean_db - steady_db)
 
 
 @lru_cache(maxsize=4)
-def _windows(n_samples: int, size: int) -> tuple[NDArray[np.int64], Floats]:
+def _windows(n_samples: int, size: int) -> tuple[Integers, Float32s]:
     """Unevenly spaced, so that no machine's beat falls always on them, or always between."""
     index = np.arange(_N_WINDOWS)
     shares = (index + index**2 * np.sqrt(2) % 1) / _N_WINDOWS

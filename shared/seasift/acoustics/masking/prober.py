@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, chance_heard, pulse_steps
 from seasift.acoustics.masking.noise import LOW_BAND_HZ, NoiseSpectra
-from seasift.acoustics.masking.references import LOWEST_RATE_HZ, REFERENCES, Floats
+from seasift.acoustics.masking.references import LOWEST_RATE_HZ, REFERENCES
+from seasift.core.arrays import Float32s
 
 if TYPE_CHECKING:
     from seasift.acoustics.models.model import Model
@@ -49,7 +50,7 @@ class Prober:
         self._n_heard = 0
         self._due = False
 
-    def listen(self, index: int, frame: Floats, scores: Floats) -> None:
+    def listen(self, index: int, frame: Float32s, scores: Float32s) -> None:
         """Call it with every frame that was scored."""
         if not (columns := list(self._margins_db)):
             return
@@ -69,14 +70,14 @@ class Prober:
     def finish(self) -> NDArray[np.void]:
         return np.array(self._rows, PROBE)
 
-    def _measure(self, frame: Floats, columns: list[int]) -> list[tuple[float, float, float]]:
+    def _measure(self, frame: Float32s, columns: list[int]) -> list[tuple[float, float, float]]:
         """For each column: `noise_db`, `pulse_db` and `low_band_db`."""
         spectra = NoiseSpectra(frame, self._rate_hz)
         low_db, _ = spectra.levels_db(LOW_BAND_HZ)
         levels_db = [spectra.levels_db(_band_hz(self._model, column)) for column in columns]
         return [(noise_db, pulse_db, low_db - noise_db) for noise_db, pulse_db in levels_db]
 
-    def _probe(self, index: int, frame: Floats, column: int, step_db: int) -> None:
+    def _probe(self, index: int, frame: Float32s, column: int, step_db: int) -> None:
         """Each probe is tried where those before it leave most doubt, since an hour has so few."""
         ((noise_db, pulse_db, low_band_db),) = self._measure(frame, [column])
         pulses = int(pulse_steps(np.array(pulse_db)))
@@ -116,6 +117,6 @@ def _band_hz(model: "Model", column: int) -> tuple[int, int]:
     return REFERENCES[model.card.classes[column].name].band_hz
 
 
-def _score_with_reference(model: "Model", column: int, frame: Floats, rate_hz: int, level_db: float) -> float:
+def _score_with_reference(model: "Model", column: int, frame: Float32s, rate_hz: int, level_db: float) -> float:
     reference = REFERENCES[model.card.classes[column].name].make(len(frame), rate_hz)
     return float(model.run(frame + np.float32(10 ** (level_db / 20)) * reference, rate_hz)[column])

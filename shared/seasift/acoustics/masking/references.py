@@ -11,17 +11,17 @@ import numpy as np
 import scipy  # its parts load on first use, which spares most commands
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from seasift.core.arrays import Float32s, Floats
 
 
 @dataclass(frozen=True)
 class Reference:
-    make: Callable[[int, int], Floats]  # (samples, rate in Hz)
+    make: Callable[[int, int], Float32s]  # (samples, rate in Hz)
     band_hz: tuple[int, int]  # where noise competes with it
 
 
 @lru_cache(maxsize=2)
-def _whistles(n_samples: int, rate_hz: int) -> Floats:
+def _whistles(n_samples: int, rate_hz: int) -> Float32s:
     """A 0.8 s whistle every 1.5 s, rising from 7 to 14 kHz and falling back to 11. RMS 1 while it sounds."""
     within_s = (np.arange(n_samples) / rate_hz - 0.35) % 1.5
     along = np.minimum(within_s / 0.8, 1)
@@ -31,13 +31,13 @@ def _whistles(n_samples: int, rate_hz: int) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def _click_train(n_samples: int, rate_hz: int) -> Floats:
+def _click_train(n_samples: int, rate_hz: int) -> Float32s:
     """About 12 clicks a second, each peaking at 30 kHz. The loudest are 1 peak to peak in the water.
 
     A recorder keeps only the part below half its rate, so a slower one rightly has a higher floor.
     """
 
-    def spectrum(frequency_hz: NDArray[np.float64]) -> NDArray[np.complex128]:
+    def spectrum(frequency_hz: Floats) -> NDArray[np.complex128]:
         return np.asarray(-1j * (frequency_hz / 30_000) ** 3 * np.exp(-1.5 * (frequency_hz / 30_000) ** 2))
 
     fine_hz, size = 960_000, 2 * round(0.001 * rate_hz)

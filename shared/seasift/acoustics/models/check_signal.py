@@ -1,13 +1,14 @@
 """The test signal whose scores a model file carries, so that changed code cannot silently change its answers."""
 
 import numpy as np
-from numpy.typing import NDArray
+
+from seasift.core.arrays import Float32s
 
 # Steps of 6 dB from buried to plain: whatever a model's sensitivity, some of its scores are not saturated.
 LEVELS = (0.0, 0.5, 1.0, 2.0, 4.0)
 
 
-def check_frames(frame_samples: int, rate_hz: int) -> list[NDArray[np.float32]]:
+def check_frames(frame_samples: int, rate_hz: int) -> list[Float32s]:
     """Frames of noise with a sweep, a click train and an engine's hum at each of `LEVELS`."""
     time_s = np.arange(frame_samples) / rate_hz
     share = time_s / time_s[-1] if frame_samples > 1 else time_s

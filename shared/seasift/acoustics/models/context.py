@@ -1,16 +1,14 @@
 """Lets the frames around a frame cast doubt on it: an echolocating whale goes on, and a knock does not."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from seasift.core.arrays import Float32s
 from seasift.schemas.cards import Card, ContextCard
-
-Scores = NDArray[np.float32]
 
 _SUREST = 1e-7  # float32 tells no score nearer to 1 from 1
 
 
-def with_context(scores: Scores, card: Card) -> Scores:
+def with_context(scores: Float32s, card: Card) -> Float32s:
     """Of one unbroken segment's (n_frames, n_classes). No score rises, so no detection spreads in time."""
     scores = scores.copy()
     for column, each in enumerate(card.classes):
@@ -19,7 +17,7 @@ def with_context(scores: Scores, card: Card) -> Scores:
     return scores
 
 
-def _lowered(scores: Scores, context: ContextCard) -> Scores:
+def _lowered(scores: Float32s, context: ContextCard) -> Float32s:
     chances = scores.astype(float).clip(_SUREST, 1 - _SUREST)
     log_odds, heard = np.log(chances / (1 - chances)), ~np.isnan(scores)
     others = np.ones(2 * context.frames + 1)

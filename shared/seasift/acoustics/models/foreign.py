@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from seasift.acoustics.models.stamp import with_card
 from seasift.core.errors import InvalidInputError
 from seasift.core.fields import explain
-from seasift.schemas.cards import MOST_CLASSES, Card, ClassCard, FrontEndCard
+from seasift.schemas.cards import MAX_CLASSES, Card, ClassCard, FrontEndCard
 from seasift.schemas.model_description import Description
 
 _PASSES_ON = {"Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Cast"}
@@ -32,8 +32,8 @@ def adopt(model: onnx.ModelProto, given: Description) -> bytes:
             "The model has no Seasift card, and does not state its sample rate and classes. Register it with "
             "`seasift models add FILE --rate-hz RATE --class NAME,NAME`."
         )
-    if len(names) > MOST_CLASSES:
-        raise InvalidInputError(f"The model has {len(names):,} classes; the limit is {MOST_CLASSES}.")
+    if len(names) > MAX_CLASSES:
+        raise InvalidInputError(f"The model has {len(names):,} classes; the limit is {MAX_CLASSES}.")
     if not shape[-1]:
         if not frame_s > 0:
             raise InvalidInputError("The model takes a waveform of any length. Give its frame_s.")
@@ -51,7 +51,7 @@ def adopt(model: onnx.ModelProto, given: Description) -> bytes:
             frame_s=shape[-1] / rate_hz,
             hop_s=given.hop_s or shape[-1] / rate_hz,
             exclusive=exclusive,
-            hears_level=True,
+            gain_sensitive=True,
             classes=tuple(ClassCard.model_validate({"name": _class_name(each)} | rules) for each in names),
         )
     except ValidationError as error:

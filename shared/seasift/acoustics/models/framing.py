@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from numpy.typing import NDArray
+
+from seasift.core.arrays import Float32s, Integers
 
 if TYPE_CHECKING:
     from seasift.schemas.cards import Card
@@ -31,12 +32,12 @@ class Framing:
         left_over = n_samples - whole * self.hop_samples - overlap
         return whole + (left_over >= self.min_tail_samples)
 
-    def bounds(self, n_samples: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def bounds(self, n_samples: int) -> tuple[Integers, Integers]:
         """Each frame's first sample and the one after its last; a tail ends where the audio does."""
         starts = np.arange(self.count(n_samples), dtype=np.int64) * self.hop_samples
         return starts, np.minimum(starts + self.frame_samples, n_samples)
 
 
-def mirror_out(tail: NDArray[np.float32], frame_samples: int) -> NDArray[np.float32]:
+def mirror_out(tail: Float32s, frame_samples: int) -> Float32s:
     """Fill a frame with a short tail, forwards and backwards in turn: no step, and nothing stretched."""
     return np.pad(tail, (0, frame_samples - len(tail)), mode="symmetric")

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from seasift.acoustics.frontends.registry import FrontEnd, front_end_for
 from seasift.acoustics.models.check_signal import check_frames
 from seasift.acoustics.models.framing import Framing
 from seasift.acoustics.models.runtime import InferenceError, open_session
+from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.core.fields import explain
 from seasift.core.settings import CPU
@@ -66,7 +66,7 @@ class Model:
 
     def with_gain(self, gain_db: float) -> Self:
         """For a source that is quieter or louder than those it learned from. Only some models hear a difference."""
-        gain_db = gain_db if self.card.hears_level else 0
+        gain_db = gain_db if self.card.gain_sensitive else 0
         return self if gain_db == self.gain_db else replace(self, gain_db=gain_db)
 
     @property
@@ -74,12 +74,12 @@ class Model:
         """The fingerprints of the recordings that it learned from."""
         return set(self.session.get_modelmeta().custom_metadata_map.get(LEARNED_KEY, "").split())
 
-    def run(self, frame: NDArray[np.float32], rate_hz: int, output: str = "scores") -> NDArray[np.float32]:
+    def run(self, frame: Float32s, rate_hz: int, output: str = "scores") -> Float32s:
         """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples. NaN is no effort."""
         found = self.outputs(frame, rate_hz, [output])
         return found[0] if found else np.full(len(self.card.classes), np.nan, np.float32)
 
-    def outputs(self, frame: NDArray[np.float32], rate_hz: int, names: list[str]) -> list[NDArray[np.float32]]:
+    def outputs(self, frame: Float32s, rate_hz: int, names: list[str]) -> list[Float32s]:
         """Empty for a frame that the front end cannot use."""
         views = self._views(frame, rate_hz)
         if views is None:
@@ -87,7 +87,7 @@ class Model:
         inputs = {name: view[np.newaxis] for name, view in views.items()}
         return [np.asarray(each[0], np.float32) for each in self._infer(names, inputs)]
 
-    def score(self, frames: Sequence[NDArray[np.float32]], rate_hz: int) -> NDArray[np.float32]:
+    def score(self, frames: Sequence[Float32s], rate_hz: int) -> Float32s:
         """(n_frames, n_classes), as `run` would give them, from one pass through the graph."""
         if len(frames) == 1:
             return self.run(frames[0], rate_hz)[np.newaxis]
@@ -100,7 +100,7 @@ class Model:
             scores[list(usable)] = self._infer(["scores"], inputs)[0]
         return scores
 
-    def _infer(self, names: list[str], inputs: dict[str, NDArray[np.float32]]) -> Any:
+    def _infer(self, names: list[str], inputs: dict[str, Float32s]) -> Any:
         try:
             with self.while_running:
                 return self.session.run(names, inputs)
@@ -108,7 +108,7 @@ class Model:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise InferenceError(f"ONNX Runtime could not run the model {self.card.name!r}: {cause}") from error
 
-    def _views(self, frame: NDArray[np.float32], rate_hz: int) -> dict[str, NDArray[np.float32]] | None:
+    def _views(self, frame: Float32s, rate_hz: int) -> dict[str, Float32s] | None:
         return self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
 
     def score_check_signal(self) -> tuple[float, ...]:

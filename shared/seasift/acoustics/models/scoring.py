@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.dropouts import find_gaps, patch
 from seasift.acoustics.models.context import with_context
 from seasift.acoustics.models.framing import Framing, mirror_out
 from seasift.acoustics.models.model import Model
+from seasift.core.arrays import Float32s
 from seasift.schemas.lost_effort import Cause
 
 
 @dataclass(frozen=True)
 class SegmentScores:
-    scores: NDArray[np.float32]  # (n_frames, n_classes); NaN is no effort
+    scores: Float32s  # (n_frames, n_classes); NaN is no effort
     n_samples: int
     lost: dict[Cause, list[int]]  # the frames that are no effort, by cause
     n_patched: int  # frames that were scored with short dropouts patched
@@ -30,7 +30,7 @@ class FrameCutter:
         self.framing = framing
         self.n_samples = 0
 
-    def frames(self, blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
+    def frames(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
         size, hop = self.framing.frame_samples, self.framing.hop_samples
         buffer = np.empty(size, np.float32)
         n_frames = 0
@@ -57,10 +57,10 @@ class FrameCutter:
 
 def score_segment(
     model: Model,
-    blocks: Iterable[NDArray[np.float32]],
+    blocks: Iterable[Float32s],
     rate_hz: int,
-    on_scored: Callable[[int, NDArray[np.float32], NDArray[np.float32]], None] | None = None,
-    is_gapless: Callable[[NDArray[np.float32]], bool] = lambda _: False,
+    on_scored: Callable[[int, Float32s, Float32s], None] | None = None,
+    is_gapless: Callable[[Float32s], bool] = lambda _: False,
 ) -> SegmentScores:
     """Score unbroken mono audio. Only a class with `context` depends on other frames than its own.
 
@@ -72,7 +72,7 @@ def score_segment(
     rows = array("f")
     lost: dict[Cause, list[int]] = defaultdict(list)
     n_patched = 0
-    waiting: dict[int, NDArray[np.float32]] = {}
+    waiting: dict[int, Float32s] = {}
 
     def score_waiting() -> None:
         scores = np.where(audible, model.score(list(waiting.values()), rate_hz), np.float32(np.nan))

@@ -33,9 +33,9 @@ from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Analysis, Job, Recording
 
 # A spectrogram of more hours than this is drawn by day.
-_MOST_COLUMNS = 2400
+_MAX_COLUMNS = 2400
 _KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
-MOST_PROBLEMS = 200
+MAX_PROBLEMS = 200
 SPECTRUM = ["mean", "p5", "median", "p95"]
 
 
@@ -84,7 +84,7 @@ def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
 
 def level_bin(session: Session, site: SiteScope) -> str:
     recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
-    return "hour" if recorded_us <= _MOST_COLUMNS * HOUR_US else "day"
+    return "hour" if recorded_us <= _MAX_COLUMNS * HOUR_US else "day"
 
 
 def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
@@ -129,7 +129,7 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
         level_series=list(once("levels", bin=series_bin)),
         accuracy=[each for each in accuracy if each.reviewed],
-        problems=troubled[:MOST_PROBLEMS],
+        problems=troubled[:MAX_PROBLEMS],
         n_problems=len(troubled),
     )
 

@@ -19,7 +19,7 @@ from seasift.queries.presence.rule import Rule
 from seasift.queries.scope.notes import no_effort
 from seasift.queries.scope.resolving import Scope, resolve
 from seasift.queries.scope.series import sites_in
-from seasift.queries.validation.status import LEAST_PRECISION, validation_note
+from seasift.queries.validation.status import MIN_PRECISION, validation_note
 from seasift.schemas.exports import ReportQuery
 from seasift.schemas.hourly import Light
 from seasift.schemas.masking import LEVEL_RANGE_DB
@@ -60,7 +60,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
         lights=list(reversed(Light)),
         cards={model_id(model): card_of(model) for model in models},
         validation=validation,
-        least_precision=LEAST_PRECISION,
+        least_precision=MIN_PRECISION,
         frames_per_probe=FRAMES_PER_PROBE,
         quiet_share=QUIET_SHARE,
         level_range_db=LEVEL_RANGE_DB,

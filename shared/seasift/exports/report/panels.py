@@ -14,7 +14,7 @@ from seasift.schemas.presence import PresenceView
 
 Timed = TypeVar("Timed", PresenceView, LevelView)
 
-_MOST_DAYS_A_PANEL = 400  # past that a day is thinner than a pixel, and a lone detection would vanish
+_MAX_DAYS_A_PANEL = 400  # past that a day is thinner than a pixel, and a lone detection would vanish
 
 
 class LevelFigures(NamedTuple):
@@ -27,7 +27,7 @@ class Panels:
     def __init__(self, site: SiteScope, zone: tzinfo) -> None:
         self._zone, self._position = zone, position_of(site)
         self.first, self.last = local(site.start_us, zone).date(), local(site.end_us - 1, zone).date()
-        self._is_by_year = (self.last - self.first).days >= _MOST_DAYS_A_PANEL
+        self._is_by_year = (self.last - self.first).days >= _MAX_DAYS_A_PANEL
 
     def presence(self, hours: Sequence[PresenceView], days: Sequence[PresenceView]) -> list[tuple[str, Figure, Figure]]:
         """For each panel with effort: its year if there are several, its map, and its daily presence."""

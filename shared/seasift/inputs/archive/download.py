@@ -10,7 +10,7 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import BinaryIO, Self
 
-from seasift.acoustics.audio.byte_source import Arriving
+from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.core.errors import UnavailableError
 
 # Enough audio for the scoring to hide a slow request.
@@ -18,7 +18,7 @@ _PIECES_AHEAD = 16
 _HEAD_BYTES = 2**23  # what a header holds further in than this is asked for apart
 
 
-class Download(Arriving):
+class Download(ByteSource):
     def __init__(
         self, pieces: Generator[bytes], size_bytes: int, spool: Path | None, read_remote: Callable[[int, int], bytes]
     ) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from seasift.acoustics.audio.byte_source import Arriving, WholeFile
+from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.core.errors import BadFileError, FileChangedError, MissingSourceError, SeasiftError, UnavailableError
 from seasift.core.text import printable
 from seasift.inputs.archive.location import contains
@@ -82,7 +82,7 @@ class FolderSource(Source):
             self._check_version(entry)
 
     @contextmanager
-    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[Arriving]:
+    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[ByteSource]:
         with self.open(entry) as file:
             on_progress()
             yield WholeFile(file)

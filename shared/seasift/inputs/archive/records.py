@@ -9,7 +9,7 @@ from typing import NamedTuple
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import PLAIN, UNREADABLE, checks_conflict, sound_alike
 from seasift.core.text import printable
-from seasift.inputs.archive.survey import Found
+from seasift.inputs.archive.survey import SurveyedFile
 
 OUT_OF_REACH = "out_of_reach"
 HARP_FLAGS = frozenset({"harp_gain", "harp_rate"})  # its samples are rightly read only with its HARP table
@@ -58,7 +58,7 @@ class FileRecord(NamedTuple):
     segments: tuple[Segment, ...] = ()
 
     @classmethod
-    def of(cls, found: Found) -> "FileRecord":
+    def of(cls, found: SurveyedFile) -> "FileRecord":
         header = found.header
         return cls(
             key=key_to_bytes(found.entry.key),

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from seasift.acoustics.audio.byte_source import Arriving
+from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.core.errors import FileChangedError, UnavailableError
 from seasift.core.text import printable
 from seasift.inputs.archive.bucket import Bucket
@@ -51,7 +51,7 @@ class S3Source(Source):
             yield stream
 
     @contextmanager
-    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[Arriving]:
+    def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[ByteSource]:
         with self.open(entry) as remote:
 
             def read_remote(offset: int, n_bytes: int) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from seasift.acoustics.audio.byte_source import Arriving
+from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.core.errors import BadFileError
 
 # The buffer of `Source.open`: nearly every header, HARP's included, arrives in one read.
@@ -80,5 +80,5 @@ class Source(ABC):
     @abstractmethod
     def fetch(
         self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]
-    ) -> AbstractContextManager[Arriving]:
+    ) -> AbstractContextManager[ByteSource]:
         """This version, for a decoder. `on_progress` may be called from another thread."""

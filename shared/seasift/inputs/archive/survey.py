@@ -30,7 +30,7 @@ _TRIGGERED_AUDIOMOTH = re.compile(r"[0-9A-F]{6}T\.wav$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Found:
+class SurveyedFile:
     """A recording, a bad file (`problem`), a file that is not analysed (`left_out`), or a `known` one."""
 
     entry: Entry
@@ -58,22 +58,22 @@ def survey(
     on_progress: Callable[[], None] = lambda: None,
     *,
     spot_check_all: bool = False,
-) -> Iterator[Found]:
+) -> Iterator[SurveyedFile]:
     """Yield what the source holds, in listing order. Both callbacks are called in the caller's own thread.
 
     Spot checks of compressed files take many reads, and serve only to compare them with uncompressed ones.
     """
-    window: deque[Found | Future[Found | None]] = deque()
+    window: deque[SurveyedFile | Future[SurveyedFile | None]] = deque()
 
     def listing() -> Iterator[Entry]:
         for entry in source.list(on_progress):
             on_progress()  # other files may run on for minutes between two recordings
             yield entry
 
-    def drain(keep: int) -> Iterator[Found]:
+    def drain(keep: int) -> Iterator[SurveyedFile]:
         while len(window) > keep:
             item = window.popleft()
-            if found := item if isinstance(item, Found) else item.result():
+            if found := item if isinstance(item, SurveyedFile) else item.result():
                 yield found
 
     pool, decoder = ThreadPoolExecutor(THREADS, thread_name_prefix="survey"), WindowProcesses()
@@ -97,10 +97,10 @@ def no_recordings(source: str) -> MissingSourceError:
     return MissingSourceError(f"There is no WAV, FLAC or AIFF file under {source}.")
 
 
-def _unread(candidate: Candidate) -> Found:
+def _unread(candidate: Candidate) -> SurveyedFile:
     entry, log = candidate.entry, candidate.log
     marks = [mark for file in (entry, log) if file for mark in (file.version, file.inode) if mark]
-    return Found(
+    return SurveyedFile(
         entry,
         version="+".join(marks),
         problem=None if candidate.left_out else entry.problem,
@@ -111,7 +111,7 @@ def _unread(candidate: Candidate) -> Found:
     )
 
 
-def _inspect(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> Found | None:
+def _inspect(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> SurveyedFile | None:
     """None if the file has vanished. One that has changed is read as it is now."""
     try:
         for _ in range(ATTEMPTS):
@@ -131,7 +131,7 @@ def _inspect(source: Source, candidate: Candidate, decode: WindowDecoder, spot_c
     return replace(found, problem=problem, version=found.version + "+unread", out_of_reach=True)
 
 
-def _read(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> Found:
+def _read(source: Source, candidate: Candidate, decode: WindowDecoder, spot_check_all: bool) -> SurveyedFile:
     """Raises BadFileError only if the file's bytes cannot be had."""
     entry, found = candidate.entry, _unread(candidate)
     with source.open(entry) as stream:

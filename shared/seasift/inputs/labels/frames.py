@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.models.framing import MIN_TAIL_S, Framing
+from seasift.core.arrays import Float32s
 from seasift.core.spans import Spans, Times
 from seasift.inputs.labels.marks import ABSENT, DOUBTFUL, PRESENT, Extent, Mark
 from seasift.inputs.labels.reading import LabelSet
@@ -40,7 +40,7 @@ def cut(labels: LabelSet, frame_s: float, hop_s: float) -> list[LabelledFrame]:
     return [frame for recording in labels.recordings for frame in _cut(recording, labels, frame_s, hop_s)]
 
 
-def with_audio(frames: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, NDArray[np.float32]]]:
+def with_audio(frames: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Float32s]]:
     """`frames` are in the order that `cut` gives. The samples have no gain added."""
     for recording, group in groupby(frames, lambda frame: frame.recording):
         own = list(group)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.audio.header import read_file_header
 from seasift.acoustics.models.framing import MIN_TAIL_S
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.inputs.archive.names import UnclearZoneError, read_name
 from seasift.inputs.labels.marks import Extent, Mark
@@ -52,7 +52,7 @@ class LabelledRecording:
         agreed = dict(set.intersection(*(set(mark.columns.items()) for mark in marks))) if marks else {}
         return cls(path, channel, header.rate_hz, n_samples, day, fingerprint_of_file(path), inside, agreed)
 
-    def read(self, spans: Sequence[tuple[int, int]]) -> Iterator[NDArray[np.float32]]:
+    def read(self, spans: Sequence[tuple[int, int]]) -> Iterator[Float32s]:
         """The samples of each span, in order of start: one pass, holding no more than a span and a block."""
         held, first = np.empty(0, np.float32), 0
         try:

@@ -7,7 +7,7 @@ from seasift.inputs.tables.cells import number
 from seasift.inputs.tables.grids import MAX_BYTES
 from seasift.inputs.tables.reading import read_table
 
-MOST_POINTS = 5000
+MAX_POINTS = 5000
 _FREQUENCY = ("frequency_hz", "frequency", "freq")
 _RESPONSE = ("response_db", "response", "sensitivity_db", "sensitivity")
 _PER_HZ = {"": 1, "hz": 1, "khz": 1000}
@@ -16,7 +16,7 @@ _PER_HZ = {"": 1, "hz": 1, "khz": 1000}
 def read_response(path: Path, band_hz: tuple[float, float]) -> dict[str, tuple[float, ...]]:
     """As a card's parameters. The curve must reach over the band."""
     with path.open("rb") as file:
-        table = read_table(file.read(MAX_BYTES + 1), [_FREQUENCY, _RESPONSE], max_rows=MOST_POINTS)
+        table = read_table(file.read(MAX_BYTES + 1), [_FREQUENCY, _RESPONSE], max_rows=MAX_POINTS)
     frequencies, levels = table.column(*_FREQUENCY), table.column(*_RESPONSE)
     assert frequencies and levels
     if frequencies.unit not in _PER_HZ:

@@ -7,19 +7,19 @@ from seasift.acoustics.models.model import Model
 from seasift.core.errors import InvalidInputError
 from seasift.lab.adapt.graph import with_heads
 from seasift.lab.adapt.head import lacking, learn
-from seasift.lab.adapt.training_sets import Excerpt, lessons_from
+from seasift.lab.adapt.training_sets import Excerpt, training_sets_from
 from seasift.schemas.adaptation import Outcome
-from seasift.schemas.cards import MOST_CLASSES, Card, ClassCard
+from seasift.schemas.cards import MAX_CLASSES, Card, ClassCard
 
 
-class Taught(NamedTuple):
+class FitResult(NamedTuple):
     graph: bytes
     card: Card
     outcomes: list[Outcome]
     notes: list[str]
 
 
-def teach(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, float], name: str) -> Taught:
+def fit_heads(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, float], name: str) -> FitResult:
     """`thresholds` are those in use for the parent's classes."""
     parent = Model.load(onnx)
     if "embedding" not in [each.name for each in parent.session.get_outputs()]:
@@ -33,11 +33,13 @@ def teach(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, flo
             yield excerpt
 
     heads, outcomes, notes = {}, [], []
-    for each, lessons in lessons_from(parent, noting_rates()).items():
-        if cause := lacking(lessons.present[lessons.reviewed], lessons.recordings[lessons.reviewed, 0]):
+    for each, training_set in training_sets_from(parent, noting_rates()).items():
+        if cause := lacking(
+            training_set.present[training_set.reviewed], training_set.recordings[training_set.reviewed, 0]
+        ):
             notes.append(f"{each} has too few reviews to learn from: {cause}.")
         else:
-            heads[each], outcome = learn(each, lessons, thresholds.get(each, 0.5))
+            heads[each], outcome = learn(each, training_set, thresholds.get(each, 0.5))
             outcomes.append(outcome)
     if not heads:
         raise InvalidInputError(" ".join(["There is nothing to learn from yet. Review the teach queue.", *notes]))
@@ -53,14 +55,14 @@ def teach(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, flo
     for each, head in heads.items():
         min_rate_hz = classes[each].min_rate_hz if each in classes else int(0.9 * rates_hz[each])
         classes[each] = ClassCard(name=each, threshold=head.threshold, min_rate_hz=min_rate_hz)
-    if len(classes) > MOST_CLASSES:
-        raise InvalidInputError(f"The reviews would give the model more than the limit of {MOST_CLASSES} classes.")
+    if len(classes) > MAX_CLASSES:
+        raise InvalidInputError(f"The reviews would give the model more than the limit of {MAX_CLASSES} classes.")
     changes = {
         "name": name,
         "description": f"{parent.card.name}, with new heads for {', '.join(heads)} that were fitted on reviews.",
         "classes": tuple(classes.values()),
         "parent": parent.sha256,
     }
-    return Taught(
+    return FitResult(
         with_heads(onnx, parent.card.class_names, heads), parent.card.model_copy(update=changes), outcomes, notes
     )

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from seasift.lab.adapt.head import MOST_LOG_ODDS, Head
+from seasift.lab.adapt.head import MAX_LOG_ODDS, Head
 
 
 def with_heads(parent: bytes, classes: Sequence[str], heads: Mapping[str, Head]) -> bytes:
@@ -20,7 +20,7 @@ def with_heads(parent: bytes, classes: Sequence[str], heads: Mapping[str, Head])
         len(classes) + names.index(name) if name in heads else classes.index(name)
         for name in {**dict.fromkeys(classes), **heads}
     ]
-    least = 1 / (1 + np.exp(MOST_LOG_ODDS))
+    least = 1 / (1 + np.exp(MAX_LOG_ODDS))
     constants = {
         "least": np.float32(least),
         "most": np.float32(1 - least),

@@ -5,31 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy  # its parts load on first use
-from numpy.typing import NDArray
 
+from seasift.core.arrays import Floats, Integers, Mask
 from seasift.schemas.adaptation import Outcome
 
-LEAST_EACH, LEAST_RECORDINGS = 5, 3  # of yes and of no
+MIN_EACH, MIN_RECORDINGS = 5, 3  # of yes and of no
 FOLDS = 5
-MOST_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
+MAX_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
 _PENALTY = 0.3
 _GUESS_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
 _LUCK = 0.05
 _GOOD_NEW_CLASS = 0.8  # its precision and its recall
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """A row for each frame."""
 
     embeddings: Floats
     parent_scores: Floats | None  # None for a class that is new
-    present: Flags
-    reviewed: Flags  # the others are made or guessed, and only ever learned from
-    recordings: NDArray[np.int64]  # (n_frames, 2): a mixture comes from two
+    present: Mask
+    reviewed: Mask  # the others are made or guessed, and only ever learned from
+    recordings: Integers  # (n_frames, 2): a mixture comes from two
 
 
 class Head(NamedTuple):
@@ -40,28 +37,32 @@ class Head(NamedTuple):
     threshold: float = 0.5
 
 
-def lacking(present: Flags, recordings: NDArray[np.int64]) -> str | None:
+def lacking(present: Mask, recordings: Integers) -> str | None:
     """Why these reviews are too few, if they are."""
     counts = [(int(side.sum()), len(set(recordings[side].tolist()))) for side in (present, ~present)]
-    if all(n >= LEAST_EACH and n_files >= LEAST_RECORDINGS for n, n_files in counts):
+    if all(n >= MIN_EACH and n_files >= MIN_RECORDINGS for n, n_files in counts):
         return None
     has = " and ".join(
         f"{n} {word} in {files} recordings" for (n, files), word in zip(counts, ("yes", "no"), strict=True)
     )
-    return f"it has {has}; each needs {LEAST_EACH} in {LEAST_RECORDINGS}"
+    return f"it has {has}; each needs {MIN_EACH} in {MIN_RECORDINGS}"
 
 
-def learn(name: str, lessons: Lessons, parent_threshold: float) -> tuple[Head, Outcome]:
+def learn(name: str, training_set: TrainingSet, parent_threshold: float) -> tuple[Head, Outcome]:
     """The head is fitted on everything. Its threshold is the one that keeps the parent's recall in the test."""
-    reviewed, files = lessons.reviewed, lessons.recordings[:, 0]
+    reviewed, files = training_set.reviewed, training_set.recordings[:, 0]
     # Recordings with a yes are dealt first, so that each fold gets its share of them.
-    order = list(dict.fromkeys([*files[reviewed & lessons.present].tolist(), *files[reviewed].tolist()]))
+    order = list(dict.fromkeys([*files[reviewed & training_set.present].tolist(), *files[reviewed].tolist()]))
     log_odds = np.zeros(len(files))
     for fold in range(min(FOLDS, len(order))):
-        held = np.asarray(np.isin(lessons.recordings, order[fold::FOLDS]).any(axis=1))
-        log_odds[held & reviewed] = log_odds_of(fit(lessons, ~held), lessons)[held & reviewed]
-    log_odds, present, files = log_odds[reviewed], lessons.present[reviewed], files[reviewed]
-    parent = None if lessons.parent_scores is None else lessons.parent_scores[reviewed] >= np.float32(parent_threshold)
+        held = np.asarray(np.isin(training_set.recordings, order[fold::FOLDS]).any(axis=1))
+        log_odds[held & reviewed] = log_odds_of(fit(training_set, ~held), training_set)[held & reviewed]
+    log_odds, present, files = log_odds[reviewed], training_set.present[reviewed], files[reviewed]
+    parent = (
+        None
+        if training_set.parent_scores is None
+        else training_set.parent_scores[reviewed] >= np.float32(parent_threshold)
+    )
     cut = 0.0 if parent is None else _cut_that_keeps(log_odds, present, int((parent & present).sum()))
     detected = log_odds >= cut
     found, false = int((detected & present).sum()), int((detected & ~present).sum())
@@ -74,7 +75,7 @@ def learn(name: str, lessons: Lessons, parent_threshold: float) -> tuple[Head, O
         # A sign test by recording, since its frames are alike.
         luck = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
         better = found >= parent_found and false <= parent_false and luck < _LUCK
-    head = fit(lessons, np.ones(len(reviewed), bool))._replace(threshold=round(float(scipy.special.expit(cut)), 4))
+    head = fit(training_set, np.ones(len(reviewed), bool))._replace(threshold=round(float(scipy.special.expit(cut)), 4))
     return head, Outcome(
         class_name=name,
         positives=present.sum(),
@@ -87,13 +88,20 @@ def learn(name: str, lessons: Lessons, parent_threshold: float) -> tuple[Head, O
     )
 
 
-def fit(lessons: Lessons, rows: Flags) -> Head:
+def fit(training_set: TrainingSet, rows: Mask) -> Head:
     """Logistic regression on what the parent gets wrong, held towards no change. Yes and no weigh the same."""
-    embeddings, present, reviewed = lessons.embeddings[rows], lessons.present[rows], lessons.reviewed[rows]
+    embeddings, present, reviewed = (
+        training_set.embeddings[rows],
+        training_set.present[rows],
+        training_set.reviewed[rows],
+    )
     mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
     # A unit that is nearly still here must not be magnified: elsewhere it may move.
     spread += spread.mean() + 1e-9
-    inputs, offsets = np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))]), _offsets(lessons)[rows]
+    inputs, offsets = (
+        np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))]),
+        _offsets(training_set)[rows],
+    )
     weights = np.zeros(len(present))
     for side in (present, ~present):
         for own, share in ((side & reviewed, 1), (side & ~reviewed, _GUESS_WEIGHT)):
@@ -109,18 +117,18 @@ def fit(lessons: Lessons, rows: Flags) -> Head:
     return Head(slopes / spread, float(bias - slopes / spread @ mean))
 
 
-def log_odds_of(head: Head, lessons: Lessons) -> Floats:
-    return np.asarray(lessons.embeddings @ head.weights + head.bias + _offsets(lessons))
+def log_odds_of(head: Head, training_set: TrainingSet) -> Floats:
+    return np.asarray(training_set.embeddings @ head.weights + head.bias + _offsets(training_set))
 
 
-def _offsets(lessons: Lessons) -> Floats:
-    if lessons.parent_scores is None:
-        return np.zeros(len(lessons.present))
-    return np.asarray(np.clip(scipy.special.logit(lessons.parent_scores), -MOST_LOG_ODDS, MOST_LOG_ODDS))
+def _offsets(training_set: TrainingSet) -> Floats:
+    if training_set.parent_scores is None:
+        return np.zeros(len(training_set.present))
+    return np.asarray(np.clip(scipy.special.logit(training_set.parent_scores), -MAX_LOG_ODDS, MAX_LOG_ODDS))
 
 
-def _cut_that_keeps(log_odds: Floats, present: Flags, n_found: int) -> float:
+def _cut_that_keeps(log_odds: Floats, present: Mask, n_found: int) -> float:
     """Even odds at most, and low enough to find `n_found`. Room under those goes to recall: others will be fainter."""
     last = min(np.sort(log_odds[present])[-n_found], 2) if n_found else 2
     next_false = log_odds[~present & (log_odds < last)].max(initial=last - 5)
-    return float(np.clip(0.25 * last + 0.75 * next_false, -MOST_LOG_ODDS, 0))
+    return float(np.clip(0.25 * last + 0.75 * next_false, -MAX_LOG_ODDS, 0))

@@ -6,35 +6,33 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.models.framing import Framing, mirror_out
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import FrameCutter
-from seasift.lab.adapt.head import Lessons
+from seasift.core.arrays import Float32s
+from seasift.lab.adapt.head import TrainingSet
 
-MOST_MIXED = 40  # of each answer for each class; their audio is held until the end
+MAX_MIXED = 40  # of each answer for each class; their audio is held until the end
 MIXTURES = 120
 QUIET_SCORE = 0.5  # a share of the parent's threshold, under which an unreviewed frame is taken to be without its class
-
-Floats = NDArray[np.float32]
 
 
 class Excerpt(NamedTuple):
     recording: int
-    samples: Floats  # with its source's gain
+    samples: Float32s  # with its source's gain
     rate_hz: int
     answers: Mapping[str, bool]  # none for a frame that was taken at random
 
 
 class _Row(NamedTuple):
-    embedding: Floats
-    scores: Floats
+    embedding: Float32s
+    scores: Float32s
     recordings: tuple[int, int]
 
 
 @dataclass
-class _Heard:
+class _Embedded:
     recording: int
     answers: Mapping[str, bool]
     rows: list[_Row]  # a review can span several of the model's frames
@@ -43,19 +41,21 @@ class _Heard:
         return self.rows[len(self.rows) // 2] if column is None else max(self.rows, key=lambda row: row.scores[column])
 
 
-def lessons_from(model: Model, excerpts: Iterable[Excerpt]) -> dict[str, Lessons]:
+def training_sets_from(model: Model, excerpts: Iterable[Excerpt]) -> dict[str, TrainingSet]:
     """For each class that has an answer."""
     heard, held = [], defaultdict[tuple[str, bool], list[Excerpt]](list)
     for excerpt in excerpts:
         if rows := _rows(model, excerpt, excerpt.recording):
-            heard.append(_Heard(excerpt.recording, excerpt.answers, rows))
+            heard.append(_Embedded(excerpt.recording, excerpt.answers, rows))
             for key in excerpt.answers.items():
-                held[key] += [excerpt] * (len(held[key]) < MOST_MIXED)
+                held[key] += [excerpt] * (len(held[key]) < MAX_MIXED)
     names = dict.fromkeys(name for each in heard for name in each.answers)
-    return {name: _lessons(model, name, heard, held[name, True], held[name, False]) for name in names}
+    return {name: _training_set(model, name, heard, held[name, True], held[name, False]) for name in names}
 
 
-def _lessons(model: Model, name: str, heard: list[_Heard], yes: list[Excerpt], no: list[Excerpt]) -> Lessons:
+def _training_set(
+    model: Model, name: str, heard: list[_Embedded], yes: list[Excerpt], no: list[Excerpt]
+) -> TrainingSet:
     classes = model.card.class_names
     column = classes.index(name) if name in classes else None
     named_in = {each.recording for each in heard if each.answers.get(name)}
@@ -76,10 +76,10 @@ def _lessons(model: Model, name: str, heard: list[_Heard], yes: list[Excerpt], n
         own, other = yes[rng.integers(len(yes))], no[rng.integers(len(no))]
         if (own.rate_hz, len(own.samples)) == (other.rate_hz, len(other.samples)):
             mixed = _rows(model, own._replace(samples=own.samples + other.samples), other.recording)
-            rows += [(_Heard(own.recording, {}, mixed).best(column), True, False)] if mixed else []
+            rows += [(_Embedded(own.recording, {}, mixed).best(column), True, False)] if mixed else []
     if column is not None:  # a rate too low for the class is no effort, whatever was heard
         rows = [each for each in rows if not np.isnan(each[0].scores[column])]
-    return Lessons(
+    return TrainingSet(
         embeddings=np.array([row.embedding for row, _, _ in rows], float),
         parent_scores=None if column is None else np.array([row.scores[column] for row, _, _ in rows], float),
         present=np.array([present for _, present, _ in rows], bool),

@@ -1,7 +1,6 @@
 """Scores a whole clip as a job would, without the masking probes."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import open_file
@@ -9,11 +8,12 @@ from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
+from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.inputs.labels.recordings import LabelledRecording
 
 
-def score_clip(model: Model, clip: LabelledRecording) -> NDArray[np.float32]:
+def score_clip(model: Model, clip: LabelledRecording) -> Float32s:
     """(n_frames, n_classes), on the model's own frames; NaN is no effort. A very short clip has no frame."""
     parts, n_samples = [], 0
     try:

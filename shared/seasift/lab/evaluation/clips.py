@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from seasift.acoustics.models.framing import MIN_TAIL_S
 from seasift.acoustics.models.model import Model
+from seasift.core.arrays import Float32s, Integers, Mask
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.formats.clips import KIND
 from seasift.inputs.labels.marks import ABSENT, Extent, Target
@@ -21,8 +21,6 @@ from seasift.lab.evaluation.comparison import distinct_names
 from seasift.lab.evaluation.groups import Intervals, sources_of, values_in
 from seasift.lab.evaluation.metrics import share_of
 from seasift.schemas.accuracy import Estimate
-
-Mask = NDArray[np.bool_]
 
 
 class ClipFigures(BaseModel):
@@ -84,11 +82,11 @@ class _Outcomes:
     name: str
     positive: Mask
     negative: Mask
-    frames: NDArray[np.int64]  # that are effort for any of the classes
-    detected: NDArray[np.int64]
+    frames: Integers  # that are effort for any of the classes
+    detected: Integers
     partial: Mask
 
-    def figures(self, chosen: Mask, sources: NDArray[np.int64]) -> ClipFigures:
+    def figures(self, chosen: Mask, sources: Integers) -> ClipFigures:
         labelled = chosen & (self.positive | self.negative)
         heard = labelled & (self.frames > 0)
         yes, no = heard & self.positive, heard & self.negative
@@ -204,7 +202,7 @@ def _holds(clip: LabelledRecording, target: Target, absent_elsewhere: Collection
     return False
 
 
-def _outcomes(model: Model, target: Target, scores: list[NDArray[np.float32]], truths: list[bool | None]) -> _Outcomes:
+def _outcomes(model: Model, target: Target, scores: list[Float32s], truths: list[bool | None]) -> _Outcomes:
     columns = [column for column, name in enumerate(model.card.class_names) if name in target]
     thresholds = np.array([model.card.classes[column].threshold for column in columns], np.float32)
     effort = [~np.isnan(each[:, columns]) for each in scores]
@@ -218,7 +216,7 @@ def _outcomes(model: Model, target: Target, scores: list[NDArray[np.float32]], t
     )
 
 
-def _split(outcomes: list[_Outcomes], cells: list[str], sources: NDArray[np.int64]) -> dict[str, list[ClipFigures]]:
+def _split(outcomes: list[_Outcomes], cells: list[str], sources: Integers) -> dict[str, list[ClipFigures]]:
     values = np.array(cells)
     groups = {value: [each.figures(values == value, sources) for each in outcomes] for value in sorted(set(cells))}
     return {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from seasift.acoustics.models.model import Model
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.frames import LabelledFrame
 from seasift.inputs.labels.marks import by_priority
@@ -17,15 +18,13 @@ from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.inputs.tables.cells import Cell, number
 from seasift.lab.evaluation.events import EventFigures, event_figures
 from seasift.lab.evaluation.groups import Intervals, sources_of, values_in
-from seasift.lab.evaluation.metrics import Curve, Figures, Floats, curve_of, estimate, figures_of, resamples
-from seasift.lab.evaluation.scoring import Heard, listen
+from seasift.lab.evaluation.metrics import Curve, Figures, curve_of, estimate, figures_of, resamples
+from seasift.lab.evaluation.scoring import ModelScores, score_frames
 from seasift.schemas.accuracy import Estimate
 from seasift.schemas.cards import AMBIENT
 
 SNR = "snr"
 _SNR_GROUPS_DB = {"over 10 dB": (10, np.inf), "5 to 10 dB": (5 - 1e-9, 10), "under 5 dB": (-np.inf, 5 - 1e-9)}
-
-Mask = NDArray[np.bool_]
 
 
 class Confusion(BaseModel):
@@ -108,7 +107,7 @@ def compare(
     rows = [frame.columns for frame in frames]
     columns = {name: values_in(rows, name, needed=name in by, also=[SNR]) for name in ("site", *by) if name != SNR}
     sources, intervals, source_notes = sources_of([frame.recording for frame in frames])
-    heard, measured_db = listen(models, frames, advance)
+    heard, measured_db = score_frames(models, frames, advance)
     stated_db = [_stated_snr_db(frame) for frame in frames]
     snrs_db = [own if db is None else dict.fromkeys(own, db) for own, db in zip(measured_db, stated_db, strict=True)]
     results = [_model_figures(each, frames, columns, snrs_db, sources) for each in heard]
@@ -122,11 +121,11 @@ def compare(
 
 
 def _model_figures(
-    heard: Heard,
+    heard: ModelScores,
     frames: Sequence[LabelledFrame],
     columns: dict[str, list[str]],
     snrs_db: list[dict[str, float]],
-    sources: NDArray[np.int64],
+    sources: Integers,
 ) -> ModelFigures:
     card, scores = heard.model.card, heard.top_scores()
     names = card.class_names
@@ -166,9 +165,7 @@ def _model_figures(
     )
 
 
-def _confusion(
-    heard: Heard, frames: Sequence[LabelledFrame], scores: NDArray[np.float32], sources: NDArray[np.int64]
-) -> Confusion:
+def _confusion(heard: ModelScores, frames: Sequence[LabelledFrame], scores: Float32s, sources: Integers) -> Confusion:
     cards = {each.name: (column, np.float32(each.threshold)) for column, each in enumerate(heard.model.card.classes)}
     # A class of which the labels say nothing would leave every quiet frame open.
     classes = [name for name in by_priority(cards) if any(name in frame.says for frame in frames)]

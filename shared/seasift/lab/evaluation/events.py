@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from seasift.core.arrays import Integers
 from seasift.core.spans import Spans, Times
 from seasift.inputs.labels.frames import LabelledFrame, samples_of
 from seasift.inputs.labels.marks import ABSENT, PRESENT, Extent
 from seasift.lab.evaluation.metrics import estimate, resamples
-from seasift.lab.evaluation.scoring import Heard
+from seasift.lab.evaluation.scoring import ModelScores
 from seasift.schemas.accuracy import Estimate
 
-LEAST_OVERLAP = 0.05
+MIN_OVERLAP = 0.05
 
 
 class EventFigures(BaseModel):
@@ -30,7 +30,7 @@ class EventFigures(BaseModel):
 
 
 def event_figures(
-    heard: Heard, frames: Sequence[LabelledFrame], name: str, sources: NDArray[np.int64]
+    heard: ModelScores, frames: Sequence[LabelledFrame], name: str, sources: Integers
 ) -> EventFigures | None:
     """None unless the labels mark single sounds of this class. `sources` numbers each frame's source."""
     card = heard.model.card
@@ -45,7 +45,7 @@ def event_figures(
         matched = np.zeros(len(detections.starts), bool)
         n_sounds = n_found = 0
         for first, last in {samples_of(mark, recording.rate_hz) for mark in marks}:
-            needed = LEAST_OVERLAP * (last - first)
+            needed = MIN_OVERLAP * (last - first)
             if np.diff(scored.covered_before(np.array([first, last])))[0] >= needed:
                 matches = np.minimum(last, detections.ends) - np.maximum(first, detections.starts) >= needed
                 matched |= matches

@@ -3,14 +3,14 @@
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from seasift.core.arrays import Integers
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.inputs.tables.reading import squash
 
-MOST_GROUPS = 100
+MAX_GROUPS = 100
 
 
 class Intervals(BaseModel):
@@ -19,7 +19,7 @@ class Intervals(BaseModel):
     method: str
 
 
-def sources_of(recordings: Sequence[LabelledRecording]) -> tuple[NDArray[np.int64], Intervals, list[str]]:
+def sources_of(recordings: Sequence[LabelledRecording]) -> tuple[Integers, Intervals, list[str]]:
     """A number for the source of each, and notes. A recording without a source is one of its own."""
     named = {each: _source(each) for each in dict.fromkeys(recordings)}
     numbers: dict[Hashable, int] = {}
@@ -51,6 +51,6 @@ def values_in(rows: Sequence[Mapping[str, str]], column: str, *, needed: bool, a
     spellings: dict[str, str] = {}
     values = (row.get(title, "(not given)") for row in rows) if title else ()
     cells = [spellings.setdefault(value.casefold(), value) for value in values]
-    if len(spellings) > MOST_GROUPS and needed:
-        raise InvalidInputError(f"The column {column!r} has {len(spellings):,} values; the limit is {MOST_GROUPS}.")
-    return cells if len(spellings) <= MOST_GROUPS else []
+    if len(spellings) > MAX_GROUPS and needed:
+        raise InvalidInputError(f"The column {column!r} has {len(spellings):,} values; the limit is {MAX_GROUPS}.")
+    return cells if len(spellings) <= MAX_GROUPS else []

@@ -4,13 +4,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.schemas.accuracy import Estimate
 from seasift.schemas.cards import ClassCard
-
-Floats = NDArray[np.float64]
 
 _MEANS = ("accuracy", "precision", "recall", "f1")
 _CURVE_POINTS = 200
@@ -59,9 +57,7 @@ class Curve(BaseModel):
 class _Class:
     """One class's frames, from the highest score down."""
 
-    def __init__(
-        self, card: ClassCard, scores: NDArray[np.float32], labels: Floats, sources: NDArray[np.int64]
-    ) -> None:
+    def __init__(self, card: ClassCard, scores: Float32s, labels: Floats, sources: Integers) -> None:
         used = np.flatnonzero(~np.isnan(labels) & ~np.isnan(scores))
         used = used[np.argsort(-scores[used], kind="stable")]
         self.card, self.scores, self.positive, self.sources = card, scores[used], labels[used] == 1, sources[used]
@@ -90,10 +86,10 @@ class _Class:
             "average_precision": (up * found / np.maximum(found + false, 1)).sum(1) / up.sum(1),
         }
 
-    def n_sources(self, chosen: NDArray[np.bool_]) -> int:
+    def n_sources(self, chosen: Mask) -> int:
         return len(set(self.sources[chosen].tolist()))
 
-    def figures(self, rates: dict[str, Floats], recordings: NDArray[np.int64]) -> ClassFigures:
+    def figures(self, rates: dict[str, Floats], recordings: Integers) -> ClassFigures:
         with_it, without = self.n_sources(self.positive), self.n_sources(~self.positive)
         sizes = {"false_rate": without, "auc": min(with_it, without), "precision": self.n_sources(self.detected)}
         sizes["accuracy"] = len(set(self.sources.tolist()))
@@ -113,10 +109,10 @@ class _Class:
 
 def figures_of(
     cards: Sequence[ClassCard],
-    scores: NDArray[np.float32],
+    scores: Float32s,
     labels: Floats,
-    recordings: NDArray[np.int64],
-    sources: NDArray[np.int64] | None = None,
+    recordings: Integers,
+    sources: Integers | None = None,
 ) -> Figures:
     """`scores` and `labels` are (n_frames, n_classes). NaN is no effort in the one, and unknown in the other.
 
@@ -148,7 +144,7 @@ def figures_of(
     )
 
 
-def curve_of(card: ClassCard, scores: NDArray[np.float32], labels: Floats) -> Curve | None:
+def curve_of(card: ClassCard, scores: Float32s, labels: Floats) -> Curve | None:
     own = _Class(card, scores, labels, np.zeros(len(scores), np.int64))
     if own.positive.all() or not own.positive.any():
         return None
@@ -160,7 +156,7 @@ def curve_of(card: ClassCard, scores: NDArray[np.float32], labels: Floats) -> Cu
     return Curve(**{name: each[kept].round(6).tolist() for name, each in zip(Curve.model_fields, columns, strict=True)})
 
 
-def resamples(sources: NDArray[np.int64]) -> Iterator[Floats]:
+def resamples(sources: Integers) -> Iterator[Floats]:
     """Batches of (n_resamples, n_sources): how often each source counts. The very first row counts each once."""
     rng, n_sources = np.random.default_rng(0), int(sources.max(initial=0)) + 1
     yield np.ones((1, n_sources))
@@ -184,7 +180,7 @@ def estimate(values: Floats, n_sources: int) -> Estimate | None:
     return Estimate(value=value, low=min(low, value), high=max(high, value))
 
 
-def share_of(hits: NDArray[np.int64], totals: NDArray[np.int64], sources: NDArray[np.int64]) -> Estimate | None:
+def share_of(hits: Integers, totals: Integers, sources: Integers) -> Estimate | None:
     """All hits over all totals. The three are (n_clips,), and no total is 0."""
     names, own = np.unique(sources, return_inverse=True)
     if not len(names):

@@ -6,27 +6,27 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.models.framing import Framing, mirror_out
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
+from seasift.core.arrays import Float32s, Integers
 from seasift.inputs.labels.frames import LabelledFrame, with_audio
 from seasift.inputs.labels.marks import ABSENT, PRESENT
 from seasift.lab.evaluation.snr import band_power, snr_db
 
 
 @dataclass
-class Heard:
+class ModelScores:
     """What one model made of the frames."""
 
     model: Model
     # For each labelled frame, the scores of each of the model's own frames within it, and their first and last samples.
-    scores: list[NDArray[np.float32]] = field(default_factory=list)
-    bounds: list[tuple[NDArray[np.int64], NDArray[np.int64]]] = field(default_factory=list)
+    scores: list[Float32s] = field(default_factory=list)
+    bounds: list[tuple[Integers, Integers]] = field(default_factory=list)
     processor_s: float = 0
 
-    def listen(self, frame: LabelledFrame, audio: NDArray[np.float32]) -> None:
+    def listen(self, frame: LabelledFrame, audio: Float32s) -> None:
         """It hears the labelled audio and no more: what is shorter than its frame is mirrored out."""
         rate_hz, n_samples = frame.recording.rate_hz, len(audio)
         framing = Framing.of(self.model.card, rate_hz)
@@ -39,16 +39,16 @@ class Heard:
         starts, ends = framing.bounds(len(whole))
         self.bounds.append((frame.start + starts, frame.start + np.minimum(ends, n_samples)))
 
-    def top_scores(self) -> NDArray[np.float32]:
+    def top_scores(self) -> Float32s:
         """(n_frames, n_classes)"""
         return np.array([np.fmax.reduce(each) for each in self.scores])
 
 
-def listen(
+def score_frames(
     models: Sequence[Model], frames: Sequence[LabelledFrame], advance: Callable[[int], None]
-) -> tuple[list[Heard], list[dict[str, float]]]:
+) -> tuple[list[ModelScores], list[dict[str, float]]]:
     """Also gives, for each frame, the measured SNR of each class that is present in it."""
-    heard, snrs_db = [Heard(model) for model in models], []
+    heard, snrs_db = [ModelScores(model) for model in models], []
     for recording, group in groupby(with_audio(frames), lambda pair: pair[0].recording):
         levels = []
         for frame, audio in group:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import Floats
 from seasift.acoustics.frontends.pictures import density_db
+from seasift.core.arrays import Float32s
 
 STEP_S = 0.1
 _EDGES_HZ = 10 ** ((np.arange(20, 48) - 0.5) / 10)  # third octaves, 100 Hz to 40 kHz
@@ -15,7 +15,7 @@ _OTHER_BAND_HZ = (900, 48_000)
 _STEADY = {"vessel"}  # it fills its frame, which therefore shows nothing of the background
 
 
-def band_power(audio: Floats, rate_hz: int) -> Floats:
+def band_power(audio: Float32s, rate_hz: int) -> Float32s:
     """(n_steps, n_bands); NaN in bands that the rate cannot hold."""
     size = min(round(STEP_S * rate_hz), len(audio))
     if size < 4:
@@ -27,7 +27,7 @@ def band_power(audio: Floats, rate_hz: int) -> Floats:
     return np.where(inside.any(axis=0) & (rate_hz / 2 >= _EDGES_HZ[1:]), power, np.float32(np.nan))
 
 
-def snr_db(name: str, peak: Floats, median: Floats, quiet_medians: Sequence[Floats]) -> float:
+def snr_db(name: str, peak: Float32s, median: Float32s, quiet_medians: Sequence[Float32s]) -> float:
     """In the class's best band. The background is that of the frames without the class, or else the frame's own."""
     if name in _STEADY and not quiet_medians:
         return np.nan

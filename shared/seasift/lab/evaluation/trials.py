@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.scoring import score_segment
+from seasift.core.arrays import Float32s
 from seasift.lab.evaluation.parallel import map_on_cores
 from seasift.lab.simulate.empty_sea import PIECE_S, empty_piece
 from seasift.lab.simulate.mixing import Source, draw_example
@@ -16,17 +16,15 @@ THRESHOLD_DRAW, REPORT_DRAW = 1, 3
 RECALL_SEED = 2**32  # beyond the seeds that training accepts
 _CHUNK = 25
 
-Scores = NDArray[np.float32]
 
-
-def empty_sea_scores(model_bytes: bytes, condition: str, *, draw: int, hours: float, workers: int) -> Scores:
+def empty_sea_scores(model_bytes: bytes, condition: str, *, draw: int, hours: float, workers: int) -> Float32s:
     """(n_frames, n_classes) for one condition of the false-alarm set."""
     pieces = range(max(1, round(hours * 3600 / PIECE_S)))
     calls = [(model_bytes, condition, draw, pieces[first : first + _CHUNK]) for first in pieces[::_CHUNK]]
     return np.concatenate(list(map_on_cores(_score_pieces, calls, workers)))
 
 
-def _score_pieces(model_bytes: bytes, condition: str, draw: int, indices: range) -> Scores:
+def _score_pieces(model_bytes: bytes, condition: str, draw: int, indices: range) -> Float32s:
     model = Model.load(model_bytes)
     pieces = (empty_piece(condition, draw, index) for index in indices)
     return np.concatenate([score_segment(model, [audio], rate_hz).scores for audio, rate_hz in pieces])

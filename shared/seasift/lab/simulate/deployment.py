@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 from scipy import fft
+
+from seasift.core.arrays import Float32s, Floats
 
 NOISE_RMS = 0.004  # of full scale: room for the events, and well above the last bit
 BLOCK_S = 4
 
-Audio = NDArray[np.float64]
-Sound = Callable[[Audio], Audio]  # seconds since the event began -> samples
+Sound = Callable[[Floats], Floats]  # seconds since the event began -> samples
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,12 @@ class _Sea:
         self.fade = np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade)
         self.carried = self._noise()[self.n_block :]
 
-    def _noise(self) -> NDArray[np.float32]:
+    def _noise(self) -> Float32s:
         # Uniform bins are quicker to draw than normal ones, and their sum is as Gaussian.
         bins = (self.rng.random(2 * len(self.gain), np.float32) - 0.5).view(np.complex64)
         return np.asarray(fft.irfft(bins * self.gain, self.n_made), np.float32)
 
-    def next_block(self) -> NDArray[np.float32]:
+    def next_block(self) -> Float32s:
         noise = self._noise()
         n_fade = len(self.fade)
         noise[:n_fade] = noise[:n_fade] * self.fade + self.carried * self.fade[::-1]
@@ -78,7 +78,7 @@ def _whistles(rng: np.random.Generator, rate_hz: int, duration_s: float) -> Soun
     swing_hz = centre_hz * rng.uniform(0.2, 0.35)
     turn, offset = rng.uniform(4, 7) / loop_s, rng.uniform(3, 5)
 
-    def sound(time_s: Audio) -> Audio:
+    def sound(time_s: Floats) -> Floats:
         within_s = time_s % loop_s
         cycles = centre_hz * within_s - swing_hz / turn * np.cos(turn * within_s + offset)
         return np.asarray(0.7 * np.sin(np.pi * within_s / loop_s) ** 0.8 * np.sin(2 * np.pi * cycles))
@@ -94,7 +94,7 @@ def _clicks(rng: np.random.Generator, rate_hz: int, duration_s: float) -> Sound:
     sizes = 35 * (1 + 0.4 * np.sin(count / 4 + offset))
     peak_hz = min(rng.uniform(30_000, 36_000), 0.42 * rate_hz)
 
-    def sound(time_s: Audio) -> Audio:
+    def sound(time_s: Floats) -> Floats:
         nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, time_s)
         cycles = np.clip((time_s - times_s[nearest]) * peak_hz, -6, 6)
         return np.asarray(sizes[nearest] * np.exp(-((cycles / 1.1) ** 2)) * np.sin(2 * np.pi * cycles))

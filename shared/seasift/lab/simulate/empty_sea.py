@@ -5,17 +5,15 @@ holds its samples still, so that figures stay comparable between models. Add ano
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
+
+from seasift.core.arrays import Float32s, Floats, Integers
 
 CONDITIONS = ("storm", "shrimp", "humpback", "quiet")
 PIECE_S = 12  # each piece is another place, weather and recorder
 
-Wave = NDArray[np.float32]
-Values = NDArray[np.float64]
 
-
-def empty_piece(condition: str, draw: int, index: int) -> tuple[Wave, int]:
+def empty_piece(condition: str, draw: int, index: int) -> tuple[Float32s, int]:
     """The samples and the rate of one piece. Different values of `draw` give independent sets."""
     piece = _Piece(np.random.RandomState([draw, CONDITIONS.index(condition), index]), (96_000, 48_000)[index % 2])
     piece.noise(piece.shape(400, 0.2, piece.uniform(0.7, 1)), 0)
@@ -40,21 +38,21 @@ class _Piece:
     def log(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
-    def shape(self, corner_hz: float, rise: float, fall: float) -> Wave:
+    def shape(self, corner_hz: float, rise: float, fall: float) -> Float32s:
         """An amplitude that grows as f**rise below the corner and shrinks as f**-fall above it."""
         ratio = np.log(self.hz / corner_hz)
         return np.asarray(2 / (np.exp(-rise * ratio) + np.exp(fall * ratio)), np.float32)
 
-    def drift(self, n: int, n_knots: int) -> Values:
+    def drift(self, n: int, n_knots: int) -> Floats:
         return np.interp(np.linspace(0, n_knots, n), np.arange(n_knots + 1), self.rng.standard_normal(n_knots + 1))
 
-    def white(self, n: int) -> Wave:
+    def white(self, n: int) -> Float32s:
         return ((self.rng.random_sample(n) - 0.5) * 12**0.5).astype(np.float32)
 
-    def noise(self, shape: Wave, level_db: float) -> None:
+    def noise(self, shape: Float32s, level_db: float) -> None:
         self.steady += shape**2 * 10 ** (level_db / 10)
 
-    def add(self, wave: Wave, level_db: float, shape: Wave | float = 1, echo_s: float = 0) -> None:
+    def add(self, wave: Float32s, level_db: float, shape: Float32s | float = 1, echo_s: float = 0) -> None:
         """Add a wave, which may have a lower rate. White noise of unit power would come out at `level_db`."""
         bins = fft.rfft(wave) * np.float32(10 ** (level_db / 20) / np.sqrt(len(wave)))
         if echo_s:
@@ -65,10 +63,10 @@ class _Piece:
             bins *= fft.rfft(path, len(wave))
         self.bins[: len(bins)] += bins * (shape[: len(bins)] if isinstance(shape, np.ndarray) else shape)
 
-    def times(self, per_s: float, rate_hz: int) -> NDArray[np.int64]:
+    def times(self, per_s: float, rate_hz: int) -> Integers:
         return (self.rng.random_sample(self.rng.poisson(per_s * PIECE_S)) * PIECE_S * rate_hz).astype(np.int64)
 
-    def record(self) -> Wave:
+    def record(self) -> Float32s:
         self.steady += 10 ** (self.uniform(-48, -32) / 10)
         bins = self.bins + self.white(2 * len(self.hz)).view(np.complex64) * np.sqrt(self.steady / 2)
         response = self.hz / (self.hz + self.log(5, 100)) / (1 + (self.hz / (0.47 * self.rate_hz)) ** 16)
@@ -77,7 +75,7 @@ class _Piece:
         return np.asarray(np.round(wave * (self.uniform(10_000, 32_000) / np.abs(wave).max())) / 32768, np.float32)
 
 
-def _place(wave: Wave, start: int, sound: Wave | Values) -> None:
+def _place(wave: Float32s, start: int, sound: Float32s | Floats) -> None:
     wave[start : start + len(sound)] += sound[: max(0, len(wave) - start)]
 
 
@@ -139,7 +137,7 @@ def _humpback(piece: _Piece) -> None:
     piece.add(song, piece.uniform(-8, 25), piece.shape(piece.log(1000, 5000), 0, 1.5), piece.log(0.03, 0.4))
 
 
-def _unit(piece: _Piece) -> Wave:
+def _unit(piece: _Piece) -> Float32s:
     rng, pitch_hz = piece.rng, piece.log(80, 800) if piece.rng.rand() < 0.85 else piece.log(800, 2500)
     n = int(piece.log(0.25, 2.5 if pitch_hz < 800 else 1) * 32_000)
     share = np.linspace(-1, 1, n)

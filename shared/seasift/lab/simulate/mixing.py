@@ -8,9 +8,10 @@ import numpy as np
 
 from seasift.acoustics.frontends.filterbank import TOP_HZ
 from seasift.acoustics.models.framing import mirror_out
+from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate import clicks, devices, mooring, other_animals, real_clips, recorder, sea, vessels, whistles
 from seasift.lab.simulate.real_clips import RealClip
-from seasift.lab.simulate.rng import Audio, Curve, Dice
+from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import CLASSES, Scene
 from seasift.lab.simulate.truth import judge
 
@@ -82,11 +83,11 @@ BANDS_HZ = {
 
 @dataclass(frozen=True)
 class Example:
-    audio: Audio
+    audio: Float32s
     rate_hz: int
-    labels: Curve  # for each class: 1, 0, or NaN where neither would be fair
+    labels: Floats  # for each class: 1, 0, or NaN where neither would be fair
     sources: tuple[str, ...]
-    marks: Curve  # where its whistles and clicks lie, flattened and joined
+    marks: Floats  # where its whistles and clicks lie, flattened and joined
     holds_real: bool
 
 
@@ -99,7 +100,7 @@ class RealSounds:
     share: float  # of the scenes
 
     @cached_property
-    def chances(self) -> Curve:
+    def chances(self) -> Floats:
         return real_clips.chances(self.clips)
 
 
@@ -110,21 +111,21 @@ def draw_example(
     seed: int, index: int, only: tuple[Source, float] | None = None, real: RealSounds = NO_REAL_SOUNDS
 ) -> Example:
     """One scene of an endless seeded series. With `only`, that is its one source of any class, at that SNR."""
-    dice = Dice(seed, index)
-    band_hz = dice.pick(24_000, 48_000) if only else int(dice.choice(list(BANDS_HZ), p=list(BANDS_HZ.values())))
-    clip = real.clips[dice.choice(len(real.clips), p=real.chances)] if dice.chance(real.share) else None
-    scene = Scene(dice, max(band_hz, _band_of(clip)) if clip else band_hz)
+    rng = Rng(seed, index)
+    band_hz = rng.pick(24_000, 48_000) if only else int(rng.choice(list(BANDS_HZ), p=list(BANDS_HZ.values())))
+    clip = real.clips[rng.choice(len(real.clips), p=real.chances)] if rng.chance(real.share) else None
+    scene = Scene(rng, max(band_hz, _band_of(clip)) if clip else band_hz)
     scene.fixed_snr_db = only[1] if only else None
-    in_own_noise = clip is not None and dice.chance(0.7 if clip.says.get("vessel") else 0.3)
-    gale = dice.chance(GALE_SHARE) and not in_own_noise
+    in_own_noise = clip is not None and rng.chance(0.7 if clip.says.get("vessel") else 0.3)
+    gale = rng.chance(GALE_SHARE) and not in_own_noise
     backgrounds, lookalikes = (BACKGROUNDS | GALE, LOOKALIKES | GALE_LOOKALIKES) if gale else (BACKGROUNDS, LOOKALIKES)
-    steady = [sea.wind, *(source for source, share in backgrounds.items() if dice.chance(share))]
+    steady = [sea.wind, *(source for source, share in backgrounds.items() if rng.chance(share))]
     # Fewer beside a real clip, since nothing can measure whether they drown its labelled sound.
-    busy = dice.pick(0, 0.2, 0.5) if clip else dice.pick(0.3, 1, 1, 1.4)
-    passing = [source for source, share in lookalikes.items() if dice.chance(share * busy)]
-    wanted = [only[0]] if only else _draw_classes(dice, scene.band_hz)
+    busy = rng.pick(0, 0.2, 0.5) if clip else rng.pick(0.3, 1, 1, 1.4)
+    passing = [source for source, share in lookalikes.items() if rng.chance(share * busy)]
+    wanted = [only[0]] if only else _draw_classes(rng, scene.band_hz)
     if clip:
-        wanted = [source for source in wanted if dice.chance(0.3 if 1 in clip.says.values() else 0.8)]
+        wanted = [source for source in wanted if rng.chance(0.3 if 1 in clip.says.values() else 0.8)]
     early = (sea.shrimp, vessels.vessel)  # they raise the background that the others are set against
     sources = [] if in_own_noise else steady
     sources += sorted(passing + wanted, key=lambda source: source not in early)
@@ -136,15 +137,15 @@ def draw_example(
     if clip and not in_own_noise:
         real_clips.as_source(scene, clip)
     # Narrow recordings also arrive resampled to a usual rate.
-    rate_hz = dice.pick(96_000, scene.rate_hz) if dice.chance(0.3) else 2 * int(scene.band_hz)
+    rate_hz = rng.pick(96_000, scene.rate_hz) if rng.chance(0.3) else 2 * int(scene.band_hz)
     audio, loss_db = recorder.record(scene, rate_hz)
     # A file's tail and a clip that is cut close are mirrored out to a frame, so half their sounds run backwards.
-    kept = dice.uniform(1 / 3, 1) if not only and dice.chance(0.05 if clip else MIRRORED_SHARE) else 1
+    kept = rng.uniform(1 / 3, 1) if not only and rng.chance(0.05 if clip else MIRRORED_SHARE) else 1
     audio = mirror_out(audio[: round(kept * len(audio))], len(audio))
     labels, maps = judge(scene, loss_db, real.classes, kept)
     marks = np.concatenate([each.ravel() for each in maps.values()])
-    if not only and dice.chance(0.02):
-        _drop_out(dice, audio)
+    if not only and rng.chance(0.02):
+        _drop_out(rng, audio)
         lasting = np.array([name == "vessel" and vessels.vessel in sources for name in real.classes])
         marks[:] = labels[(labels == 1) & ~lasting] = np.nan
     return Example(audio, rate_hz, labels, tuple(source.__name__ for source in sources), marks, clip is not None)
@@ -155,25 +156,25 @@ def _band_of(clip: RealClip) -> int:
     return min(band_hz for band_hz in BANDS_HZ if band_hz >= min(max(clip.rate_hz / 2, 16_000), TOP_HZ))
 
 
-def _draw_classes(dice: Dice, band_hz: float) -> list[Source]:
+def _draw_classes(rng: Rng, band_hz: float) -> list[Source]:
     sources: list[Source] = []
-    if dice.chance(0.22):
+    if rng.chance(0.22):
         sources.append(vessels.vessel)
-    if dice.chance(0.14):
+    if rng.chance(0.14):
         sources.append(vessels.echo_sounder)
-    whistling = band_hz >= 8000 and dice.chance(0.35)
+    whistling = band_hz >= 8000 and rng.chance(0.35)
     if whistling:
-        sources += dice.pick(*[[whistles.whistles]] * 5, *[[whistles.calls]] * 4, [whistles.whistles, whistles.calls])
-    if band_hz >= 12_000 and dice.chance(0.55 if whistling else 0.38):
+        sources += rng.pick(*[[whistles.whistles]] * 5, *[[whistles.calls]] * 4, [whistles.whistles, whistles.calls])
+    if band_hz >= 12_000 and rng.chance(0.55 if whistling else 0.38):
         kinds = [clicks.dolphins] * 7 + [clicks.school] * 4 + [clicks.buzzes] * 2
         kinds += [clicks.sperm_whales] * (1 if whistling else 7)
-        sources.append(dice.pick(*kinds, *[clicks.beaked_whales] * (band_hz > 40_000)))
-        if dice.chance(_WITH_BUZZES.get(sources[-1], 0)):
+        sources.append(rng.pick(*kinds, *[clicks.beaked_whales] * (band_hz > 40_000)))
+        if rng.chance(_WITH_BUZZES.get(sources[-1], 0)):
             sources.append(clicks.buzzes)
     return sources
 
 
-def _drop_out(dice: Dice, audio: Audio) -> None:
+def _drop_out(rng: Rng, audio: Float32s) -> None:
     """To digital silence."""
-    audio[int(len(audio) * dice.uniform(1 / 3, 1) * dice.pick(1, dice.uniform(0.1, 1))) :] = 0
-    audio[:] = np.roll(audio, dice.pick(0, int(dice.integers(len(audio)))))
+    audio[int(len(audio) * rng.uniform(1 / 3, 1) * rng.pick(1, rng.uniform(0.1, 1))) :] = 0
+    audio[:] = np.roll(audio, rng.pick(0, int(rng.integers(len(audio)))))

@@ -13,7 +13,8 @@ import soxr
 from scipy import fft, ndimage, signal
 
 from seasift.acoustics.models.framing import mirror_out
-from seasift.lab.simulate.rng import Audio, Curve, Dice
+from seasift.core.arrays import Float32s, Floats
+from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import Scene, long_echoes, short_echoes, transform
 from seasift.lab.simulate.spectra import GRID_HZ, gains, ripple
 
@@ -22,25 +23,25 @@ SPEEDS = (0.78, 1.28)
 
 _FLOOR_PERCENTILE = 30
 _EMPTY_BAND_DB = 50  # a band this far under the clip's middle holds only rounding error, which must not be raised
-_MOST_QUIETER_DB, _MOST_LOUDER_DB = 25, 15
+_MAX_QUIETER_DB, _MAX_LOUDER_DB = 25, 15
 # What a labelled sound must keep over the noise, as `_headroom_db` measures each.
 _TONE_KEEPS_DB, _PULSE_KEEPS_DB = 13, 22
-_MOST_PULSE_HEADROOM_DB = 10  # the loudest pulses may be shrimp, and not the clicks that are labelled
+_MAX_PULSE_HEADROOM_DB = 10  # the loudest pulses may be shrimp, and not the clicks that are labelled
 
 
 @dataclass(frozen=True, eq=False)
 class RealClip:
     """Up to a frame of real sound."""
 
-    white: Audio  # divided by its own noise floor, which then has unit power
+    white: Float32s  # divided by its own noise floor, which then has unit power
     rate_hz: int
-    floor_db: Curve  # on GRID_HZ
+    floor_db: Floats  # on GRID_HZ
     headroom_db: float  # how far it may sink under other noise, and its labels still be true
     says: Mapping[str, float]  # 1 or 0 by class; any other class is unknown
     kind: str  # clips of one kind share their chance of being drawn
 
     @classmethod
-    def of(cls, audio: Audio, rate_hz: int, says: Mapping[str, float], kind: str = "") -> "RealClip":
+    def of(cls, audio: Float32s, rate_hz: int, says: Mapping[str, float], kind: str = "") -> "RealClip":
         if rate_hz > MAX_RATE_HZ:
             audio, rate_hz = soxr.resample(audio, rate_hz, MAX_RATE_HZ), MAX_RATE_HZ
         audio = audio - audio.mean()
@@ -54,7 +55,7 @@ class RealClip:
         return cls(white, rate_hz, floor_db, _headroom_db(white, rate_hz, present), known, f"{kind} {present}")
 
 
-def chances(clips: Sequence[RealClip]) -> Curve:
+def chances(clips: Sequence[RealClip]) -> Floats:
     """A kind is drawn by the square root of its count, so that a rare one is not drowned by a common one."""
     counts = Counter(clip.kind for clip in clips)
     weights = np.array([counts[clip.kind] ** -0.5 for clip in clips])
@@ -63,13 +64,13 @@ def chances(clips: Sequence[RealClip]) -> Curve:
 
 def as_background(scene: Scene, clip: RealClip) -> None:
     """The clip in its own noise, in place of the simulated sea's. Steady sounds, such as a ship, survive only so."""
-    dice, speed = scene.dice, scene.dice.log(*SPEEDS)
-    audio = _filling(dice, _played(scene, clip, speed), scene.track().audio.size)
-    level_db = np.interp(GRID_HZ / speed, GRID_HZ, clip.floor_db) + ripple(dice, dice.uniform(0, 3), 0.7)
+    rng, speed = scene.rng, scene.rng.log_uniform(*SPEEDS)
+    audio = _filling(rng, _played(scene, clip, speed), scene.track().audio.size)
+    level_db = np.interp(GRID_HZ / speed, GRID_HZ, clip.floor_db) + ripple(rng, rng.uniform(0, 3), 0.7)
     level_db -= level_db.max()
     bins = transform(audio) / np.float32(np.sqrt(len(audio)))
     scene.spectrum += bins * gains(level_db, len(bins))
-    scene.add_hiss(level_db - dice.uniform(12, 30))  # which also fills the band over the clip's own
+    scene.add_hiss(level_db - rng.uniform(12, 30))  # which also fills the band over the clip's own
     held = 0.5 * clip.rate_hz * speed > GRID_HZ
     scene.background_db = np.where(held, level_db, scene.background_db)
     scene.real = clip.says
@@ -77,50 +78,50 @@ def as_background(scene: Scene, clip: RealClip) -> None:
 
 def as_source(scene: Scene, clip: RealClip) -> None:
     """The clip's sounds in the scene's noise: it takes the scene's spectrum, a little louder or far quieter."""
-    dice, track = scene.dice, scene.track()
-    audio, n = _played(scene, clip, dice.log(*SPEEDS)), len(track.audio)
-    if 1 not in clip.says.values() and dice.chance(0.3):  # as short as the clips that hold single calls
-        first = dice.integers(len(audio) // 2)
-        audio = audio[first : first + int(n * dice.uniform(0.25, 0.7))]
-    quietest_db = float(np.clip(-clip.headroom_db, -_MOST_QUIETER_DB, 8))
-    if len(audio) > 0.75 * n or quietest_db > 0 or dice.chance(0.25):
-        track.audio[:] = _filling(dice, audio, n)
-        level_db = dice.uniform(quietest_db, _MOST_LOUDER_DB)
+    rng, track = scene.rng, scene.track()
+    audio, n = _played(scene, clip, rng.log_uniform(*SPEEDS)), len(track.audio)
+    if 1 not in clip.says.values() and rng.chance(0.3):  # as short as the clips that hold single calls
+        first = rng.integers(len(audio) // 2)
+        audio = audio[first : first + int(n * rng.uniform(0.25, 0.7))]
+    quietest_db = float(np.clip(-clip.headroom_db, -_MAX_QUIETER_DB, 8))
+    if len(audio) > 0.75 * n or quietest_db > 0 or rng.chance(0.25):
+        track.audio[:] = _filling(rng, audio, n)
+        level_db = rng.uniform(quietest_db, _MAX_LOUDER_DB)
     else:
-        track.put(dice.integers(n - len(audio)) / track.rate_hz, audio * signal.windows.tukey(len(audio), 0.08))
-        level_db = dice.uniform(quietest_db, 0)
+        track.put(rng.integers(n - len(audio)) / track.rate_hz, audio * signal.windows.tukey(len(audio), 0.08))
+        level_db = rng.uniform(quietest_db, 0)
     fade = np.linspace(0, 1, track.rate_hz // 100, dtype=np.float32)
     track.audio[: len(fade)] *= fade
     track.audio[-len(fade) :] *= fade[::-1]
     bins = transform(track.audio) / np.float32(np.sqrt(n))
-    if dice.chance(0.35):
-        path = short_echoes(track) if clip.says.get("clicks") or dice.chance(0.3) else long_echoes(track)
+    if rng.chance(0.35):
+        path = short_echoes(track) if clip.says.get("clicks") or rng.chance(0.3) else long_echoes(track)
         bins *= path / np.float32(np.sqrt(np.mean(np.abs(path) ** 2)))
-    colour_db = scene.background_db + level_db + ripple(dice, dice.uniform(0, 3), 1)
+    colour_db = scene.background_db + level_db + ripple(rng, rng.uniform(0, 3), 1)
     scene.spectrum += bins * gains(colour_db, len(bins))
     # An engine's roar went with the clip's own floor, though its lines may be left.
     scene.real = {**clip.says, "vessel": 0 if clip.says.get("vessel") == 0 else math.nan}
 
 
-def _played(scene: Scene, clip: RealClip, speed: float) -> Audio:
+def _played(scene: Scene, clip: RealClip, speed: float) -> Float32s:
     """At the scene's rate, its floor still of unit power in each bin."""
     audio = soxr.resample(clip.white, clip.rate_hz * speed, scene.rate_hz, "MQ")
     return np.asarray(audio * np.float32(np.sqrt(clip.rate_hz * speed / scene.rate_hz)))
 
 
-def _filling(dice: Dice, audio: Audio, n: int) -> Audio:
-    first = int(max(0, len(audio) - n) * dice.random())
+def _filling(rng: Rng, audio: Float32s, n: int) -> Float32s:
+    first = int(max(0, len(audio) - n) * rng.random())
     return mirror_out(audio[first : first + n], n)
 
 
-def _power(audio: Audio, rate_hz: int, window_s: float) -> tuple[Curve, Curve]:
+def _power(audio: Float32s, rate_hz: int, window_s: float) -> tuple[Floats, Floats]:
     """Frequencies, and (bins, times) in which white noise of unit power reads 1."""
     n = min(len(audio), max(16, round(window_s * rate_hz)))
     frequencies_hz, _, density = signal.spectrogram(audio, rate_hz, "hann", n, n // 2, detrend=False)
     return frequencies_hz, density * rate_hz / 2
 
 
-def _floor_db(audio: Audio, rate_hz: int) -> Curve:
+def _floor_db(audio: Float32s, rate_hz: int) -> Floats:
     """From long windows at low frequencies and short ones above. Smoothed, so that a call's harmonics stand out."""
     floors_db = []
     for window_s, n_smoothed in ((0.2, 5), (0.01, 13)):
@@ -134,7 +135,7 @@ def _floor_db(audio: Audio, rate_hz: int) -> Curve:
     return np.asarray(np.maximum(floor_db, np.median(floor_db[middle]) - _EMPTY_BAND_DB))
 
 
-def _headroom_db(white: Audio, rate_hz: int, present: Sequence[str]) -> float:
+def _headroom_db(white: Float32s, rate_hz: int, present: Sequence[str]) -> float:
     frequencies_hz, power = _power(white, rate_hz, 0.01)
     band = power[frequencies_hz > 400] if "tonal" in present and rate_hz > 2000 else power
     held = np.sort(ndimage.median_filter(ndimage.maximum_filter1d(band, 3, axis=0), (1, 9)).max(axis=0))
@@ -142,5 +143,5 @@ def _headroom_db(white: Audio, rate_hz: int, present: Sequence[str]) -> float:
     if "clicks" in present:
         peaks = np.sort(ndimage.uniform_filter1d(power, 20, axis=0).max(axis=0))
         pulse_db = 10 * np.log10(5 * peaks[-min(6, len(peaks))] + 1e-9) - _PULSE_KEEPS_DB
-        return float(min(pulse_db, _MOST_PULSE_HEADROOM_DB, tone_db if "tonal" in present else math.inf))
+        return float(min(pulse_db, _MAX_PULSE_HEADROOM_DB, tone_db if "tonal" in present else math.inf))
     return float(tone_db if present else max(tone_db, 6))

@@ -3,27 +3,26 @@
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Curve = NDArray[np.float64]
-Audio = NDArray[np.float32]
+from seasift.core.arrays import Float32s, Floats
+
 T = TypeVar("T")
 
 
-class Dice(np.random.Generator):
+class Rng(np.random.Generator):
     def __init__(self, *seed: int) -> None:
         super().__init__(np.random.SFC64(seed))
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
-    def log(self, low: float, high: float) -> float:
+    def log_uniform(self, low: float, high: float) -> float:
         """Every octave between the two is as likely."""
         return float(low * (high / low) ** self.random())
 
     def count(self, low: int, high: int) -> int:
         """From `low` to `high`, the smaller more often."""
-        return int(self.log(low, high + 1))
+        return int(self.log_uniform(low, high + 1))
 
     def skewed(self, low: float, high: float) -> float:
         """More often near `low`, as faint sounds outnumber loud ones."""
@@ -32,7 +31,7 @@ class Dice(np.random.Generator):
     def pick(self, *options: T) -> T:
         return options[self.integers(len(options))]
 
-    def wander(self, n: int, turns: float) -> Curve:
+    def wander(self, n: int, turns: float) -> Floats:
         """A smooth curve of `n` points and about unit spread that changes course `turns` times."""
         knots = self.standard_normal(int(turns) + 4)
         n_coarse = min(n, 24 * len(knots))
@@ -42,18 +41,18 @@ class Dice(np.random.Generator):
         weights = (1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, 3 * (t + t**2 - t**3) + 1, t**3  # a cubic B-spline
         return stretch(sum(w * knots[index + i] for i, w in enumerate(weights)) / 4.2 + np.zeros(n_coarse), n)
 
-    def white(self, n: int) -> Audio:
+    def white(self, n: int) -> Float32s:
         """Unit power. Uniform, which is quick to draw and Gaussian once filtered."""
         return (self.random(n, np.float32) - np.float32(0.5)) * np.float32(12**0.5)
 
-    def gusts(self, n: int, loudness: Curve) -> Audio:
+    def gusts(self, n: int, loudness: Floats) -> Float32s:
         """White noise that follows `loudness`, whose length must divide `n`."""
         return (self.white(n).reshape(len(loudness), -1) * loudness.astype(np.float32)[:, None]).ravel()
 
-    def arrivals(self, per_s: float, duration_s: float) -> Curve:
+    def arrivals(self, per_s: float, duration_s: float) -> Floats:
         return np.sort(self.uniform(0, duration_s, self.poisson(per_s * duration_s)))
 
-    def beats(self, interval_s: float, duration_s: float, *, jitter: float = 0, drift: float = 0) -> Curve:
+    def beats(self, interval_s: float, duration_s: float, *, jitter: float = 0, drift: float = 0) -> Floats:
         """Times from 0 at an interval that drifts slowly and jitters from beat to beat, both as shares."""
         n = int(2 * duration_s / interval_s) + 2
         change = drift * self.wander(n, self.uniform(1, 3) * (1 + duration_s)) + self.normal(0, jitter, n)
@@ -61,7 +60,7 @@ class Dice(np.random.Generator):
         return times_s[times_s < duration_s]
 
 
-def stretch(curve: Curve, n: int) -> Curve:
+def stretch(curve: Floats, n: int) -> Floats:
     return (
         curve
         if len(curve) == n

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Floats, Spectrum, first_bins
-from seasift.lab.simulate.rng import Audio, Curve, Dice
+from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, first_bins
+from seasift.core.arrays import Float32s, Floats
+from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.spectra import GRID_HZ, add_db, gains
 from seasift.lab.simulate.track import Track
 
@@ -15,7 +16,7 @@ CLASSES = ("tonal", "clicks", "vessel")
 
 
 @dataclass(frozen=True)
-class Meter:
+class SnrMeasure:
     """How a sound's signal-to-noise ratio is read: in its best band, in its `rank`-th loudest `step_s`."""
 
     low_hz: int
@@ -25,58 +26,62 @@ class Meter:
     rank: int
     faint_db: float = 0  # under this, a sound is too faint to be required, and too real to be forbidden
 
-    def read(self, ratio: Floats) -> Floats:
+    def read(self, ratio: Float32s) -> Float32s:
         """The best band's ratio in each step, sorted."""
         return np.sort(ratio.max(axis=0).reshape(round(FRAME_S / self.step_s), -1).max(axis=1))
 
 
-TONE = Meter(
+TONE = SnrMeasure(
     low_hz=300, high_hz=22_000, band_hz=100, step_s=0.005, rank=30, faint_db=6
 )  # the level that it holds for 0.15 s
-LOW_TONE = Meter(low_hz=6, high_hz=3000, band_hz=12, step_s=1 / 24, rank=3)
-CLICK = Meter(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=3, faint_db=12)  # the third loudest click
-BUZZ = Meter(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=5, faint_db=6)  # many faint clicks add up
-PING = Meter(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=1, faint_db=15)
+LOW_TONE = SnrMeasure(low_hz=6, high_hz=3000, band_hz=12, step_s=1 / 24, rank=3)
+CLICK = SnrMeasure(
+    low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=3, faint_db=12
+)  # the third loudest click
+BUZZ = SnrMeasure(
+    low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=5, faint_db=6
+)  # many faint clicks add up
+PING = SnrMeasure(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=1, faint_db=15)
 
 
 @dataclass(frozen=True)
-class Heard:
+class SimulatedEvent:
     """A passing sound of one of the classes, with its signal-to-noise ratio by band and time."""
 
     name: str
-    meter: Meter
-    ratio: Floats
+    meter: SnrMeasure
+    ratio: Float32s
 
 
 class Scene:
     """Steady sources come first, because each later source's level is set against them."""
 
-    def __init__(self, dice: Dice, band_hz: float) -> None:
-        self.dice = dice
+    def __init__(self, rng: Rng, band_hz: float) -> None:
+        self.rng = rng
         self.band_hz = band_hz  # the highest frequency that the recorder will keep
         self.rate_hz = 96_000 if band_hz > 24_000 else 48_000
         self.spectrum = np.zeros(FRAME_S * self.rate_hz // 2 + 1, np.complex64)
         self.background_db = np.full(len(GRID_HZ), -200.0)
         self.hiss_db = self.background_db.copy()  # its Gaussian part, which the recorder draws in one go
-        self.heard: list[Heard] = []
+        self.heard: list[SimulatedEvent] = []
         self.doubtful: set[str] = set()  # classes that the scene neither plainly holds nor plainly lacks
         self.real: Mapping[str, float] | None = None  # what the labels say of its real clip, if it has one
         self.vessel_db = np.full(len(GRID_HZ), -200.0)  # how far an engine stands over the background
         self.fixed_snr_db: float | None = None  # for measuring recall against it
 
     def track(self, rate_hz: int = 96_000) -> Track:
-        return Track(self.dice, min(rate_hz, self.rate_hz))
+        return Track(self.rng, min(rate_hz, self.rate_hz))
 
-    def over_background(self, shape_db: Curve, snr_db: float, low_hz: float, high_hz: float) -> Curve:
+    def over_background(self, shape_db: Floats, snr_db: float, low_hz: float, high_hz: float) -> Floats:
         """The shape, moved so that it tops the background by `snr_db` at best between two frequencies."""
         within = (low_hz <= GRID_HZ) & (high_hz >= GRID_HZ)
         return np.asarray(shape_db + snr_db - (shape_db - self.background_db)[within].max())
 
-    def add_hiss(self, level_db: Curve) -> None:
+    def add_hiss(self, level_db: Floats) -> None:
         self.hiss_db = add_db(self.hiss_db, level_db)
         self.background_db = add_db(self.background_db, level_db)
 
-    def add_steady(self, audio: Audio, level_db: Curve, path: Spectrum | Floats | None = None) -> None:
+    def add_steady(self, audio: Float32s, level_db: Floats, path: Spectrum | Float32s | None = None) -> None:
         """Add a continuous source: roughly white `audio`, coloured to `level_db`."""
         bins = transform(audio)
         if path is not None:
@@ -89,10 +94,10 @@ class Scene:
     def add(
         self,
         track: Track,
-        meter: Meter,
+        meter: SnrMeasure,
         snr_db: float,
         *,
-        colour_db: Curve | None = None,
+        colour_db: Floats | None = None,
         path: Spectrum | None = None,
         name: str | None = None,
     ) -> None:
@@ -117,50 +122,54 @@ class Scene:
         # Echoes must not pass for further clicks, or lengthen a scrap of a whistle.
         dry = np.sort(np.abs(track.audio).reshape(len(readings), -1).max(axis=1))
         if name and dry[-meter.rank] > dry[-1] / 20:
-            self.heard.append(Heard(name, meter, ratio * gain))
+            self.heard.append(SimulatedEvent(name, meter, ratio * gain))
         elif name:
             self.doubtful.add(name)
 
-    def unmasked(self, heard: Heard, loss_db: Curve) -> Floats:
+    def unmasked(self, heard: SimulatedEvent, loss_db: Floats) -> Float32s:
         """What is left of a sound's ratios after the recorder's `loss_db`, where no other sound drowns it."""
         centres_hz = _bank(heard.meter, self.band_hz, len(self.spectrum)).centres_hz[: len(heard.ratio)]
         kept = 10 ** (-np.interp(centres_hz, GRID_HZ, loss_db) / 10)
         mixture = self._ratio(self.spectrum, heard.meter)[: len(heard.ratio)]
         return np.asarray(heard.ratio * (heard.ratio > 0.4 * mixture) * kept[:, None].astype(np.float32))
 
-    def _ratio(self, bins: Spectrum, meter: Meter) -> Floats:
+    def _ratio(self, bins: Spectrum, meter: SnrMeasure) -> Float32s:
         return _bank(meter, self.band_hz, len(bins)).power(bins * gains(-self.background_db, len(bins)))
 
 
-def transform(audio: Audio) -> Spectrum:
+def transform(audio: Float32s) -> Spectrum:
     return first_bins(audio, len(audio) // 2 + 1)
 
 
 @cache
-def _bank(meter: Meter, band_hz: float, n_bins: int) -> Bank:
+def _bank(meter: SnrMeasure, band_hz: float, n_bins: int) -> Bank:
     top_hz = int(min(0.94 * band_hz, n_bins / FRAME_S, meter.high_hz))
     return Bank(meter.low_hz, meter.band_hz, 2 * meter.band_hz, (top_hz - meter.low_hz) // meter.band_hz - 1)
 
 
 def echoes(track: Track, *, spread_s: float, tail_s: float, tail_db: float) -> Spectrum:
     """A way through the sea: the direct path, a few echoes within `spread_s`, and a dying diffuse tail."""
-    dice, path = track.dice, Track(track.dice, track.rate_hz)
-    tail = path.burst(dice.log(0.02, 0.5) * tail_s, tail_s)[: len(path.audio)]
+    rng, path = track.rng, Track(track.rng, track.rate_hz)
+    tail = path.burst(rng.log_uniform(0.02, 0.5) * tail_s, tail_s)[: len(path.audio)]
     path.put(0, tail, 10 ** (tail_db / 20) / float(np.linalg.norm(tail)))
     path.audio[0] += 1
-    for order in range(dice.integers(0, 5)):
-        delay = int(dice.uniform(0.03, 1) * spread_s * track.rate_hz)
-        path.audio[1 + delay] += dice.uniform(-0.9, 0.9) * 0.7**order
+    for order in range(rng.integers(0, 5)):
+        delay = int(rng.uniform(0.03, 1) * spread_s * track.rate_hz)
+        path.audio[1 + delay] += rng.uniform(-0.9, 0.9) * 0.7**order
     return np.asarray(transform(path.audio))
 
 
 def long_echoes(track: Track) -> Spectrum:
     """For calls, which carry for kilometres."""
-    dice = track.dice
-    return echoes(track, spread_s=dice.log(0.002, 0.3), tail_s=dice.log(0.01, 0.5), tail_db=dice.uniform(-25, 8))
+    rng = track.rng
+    return echoes(
+        track, spread_s=rng.log_uniform(0.002, 0.3), tail_s=rng.log_uniform(0.01, 0.5), tail_db=rng.uniform(-25, 8)
+    )
 
 
 def short_echoes(track: Track) -> Spectrum:
     """For clicks and knocks, which are heard from nearer."""
-    dice = track.dice
-    return echoes(track, spread_s=dice.log(5e-4, 0.04), tail_s=dice.log(3e-4, 0.02), tail_db=dice.uniform(-25, 6))
+    rng = track.rng
+    return echoes(
+        track, spread_s=rng.log_uniform(5e-4, 0.04), tail_s=rng.log_uniform(3e-4, 0.02), tail_db=rng.uniform(-25, 6)
+    )

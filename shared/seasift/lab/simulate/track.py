@@ -1,11 +1,11 @@
 """One source's waveform over a frame, and the voices and pulses that it is made of."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from seasift.acoustics.frontends.filterbank import FRAME_S
-from seasift.lab.simulate.rng import Audio, Curve, Dice, stretch
+from seasift.core.arrays import Float32s, Floats, Integers
+from seasift.lab.simulate.rng import Rng, stretch
 from seasift.lab.simulate.spectra import GRID_HZ
 
 PULSE_S = 0.002  # room for one click with its nearest echoes
@@ -15,17 +15,17 @@ _TABLE = 16_384  # points in one period of a voice
 class Track:
     """Three seconds at the lowest rate that holds the source. What falls outside them is dropped."""
 
-    def __init__(self, dice: Dice, rate_hz: int) -> None:
-        self.dice, self.rate_hz = dice, rate_hz
+    def __init__(self, rng: Rng, rate_hz: int) -> None:
+        self.rng, self.rate_hz = rng, rate_hz
         self.audio = np.zeros(FRAME_S * rate_hz, np.float32)
 
-    def put(self, start_s: float, sound: Audio | Curve, size: float = 1) -> None:
+    def put(self, start_s: float, sound: Float32s | Floats, size: float = 1) -> None:
         start = round(start_s * self.rate_hz)
         begin, end = max(start, 0), min(start + len(sound), len(self.audio))
         if begin < end:
             self.audio[begin:end] += size * sound[begin - start : end - start]
 
-    def put_pulses(self, times_s: Curve, sizes: Curve, shapes: Audio, which: NDArray[np.int64]) -> None:
+    def put_pulses(self, times_s: Floats, sizes: Floats, shapes: Float32s, which: Integers) -> None:
         """Add `shapes[which]`, each scaled, at the given times."""
         starts = np.round(times_s * self.rate_hz).astype(np.int64)
         inside = (starts >= 0) & (starts < len(self.audio) - shapes.shape[1])
@@ -33,56 +33,56 @@ class Track:
         values = shapes[which[inside]] * sizes[inside, None].astype(np.float32)
         np.add.at(self.audio, places.ravel(), values.ravel())
 
-    def voice(self, pitch_hz: Curve, duration_s: float, harmonics: Curve, loudness: Curve) -> Audio:
+    def voice(self, pitch_hz: Floats, duration_s: float, harmonics: Floats, loudness: Floats) -> Float32s:
         """A tone that follows `pitch_hz` and `loudness`, with the given amplitude for each harmonic."""
         n = max(8, round(duration_s * self.rate_hz))
         harmonics = harmonics[: int(0.49 * self.rate_hz / pitch_hz.max())]
-        bins = np.append(0, harmonics * np.exp(2j * np.pi * self.dice.random(len(harmonics))))
+        bins = np.append(0, harmonics * np.exp(2j * np.pi * self.rng.random(len(harmonics))))
         period = fft.irfft(bins.astype(np.complex64), _TABLE) * (_TABLE / 2)
         place = np.cumsum(stretch(pitch_hz * (_TABLE / self.rate_hz), n)).astype(np.int64) & (_TABLE - 1)
         return np.asarray(period[place] * stretch(loudness, n), np.float32)
 
-    def ring(self, modes_hz: Curve, decay_s: float, haste: float = 0.5) -> Audio:
+    def ring(self, modes_hz: Floats, decay_s: float, haste: float = 0.5) -> Float32s:
         """A struck object: its modes die away, the higher ones sooner by their frequency to the power `haste`."""
         modes_hz = modes_hz[modes_hz < 0.47 * self.rate_hz, None].astype(np.float32)
         time_s = np.arange(max(8, int(min(6 * decay_s, 1) * self.rate_hz)), dtype=np.float32) / self.rate_hz
         damping = (modes_hz / modes_hz.min(initial=1e6)) ** haste / np.float32(decay_s)
         modes = np.sin(2 * np.pi * modes_hz * time_s) * np.exp(-np.minimum(damping * time_s, 40))
-        return np.asarray(self.dice.lognormal(0, 0.7, len(modes)) @ modes, np.float32)
+        return np.asarray(self.rng.lognormal(0, 0.7, len(modes)) @ modes, np.float32)
 
-    def burst(self, rise_s: float, decay_s: float) -> Audio:
+    def burst(self, rise_s: float, decay_s: float) -> Float32s:
         """Noise that swells and dies away."""
         time_s = np.arange(int(min(2 * rise_s + 6 * decay_s, 4) * self.rate_hz) + 8, dtype=np.float32)
         time_s /= self.rate_hz
         envelope = (1 - np.exp(-np.minimum(time_s / rise_s, 40))) * np.exp(-time_s / decay_s)
-        return np.asarray(self.dice.white(len(time_s)) * envelope, np.float32)
+        return np.asarray(self.rng.white(len(time_s)) * envelope, np.float32)
 
-    def pulse_shapes(self, shapes_db: Curve, *, echo: float, sweep_s: float = 0) -> Audio:
+    def pulse_shapes(self, shapes_db: Floats, *, echo: float, sweep_s: float = 0) -> Float32s:
         """A short pulse for each row of `shapes_db`, with close echoes of up to `echo` times its size."""
         n = round(PULSE_S * self.rate_hz)
         frequency_hz = fft.rfftfreq(n, 1 / self.rate_hz)
         points = np.minimum(np.searchsorted(GRID_HZ, frequency_hz), len(GRID_HZ) - 1)
-        delays_s = self.dice.uniform(0.02, 1, (2, len(shapes_db), 1)) ** 2 * 0.6 * PULSE_S
-        sizes = self.dice.uniform(-echo, echo, delays_s.shape)
+        delays_s = self.rng.uniform(0.02, 1, (2, len(shapes_db), 1)) ** 2 * 0.6 * PULSE_S
+        sizes = self.rng.uniform(-echo, echo, delays_s.shape)
         paths = 1 + (sizes * np.exp(-2j * np.pi * frequency_hz * delays_s)).sum(axis=0)
         phase = frequency_hz * (0.2 * PULSE_S + sweep_s * frequency_hz / 96_000)
         pulses = fft.irfft(10 ** (shapes_db[:, points] / 20) * paths * np.exp(-2j * np.pi * phase), n)
         return np.asarray(pulses * np.minimum(1, 4 * np.hanning(n)), np.float32)
 
 
-def swell(dice: Dice, flutter_db: float = 0, turns: float = 4) -> Curve:
+def swell(rng: Rng, flutter_db: float = 0, turns: float = 4) -> Floats:
     """The loudness of one call from its start to its end."""
     share = np.linspace(0, 1, 200)
-    edges = np.minimum(1, np.minimum(share / dice.log(0.02, 0.5), (1 - share) / dice.log(0.02, 0.5)))
-    return np.asarray(np.sin(np.pi / 2 * edges) ** 2 * 10 ** (flutter_db * dice.wander(200, turns) / 20))
+    edges = np.minimum(1, np.minimum(share / rng.log_uniform(0.02, 0.5), (1 - share) / rng.log_uniform(0.02, 0.5)))
+    return np.asarray(np.sin(np.pi / 2 * edges) ** 2 * 10 ** (flutter_db * rng.wander(200, turns) / 20))
 
 
-def gate(edge: float = 0.02) -> Curve:
+def gate(edge: float = 0.02) -> Floats:
     """The loudness of a machine's tone: on, level, off."""
     share = np.linspace(0, 1, 400)
     return np.asarray(np.minimum(1, np.minimum(share, 1 - share) / edge))
 
 
-def overtones(dice: Dice, n: int, fall_db_per_octave: float, spread_db: float = 4) -> Curve:
-    levels_db = -fall_db_per_octave * np.log2(np.arange(1, n + 1)) + dice.normal(0, spread_db, n)
+def overtones(rng: Rng, n: int, fall_db_per_octave: float, spread_db: float = 4) -> Floats:
+    levels_db = -fall_db_per_octave * np.log2(np.arange(1, n + 1)) + rng.normal(0, spread_db, n)
     return np.asarray(10 ** (levels_db / 20))

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import Floats
-from seasift.lab.simulate.rng import Curve
+from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.scene import CLASSES, Scene
 
 FAINT_ENGINE_DB = 5
@@ -14,8 +13,8 @@ MARK_SHAPES = {"tonal": (27, 25), "clicks": (1, 125)}  # steps of 800 Hz by 120 
 
 
 def judge(
-    scene: Scene, loss_db: Curve, classes: Sequence[str] = CLASSES, kept: float = 1
-) -> tuple[Curve, dict[str, Curve]]:
+    scene: Scene, loss_db: Floats, classes: Sequence[str] = CLASSES, kept: float = 1
+) -> tuple[Floats, dict[str, Floats]]:
     """For each class: 1, 0, or NaN where neither would be fair. The marks are 1, 0 or NaN likewise.
 
     Only the first `kept` of the scene is heard, mirrored out to the frame as a file's tail is.
@@ -51,7 +50,7 @@ def judge(
     return np.array(list(labels.values()), float), marks
 
 
-def _peaks(ratio: Floats, n_rows: int, n_columns: int) -> Floats:
+def _peaks(ratio: Float32s, n_rows: int, n_columns: int) -> Float32s:
     if n_rows > 1:  # a narrow recording lacks the top bands
         ratio = np.pad(ratio, ((0, 8 * n_rows - len(ratio)), (0, 0)))
     rows = ratio.reshape(n_rows, -1, ratio.shape[1]).max(axis=1)

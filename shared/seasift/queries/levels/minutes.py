@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
 from seasift.acoustics.levels.units import unit_of
+from seasift.core.arrays import Floats, Integers
 from seasift.core.spans import MINUTE_US, Times, from_us
-from seasift.derive.timed_windows import Stretches
+from seasift.derive.timed_windows import TimedWindows
 from seasift.queries.scope.periods import files_near
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.deployments import DeploymentSettings
@@ -37,9 +37,9 @@ class Minutes(NamedTuple):
 
     starts: Times
     ends: Times
-    deployments: NDArray[np.int64]
-    measured_s: NDArray[np.float64]
-    power: NDArray[np.float64]  # (minutes, bands); NaN for a band that the file's rate cannot hold
+    deployments: Integers
+    measured_s: Floats
+    power: Floats  # (minutes, bands); NaN for a band that the file's rate cannot hold
 
     @property
     def middles(self) -> Times:
@@ -82,7 +82,7 @@ def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSetti
     table = unpack(segment.power, 1 + count_bands(rate_hz)).astype(np.float64)
     edges_s = piece_edges_s(segment.n_samples / rate_hz, opens_file=segment.first_sample == 0)
     edges = np.rint(edges_s * rate_hz).astype(np.int64)
-    pieces = Stretches(
+    pieces = TimedWindows(
         (edges[:-1], edges[1:]),
         first_sample=segment.first_sample,
         offset_s=segment.offset_s,

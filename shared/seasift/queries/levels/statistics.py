@@ -8,14 +8,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
 from seasift.acoustics.levels.summary import LongSummary, summarise
+from seasift.core.arrays import Floats
 from seasift.core.bins import Bin
-from seasift.core.calendar import Days, bin_of, chunks
+from seasift.core.calendar import Days, bin_of, day_batches
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
@@ -47,12 +47,12 @@ class Band(NamedTuple):
     def high_hz(self) -> float:
         return round(float(edges_hz(self.end)[-1]), 1)
 
-    def power_in(self, minutes: Minutes) -> NDArray[np.float64]:
+    def power_in(self, minutes: Minutes) -> Floats:
         """(minutes, 1); NaN for those that do not hold all of it."""
         power = minutes.power[:, self.first : self.end].sum(axis=1, keepdims=True)
         return np.asarray(power if minutes.power.shape[1] >= self.end else power * np.nan)
 
-    def beside(self, minutes: Minutes) -> NDArray[np.float64]:
+    def beside(self, minutes: Minutes) -> Floats:
         """Its power, and then that of each band."""
         return np.hstack([self.power_in(minutes), minutes.power])
 
@@ -134,7 +134,7 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
                 yield _Stretch(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
 
     periods_us = recorded_periods(session, site, from_time_us=time_us)
-    for days in chunks(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
+    for days in day_batches(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
         pools = read_minutes(
             session, site, max(days.start_us, time_us) if kind == Bin.MINUTE else days.start_us, days.end_us
         )
@@ -145,7 +145,7 @@ def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuer
     if query.bin == "all":
         yield site.start_us, site.end_us
         return
-    for days in chunks(recorded_periods(session, site, from_time_us=time_us), Bin.YEAR, query.zone, 1):
+    for days in day_batches(recorded_periods(session, site, from_time_us=time_us), Bin.YEAR, query.zone, 1):
         yield from pairwise(days.edges(Bin.YEAR).tolist())
 
 

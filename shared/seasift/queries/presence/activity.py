@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Float32s, Floats
 from seasift.core.spans import SECOND_US, Spans, Times, from_us
 from seasift.queries.detections import overlaps_period
 from seasift.queries.presence.evidence import WINDOW_US, Evidence
@@ -28,8 +28,8 @@ _SPAN = [("start", ">i8"), ("end", ">i8")]
 class Detections(NamedTuple):
     starts: Times
     ends: Times
-    scores: NDArray[np.float32]
-    points_per_s: NDArray[np.float64]
+    scores: Float32s
+    points_per_s: Floats
 
     @classmethod
     def joined(cls, parts: "list[Detections]") -> Self:
@@ -41,7 +41,7 @@ class Detections(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Heard:
+class ClassActivity:
     """One class in one period."""
 
     effort: Spans
@@ -65,11 +65,11 @@ class Heard:
         )
 
 
-def read_heard(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Heard:
+def read_activity(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> ClassActivity:
     """Cut to the period, and to the site's."""
     start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
     read_us = start_us - MARGIN_US, end_us + MARGIN_US
-    return Heard.of(
+    return ClassActivity.of(
         read_effort(session, site, name, *read_us),
         read_detections(session, site, name, *read_us),
         read_confirmed(session, site, name, start_us, end_us),

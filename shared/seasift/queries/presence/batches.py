@@ -6,9 +6,9 @@ from functools import cache, partial
 from sqlalchemy.orm import Session
 
 from seasift.core.bins import Bin
-from seasift.core.calendar import Days, chunks
-from seasift.queries.presence.activity import Heard, read_heard
-from seasift.queries.presence.masking import ChunkMasking, SiteMasking, masking_notes
+from seasift.core.calendar import Days, day_batches
+from seasift.queries.presence.activity import ClassActivity, read_activity
+from seasift.queries.presence.masking import BatchMasking, SiteMasking, masking_notes
 from seasift.queries.presence.rule import Rule
 from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.notes import no_effort
@@ -17,7 +17,7 @@ from seasift.queries.scope.resolving import Scope
 from seasift.queries.scope.series import SiteScope
 from seasift.queries.validation.status import validation_note
 from seasift.schemas.filters import ClassFilters
-from seasift.schemas.presence import SurveyQuery
+from seasift.schemas.presence import PresenceFilters
 
 TOOTHED_WHALES = ("tonal", "clicks")
 _TOO_SHORT = "One with too little effort for that is too_short, and counts in no rate."
@@ -35,15 +35,17 @@ def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[li
     return [validation_note(scope.validations), *either, *scope.notes, *unheard]
 
 
-def notes_on(session: Session, scope: Scope, query: SurveyQuery, groups: list[list[str]]) -> list[str]:
+def notes_on(session: Session, scope: Scope, query: PresenceFilters, groups: list[list[str]]) -> list[str]:
     rule = f"Rule: {Rule(query.min_detected_s).in_full()} {_TOO_SHORT}"
     return [rule, *caveats(session, scope, query, groups), *masking_notes(session, scope, query)]
 
 
-class Chunk:
+class PresenceBatch:
     """One group of classes at one site, over some whole days. Each kind of bin is worked out once, when asked for."""
 
-    def __init__(self, days: Days, heard: dict[str, Heard], masking: ChunkMasking, query: SurveyQuery) -> None:
+    def __init__(
+        self, days: Days, heard: dict[str, ClassActivity], masking: BatchMasking, query: PresenceFilters
+    ) -> None:
         self.days, self.heard, self.classes, self.label = days, heard, list(heard), ",".join(heard)
         self.tally: Callable[[Bin], Tally] = cache(partial(Tally, heard, days, rule=Rule(query.min_detected_s)))
         self.masking = masking
@@ -53,24 +55,24 @@ class Chunk:
         return any(len(heard.effort.starts) for heard in self.heard.values())
 
 
-def walk(
+def presence_batches(
     session: Session,
     site: SiteScope,
-    query: SurveyQuery,
+    query: PresenceFilters,
     groups: list[list[str]],
     kind: Bin,
     *,
     from_us: int | None = None,
     n_bins: int = 10**6,
     gap_us: int = SKIPPED_GAP_US,
-) -> Iterator[list[Chunk]]:
-    """For each run of days, a chunk for each group. It passes over more than `gap_us` with no recording."""
+) -> Iterator[list[PresenceBatch]]:
+    """For each run of days, a batch for each group. It passes over more than `gap_us` with no recording."""
     names = {name for group in groups for name in group}
     masking = SiteMasking(session, site, query)
-    for days in chunks(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
-        heard = {name: read_heard(session, site, name, days.start_us, days.end_us) for name in names}
+    for days in day_batches(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
+        heard = {name: read_activity(session, site, name, days.start_us, days.end_us) for name in names}
         effort = {name: each.effort for name, each in heard.items()}
         yield [
-            Chunk(days, {name: heard[name] for name in group}, own, query)
+            PresenceBatch(days, {name: heard[name] for name in group}, own, query)
             for group, own in zip(groups, masking.of_groups(days, groups, effort), strict=True)
         ]

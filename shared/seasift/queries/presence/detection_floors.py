@@ -7,7 +7,8 @@ from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.units import Unit, unit_of
-from seasift.acoustics.masking.floors import Floats, FloorModel, quiet_floor_db, soundings_from
+from seasift.acoustics.masking.floors import FloorEstimator, probe_results_from, quiet_floor_db
+from seasift.core.arrays import Floats
 from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.scope.periods import files_near
 from seasift.store.database import among, packed
@@ -16,7 +17,7 @@ from seasift.store.tables import Analysis, Job, Recording, Summary
 
 # What is usual is learnt from about this many hours, so that a site's twentieth year costs what its first does.
 SAMPLE_HOURS = 1500
-_FEWEST_HOURS = 50  # of each deployment, for its own margin
+_MIN_HOURS = 50  # of each deployment, for its own margin
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly, and keep step with no day or tide
 
 
@@ -39,24 +40,26 @@ class ComparedDeployments:
     def __init__(self, session: Session, jobs: list[Job]) -> None:
         self._session, self._samples = session, _samples(session, jobs)
         self.units = {job: unit_of_job(job) for job in jobs}
-        self._fitted: dict[str, tuple[dict[Job, FloorModel], float]] = {}
+        self._fitted: dict[str, tuple[dict[Job, FloorEstimator], float]] = {}
 
     def floors(self, job: Job, name: str, edges_us: Times) -> HourlyFloors:
         """In the hours between the edges."""
         if name not in self._fitted:
             self._fitted[name] = self._fit(name)
         models, quiet_db = self._fitted[name]
-        statement = packed(Summary.soundings).join_from(Summary, Analysis).join(Recording)
+        statement = packed(Summary.probe_results).join_from(Summary, Analysis).join(Recording)
         statement = statement.where(*files_near(job.deployment, from_us(edges_us[0]), from_us(edges_us[-1])))
         data = self._session.scalar(statement.where(Analysis.job_id == job.id, Summary.class_name == name))
-        frames, offset_db = models[job].in_hours(soundings_from(data or b""), edges_us), self.units[job].offset_db
+        frames, offset_db = models[job].in_hours(probe_results_from(data or b""), edges_us), self.units[job].offset_db
         floor_db = frames.hourly_dbfs() + offset_db
         return HourlyFloors(floor_db, floor_db - quiet_db, frames.detectability(quiet_db - offset_db))
 
-    def _fit(self, name: str) -> tuple[dict[Job, FloorModel], float]:
-        statement = packed(Summary.soundings).where(among(Summary.analysis_id), Summary.class_name == name)
+    def _fit(self, name: str) -> tuple[dict[Job, FloorEstimator], float]:
+        statement = packed(Summary.probe_results).where(among(Summary.analysis_id), Summary.class_name == name)
         models = {
-            job: FloorModel(soundings_from(self._session.scalar(statement, {"ids": sample.analysis_ids}) or b""))
+            job: FloorEstimator(
+                probe_results_from(self._session.scalar(statement, {"ids": sample.analysis_ids}) or b"")
+            )
             for job, sample in self._samples.items()
         }
         return models, quiet_floor_db(
@@ -81,6 +84,6 @@ def _samples(session: Session, jobs: list[Job]) -> dict[Job, _Sample]:
         lengths_h[job] = (hours[job].max(initial=0) + 1) * max(1, (job.deployment.longest_s or 0) / 3600)
     samples = {}
     for job in jobs:
-        share = min(1, max(SAMPLE_HOURS / sum(lengths_h.values()), _FEWEST_HOURS / lengths_h[job]))
+        share = min(1, max(SAMPLE_HOURS / sum(lengths_h.values()), _MIN_HOURS / lengths_h[job]))
         samples[job] = _Sample(files[job]["id"][hours[job] * _GOLDEN_RATIO % 1 < share].tolist(), share)
     return samples

@@ -6,13 +6,13 @@ from heapq import merge
 import numpy as np
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Mask
 from seasift.core.calendar import bin_of
 from seasift.core.spans import HOUR_US, SECOND_US, Spans, from_us
 from seasift.queries.presence.activity import Detections, read_confirmed, read_detections, read_effort
 from seasift.queries.presence.batches import caveats, groups_in
 from seasift.queries.presence.evidence import WINDOW_US
 from seasift.queries.presence.rule import DECIMALS, Rule
-from seasift.queries.presence.tally import Flags
 from seasift.queries.scope.recorded import in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
@@ -71,7 +71,7 @@ def _described(
     by_class: list[Detections],
     confirmed: Spans,
     joined: Spans,
-    wanted: Flags,
+    wanted: Mask,
 ) -> Iterator[tuple[int, EncounterView]]:
     starts, ends, scores, _ = Detections.joined(by_class)
     effort = Spans.joined([read_effort(session, site, name, joined.starts[0], joined.ends[-1]) for name in group])

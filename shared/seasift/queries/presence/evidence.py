@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from seasift.core.arrays import Floats
 from seasift.core.calendar import bin_of
 from seasift.core.spans import SECOND_US, Spans, Times
-from seasift.queries.presence.rule import WINDOW_S, Floats
+from seasift.queries.presence.rule import WINDOW_S
 
 WINDOW_US = WINDOW_S * SECOND_US
 # Points are summed as whole numbers, so that no sum depends on where the reading began.

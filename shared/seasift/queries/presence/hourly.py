@@ -9,8 +9,8 @@ from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US
 from seasift.queries.levels.minutes import DAYS_AT_ONCE
 from seasift.queries.levels.statistics import broadband_of
-from seasift.queries.presence.batches import TOOTHED_WHALES, notes_on, walk
-from seasift.queries.presence.bins import periods, verdicts
+from seasift.queries.presence.batches import TOOTHED_WHALES, notes_on, presence_batches
+from seasift.queries.presence.bins import periods, presence_of_bins
 from seasift.queries.presence.hourly_covariates import covariates_of
 from seasift.queries.presence.light import light_at, position_of
 from seasift.queries.presence.rule import Rule
@@ -35,9 +35,11 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
         own = {"site": site.site.name, "rule": Rule(query.min_detected_s).brief} | site.stated(scope.classes)
         position, band = position_of(site), broadband_of(session, site, query)
         n_bins, gap_us = min(query.limit, 24 * DAYS_AT_ONCE), unlisted_gap_us(Bin.HOUR)
-        for chunks in walk(session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins, gap_us=gap_us):
-            days = chunks[0].days
-            edges, readers = days.edges(Bin.HOUR), {chunk.label: verdicts(chunk, Bin.HOUR) for chunk in chunks}
+        for batches in presence_batches(
+            session, site, query, groups, Bin.HOUR, from_us=time_us, n_bins=n_bins, gap_us=gap_us
+        ):
+            days = batches[0].days
+            edges, readers = days.edges(Bin.HOUR), {batch.label: presence_of_bins(batch, Bin.HOUR) for batch in batches}
             period = periods(edges, query)
             lights = light_at(edges[:-1] + HOUR_US // 2, position) if position else None
             covariates = covariates_of(session, site, scope.classes, band, edges)

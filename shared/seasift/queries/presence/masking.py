@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.masking.references import REFERENCES
+from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of
 from seasift.core.spans import Spans
 from seasift.queries.presence.detection_floors import ComparedDeployments, unit_of_job
-from seasift.queries.presence.tally import Flags, Floats, Tally, where_known
-from seasift.queries.scope.notes import standings_of
+from seasift.queries.presence.tally import Tally, where_known
+from seasift.queries.scope.notes import progress_of
 from seasift.queries.scope.resolving import Scope, jobs_asked
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.masking import MaskingQuery
@@ -30,7 +31,7 @@ class ClassMasking(NamedTuple):
     calibrated: Floats  # the share of the bin that has a calibration
 
 
-class ChunkMasking:
+class BatchMasking:
     """One group of classes over some whole days. Longer bins are means of their hours, by effort."""
 
     def __init__(
@@ -39,10 +40,10 @@ class ChunkMasking:
         self._hourly, self._effort, self._masked_db = hourly, effort, masked_db
         self._edges = cache(days.edges)
 
-    def is_masked(self, kind: Bin) -> Flags:
+    def is_masked(self, kind: Bin) -> Mask:
         return np.round(self._excess_db(kind), 1) >= self._masked_db  # as it is shown
 
-    def is_probed(self, kind: Bin) -> Flags:
+    def is_probed(self, kind: Bin) -> Mask:
         return ~np.isnan(self._excess_db(kind))
 
     def detectability(self, kind: Bin) -> Floats:
@@ -102,10 +103,10 @@ class SiteMasking:
         self._session, self._site, self._query = session, site, query
         self._uncalibrated: dict[Job, ComparedDeployments] = {}
 
-    def of_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[ChunkMasking]:
+    def of_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[BatchMasking]:
         hourly = {name: cache(partial(self._hourly, name, days)) for name in effort}
         return [
-            ChunkMasking(
+            BatchMasking(
                 {name: hourly[name] for name in group}, [effort[name] for name in group], days, self._query.masked_db
             )
             for group in groups
@@ -145,7 +146,7 @@ def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[s
             "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
         )
     for jobs in _calibrated_jobs(session, query, list(filter(_is_calibrated, probed))).values():
-        if len({(each.job.model_id, each.lowest_rate_hz) for each in standings_of(session, jobs)}) > 1:
+        if len({(each.job.model_id, each.lowest_rate_hz) for each in progress_of(session, jobs)}) > 1:
             notes.append(
                 f"The calibrated deployments at {jobs[0].deployment.site.name} differ in sample rate or model. "
                 "What that costs in hearing the reference sounds counts in masking and detectability, as noise does."
@@ -167,9 +168,9 @@ def _is_calibrated(job: Job) -> bool:
     return unit_of_job(job).name != "dBFS"
 
 
-def _numbers(known: Flags, values: Floats) -> list[Any]:
+def _numbers(known: Mask, values: Floats) -> list[Any]:
     return where_known(known & ~np.isnan(values), values)
 
 
-def _either(first: Flags, one: str, other: str) -> NDArray[np.object_]:
+def _either(first: Mask, one: str, other: str) -> NDArray[np.object_]:
     return np.array([other, one], object)[first.astype(np.int64)]

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of, local
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import MINUTE_US, Times
-from seasift.queries.presence.batches import Chunk, groups_in, notes_on, walk
+from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
 from seasift.queries.presence.light import light_at, position_of
 from seasift.queries.presence.rates import share
 from seasift.queries.presence.rule import Rule
-from seasift.queries.presence.tally import Flags, Floats
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, sites_in
 from seasift.schemas.hourly import Light
@@ -30,12 +30,12 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     labels = [str(each) for each in _GROUPS[query.by]]
     for site in sites_in(session, scope, query):
         totals = [defaultdict[str, Floats](lambda: np.zeros(len(labels))) for _ in groups]
-        for chunks in walk(session, site, query, groups, Bin.MINUTE):
-            if not any(chunk.has_effort for chunk in chunks):
+        for batches in presence_batches(session, site, query, groups, Bin.MINUTE):
+            if not any(batch.has_effort for batch in batches):
                 continue
-            label_of_minute = _labels(chunks[0].days, site, query)
-            for sums, chunk in zip(totals, chunks, strict=True):
-                for name, values in _parts(chunk).items():
+            label_of_minute = _labels(batches[0].days, site, query)
+            for sums, batch in zip(totals, batches, strict=True):
+                for name, values in _parts(batch).items():
                     sums[name] += np.bincount(label_of_minute, values, len(labels))
         for group, sums in zip(groups, totals, strict=True):
             own = {
@@ -50,10 +50,10 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
-def _parts(chunk: Chunk) -> dict[str, Floats | Flags]:
+def _parts(batch: PresenceBatch) -> dict[str, Floats | Mask]:
     """For each minute, what is summed over its group."""
-    minutes, detectability = chunk.tally(Bin.MINUTE), chunk.masking.detectability(Bin.MINUTE)
-    unmasked = minutes.surveyed & ~chunk.masking.is_masked(Bin.MINUTE)
+    minutes, detectability = batch.tally(Bin.MINUTE), batch.masking.detectability(Bin.MINUTE)
+    unmasked = minutes.surveyed & ~batch.masking.is_masked(Bin.MINUTE)
     return {
         "effort_s": minutes.effort_s,
         "detected_s": minutes.detected_s,
@@ -63,7 +63,7 @@ def _parts(chunk: Chunk) -> dict[str, Floats | Flags]:
         "positive_minutes": minutes.positive,
         "unmasked": unmasked,
         "unmasked_positive": minutes.positive & unmasked,
-        "probed_s": minutes.effort_s * chunk.masking.is_probed(Bin.MINUTE),
+        "probed_s": minutes.effort_s * batch.masking.is_probed(Bin.MINUTE),
         "rated_s": minutes.effort_s * ~np.isnan(detectability),
         "detectable_s": np.nan_to_num(minutes.effort_s * detectability),
     }

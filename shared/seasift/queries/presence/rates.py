@@ -5,10 +5,10 @@ from collections import defaultdict
 import numpy as np
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
-from seasift.queries.presence.batches import Chunk, groups_in, notes_on, walk
+from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
 from seasift.queries.presence.rule import Rule
-from seasift.queries.presence.tally import Flags, Floats
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import sites_in
 from seasift.schemas.paging import Page
@@ -20,9 +20,9 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
     groups, items = groups_in(scope, query), []
     for site in sites_in(session, scope, query):
         totals = [defaultdict[str, float](float) for _ in groups]
-        for chunks in walk(session, site, query, groups, query.bin):
-            for sums, chunk in zip(totals, chunks, strict=True):
-                for name, values in _parts(chunk, query.bin).items():
+        for batches in presence_batches(session, site, query, groups, query.bin):
+            for sums, batch in zip(totals, batches, strict=True):
+                for name, values in _parts(batch, query.bin).items():
                     sums[name] += values.sum()
         for group, sums in zip(groups, totals, strict=True):
             own = {
@@ -35,10 +35,10 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
-def _parts(chunk: Chunk, kind: Bin) -> dict[str, Floats | Flags]:
+def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
     """What is summed over the period."""
-    bins, minutes, hours = map(chunk.tally, (kind, Bin.MINUTE, Bin.HOUR))
-    masked, detectability = bins.surveyed & chunk.masking.is_masked(kind), chunk.masking.detectability(Bin.HOUR)
+    bins, minutes, hours = map(batch.tally, (kind, Bin.MINUTE, Bin.HOUR))
+    masked, detectability = bins.surveyed & batch.masking.is_masked(kind), batch.masking.detectability(Bin.HOUR)
     return {
         "effort_s": bins.effort_s,
         "detected_s": bins.detected_s,
@@ -49,7 +49,7 @@ def _parts(chunk: Chunk, kind: Bin) -> dict[str, Floats | Flags]:
         "minutes_listened": minutes.listened,
         "dph": hours.has_detection,
         "hours_listened": hours.listened,
-        "probed": chunk.masking.is_probed(Bin.HOUR),
+        "probed": batch.masking.is_probed(Bin.HOUR),
         "masked": masked,
         "unmasked_positive": bins.positive & ~masked,
         "probed_s": hours.effort_s[~np.isnan(detectability)],

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from seasift.core.arrays import Float32s, Floats, Mask
 
 DECIMALS = 3  # of seconds that are compared: times are kept to the microsecond, and frames to the sample
 WINDOW_S = 60
@@ -43,12 +42,12 @@ class Rule:
             f"in a stretch of {WINDOW_S} s in which one class earns {POINTS_NEEDED} points, {_CONFIRMED}."
         )
 
-    def is_positive(self, evidence: Floats, detected_s: Floats, confirmed_s: Floats) -> NDArray[np.bool_]:
+    def is_positive(self, evidence: Floats, detected_s: Floats, confirmed_s: Floats) -> Mask:
         # A rule guards against false alarms, and what a reviewer heard is none.
         return ((detected_s > 0) & (evidence >= self.evidence_needed)) | (confirmed_s > 0)
 
 
-def points_per_s(scores: NDArray[np.float32], *, model_threshold: float, frame_s: float) -> Floats:
+def points_per_s(scores: Float32s, *, model_threshold: float, frame_s: float) -> Floats:
     """Measured from the model's threshold and not the user's, so that moving that makes no score worth more or less."""
     lead = _log_odds(scores.astype(float)) - _log_odds(np.array(min(model_threshold, _MAX_REFERENCE_SCORE)))
     return np.clip(1 + _POINTS_PER_LOG_ODDS * lead, MIN_POINTS_PER_S, max_points_per_s(frame_s))

@@ -11,14 +11,14 @@ from seasift.queries.reviews.sampling import current_sample
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.validation.estimates import precision_and_recall, threshold_for
 from seasift.queries.validation.sample_answers import read_answers
-from seasift.queries.validation.status import LEAST_REVIEWS
+from seasift.queries.validation.status import MIN_REVIEWS
 from seasift.schemas.accuracy import AccuracyQuery, AccuracyView
 from seasift.schemas.paging import Page
 from seasift.schemas.states import Queue, Validation, Verdict
 from seasift.store.catalogue import model_id
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Job, Recording, Review, Sample, Summary
-from seasift.store.verdicts import latest_by_reviewer, standing
+from seasift.store.verdicts import latest_by_reviewer, standing_reviews
 
 _METHOD = (
     "Precision and recall are of frames, from the random sample alone, weighted by its strata, with 95% intervals."
@@ -53,7 +53,7 @@ def _accuracy(
             "validation": validation,
             "wanted_precision": wanted,
         }
-        | agreement(_blind_pairs(session.scalars(standing(*here)).all()))
+        | agreement(_blind_pairs(session.scalars(standing_reviews(*here)).all()))
     )
     if sample is None:
         return view
@@ -71,8 +71,8 @@ def _accuracy(
 
 def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView) -> Iterator[str]:
     about = f"{view.class_name} at {view.site}"
-    if view.reviewed < min(view.drawn, LEAST_REVIEWS):
-        yield f"{about}: {view.reviewed} of the sample are answered; {min(view.drawn, LEAST_REVIEWS)} are needed."
+    if view.reviewed < min(view.drawn, MIN_REVIEWS):
+        yield f"{about}: {view.reviewed} of the sample are answered; {min(view.drawn, MIN_REVIEWS)} are needed."
     elif view.precision is None and view.validation == Validation.UNVALIDATED:
         yield f"{about}: no reviewed frame reaches the threshold, so its precision is not known. Draw anew."
     frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in jobs]))

@@ -8,22 +8,22 @@ from sqlalchemy import ColumnElement, Float, cast, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.queries.reviews.places import describe_places
+from seasift.queries.reviews.sample_ranges import describe_ranges
 from seasift.queries.scope.resolving import Scope, resolve
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page, RowId
 from seasift.schemas.reviews import ReviewQuery, ReviewView
 from seasift.schemas.states import Verdict
 from seasift.store.paging import next_cursor, read_cursor
-from seasift.store.tables import Recording, Review, Segment
-from seasift.store.verdicts import IS_SUPERSEDED, place_of, settled, standing
+from seasift.store.tables import Recording, Review, StoredSegment
+from seasift.store.verdicts import IS_SUPERSEDED, consensus_verdicts, sample_range_of, standing_reviews
 
 
 def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:
     scope = resolve(session, query)
     conditions = reviews_in(session, scope, query, query.classes)
     after: int = read_cursor(query.cursor, TypeAdapter(RowId)) or 0
-    rows = session.scalars(standing(Review.id > after, *conditions).limit(query.limit + 1)).all()
+    rows = session.scalars(standing_reviews(Review.id > after, *conditions).limit(query.limit + 1)).all()
     stale = select(func.count()).select_from(Review).join(Recording).where(IS_SUPERSEDED, conditions[0])
     n_stale = session.scalar(stale)
     notes = query.period_notes()
@@ -43,9 +43,11 @@ def reviews_in(session: Session, scope: Scope, filters: Filters, classes: Sequen
             raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(sorted(known))}.")
         conditions.append(Review.class_name.in_([name.casefold() for name in classes]))
     into_file_s = (
-        select(Segment.offset_s + cast(Review.first_sample - Segment.first_sample, Float) / Recording.rate_hz)
-        .where(Segment.recording_id == Review.recording_id, Segment.first_sample <= Review.first_sample)
-        .order_by(Segment.number.desc())
+        select(
+            StoredSegment.offset_s + cast(Review.first_sample - StoredSegment.first_sample, Float) / Recording.rate_hz
+        )
+        .where(StoredSegment.recording_id == Review.recording_id, StoredSegment.first_sample <= Review.first_sample)
+        .order_by(StoredSegment.number.desc())
         .limit(1)
         .correlate(Review, Recording)
     )
@@ -60,14 +62,14 @@ def reviews_in(session: Session, scope: Scope, filters: Filters, classes: Sequen
 
 
 def describe_reviews(session: Session, reviews: Sequence[Review]) -> list[ReviewView]:
-    places = describe_places(session, set(map(place_of, reviews)))
-    verdicts = settled(session, Review.recording_id.in_({review.recording_id for review in reviews}))
+    places = describe_ranges(session, set(map(sample_range_of, reviews)))
+    verdicts = consensus_verdicts(session, Review.recording_id.in_({review.recording_id for review in reviews}))
     own = ("id", "class_name", "answer", "reviewer", "reviewed_at", "queue", "chance")
     return [
         ReviewView(
-            **dict(places[place_of(review)]),
+            **dict(places[sample_range_of(review)]),
             **{name: getattr(review, name) for name in own},
-            verdict=verdicts.get((place_of(review), review.class_name), Verdict.UNSURE),  # undone meanwhile
+            verdict=verdicts.get((sample_range_of(review), review.class_name), Verdict.UNSURE),  # undone meanwhile
         )
         for review in reviews
     ]

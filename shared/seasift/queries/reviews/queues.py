@@ -14,7 +14,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.core.spans import to_us
 from seasift.queries.detections import overlaps_period
 from seasift.queries.presence.bins import list_presence
-from seasift.queries.reviews.places import describe_places, scored_frames
+from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.reviews.sampling import current_sample, jobs_with_class
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page
@@ -23,7 +23,7 @@ from seasift.schemas.reviews import QueueItem, QueueQuery
 from seasift.store.catalogue import card_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Summary
-from seasift.store.verdicts import Place, latest_by_reviewer, place_of, standing
+from seasift.store.verdicts import SampleRange, latest_by_reviewer, sample_range_of, standing_reviews
 
 _FILES_TO_TEACH = 150
 _FILES_TO_CONFIRM = 5  # of a bin, those with its best detections
@@ -31,7 +31,7 @@ _NEAR_LOG_ODDS = 2.5
 # A file may have been cut short or damaged since the draw. Some headers state no length.
 _STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Recording.replaced, Recording.missing)
 
-Scored = tuple[Place, float | None]
+Scored = tuple[SampleRange, float | None]
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,18 @@ class _Asked:
     query: QueueQuery
     jobs: list[Job]
     name: str
-    reviews: dict[Place, dict[str, Review]]  # by reviewer
+    reviews: dict[SampleRange, dict[str, Review]]  # by reviewer
 
 
 def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
     """It reserves nothing: what has been answered is left out the next time."""
     jobs, name = jobs_with_class(session, query)
     here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
-    reviews = latest_by_reviewer(session.scalars(standing(here, Review.class_name == name)))
+    reviews = latest_by_reviewer(session.scalars(standing_reviews(here, Review.class_name == name)))
     asked = _Asked(session, query, jobs, name, {place: own for (place, _), own in reviews.items()})
     queues = {"random": _random, "teach": _teach, "confirm": _confirm, "blind": _blind}
     chosen = dict(islice(queues[query.queue](asked), query.limit))
-    views = describe_places(session, chosen)
+    views = describe_ranges(session, chosen)
     items = [QueueItem(**dict(views[place]), class_name=name, score=score) for place, score in chosen.items()]
     return Page(items=items, next=None)
 
@@ -61,10 +61,10 @@ def _random(asked: _Asked) -> Iterator[Scored]:
     if sample is None:
         raise InvalidInputError(f"No random sample of {asked.name} has been drawn here. POST /reviews/samples first.")
     # A frame that was met in another queue is asked again: it counts only in its turn.
-    answered = set(map(place_of, asked.session.scalars(standing(Review.sample_id == sample.id))))
+    answered = set(map(sample_range_of, asked.session.scalars(standing_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
     drawn = asked.session.scalars(of_sample.order_by(SampledFrame.turn))
-    return ((place, None) for place in map(place_of, drawn.all()) if place not in answered)
+    return ((place, None) for place in map(sample_range_of, drawn.all()) if place not in answered)
 
 
 def _blind(asked: _Asked) -> Iterator[Scored]:
@@ -117,7 +117,7 @@ def _confirm(asked: _Asked) -> Iterator[Scored]:
         query = query.model_copy(update={"cursor": page.next})
 
 
-def _best_frames(asked: _Asked, job: Job, period: Filters) -> Iterator[tuple[Place, float]]:
+def _best_frames(asked: _Asked, job: Job, period: Filters) -> Iterator[tuple[SampleRange, float]]:
     assert period.start and period.end
     card = card_of(job.model)
     inside = overlaps_period(job.id, asked.name, max(card.frame_s, card.hop_s), period.start, period.end)

@@ -11,7 +11,7 @@ from seasift.schemas.filters import ListQuery
 from seasift.store.paging import FEW_STREAMS, merging, read_cursor
 
 
-class Shape(NamedTuple):
+class StatementKey(NamedTuple):
     """All that a page's statement depends on, so that one is built for each shape and kept."""
 
     asked: frozenset[str]  # the parameters that were given
@@ -26,10 +26,10 @@ def page_parameters(
     *,
     own_filter: str,
     cursor: TypeAdapter[Any],
-) -> tuple[Shape, dict[str, Any]]:
+) -> tuple[StatementKey, dict[str, Any]]:
     """The file becomes `ids`, of recordings, and the cursor `after_0`, `after_1` and so on."""
     asked = query.model_dump(include={"start", "end", own_filter}, exclude_none=True)
     if query.file:
         asked["ids"] = recordings_named(session, query.file, scope)
     asked |= {f"after_{index}": value for index, value in enumerate(read_cursor(query.cursor, cursor) or ())}
-    return Shape(frozenset(asked), len(streams) > FEW_STREAMS), asked | merging(streams, query.limit + 1)
+    return StatementKey(frozenset(asked), len(streams) > FEW_STREAMS), asked | merging(streams, query.limit + 1)

@@ -64,7 +64,7 @@ _STANDINGS = select(
 ).where(among(Job.id))
 
 
-class Standing(NamedTuple):
+class JobProgress(NamedTuple):
     job: Job
     scanning: bool
     pending: bool
@@ -76,14 +76,14 @@ class Standing(NamedTuple):
     last_end: datetime | None
 
 
-def standings_of(session: Session, jobs: list[Job]) -> list[Standing]:
+def progress_of(session: Session, jobs: list[Job]) -> list[JobProgress]:
     rows: dict[int, Any] = {
         job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})
     }
-    return [Standing(job, *rows[job.id]) for job in jobs if job.id in rows]
+    return [JobProgress(job, *rows[job.id]) for job in jobs if job.id in rows]
 
 
-def low_rates(standings: list[Standing], classes: list[str]) -> list[str]:
+def low_rates(standings: list[JobProgress], classes: list[str]) -> list[str]:
     return [
         f"Deployment {own.job.deployment_id} has files sampled below {each.min_rate_hz} Hz: no effort for {each.name}."
         for own in standings
@@ -92,7 +92,7 @@ def low_rates(standings: list[Standing], classes: list[str]) -> list[str]:
     ]
 
 
-def incompleteness(standings: list[Standing]) -> list[str]:
+def incompleteness(standings: list[JobProgress]) -> list[str]:
     notes = []
     for job, scanning, pending, unread, missing, lost_s, *_ in standings:
         deployment = job.deployment
@@ -164,7 +164,7 @@ def _first_heard(*, has_start: bool, has_end: bool) -> Select[Any]:
     return select(near).where(heard.limit(1).correlate(near).scalar_subquery().is_not(None)).limit(1)
 
 
-def _overlaps(standings: list[Standing]) -> list[str]:
+def _overlaps(standings: list[JobProgress]) -> list[str]:
     stays = defaultdict(list)
     for job, *_, start, end in standings:
         wet = [(job.deployment.applied_settings or {}).get(name) for name in ("in_water_start", "in_water_end")]

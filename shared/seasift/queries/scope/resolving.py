@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import superseded_defaults
 from seasift.core.errors import InvalidInputError
-from seasift.queries.scope.notes import incompleteness, low_rates, standings_of, unevenness
+from seasift.queries.scope.notes import incompleteness, low_rates, progress_of, unevenness
 from seasift.queries.scope.site_names import find_sites
 from seasift.queries.validation.status import SiteValidation, failure_notes, validate_sites
 from seasift.schemas.deployments import Channel, channel_label
@@ -16,7 +16,7 @@ from seasift.schemas.filters import ClassFilters, Filters
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, find_model, is_default, model_id
 from seasift.store.database import among
-from seasift.store.registry import is_heard_as_set
+from seasift.store.registry import matches_settings
 from seasift.store.tables import Analysis, Deployment, Job, Recording
 
 _JOBS = select(Job).join(Deployment).order_by(Job.deployment_id)
@@ -55,7 +55,7 @@ def origin_of(job: Job) -> Origin:
 def resolve(session: Session, filters: Filters) -> Scope:
     jobs, notes = jobs_asked(session, filters)
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
-    standings = standings_of(session, jobs)
+    standings = progress_of(session, jobs)
     validations = validate_sites(session, jobs, classes)
     class_notes = [*failure_notes(validations), *unevenness(jobs, classes), *low_rates(standings, classes)]
     completeness = filters.period_notes() + notes + incompleteness(standings)
@@ -82,7 +82,7 @@ def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]
             job.deployment_id: job
             for sha256 in (*earlier, model.sha256)
             for job in candidates
-            if job.model.sha256 == sha256 and job.deployment_id in wanted and is_heard_as_set(job)
+            if job.model.sha256 == sha256 and job.deployment_id in wanted and matches_settings(job)
         }
         jobs = [latest[each] for each in sorted(latest)]
         if not jobs:

@@ -12,23 +12,22 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.schemas.accuracy import Estimate
 
 FOUND, FALSE, MISSED, QUIET = range(4)
-LEAST_ABOVE = 10  # reviews at or over a threshold, before it is recommended
+MIN_ABOVE = 10  # reviews at or over a threshold, before it is recommended
 _DRAWS = 2000
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Reviewed:
     """The frames of a sample that were answered yes or no."""
 
-    edges: NDArray[np.float32]  # between the strata
-    frames: NDArray[np.int64]  # in each stratum, reviewed or not
-    scores: NDArray[np.float32]
-    present: NDArray[np.bool_]
+    edges: Float32s  # between the strata
+    frames: Integers  # in each stratum, reviewed or not
+    scores: Float32s
+    present: Mask
 
     @property
     def strata(self) -> NDArray[np.intp]:
@@ -38,26 +37,24 @@ class Reviewed:
     def covers_every_stratum(self) -> bool:
         return bool((np.bincount(self.strata, minlength=len(self.frames)) > 0)[self.frames > 0].all())
 
-    def may_hold_detected(self, threshold: float | NDArray[np.float32]) -> NDArray[np.bool_]:
+    def may_hold_detected(self, threshold: float | Float32s) -> Mask:
         """For each stratum."""
         return np.asarray((np.append(self.edges, np.inf) > np.float32(np.min(threshold))) & (self.frames > 0))
 
-    def counts(self, threshold: float | NDArray[np.float32]) -> Floats:
+    def counts(self, threshold: float | Float32s) -> Floats:
         """(n_strata, 4)"""
         counts = np.zeros((len(self.frames), 4))
         np.add.at(counts, (self.strata, 2 * (self.scores < np.float32(threshold)) + ~self.present), 1)
         return counts
 
 
-def precision_of(sample: Reviewed, threshold: float | NDArray[np.float32]) -> Estimate | None:
+def precision_of(sample: Reviewed, threshold: float | Float32s) -> Estimate | None:
     """None until a detected frame has been reviewed. Where deployments differ, each frame has its threshold."""
     has_detected = tuple(sample.may_hold_detected(threshold).tolist())
     return _share(_rows(sample.counts(threshold)), tuple(sample.frames.tolist()), FALSE, has_detected, has_detected)
 
 
-def precision_and_recall(
-    sample: Reviewed, threshold: float | NDArray[np.float32]
-) -> tuple[Estimate | None, Estimate | None]:
+def precision_and_recall(sample: Reviewed, threshold: float | Float32s) -> tuple[Estimate | None, Estimate | None]:
     """Recall needs a review from every stratum."""
     if not sample.covers_every_stratum:
         return precision_of(sample, threshold), None
@@ -75,7 +72,7 @@ def threshold_for(sample: Reviewed, precision: float) -> float | None:
     reached = np.cumsum(weights[order] * present) / np.cumsum(weights[order])
     # It may stop outside a tie, with enough reviews above; and does so as soon after a right frame as it may.
     stops = np.flatnonzero((np.diff(scores, append=-1) < 0) & (scores > 0))
-    stops = stops[stops >= LEAST_ABOVE - 1]
+    stops = stops[stops >= MIN_ABOVE - 1]
     fit = stops[(np.diff(np.cumsum(present)[stops], prepend=0) > 0) & (reached[stops] >= precision - 1e-9)]
     return float(str(scores[fit[-1]])) if len(fit) else None
 

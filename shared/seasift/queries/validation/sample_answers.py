@@ -3,30 +3,32 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import any_, bindparam, select
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Float32s
 from seasift.queries.validation.estimates import Reviewed
 from seasift.schemas.states import Verdict
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame
-from seasift.store.verdicts import Place, consensus, standing
+from seasift.store.verdicts import SampleRange, consensus, standing_reviews
 
 # Frames and reviews are matched here, not joined: until Postgres has analysed a new sample, its plan is quadratic.
-_DRAWN = select(*(getattr(SampledFrame, part) for part in Place._fields), SampledFrame.score).where(
+_DRAWN = select(*(getattr(SampledFrame, part) for part in SampleRange._fields), SampledFrame.score).where(
     SampledFrame.sample_id == bindparam("sample")
 )
-_REVIEWS = standing(Review.class_name == bindparam("name"), Review.recording_id == any_(bindparam("recordings")))
+_REVIEWS = standing_reviews(
+    Review.class_name == bindparam("name"), Review.recording_id == any_(bindparam("recordings"))
+)
 _ANSWERS = _REVIEWS.with_only_columns(
-    *(getattr(Review, part) for part in Place._fields),
+    *(getattr(Review, part) for part in SampleRange._fields),
     *(Recording.deployment_id, Review.sample_id, Review.reviewer, Review.answer),
 )
 
 
 class SampleAnswers(NamedTuple):
     reviewed: Reviewed
-    thresholds: NDArray[np.float32]  # in use for each reviewed frame
+    thresholds: Float32s  # in use for each reviewed frame
     n_drawn: int
     n_unsure: int
 

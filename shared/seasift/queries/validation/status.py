@@ -13,8 +13,8 @@ from seasift.schemas.accuracy import Estimate
 from seasift.schemas.states import Validation
 from seasift.store.tables import Job, Review, Sample
 
-LEAST_REVIEWS = 50  # of the random sample, or all of a smaller one
-LEAST_PRECISION = 0.5  # under it, a detected frame is more often wrong than right
+MIN_REVIEWS = 50  # of the random sample, or all of a smaller one
+MIN_PRECISION = 0.5  # under it, a detected frame is more often wrong than right
 
 _SAMPLES = (
     select(Sample, exists().where(Review.sample_id == Sample.id))
@@ -97,10 +97,10 @@ def _judge(session: Session, sample: Sample) -> ClassValidation:
     if not n_reviewed:
         return ClassValidation()
     precision = precision_of(answers.reviewed, answers.thresholds)
-    is_enough = n_reviewed >= min(answers.n_drawn, LEAST_REVIEWS)
+    is_enough = n_reviewed >= min(answers.n_drawn, MIN_REVIEWS)
     if precision is None:  # either nothing is detected, or the threshold has been raised past every reviewed frame
         is_enough &= not answers.reviewed.may_hold_detected(answers.thresholds).any()
-    elif (precision.value if is_enough else precision.high) < LEAST_PRECISION:
+    elif (precision.value if is_enough else precision.high) < MIN_PRECISION:
         return ClassValidation(Validation.FAILED, precision, n_reviewed)
     return ClassValidation(Validation.REVIEWED if is_enough else Validation.UNVALIDATED, precision, n_reviewed)
 

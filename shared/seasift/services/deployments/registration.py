@@ -16,8 +16,8 @@ from seasift.store.registry import (
     Roots,
     checked_source,
     get_deployment,
-    is_heard_as_set,
     job_for,
+    matches_settings,
     settings_of,
     site_key,
 )
@@ -118,7 +118,7 @@ class Registrar:
         if (stored := settings.model_dump(mode="json")) != deployment.settings:
             deployment.settings = stored
             deployment.revision += 1
-        if (current := deployment.current_job) and not is_heard_as_set(current):
+        if (current := deployment.current_job) and not matches_settings(current):
             job = self._open_job(deployment, current.model)
             apply_thresholds(job, current.thresholds)
             self.make_current(job)
@@ -132,8 +132,8 @@ class Registrar:
     def _open_job(self, deployment: Deployment, model: StoredModel) -> Job:
         job = job_for(deployment, model)
         if job is None:
-            hearing = settings_of(deployment).hearing(card_of(model))
-            job = Job(model=model, thresholds=describe_model(model).thresholds, current=False, **hearing)
+            input_config = settings_of(deployment).input_config(card_of(model))
+            job = Job(model=model, thresholds=describe_model(model).thresholds, current=False, **input_config)
             deployment.jobs.append(job)
         job.takes_new_files, job.hold, job.waiting, job.retry_at, job.posted_at = True, None, None, None, self.now
         return job

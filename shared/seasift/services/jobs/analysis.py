@@ -22,11 +22,11 @@ from seasift.services.jobs.scorer import DecoderCrashError, Scorer
 from seasift.store.database import Database, lock_results
 from seasift.store.facts import write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
-from seasift.store.tables import Analysis, Job, Recording, Segment, StoredModel
+from seasift.store.tables import Analysis, Job, Recording, StoredModel, StoredSegment
 
 log = logging.getLogger(__name__)
 
-MOST_CRASHES = 3
+MAX_CRASHES = 3
 _LOST_HARP_TABLE = (
     "it has lost the HARP table that gave its true gain or rate; compress the original with "
     "`flac --keep-foreign-metadata`"
@@ -37,8 +37,10 @@ _REPLACES = exists().where(
 )
 _CLAIMED = select(Job, Recording, _REPLACES).join_from(Analysis, Job).join_from(Analysis, Recording)
 _CLAIMED = _CLAIMED.where(Analysis.id == bindparam("id"), Analysis.claim == bindparam("claim"))
-_SEGMENTS = select(Segment.first_sample, Segment.n_samples, Segment.offset_s).order_by(Segment.number)
-_SEGMENTS = _SEGMENTS.where(Segment.recording_id == bindparam("id"))
+_SEGMENTS = select(StoredSegment.first_sample, StoredSegment.n_samples, StoredSegment.offset_s).order_by(
+    StoredSegment.number
+)
+_SEGMENTS = _SEGMENTS.where(StoredSegment.recording_id == bindparam("id"))
 
 
 def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings) -> None:
@@ -97,10 +99,10 @@ def count_crash(database: Database, claim: Claim, fault: str) -> None:
         if claimed is None:
             raise ClaimLostError
         job, crashes = claimed
-        if crashes + 1 < MOST_CRASHES:
+        if crashes + 1 < MAX_CRASHES:
             release(session, claim, crashes=crashes + 1, deferrals=Analysis.deferrals + 1)
             return
-    _fail(database, claim, job, f"Decoding was tried {MOST_CRASHES} times; the last time it {fault}.")
+    _fail(database, claim, job, f"Decoding was tried {MAX_CRASHES} times; the last time it {fault}.")
 
 
 def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, successor: Recording | None) -> None:
@@ -118,7 +120,7 @@ def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, succes
     write_facts(session, claim.id, scored.segments)
     job = session.get_one(Job, job.id)
     # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
-    if job.deployment.is_settled:
+    if job.deployment.is_up_to_date:
         write_derived_rows(session, job, [claim.id])
         if successor:
             namesakes = (Recording.deployment_id == job.deployment_id) & (Recording.key == successor.key)

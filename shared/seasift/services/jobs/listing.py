@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from seasift.core.errors import MissingSourceError, UnavailableError
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import OUT_OF_REACH, FileRecord, key_to_bytes, same_audio
-from seasift.inputs.archive.survey import Found, no_recordings, survey
+from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
 from seasift.services.jobs.lease import Lease
 from seasift.store.database import Database, among, lock_results
 from seasift.store.ledger import update_claimed
@@ -53,7 +53,7 @@ def relist(database: Database, lease: Lease, deployment: Deployment) -> list[int
         listed = unseen.get(key_to_bytes(key))
         return listed is not None and listed.survey_version == version and not listed.missing
 
-    def is_there(found: Found) -> bool:
+    def is_there(found: SurveyedFile) -> bool:
         """A file that was there, and now cannot even be looked at, is missing rather than changed."""
         listed = unseen.get(key_to_bytes(found.entry.key))
         return bool(found.entry.version) or not (listed and listed.version)
@@ -92,7 +92,7 @@ def _listed_pages(database: Database, deployment_id: int) -> Iterator[dict[bytes
         yield {key: _Listed(*fields) for key, *fields in rows}
 
 
-def _batches(files: Iterable[Found], lease: Lease) -> Iterator[list[Found]]:
+def _batches(files: Iterable[SurveyedFile], lease: Lease) -> Iterator[list[SurveyedFile]]:
     batch, due_s = [], time.monotonic() + _BATCH_S
     for found in files:
         lease.check()
@@ -104,7 +104,9 @@ def _batches(files: Iterable[Found], lease: Lease) -> Iterator[list[Found]]:
         yield batch
 
 
-def _store(session: Session, deployment_id: int, files: list[tuple[Found, _Listed | None]], at: datetime) -> None:
+def _store(
+    session: Session, deployment_id: int, files: list[tuple[SurveyedFile, _Listed | None]], at: datetime
+) -> None:
     """Write new and changed files. A recording with results or reviews is never overwritten by other audio."""
     ids = [listed.id for _, listed in files if listed]
     stored = read_files(session, among(Recording.id), ids=ids) if ids else {}

@@ -21,7 +21,7 @@ from seasift.store.database import lock_results
 from seasift.store.ledger import ClaimLostError
 from seasift.store.registry import settings_of
 from seasift.store.stored_files import BROKE_OFF, IS_SCORED
-from seasift.store.tables import Analysis, Deployment, Job, Recording, Segment
+from seasift.store.tables import Analysis, Deployment, Job, Recording, StoredSegment
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out", "stray")
 _BATCH_FILES = 200
@@ -29,7 +29,7 @@ _BATCH_ROWS = 2000
 _GONE = "It left the source before it was analysed."
 
 
-def settle(session: Session, deployment_id: int, unseen: list[int] | None, check: Callable[[], None]) -> None:
+def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, check: Callable[[], None]) -> None:
     """`unseen` is what a whole listing returned, if there was one. Raises InvalidInputError to refuse it all."""
     lock_results(session, deployment_id)
     # One statement, so that the thresholds and the settings are those of one revision.
@@ -45,8 +45,10 @@ def settle(session: Session, deployment_id: int, unseen: list[int] | None, check
     for job in jobs:
         _list_files(session, job)
         _derive_again(session, job, check)
-    length_s = func.coalesce(Segment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
-    longest_s = select(func.max(Segment.offset_s + length_s)).join(Recording).filter_by(deployment_id=deployment_id)
+    length_s = func.coalesce(StoredSegment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
+    longest_s = (
+        select(func.max(StoredSegment.offset_s + length_s)).join(Recording).filter_by(deployment_id=deployment_id)
+    )
     settled = {
         "applied_revision": deployment.revision,
         "applied_settings": deployment.settings,

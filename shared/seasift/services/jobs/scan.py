@@ -9,7 +9,7 @@ from seasift.core.errors import InvalidInputError, SeasiftError, UnavailableErro
 from seasift.core.text import printable
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.listing import relist
-from seasift.services.jobs.reconcile import settle
+from seasift.services.jobs.reconcile import reconcile
 from seasift.store.database import Database
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release
 from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
@@ -53,7 +53,7 @@ def _settle(session: Session, lease: Lease, deployment_id: int, unseen: list[int
     """Returns why the deployment is refused, in which case its results stay as they were."""
     try:
         with session.begin_nested():
-            settle(session, deployment_id, unseen, lease.check)
+            reconcile(session, deployment_id, unseen, lease.check)
     except InvalidInputError as error:
         return str(error)
     return None

@@ -10,8 +10,8 @@ from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple
 
+from seasift.acoustics.models.checking import ONE_THREAD
 from seasift.acoustics.models.runtime import InferenceError
-from seasift.acoustics.models.trial import ONE_THREAD
 from seasift.acoustics.results import ScoredFile
 from seasift.core.errors import InvalidInputError, SeasiftError, UnavailableError
 from seasift.services.jobs.inference_flag import InferenceFlag

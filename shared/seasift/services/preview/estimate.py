@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from seasift.schemas.previews import Estimate
+from seasift.schemas.previews import TimeEstimate
 
 _TRIAL_S = 24
-_MOST_RATES_TIMED = 4
+_MAX_RATES_TIMED = 4
 # Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
 _OVERHEAD_SHARE = 0.4
 _OVERHEAD_S_PER_FILE = 0.03
@@ -22,12 +22,12 @@ def estimate(
     size_bytes: int,
     workers: int,
     link_mbit_s: float | None,
-) -> Estimate:
+) -> TimeEstimate:
     core_s = _scoring_s(onnx, audio_s_by_rate) * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
     compute_s = core_s / max(1, min(workers, n_files))
     megabits = size_bytes * 8 / 1e6
     transfer_s = megabits / link_mbit_s if link_mbit_s else None
-    return Estimate(
+    return TimeEstimate(
         expected_s=max(compute_s, transfer_s or 0),
         workers=workers,
         compute_s=compute_s,
@@ -43,7 +43,7 @@ def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float]) -> float:
     from seasift.acoustics.models.scoring import score_segment
 
     model = Model.load(onnx)
-    commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MOST_RATES_TIMED]
+    commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MAX_RATES_TIMED]
     costs = {}
     for rate_hz in commonest:
         noise = np.random.default_rng(0).random(_TRIAL_S * rate_hz, np.float32)

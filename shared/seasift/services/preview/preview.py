@@ -14,13 +14,13 @@ from seasift.derive.timeline import FileFacts, Placement, clock_span, place
 from seasift.inputs.archive.location import is_s3
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import FileRecord, pair_up
-from seasift.inputs.archive.survey import Found, no_recordings, survey
+from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
 from seasift.queries.newer_default import mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
 from seasift.schemas.previews import (
-    _MOST_LISTED,
+    _MAX_LISTED,
     DatedFile,
     FileLeftOut,
     Item,
@@ -35,7 +35,7 @@ from seasift.store.tables import Analysis, Job, Recording
 
 
 @dataclass(frozen=True)
-class Intent:
+class CompletedRequest:
     """A request, completed from what is stored, so that no transaction stays open during the listing."""
 
     source: str
@@ -49,13 +49,13 @@ class Intent:
 
 class _File(NamedTuple):
     name: str
-    found: Found
+    found: SurveyedFile
     duration_s: float
     scored: bool
     placement: Placement
 
 
-def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
+def complete_request(session: Session, request: JobRequest, roots: Roots) -> CompletedRequest:
     """The caller rolls the session back: the default model may have been stored in it."""
     source = checked_source(request.source, roots)
     deployment = find_deployment(session, request.site, source)
@@ -66,14 +66,14 @@ def read_intent(session: Session, request: JobRequest, roots: Roots) -> Intent:
         .where(Analysis.duration_s.is_not(None))
         .join(Job)
         .where(Job.deployment_id == (deployment and deployment.id), Job.model_id == model.id)
-        .filter_by(**settings.hearing(card_of(model)))
+        .filter_by(**settings.input_config(card_of(model)))
     )
     analysed = read_files(session, Recording.id.in_(scored))
     warnings = [] if deployment else mixed_models(session, request.site, model)
-    return Intent(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
+    return CompletedRequest(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
 
 
-def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
+def preview(intent: CompletedRequest, *, workers: int, link_mbit_s: float) -> Preview:
     found = list(survey(open_source(intent.source, intent.roots)))
     if not found:
         raise no_recordings(intent.source)
@@ -140,7 +140,7 @@ def preview(intent: Intent, *, workers: int, link_mbit_s: float) -> Preview:
 
 
 def _listing(items: Sequence[Item]) -> Listing[Item]:
-    return Listing(count=len(items), first=list(items[:_MOST_LISTED]))
+    return Listing(count=len(items), first=list(items[:_MAX_LISTED]))
 
 
 def _stretches(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
@@ -151,7 +151,7 @@ def _stretches(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
                 yield Stretch(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
 
 
-def _warnings(files: list[_File], intent: Intent) -> Iterator[str]:
+def _warnings(files: list[_File], intent: CompletedRequest) -> Iterator[str]:
     settings = intent.settings
     if len(serials := sorted({file.found.serial for file in files if file.found.serial})) > 1:
         yield (

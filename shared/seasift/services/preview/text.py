@@ -7,7 +7,7 @@ from rich.filesize import decimal
 from seasift.core.units import duration
 from seasift.schemas.previews import DatedFile, FileLeftOut, Interval, Listing, Preview
 
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 
 
 def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
@@ -44,11 +44,11 @@ def _dated(file: DatedFile | None) -> str:
 
 def _listed(label: str, listing: Listing[Interval] | Listing[FileLeftOut]) -> Iterator[tuple[str, str]]:
     yield label, f"{listing.count:,}" if listing.count else "none"
-    for item in listing.first[:_MOST_SHOWN]:
+    for item in listing.first[:_MAX_SHOWN]:
         if isinstance(item, Interval):
             between = f"{item.earlier_file} and {item.later_file}"
             yield "", f"{duration(item.duration_s)} from {item.start:%Y-%m-%d %H:%M:%S} UTC, between {between}"
         else:
             yield "", f"{item.file}: {item.reason}"
-    if listing.count > _MOST_SHOWN:
-        yield "", f"and {listing.count - _MOST_SHOWN:,} more"
+    if listing.count > _MAX_SHOWN:
+        yield "", f"and {listing.count - _MAX_SHOWN:,} more"

@@ -13,30 +13,30 @@ from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import CARD_KEY, Card
 from seasift.schemas.model_description import Description
 
-MOST_SECONDS = 120
-MOST_MEMORY_BYTES = 4 * 2**30
+MAX_SECONDS = 120
+MAX_MEMORY_BYTES = 4 * 2**30
 REFUSED = 3  # the child's exit status when what it printed is the cause
 # One process a core: libraries that start a thread for every core would only fight each other.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Tried(NamedTuple):
+class CheckedModel(NamedTuple):
     onnx: bytes  # with a card, if it came without one
     card: Card
 
 
 @cache
-def default_model() -> Tried:
+def default_model() -> CheckedModel:
     """The one in this package, which needs no trial."""
     import onnx
 
     stated = {each.key: each.value for each in onnx.load_from_string(default_model_bytes()).metadata_props}
-    return Tried(default_model_bytes(), Card.model_validate_json(stated[CARD_KEY]))
+    return CheckedModel(default_model_bytes(), Card.model_validate_json(stated[CARD_KEY]))
 
 
-def try_model(
-    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", most_s: float = MOST_SECONDS
-) -> Tried:
+def check_model(
+    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", most_s: float = MAX_SECONDS
+) -> CheckedModel:
     """`unnamed` is what a model with no card is called, if the description does not say."""
     if len(onnx) > MAX_MODEL_BYTES:
         raise InvalidInputError(f"The model is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB.")
@@ -44,7 +44,7 @@ def try_model(
     printable_name = "".join(filter(str.isprintable, unnamed)).strip()[:100]
     try:
         child = subprocess.run(
-            [sys.executable, "-P", "-m", "seasift.acoustics.models.trial_process"],
+            [sys.executable, "-P", "-m", "seasift.acoustics.models.checking_process"],
             input=f"{given}\n{json.dumps(printable_name)}\n".encode() + onnx,
             capture_output=True,
             env=os.environ | ONE_THREAD,
@@ -57,7 +57,7 @@ def try_model(
     if code := child.returncode:
         raise InvalidInputError(
             f"The model crashed its trial run ({signal.strsignal(-code) if code < 0 else f'exit status {code}'}). "
-            f"It is damaged, or needs more than the limit of {MOST_MEMORY_BYTES // 2**30} GiB of memory."
+            f"It is damaged, or needs more than the limit of {MAX_MEMORY_BYTES // 2**30} GiB of memory."
         )
     card, _, finished = child.stdout.partition(b"\n")
-    return Tried(finished, Card.model_validate_json(card))
+    return CheckedModel(finished, Card.model_validate_json(card))

@@ -7,9 +7,9 @@ import sys
 import onnx
 from google.protobuf.message import DecodeError
 
+from seasift.acoustics.models.checking import MAX_MEMORY_BYTES, MAX_SECONDS, REFUSED
 from seasift.acoustics.models.foreign import adopt
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.trial import MOST_MEMORY_BYTES, MOST_SECONDS, REFUSED
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import CARD_KEY
 from seasift.schemas.model_description import Description
@@ -34,8 +34,8 @@ def finished(data: bytes, description: Description, unnamed: str) -> bytes:
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY_BYTES, MOST_MEMORY_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))  # should its parent be killed
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))  # should its parent be killed
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     given = Description.model_validate_json(sys.stdin.buffer.readline())
     fallback_name = json.loads(sys.stdin.buffer.readline())

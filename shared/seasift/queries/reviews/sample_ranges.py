@@ -7,26 +7,26 @@ from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
+from seasift.core.arrays import Float32s
 from seasift.core.spans import Times
 from seasift.core.text import printable
 from seasift.derive.findings import frames_of
 from seasift.derive.timeline import clock_span
 from seasift.schemas.deployments import channel_label
-from seasift.schemas.reviews import PlaceView
+from seasift.schemas.reviews import SampleRangeView
 from seasift.store.catalogue import card_of
 from seasift.store.facts import read_scores
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, Deployment, Job, Recording, Segment
-from seasift.store.verdicts import Place
+from seasift.store.tables import Analysis, Deployment, Job, Recording, StoredSegment
+from seasift.store.verdicts import SampleRange
 
 _FILES_AT_ONCE = 200
 
 
-class Frames(NamedTuple):
+class ScoredFrames(NamedTuple):
     """The frames of one segment that are effort for a class."""
 
     job: Job
@@ -34,13 +34,15 @@ class Frames(NamedTuple):
     first_samples: Times
     lengths: Times
     starts_us: Times
-    scores: NDArray[np.float32]
+    scores: Float32s
 
-    def place(self, index: int | np.intp) -> Place:
-        return Place(self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index]))
+    def place(self, index: int | np.intp) -> SampleRange:
+        return SampleRange(
+            self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index])
+        )
 
 
-def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[int]) -> Iterator[Frames]:
+def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[int]) -> Iterator[ScoredFrames]:
     card, settings = card_of(job.model), applied_settings_of(job.deployment)
     column = card.class_names.index(name)
     for first in range(0, len(analysis_ids), _FILES_AT_ONCE):
@@ -50,28 +52,32 @@ def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[
                 kept = frames.counted & ~np.isnan(segment.scores[:, column])
                 starts, lengths = frames.starts[kept], (frames.ends - frames.starts)[kept]
                 times_us, scores = frames.times_us(starts), segment.scores[kept, column]
-                yield Frames(job, stored.recording_id, segment.first_sample + starts, lengths, times_us, scores)
+                yield ScoredFrames(job, stored.recording_id, segment.first_sample + starts, lengths, times_us, scores)
 
 
-def describe_places(session: Session, places: Collection[Place]) -> dict[Place, PlaceView]:
+def describe_ranges(session: Session, places: Collection[SampleRange]) -> dict[SampleRange, SampleRangeView]:
     ids = {place.recording_id for place in places}
     decoded_s = select(func.max(Analysis.duration_s)).where(Analysis.recording_id == Recording.id).scalar_subquery()
     rows = session.execute(select(Recording, Deployment, decoded_s).join(Deployment).where(Recording.id.in_(ids)))
     files = {row[0].id: row for row in rows}
     segments = defaultdict(list)
-    for segment in session.scalars(select(Segment).where(Segment.recording_id.in_(ids)).order_by(Segment.number)):
+    for segment in session.scalars(
+        select(StoredSegment).where(StoredSegment.recording_id.in_(ids)).order_by(StoredSegment.number)
+    ):
         segments[segment.recording_id].append(segment)
     return {place: _view(place, files[place.recording_id], segments[place.recording_id]) for place in places}
 
 
-def _view(place: Place, row: Row[Recording, Deployment, float | None], segments: list[Segment]) -> PlaceView:
+def _view(
+    place: SampleRange, row: Row[Recording, Deployment, float | None], segments: list[StoredSegment]
+) -> SampleRangeView:
     recording, deployment, decoded_s = row
     rate_hz = recording.rate_hz or 1
     segment = segments[bisect_right(segments, place.first_sample, key=lambda each: each.first_sample) - 1]
     within = timedelta(seconds=(place.first_sample - segment.first_sample) / rate_hz)
     start = recording.start and recording.start + clock_span(segment.offset_s, applied_settings_of(deployment)) + within
     ends_s = [decoded_s, segment.n_samples and (segment.first_sample + segment.n_samples) / rate_hz]
-    return PlaceView(
+    return SampleRangeView(
         site=deployment.site.name,
         deployment=deployment.id,
         source=printable(deployment.source),
