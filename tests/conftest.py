@@ -12,8 +12,10 @@ from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
 from seasift_cli.embedded.workspace import embedded_postgres
 from seasift_migrations.schema import upgrade
+from tests.support.audio_files import noise, wav_bytes
 from tests.support.bench import Bench
 from tests.support.garage import garage
+from tests.support.stand_in import StandInBucket, serving
 
 # A developer's own service and cloud account must be out of the tests' reach.
 for name in [name for name in os.environ if name.startswith(("SEASIFT_", "AWS_"))]:
@@ -60,3 +62,21 @@ def s3(tmp_path_factory):
         for name, value in server.env.items():
             patch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """A public bucket of any name, at both endpoints, with one recording. The user has no credentials."""
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GS_ACCESS_KEY_ID", "GS_SECRET_ACCESS_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with serving(StandInBucket({"a.wav": wav_bytes(noise(20), 8000)})) as bucket:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", bucket.url)
+        monkeypatch.setenv("GS_ENDPOINT_URL", bucket.url)
+        monkeypatch.setenv("BOTO_CONFIG", os.devnull)
+        yield bucket
+
+
+@pytest.fixture
+def keys(stand_in, monkeypatch):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "of-the-user")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")

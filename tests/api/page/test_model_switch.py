@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.page.test_journey import SITE, look
+from tests.api.page.test_journey import SITE, look
 from tests.support.browser import CHROMIUM, browser
 from tests.support.earlier_default import store_earlier_default
 from tests.support.scenes import scene
