@@ -17,7 +17,7 @@ from tests.support.audio_files import noise, write_wav
 from tests.support.graphs import graph_of
 from tests.support.scenes import scene
 
-FAULTY_RUNTIME = Path(__file__).parents[1] / "support" / "faulty_runtime"
+FAULTY_RUNTIME = Path(__file__).parents[2] / "support" / "faulty_runtime"
 
 
 def retry_now(bench):
