@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.exc import DBAPIError
 
 from seasift.core.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
-from seasift.core.fields import explain
+from seasift.core.fields import explain_faults
 from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
@@ -51,7 +51,7 @@ def explain_errors(app: FastAPI) -> None:
     def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return _problem(request, 415, "Send JSON, with the header `Content-Type: application/json`.")
-        return _problem(request, 422, explain(error.errors()))
+        return _problem(request, 422, explain_faults(error.errors()))
 
     def database_down(request: Request, error: DBAPIError) -> Response:
         log.warning("the database did not answer: %s", reason_for(error))

@@ -21,7 +21,7 @@ from seasift.schemas.recordings import RecordingQuery
 from seasift.schemas.states import FileState
 from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift.store.database import Database
-from seasift.store.registry import current_job
+from seasift.store.registry import get_deployment
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 
@@ -71,7 +71,7 @@ def _read(database: Database, job_id: int) -> JobView:
 def _finish_current(database: Database, followed: JobView) -> None:
     """The scan gave new files to the current model as well, and it is from that one that answers come."""
     with database() as session:
-        current = current_job(session, followed.deployment)
+        current = get_deployment(session, followed.deployment).current_job
     if current and (job := _read(database, current.id)).is_active and job.id != followed.id:
         _watch(database, job)
 

@@ -10,7 +10,7 @@ import typer
 from pydantic import ValidationError
 
 from seasift.core.errors import SeasiftError
-from seasift.core.fields import explain
+from seasift.core.fields import explain_faults
 from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift_cli.commands import deployments, export, findings, jobs, models
@@ -62,7 +62,7 @@ def main() -> None:
     except SeasiftError as error:
         _quit(str(error))
     except ValidationError as error:
-        _quit(explain(error.errors()))
+        _quit(explain_faults(error.errors()))
     except OUTAGES as error:
         _quit(f"The database did not answer ({reason_for(error)}). Finished files are kept; try again.")
     except OSError as error:

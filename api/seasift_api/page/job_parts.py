@@ -12,7 +12,7 @@ from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, way_back
 from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
-from seasift.services.deployments.registration import again
+from seasift.services.deployments.registration import rerun_request
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
@@ -64,7 +64,7 @@ def preview_rerun(
     id: Id, model: Name, request: Request, database: LiveDb, settings: Config, roots: Readable
 ) -> HTMLResponse:
     with database() as session:
-        wanted, own_roots = again(session, id, model, roots)
+        wanted, own_roots = rerun_request(session, id, model, roots)
     lines = [
         line
         for line in _lines(database, wanted, own_roots, settings)

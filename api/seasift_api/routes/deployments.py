@@ -79,7 +79,9 @@ def rerun_deployment(id: Id, database: Db, roots: Readable, rerun: Rerun | None 
     """As `POST /jobs` for its site and source: take up its new files, or run another model on it."""
     model = rerun.model if rerun else None
     with database.begin() as session:
-        return describe_job(session, registration.submit(session, *registration.again(session, id, model, roots)))
+        return describe_job(
+            session, registration.submit(session, *registration.rerun_request(session, id, model, roots))
+        )
 
 
 @router.delete("/deployments/{id}", status_code=204)

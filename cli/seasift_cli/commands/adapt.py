@@ -8,7 +8,7 @@ import typer
 from seasift.queries.overview import describe_site
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptRequest
-from seasift.services.deployments.registration import again
+from seasift.services.deployments.registration import rerun_request
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
@@ -42,7 +42,7 @@ def adapt(
             deployments = describe_site(session, find_site(session, site)).deployments
         for each in deployments if made.recommended else ():
             with database() as session:
-                intent = complete_request(session, *again(session, each, made.model, None))
+                intent = complete_request(session, *rerun_request(session, each, made.model, None))
             out.print(f"\nA rerun of deployment {each}:")
             lines = preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s))
             print_lines(line for line in lines if line[0] in {"Hours", "To read", "Time"})

@@ -39,7 +39,7 @@ class Days:
         firsts = self._midnights[[each == _first_day(each, kind) for each in self._dates]]
         return np.unique(firsts)  # a zone has been known to skip a day
 
-    def wanted(self, edges: Times) -> list[int]:
+    def bins_in_period(self, edges: Times) -> list[int]:
         """The indexes of the bins that touch the period for which these days were taken."""
         start_us, end_us = self._wanted_us
         return list(np.flatnonzero((edges[1:] > start_us) & (edges[:-1] < end_us)).tolist())

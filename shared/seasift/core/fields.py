@@ -62,7 +62,7 @@ class Input(BaseModel):
         return given
 
 
-def explain(faults: Iterable[Mapping[str, Any]]) -> str:
+def explain_faults(faults: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's list of errors as one line. It never repeats a value, which could be a secret."""
     lines = []
     for fault in faults:

@@ -43,7 +43,7 @@ _MAY_BE_A_ZONE = re.compile(
 )
 
 
-def stated_zone(rest: str, *, minus_is_offset: bool) -> timezone | None:
+def explicit_zone(rest: str, *, minus_is_offset: bool) -> timezone | None:
     """The zone with which `rest`, the text after a time, clearly begins.
 
     A bare -0500 could be a counter or an end time, so it counts only if `minus_is_offset`.

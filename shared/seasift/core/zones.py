@@ -37,7 +37,7 @@ def zone_name(text: str) -> str:
     return str(parse_zone(text))
 
 
-def readings(stamp: datetime, zone: tzinfo) -> set[datetime]:
+def utc_instants(stamp: datetime, zone: tzinfo) -> set[datetime]:
     """The UTC instants at which clocks in `zone` showed `stamp`: none if skipped, two if repeated."""
     candidates = (stamp.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     return {instant for instant in candidates if instant.astimezone(zone).replace(tzinfo=None) == stamp}

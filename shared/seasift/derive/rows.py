@@ -13,7 +13,7 @@ from seasift.core.spans import Spans
 from seasift.derive.findings import ReviewedSpans, derive
 from seasift.schemas.states import Verdict
 from seasift.store.catalogue import card_of
-from seasift.store.database import among, copy_rows
+from seasift.store.database import copy_rows, in_ids
 from seasift.store.facts import read_scores
 from seasift.store.registry import settings_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Job, Review, Summary
@@ -33,7 +33,7 @@ _SUMMARY = (
 )
 _SET_TOTALS = update(Analysis).where(Analysis.id == bindparam("of_analysis"))
 _REVIEWED = select(Review.recording_id).join(Analysis, Analysis.recording_id == Review.recording_id)
-_REVIEWED = _REVIEWED.where(among(Analysis.id)).distinct()
+_REVIEWED = _REVIEWED.where(in_ids(Analysis.id)).distinct()
 
 
 def delete_derived_rows(session: Session, analysis_ids: Sequence[int]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from seasift.acoustics.audio.identity import PLAIN, UNREADABLE, checks_conflict
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.core.text import printable
-from seasift.core.zones import parse_zone, readings
+from seasift.core.zones import parse_zone, utc_instants
 from seasift.derive.doubtful_times import stray_days
 from seasift.inputs.archive.names import read_name
 from seasift.inputs.archive.records import FileRecord, key_from_bytes, stem_of, suffix_of
@@ -156,7 +156,7 @@ def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None, settings: 
         return Placement(
             left_out="Its name states no time zone. Give the deployment's timezone (--timezone), such as UTC."
         )
-    instants = readings(name, zone)
+    instants = utc_instants(name, zone)
     if len(instants) == 1:
         return Placement(instants.pop(), "name")
     return Placement(

@@ -32,7 +32,7 @@ from seasift.queries.scope.resolving import Scope, origin_of, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
-from seasift.store.database import among, given
+from seasift.store.database import in_ids, typed_parameter
 from seasift.store.paging import COUNT, Fields, as_views, earliest, next_cursor, streams_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording
@@ -42,7 +42,7 @@ _RARE_ROWS = 20_000  # few enough to sort
 _ORDER = (Detection.start, Detection.analysis_id, Detection.first_sample, Detection.class_name)
 _INDEXED = (*_ORDER, Detection.end, Detection.score, Detection.threshold, Detection.job_id)
 _FILES = select(Analysis.id, Analysis.recording_id, Recording.file, Recording.rate_hz).join(Recording)
-_FILES = _FILES.where(among(Analysis.id))
+_FILES = _FILES.where(in_ids(Analysis.id))
 _STREAMS = streams_of(job_id=Integer, name=Text, frame_s=Float)
 # Only what both indexes hold, so that the table itself is never read.
 _STREAM = select(*_INDEXED).where(Detection.job_id == _STREAMS.c.job_id, Detection.class_name == _STREAMS.c.name)
@@ -102,12 +102,12 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequenc
 def _page(shape: StatementKey, *, rare: bool) -> Select[*tuple[Any, ...]]:
     asked, many = shape
     keys, stream = [each.key for each in _ORDER], _STREAM.where(_SCORES_ENOUGH) if "min_score" in asked else _STREAM
-    period = (given(name, Detection.start) if name in asked else None for name in ("start", "end"))
+    period = (typed_parameter(name, Detection.start) if name in asked else None for name in ("start", "end"))
     wanted = overlaps_period(_STREAMS.c.job_id, _STREAMS.c.name, _STREAMS.c.frame_s, *period)
     if "ids" in asked:
-        wanted.append(Detection.analysis_id.in_(select(Analysis.id).where(among(Analysis.recording_id))))
+        wanted.append(Detection.analysis_id.in_(select(Analysis.id).where(in_ids(Analysis.recording_id))))
     if "after_0" in asked:
-        after = [given(f"after_{index}", each) for index, each in enumerate(_ORDER)]
+        after = [typed_parameter(f"after_{index}", each) for index, each in enumerate(_ORDER)]
         wanted += [tuple_(*_ORDER[:3]) >= tuple_(*after[:3]), tuple_(*_ORDER) > tuple_(*after)]
     if rare:
         # The offset keeps Postgres from reading them by time, which would pass over all the others.

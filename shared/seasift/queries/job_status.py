@@ -14,7 +14,7 @@ from seasift.schemas.jobs import FileCounts, JobState, JobView
 from seasift.schemas.paging import Page, PageQuery
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import model_id
-from seasift.store.database import among
+from seasift.store.database import in_ids
 from seasift.store.paging import page_by_id
 from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 
@@ -29,9 +29,9 @@ _STANDINGS = (
     .add_columns(exists().where(Analysis.job_id == Job.id, Analysis.finished_at >= Job.posted_at).correlate(Job))
     .join_from(Job, Deployment)
     .outerjoin(Scan)
-    .where(among(Job.id))
+    .where(in_ids(Job.id))
 )
-_COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(among(Analysis.job_id))
+_COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(in_ids(Analysis.job_id))
 _COUNTS = _COUNTS.group_by(Analysis.job_id, Analysis.state)
 
 

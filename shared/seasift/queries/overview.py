@@ -19,7 +19,7 @@ from seasift.schemas.overview import (
 from seasift.schemas.paging import Page, PageQuery
 from seasift.store.catalogue import model_id
 from seasift.store.paging import page_by_id
-from seasift.store.registry import current_job, get_deployment, settings_of
+from seasift.store.registry import get_deployment, settings_of
 from seasift.store.tables import Deployment, Site
 
 
@@ -36,7 +36,7 @@ def list_deployments(session: Session, query: DeploymentQuery) -> Page[Deploymen
 
 
 def describe_deployment(session: Session, deployment: Deployment) -> DeploymentView:
-    job, settings = current_job(session, deployment.id), settings_of(deployment)
+    job, settings = deployment.current_job, settings_of(deployment)
     assert job is not None
     return DeploymentView(
         **dict(settings),

@@ -16,7 +16,7 @@ from seasift.queries.scope.resolving import Scope, origin_of, resolve
 from seasift.schemas.paging import Page, RowId
 from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingView
 from seasift.schemas.states import FileState
-from seasift.store.database import among, given
+from seasift.store.database import in_ids, typed_parameter
 from seasift.store.paging import Fields, as_views, earliest, next_cursor, streams_of
 from seasift.store.tables import Analysis, Recording, StoredSegment, Summary
 
@@ -43,7 +43,7 @@ _FLAGS = (
 _SUMMARIES = (
     select(Summary.analysis_id, Summary.class_name, Summary.effort_s, Summary.detected_s)
     .add_columns(Summary.frames, Summary.frames_detected, Summary.top_score)
-    .where(among(Summary.analysis_id))
+    .where(in_ids(Summary.analysis_id))
 )
 
 
@@ -96,23 +96,23 @@ def _page(shape: StatementKey) -> Select[Any]:
         .where(Recording.deployment_id == jobs.c.deployment_id, Analysis.job_id == jobs.c.id)
     )
     if "ids" in asked:
-        stream = stream.where(among(Recording.id))
+        stream = stream.where(in_ids(Recording.id))
     if "state" in asked:
-        stream = stream.where(Analysis.state == given("state", Analysis.state))
+        stream = stream.where(Analysis.state == typed_parameter("state", Analysis.state))
     if "start" in asked:
         # The time that passed between a HARP file's segments, which its audio does not hold.
         pauses_s = select(func.max(StoredSegment.offset_s - StoredSegment.first_sample / Recording.rate_hz)).where(
             StoredSegment.recording_id == Recording.id
         )
-        start = given("start", Recording.start)
+        start = typed_parameter("start", Recording.start)
         end = Recording.start + (duration_s + pauses_s.scalar_subquery()) * timedelta(seconds=1)
         stream = stream.where((Recording.start >= start) | (end > start))
         stream = stream.where(Recording.sorts_at >= start - jobs.c.reach_s * timedelta(seconds=1))
     if "end" in asked:
-        stream = stream.where(Recording.sorts_at < given("end", Recording.start))
+        stream = stream.where(Recording.sorts_at < typed_parameter("end", Recording.start))
     order = Recording.sorts_at, Recording.id
     if "after_0" in asked:
-        after = given("after_0", Recording.start), given("after_1", Recording.id)
+        after = typed_parameter("after_0", Recording.start), typed_parameter("after_1", Recording.id)
         stream = stream.where(tuple_(*order) > tuple_(*after))
     return earliest(jobs, stream, order, many=many)
 

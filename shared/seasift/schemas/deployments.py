@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import Input, Instant, Name, explain
+from seasift.core.fields import Input, Instant, Name, explain_faults
 from seasift.core.name_patterns import compile_pattern
 from seasift.core.zones import zone_name
 from seasift.schemas.calibration import Calibration
@@ -81,7 +81,7 @@ class DeploymentSettings(Input):
         try:
             merged = DeploymentSettings.model_validate(stored.model_dump() | given)
         except ValidationError as error:
-            raise InvalidInputError(explain(error.errors())) from None
+            raise InvalidInputError(explain_faults(error.errors())) from None
         if (merged.latitude is None) != (merged.longitude is None):
             raise InvalidInputError("Give both latitude and longitude, or neither.")
         if merged.clock_drift_s_per_day and not merged.clock_checked_at:

@@ -66,17 +66,17 @@ class _Ids(TypeDecorator[Iterable[int]]):
         return f"{{{','.join(map(int.__repr__, value or ()))}}}"
 
 
-def among(column: SQLColumnExpression[int]) -> ColumnElement[bool]:
+def in_ids(column: SQLColumnExpression[int]) -> ColumnElement[bool]:
     """`IN` the parameter `ids`, for a statement that is built once: building one takes longer than running it."""
     return column == any_(cast(bindparam("ids", type_=_Ids), ARRAY(Integer)))
 
 
-def given(name: str, like: InstrumentedAttribute[Any]) -> BindParameter[Any]:
+def typed_parameter(name: str, like: InstrumentedAttribute[Any]) -> BindParameter[Any]:
     """A parameter of such a statement, of the same type as a column."""
     return bindparam(name, type_=like.type)
 
 
-def packed(first: Any, *others: ColumnElement[Any]) -> Select[bytes]:
+def concatenated(first: Any, *others: ColumnElement[Any]) -> Select[bytes]:
     """The bytes of all rows as one value, which arrives far sooner than a row for each."""
     for other in others:
         first = first.op("||")(other)

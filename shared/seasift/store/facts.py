@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.results import ScoredSegment
 from seasift.core.arrays import Float32s
-from seasift.store.database import among
+from seasift.store.database import in_ids
 from seasift.store.tables import Analysis, FrameScores, Recording, SoundLevels, StoredSegment
 
 _PACKED = np.dtype("<f4")
@@ -81,7 +81,7 @@ def select_segments() -> Select[Any]:
 _SCORES = (
     select_segments()
     .add_columns(Analysis.recording_id, FrameScores.scores, FrameScores.probes)
-    .where(among(Analysis.id))
+    .where(in_ids(Analysis.id))
     .order_by(Analysis.id, FrameScores.segment)
 )
 

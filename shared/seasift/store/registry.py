@@ -47,10 +47,6 @@ def find_deployment(session: Session, site: str, source: str) -> Deployment | No
     return session.scalar(select(Deployment).join(Site).where(Site.key == site_key(site), Deployment.source == source))
 
 
-def current_job(session: Session, deployment_id: int) -> Job | None:
-    return session.scalar(select(Job).where(Job.deployment_id == deployment_id, Job.current))
-
-
 def matches_settings(job: Job) -> bool:
     """False for a job left over from another channel or gain."""
     return settings_of(job.deployment).input_config(card_of(job.model)) == {
@@ -61,7 +57,7 @@ def matches_settings(job: Job) -> bool:
 
 def model_for(session: Session, deployment: Deployment | None, asked: str | None) -> StoredModel:
     """The one that is asked for, else the deployment's current one, else the default."""
-    current = deployment and current_job(session, deployment.id)
+    current = deployment and deployment.current_job
     return current.model if current and not asked else model_to_run(session, asked or DEFAULT)
 
 

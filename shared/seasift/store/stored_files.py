@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.audio import header
 from seasift.inputs.archive.records import FileRecord, carried_over
 from seasift.schemas.states import FileState
-from seasift.store.database import among, copy_rows
+from seasift.store.database import copy_rows, in_ids
 from seasift.store.tables import Analysis, Recording, Review, StoredSegment
 
 _COLUMNS = FileRecord._fields[:-1]
@@ -20,7 +20,7 @@ _SCORES = exists().where(Analysis.recording_id == Recording.id, Analysis.duratio
 IS_SCORED = _SCORES.correlate(Recording)
 IS_REVIEWED = exists().where(Review.recording_id == Recording.id).correlate(Recording)
 # Decoding met a fault that the header did not show, so another copy with the same header may be whole.
-BROKE_OFF = _SCORES.where(
+DECODING_FAILED = _SCORES.where(
     Analysis.flags.overlap(["damaged", "truncated"]), ~Recording.flags.overlap(["truncated"])
 ).correlate(Recording)
 
@@ -30,12 +30,12 @@ class StoredFile(NamedTuple):
     found_at: datetime
     scored: bool
     reviewed: bool
-    broke_off: bool
+    decoding_failed: bool
     analyse_again: bool
 
-    def kept_as(self, new: FileRecord) -> FileRecord | None:
+    def reusable_record(self, new: FileRecord) -> FileRecord | None:
         """For a file with the same audio: the record under which the results stay, or None if they must be redone."""
-        if self.analyse_again or (self.broke_off and new.version != self.record.version):
+        if self.analyse_again or (self.decoding_failed and new.version != self.record.version):
             return None
         return carried_over(self.record, new)
 
@@ -45,7 +45,7 @@ def read_files(session: Session, condition: ColumnElement[bool], **parameters: o
     columns = [getattr(Recording, name) for name in _COLUMNS]
     extras = (
         Recording.found_at,
-        *(each.label(None) for each in (IS_SCORED, IS_REVIEWED, BROKE_OFF)),
+        *(each.label(None) for each in (IS_SCORED, IS_REVIEWED, DECODING_FAILED)),
         Recording.analyse_again,
     )
     rows = session.execute(select(Recording.id, *columns, *extras).where(condition), parameters).all()
@@ -55,7 +55,7 @@ def read_files(session: Session, condition: ColumnElement[bool], **parameters: o
     parts = select(
         StoredSegment.recording_id, StoredSegment.first_sample, StoredSegment.n_samples, StoredSegment.offset_s
     )
-    parts = parts.where(among(StoredSegment.recording_id)).order_by(StoredSegment.recording_id, StoredSegment.number)
+    parts = parts.where(in_ids(StoredSegment.recording_id)).order_by(StoredSegment.recording_id, StoredSegment.number)
     for recording_id, first_sample, n_samples, offset_s in session.execute(parts, {"ids": [row[0] for row in rows]}):
         segments[recording_id].append(header.Segment(first_sample, n_samples, offset_s))
     n = len(_COLUMNS)
@@ -78,20 +78,20 @@ def rewrite_files(session: Session, records: Mapping[int, FileRecord]) -> None:
         present = {"missing": False, "replaced": False, "analyse_again": False}
         session.execute(update(Recording), [_row(each) | present | {"id": id_} for id_, each in records.items()])
         session.connection().execute(
-            delete(StoredSegment).where(among(StoredSegment.recording_id)), {"ids": list(records)}
+            delete(StoredSegment).where(in_ids(StoredSegment.recording_id)), {"ids": list(records)}
         )
         _write_segments(session, records)
 
 
-def change_files(session: Session, ids: Collection[int], **values: object) -> None:
+def update_files(session: Session, ids: Collection[int], **values: object) -> None:
     if ids:
-        session.connection().execute(update(Recording).where(among(Recording.id)).values(values), {"ids": ids})
+        session.connection().execute(update(Recording).where(in_ids(Recording.id)).values(values), {"ids": ids})
 
 
-def start_afresh(session: Session, ids: Collection[int]) -> None:
+def reset_analyses(session: Session, ids: Collection[int]) -> None:
     """Forget the failures of files that have changed, and take them from any worker that is reading them."""
     if ids:
-        unscored = update(Analysis).where(among(Analysis.recording_id), Analysis.duration_s.is_(None))
+        unscored = update(Analysis).where(in_ids(Analysis.recording_id), Analysis.duration_s.is_(None))
         fresh = {"state": FileState.PENDING, "problem": None, "crashes": 0, "finished_at": None, "lease_until": None}
         session.connection().execute(unscored.values(claim=Analysis.claim + 1, **fresh), {"ids": ids})
 

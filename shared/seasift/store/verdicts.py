@@ -38,7 +38,7 @@ def sample_range_of(row: Any) -> SampleRange:
     return SampleRange(row.recording_id, row.channel, row.first_sample, row.n_samples)
 
 
-def standing_reviews(*conditions: ColumnElement[bool]) -> Select[Review]:
+def active_reviews(*conditions: ColumnElement[bool]) -> Select[Review]:
     """The reviews, oldest first, of audio that is still as it was heard.
 
     Another class that was named in an answer goes when its reviewer answers that question again.
@@ -56,7 +56,7 @@ def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[SampleRange, str
 
 def consensus_verdicts(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[SampleRange, str], Verdict]:
     """By place and class."""
-    latest = latest_by_reviewer(session.scalars(standing_reviews(*conditions)))
+    latest = latest_by_reviewer(session.scalars(active_reviews(*conditions)))
     return {key: consensus(review.answer for review in reviews.values()) for key, reviews in latest.items()}
 
 

@@ -47,7 +47,7 @@ def _simulate_chunk(path: Path, real: Path, seed: int, indices: range) -> Float3
         example = draw_example(seed, index, real=real_sounds.load(real))
         views = relative.views(example.audio, example.rate_hz)
         packed[index] = np.concatenate([views[name].ravel() for name in relative.SHAPES]) * 255 + 0.5
-        unlisted = np.nan if example.holds_real else 0  # a real clip may hold any of them
+        unlisted = np.nan if example.has_real_clip else 0  # a real clip may hold any of them
         sources = (1 if name in example.sources else unlisted for name in SOURCE_NAMES)
         labels.append([*example.labels, *sources, *example.marks])
     return np.array(labels, np.float32)

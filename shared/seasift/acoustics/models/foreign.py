@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from seasift.acoustics.models.stamp import with_card
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import explain
+from seasift.core.fields import explain_faults
 from seasift.schemas.cards import MAX_CLASSES, Card, ClassCard, FrontEndCard
 from seasift.schemas.model_description import Description
 
@@ -55,7 +55,7 @@ def adopt(model: onnx.ModelProto, given: Description) -> bytes:
             classes=tuple(ClassCard.model_validate({"name": _class_name(each)} | rules) for each in names),
         )
     except ValidationError as error:
-        raise InvalidInputError(f"The model cannot be used so: {explain(error.errors())}.") from None
+        raise InvalidInputError(f"The model cannot be used so: {explain_faults(error.errors())}.") from None
     return with_card(model.SerializeToString(), card)
 
 

@@ -15,7 +15,7 @@ from seasift.acoustics.models.framing import Framing
 from seasift.acoustics.models.runtime import InferenceError, open_session
 from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import explain
+from seasift.core.fields import explain_faults
 from seasift.core.settings import CPU
 from seasift.schemas.cards import CARD_KEY, LEARNED_KEY, Card
 
@@ -136,4 +136,4 @@ def _read_card(metadata: dict[str, str]) -> Card:
     try:
         return Card.model_validate_json(metadata[CARD_KEY])
     except ValidationError as error:
-        raise InvalidInputError(f"The model's card is not valid: {explain(error.errors())}.") from error
+        raise InvalidInputError(f"The model's card is not valid: {explain_faults(error.errors())}.") from error

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from seasift.acoustics.audio.layout import FUTURE_SLACK
 from seasift.core.errors import BadFileError
 from seasift.core.name_patterns import ANY_ENDING, EXAMPLE, compile_pattern, stamp_of
-from seasift.core.name_zones import OFFSET, UNSIGNED_OFFSET, offset_zone, possible_zone, stated_zone
+from seasift.core.name_zones import OFFSET, UNSIGNED_OFFSET, explicit_zone, offset_zone, possible_zone
 
 EARLIEST_YEAR = 1980  # 1970 is a clock that was never set
 
@@ -116,7 +116,7 @@ def _with_stated_zone(stamp: datetime, match: re.Match[str], pattern: str) -> da
     time_end, stamp_end = max(ends.get(code, 0) for code in "MSfp"), max(ends.values())
     for end in (time_end, stamp_end):
         fraction = _FRACTION.match(key, end) if time_end == stamp_end else None
-        if zone := stated_zone(key[fraction.end() if fraction else end :], minus_is_offset=False):
+        if zone := explicit_zone(key[fraction.end() if fraction else end :], minus_is_offset=False):
             return stamp.replace(microsecond=stamp.microsecond or _microseconds(fraction), tzinfo=zone)
     if match.end("whole") == time_end and _HALF_DAY.match(key, time_end):
         raise _refusal(f"its name uses AM or PM, for which the pattern {pattern} needs %I and %p")
@@ -181,7 +181,7 @@ def _refine(stamp: datetime, match: re.Match[str], name: str) -> datetime:
         raise _refusal("its name uses AM or PM")
     # Only in ISO 8601 or after microseconds is -0500 surely an offset, and not a counter or an end time.
     after_microseconds = fraction is not None and len(fraction[0][1:]) == 6
-    if zone := stated_zone(rest, minus_is_offset=match["joint"] == "T" or after_microseconds):
+    if zone := explicit_zone(rest, minus_is_offset=match["joint"] == "T" or after_microseconds):
         return stamp.replace(tzinfo=zone)
     unsigned = UNSIGNED_OFFSET.match(rest) if after_microseconds else None
     if text := unsigned[1] if unsigned else possible_zone(rest):

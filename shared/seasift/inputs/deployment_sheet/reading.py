@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from seasift.core.errors import InvalidInputError
-from seasift.core.fields import explain
+from seasift.core.fields import explain_faults
 from seasift.core.zones import parse_zone
 from seasift.inputs.deployment_sheet.columns import DEGREES, REQUIRED, UNITS, Setting, match_columns
 from seasift.inputs.tables import cells
@@ -84,7 +84,7 @@ def _read_row(row: Row, settings: list[Setting], faults: list[str]) -> JobReques
         for fault in error.errors():
             field = fault["loc"][0] if fault["loc"] else None
             if field not in unread:
-                faults.append(f"Row {row.number}{', ' if field else ': '}{explain([fault]).rstrip('.')}.")
+                faults.append(f"Row {row.number}{', ' if field else ': '}{explain_faults([fault]).rstrip('.')}.")
         return None
     return None if unread else request
 

@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 
 from seasift.acoustics.audio.header import read_file_header
 from seasift.core.errors import BadFileError, InvalidInputError
-from seasift.core.zones import readings
+from seasift.core.zones import utc_instants
 from seasift.inputs.archive.names import UnclearZoneError, read_name
 from seasift.inputs.archive.selection import AUDIO_SUFFIXES
 
@@ -109,6 +109,6 @@ class AudioFolder:
             raise InvalidInputError(
                 f"These labels are placed by time, and the name {path.name} states no zone. Give --timezone."
             )
-        if len(instants := readings(stamp, self._zone)) != 1:
+        if len(instants := utc_instants(stamp, self._zone)) != 1:
             raise InvalidInputError(f"{path.name} falls in a change of the clocks. Give --timezone as an offset.")
         return instants.pop()

@@ -88,7 +88,7 @@ class Example:
     labels: Floats  # for each class: 1, 0, or NaN where neither would be fair
     sources: tuple[str, ...]
     marks: Floats  # where its whistles and clicks lie, flattened and joined
-    holds_real: bool
+    has_real_clip: bool
 
 
 @dataclass(frozen=True, eq=False)

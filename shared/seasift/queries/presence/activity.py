@@ -15,7 +15,7 @@ from seasift.queries.presence.rule import POINTS_NEEDED, max_points_per_s, point
 from seasift.queries.scope.periods import files_near, overlaps
 from seasift.queries.scope.series import SiteScope
 from seasift.store.catalogue import card_of
-from seasift.store.database import packed
+from seasift.store.database import concatenated
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording, Summary
 
 # Read on each side of a period, so that no verdict depends on it: a window, from the far end of a short recording.
@@ -85,14 +85,16 @@ def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end
         spans = select(func.unnest(Summary.effort).label("span")).join_from(Recording, Analysis).join(Summary)
         spans = spans.where(*files_near(job.deployment, start, end), Analysis.job_id == job.id)
         span = spans.where(Summary.class_name == name, overlaps(start, end)).subquery().c.span
-        parts.append(session.scalar(packed(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper)))))
+        parts.append(
+            session.scalar(concatenated(*(func.timestamptz_send(side(span)) for side in (func.lower, func.upper))))
+        )
     rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
     rows = rows[np.argsort(rows["start"])]
     return Spans(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
 
 
 def read_detections(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Detections:
-    statement = packed(
+    statement = concatenated(
         func.timestamptz_send(Detection.start), func.timestamptz_send(Detection.end), func.float4send(Detection.score)
     )
     start, end = from_us(start_us), from_us(end_us)
@@ -112,7 +114,7 @@ def read_detections(session: Session, site: SiteScope, name: str, start_us: int,
 
 def read_confirmed(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
     """Those that overlap the period, whole."""
-    statement = packed(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
+    statement = concatenated(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
     own = Confirmation.job_id.in_([job.id for job in site.jobs_in(start_us, end_us)]), Confirmation.class_name == name
     inside = Confirmation.start < from_us(end_us), Confirmation.end > from_us(start_us)
     rows = np.frombuffer(session.scalar(statement.where(*own, *inside)) or b"", _SPAN)

@@ -71,7 +71,7 @@ def _rows(
     period, readers = periods(edges, query), [presence_of_bins(batch, kind) for batch in batches]
     # Whistles' and clicks' floors are different quantities, so rows of both keep them in their own columns alone.
     apart = {"floor_db": None} if len(batches) > 1 else {}
-    for index in batches[0].days.wanted(edges):
+    for index in batches[0].days.bins_in_period(edges):
         when = period(index)
         for own, read in zip(fields, readers, strict=True):
             yield edges_us[index], {**own, **when, **read(index), **apart}

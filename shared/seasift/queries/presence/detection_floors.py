@@ -11,7 +11,7 @@ from seasift.acoustics.masking.floors import FloorEstimator, probe_results_from,
 from seasift.core.arrays import Floats
 from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.scope.periods import files_near
-from seasift.store.database import among, packed
+from seasift.store.database import concatenated, in_ids
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, Job, Recording, Summary
 
@@ -47,7 +47,7 @@ class ComparedDeployments:
         if name not in self._fitted:
             self._fitted[name] = self._fit(name)
         models, quiet_db = self._fitted[name]
-        statement = packed(Summary.probe_results).join_from(Summary, Analysis).join(Recording)
+        statement = concatenated(Summary.probe_results).join_from(Summary, Analysis).join(Recording)
         statement = statement.where(*files_near(job.deployment, from_us(edges_us[0]), from_us(edges_us[-1])))
         data = self._session.scalar(statement.where(Analysis.job_id == job.id, Summary.class_name == name))
         frames, offset_db = models[job].in_hours(probe_results_from(data or b""), edges_us), self.units[job].offset_db
@@ -55,7 +55,7 @@ class ComparedDeployments:
         return HourlyFloors(floor_db, floor_db - quiet_db, frames.detectability(quiet_db - offset_db))
 
     def _fit(self, name: str) -> tuple[dict[Job, FloorEstimator], float]:
-        statement = packed(Summary.probe_results).where(among(Summary.analysis_id), Summary.class_name == name)
+        statement = concatenated(Summary.probe_results).where(in_ids(Summary.analysis_id), Summary.class_name == name)
         models = {
             job: FloorEstimator(
                 probe_results_from(self._session.scalar(statement, {"ids": sample.analysis_ids}) or b"")
@@ -74,7 +74,7 @@ def unit_of_job(job: Job) -> Unit:
 
 def _samples(session: Session, jobs: list[Job]) -> dict[Job, _Sample]:
     """The files that end in some of the hours with effort, spread evenly so that every season has its share."""
-    statement = packed(func.int8send(Analysis.id), func.timestamptz_send(Analysis.audio_end))
+    statement = concatenated(func.int8send(Analysis.id), func.timestamptz_send(Analysis.audio_end))
     statement = statement.where(Analysis.effort_s > 0)
     files, hours, lengths_h = {}, {}, {}
     for job in jobs:

@@ -43,7 +43,7 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
             period = periods(edges, query)
             lights = light_at(edges[:-1] + HOUR_US // 2, position) if position else None
             covariates = covariates_of(session, site, scope.classes, band, edges)
-            for index in days.wanted(edges):
+            for index in days.bins_in_period(edges):
                 fields = own | period(index) | covariates[index]
                 fields["hour"] = local(edges[index], query.zone).hour
                 fields["light"] = None if lights is None else list(Light)[lights[index]]

@@ -18,7 +18,7 @@ from seasift.schemas.states import Queue, Validation, Verdict
 from seasift.store.catalogue import model_id
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Job, Recording, Review, Sample, Summary
-from seasift.store.verdicts import latest_by_reviewer, standing_reviews
+from seasift.store.verdicts import active_reviews, latest_by_reviewer
 
 _METHOD = (
     "Precision and recall are of frames, from the random sample alone, weighted by its strata, with 95% intervals."
@@ -53,7 +53,7 @@ def _accuracy(
             "validation": validation,
             "wanted_precision": wanted,
         }
-        | agreement(_blind_pairs(session.scalars(standing_reviews(*here)).all()))
+        | agreement(_blind_pairs(session.scalars(active_reviews(*here)).all()))
     )
     if sample is None:
         return view

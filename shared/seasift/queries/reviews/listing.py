@@ -16,14 +16,14 @@ from seasift.schemas.reviews import ReviewQuery, ReviewView
 from seasift.schemas.states import Verdict
 from seasift.store.paging import next_cursor, read_cursor
 from seasift.store.tables import Recording, Review, StoredSegment
-from seasift.store.verdicts import IS_SUPERSEDED, consensus_verdicts, sample_range_of, standing_reviews
+from seasift.store.verdicts import IS_SUPERSEDED, active_reviews, consensus_verdicts, sample_range_of
 
 
 def list_reviews(session: Session, query: ReviewQuery) -> Page[ReviewView]:
     scope = resolve(session, query)
     conditions = reviews_in(session, scope, query, query.classes)
     after: int = read_cursor(query.cursor, TypeAdapter(RowId)) or 0
-    rows = session.scalars(standing_reviews(Review.id > after, *conditions).limit(query.limit + 1)).all()
+    rows = session.scalars(active_reviews(Review.id > after, *conditions).limit(query.limit + 1)).all()
     stale = select(func.count()).select_from(Review).join(Recording).where(IS_SUPERSEDED, conditions[0])
     n_stale = session.scalar(stale)
     notes = query.period_notes()

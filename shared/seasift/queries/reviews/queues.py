@@ -23,7 +23,7 @@ from seasift.schemas.reviews import QueueItem, QueueQuery
 from seasift.store.catalogue import card_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Detection, Job, Recording, Review, SampledFrame, Summary
-from seasift.store.verdicts import SampleRange, latest_by_reviewer, sample_range_of, standing_reviews
+from seasift.store.verdicts import SampleRange, active_reviews, latest_by_reviewer, sample_range_of
 
 _FILES_TO_TEACH = 150
 _FILES_TO_CONFIRM = 5  # of a bin, those with its best detections
@@ -47,7 +47,7 @@ def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
     """It reserves nothing: what has been answered is left out the next time."""
     jobs, name = jobs_with_class(session, query)
     here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
-    reviews = latest_by_reviewer(session.scalars(standing_reviews(here, Review.class_name == name)))
+    reviews = latest_by_reviewer(session.scalars(active_reviews(here, Review.class_name == name)))
     asked = _Asked(session, query, jobs, name, {place: own for (place, _), own in reviews.items()})
     queues = {"random": _random, "teach": _teach, "confirm": _confirm, "blind": _blind}
     chosen = dict(islice(queues[query.queue](asked), query.limit))
@@ -61,7 +61,7 @@ def _random(asked: _Asked) -> Iterator[Scored]:
     if sample is None:
         raise InvalidInputError(f"No random sample of {asked.name} has been drawn here. POST /reviews/samples first.")
     # A frame that was met in another queue is asked again: it counts only in its turn.
-    answered = set(map(sample_range_of, asked.session.scalars(standing_reviews(Review.sample_id == sample.id))))
+    answered = set(map(sample_range_of, asked.session.scalars(active_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
     drawn = asked.session.scalars(of_sample.order_by(SampledFrame.turn))
     return ((place, None) for place in map(sample_range_of, drawn.all()) if place not in answered)

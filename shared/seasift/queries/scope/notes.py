@@ -15,7 +15,7 @@ from seasift.queries.scope.periods import earliest_start, files_starting, overla
 from seasift.schemas.lost_effort import REASONS
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, model_id
-from seasift.store.database import among, given
+from seasift.store.database import in_ids, typed_parameter
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
 
@@ -61,7 +61,7 @@ _STANDINGS = select(
     _of_recordings(func.min(Recording.rate_hz)).scalar_subquery(),
     _of_recordings(func.min(Recording.sorts_at), _DATED).scalar_subquery(),
     _of_recordings(_END, _DATED).order_by(Recording.sorts_at.desc()).limit(1).scalar_subquery(),
-).where(among(Job.id))
+).where(in_ids(Job.id))
 
 
 class JobProgress(NamedTuple):
@@ -152,7 +152,7 @@ def _has_effort(session: Session, job: Job, name: str, start: datetime | None, e
 @cache
 def _first_heard(*, has_start: bool, has_end: bool) -> Select[Any]:
     """File by file from the first, which nearly always settles it."""
-    earliest, start, end = (given(name, Recording.start) for name in ("earliest", "start", "end"))
+    earliest, start, end = (typed_parameter(name, Recording.start) for name in ("earliest", "start", "end"))
     files = files_starting(bindparam("deployment"), earliest if has_start else None, end if has_end else None)
     near = select(Recording.id).where(*files).offset(0).subquery()  # the offset keeps Postgres from joining them all
     heard = (

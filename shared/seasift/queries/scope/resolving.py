@@ -15,12 +15,12 @@ from seasift.schemas.deployments import Channel, channel_label
 from seasift.schemas.filters import ClassFilters, Filters
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, find_model, is_default, model_id
-from seasift.store.database import among
+from seasift.store.database import in_ids
 from seasift.store.registry import matches_settings
 from seasift.store.tables import Analysis, Deployment, Job, Recording
 
 _JOBS = select(Job).join(Deployment).order_by(Job.deployment_id)
-_JOBS_OF_SITES = _JOBS.where(among(Deployment.site_id))
+_JOBS_OF_SITES = _JOBS.where(in_ids(Deployment.site_id))
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,13 @@ from seasift.queries.validation.estimates import Reviewed
 from seasift.schemas.states import Verdict
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame
-from seasift.store.verdicts import SampleRange, consensus, standing_reviews
+from seasift.store.verdicts import SampleRange, active_reviews, consensus
 
 # Frames and reviews are matched here, not joined: until Postgres has analysed a new sample, its plan is quadratic.
 _DRAWN = select(*(getattr(SampledFrame, part) for part in SampleRange._fields), SampledFrame.score).where(
     SampledFrame.sample_id == bindparam("sample")
 )
-_REVIEWS = standing_reviews(
-    Review.class_name == bindparam("name"), Review.recording_id == any_(bindparam("recordings"))
-)
+_REVIEWS = active_reviews(Review.class_name == bindparam("name"), Review.recording_id == any_(bindparam("recordings")))
 _ANSWERS = _REVIEWS.with_only_columns(
     *(getattr(Review, part) for part in SampleRange._fields),
     *(Recording.deployment_id, Review.sample_id, Review.reviewer, Review.answer),

@@ -18,7 +18,7 @@ from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_results
 from seasift.store.ledger import request_scan
 from seasift.store.registry import Roots, checked_source, get_deployment, job_for
-from seasift.store.stored_files import change_files
+from seasift.store.stored_files import update_files
 from seasift.store.tables import Deployment, Job, Recording, Review, Site, StoredModel
 from seasift.store.verdicts import IS_SUPERSEDED
 
@@ -98,7 +98,7 @@ def _mark_edited(session: Session, deployment_id: int, pattern: str) -> None:
     ids = [id_ for id_, file in session.execute(files) if file == pattern or fnmatchcase(file, pattern)]
     if not ids:
         raise InvalidInputError(f"No file matches {pattern!r}. Give its path within the source, or a pattern with *.")
-    change_files(session, ids, analyse_again=True, survey_version="")
+    update_files(session, ids, analyse_again=True, survey_version="")
 
 
 def _switch_model(session: Session, registrar: Registrar, deployment: Deployment, model: StoredModel) -> None:

@@ -60,7 +60,7 @@ def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: 
     return jobs
 
 
-def again(session: Session, deployment_id: int, model: str | None, roots: Roots) -> tuple[JobRequest, Roots]:
+def rerun_request(session: Session, deployment_id: int, model: str | None, roots: Roots) -> tuple[JobRequest, Roots]:
     """The request that runs a registered deployment again. With no `roots`, it keeps those that it has."""
     deployment = get_deployment(session, deployment_id)
     request = JobRequest.model_validate({"site": deployment.site.name, "source": deployment.source, "model": model})

@@ -13,9 +13,9 @@ from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import OUT_OF_REACH, FileRecord, key_to_bytes, same_audio
 from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
 from seasift.services.jobs.lease import Lease
-from seasift.store.database import Database, among, lock_results
+from seasift.store.database import Database, in_ids, lock_results
 from seasift.store.ledger import update_claimed
-from seasift.store.stored_files import add_files, change_files, read_files, rewrite_files, start_afresh
+from seasift.store.stored_files import add_files, read_files, reset_analyses, rewrite_files, update_files
 from seasift.store.tables import Deployment, Recording
 
 _BATCH_FILES = 500
@@ -109,7 +109,7 @@ def _store(
 ) -> None:
     """Write new and changed files. A recording with results or reviews is never overwritten by other audio."""
     ids = [listed.id for _, listed in files if listed]
-    stored = read_files(session, among(Recording.id), ids=ids) if ids else {}
+    stored = read_files(session, in_ids(Recording.id), ids=ids) if ids else {}
     added, replaced, changed, other_audio = [], [], [], []
     rewritten = {}
     for found, listed in files:
@@ -118,7 +118,7 @@ def _store(
             added.append(new)
             continue
         is_same = same_audio(old.record, new)
-        if is_same and (kept := old.kept_as(new)):
+        if is_same and (kept := old.reusable_record(new)):
             rewritten[listed.id] = kept
         elif found.out_of_reach and old.record.rate_hz:
             rewritten[listed.id] = _out_of_reach(old.record, new)
@@ -133,11 +133,11 @@ def _store(
         now = rewritten[listed.id]
         if (now.version, now.identity, now.segments) != (old.record.version, old.record.identity, old.record.segments):
             changed.append(listed.id)
-    change_files(session, replaced, replaced=True)
+    update_files(session, replaced, replaced=True)
     add_files(session, deployment_id, added, at)
     rewrite_files(session, rewritten)
-    change_files(session, other_audio, found_at=at)
-    start_afresh(session, changed)
+    update_files(session, other_audio, found_at=at)
+    reset_analyses(session, changed)
 
 
 def _out_of_reach(old: FileRecord, new: FileRecord) -> FileRecord:

@@ -20,7 +20,7 @@ from seasift.services.jobs.renames import drop_replaced, follow_duplicates, foll
 from seasift.store.database import lock_results
 from seasift.store.ledger import ClaimLostError
 from seasift.store.registry import settings_of
-from seasift.store.stored_files import BROKE_OFF, IS_SCORED
+from seasift.store.stored_files import DECODING_FAILED, IS_SCORED
 from seasift.store.tables import Analysis, Deployment, Job, Recording, StoredSegment
 
 _PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out", "stray")
@@ -65,7 +65,7 @@ def _place_recordings(session: Session, deployment: Deployment) -> None:
     lost = Recording.missing & exists().where(
         Job.deployment_id == deployment.id, Job.takes_new_files, ~scored.correlate(Recording, Job)
     )
-    worked_out = {"lost": lost, "scored": IS_SCORED & ~BROKE_OFF}
+    worked_out = {"lost": lost, "scored": IS_SCORED & ~DECODING_FAILED}
     names = (*FileFacts._fields, *_PLACEMENT, "id")
     files = (
         select(*(worked_out[name].label(name) if name in worked_out else getattr(Recording, name) for name in names))

@@ -14,15 +14,15 @@ from seasift.inputs.archive.records import (
     stem_of,
     with_times_of,
 )
-from seasift.store.database import among, lock_results
+from seasift.store.database import in_ids, lock_results
 from seasift.store.stored_files import (
     IS_REVIEWED,
     IS_SCORED,
     StoredFile,
-    change_files,
     read_files,
+    reset_analyses,
     rewrite_files,
-    start_afresh,
+    update_files,
 )
 from seasift.store.tables import Analysis, Deployment, Recording, Review, SampledFrame
 
@@ -34,7 +34,7 @@ _SUCCESSOR, _ITS_ANALYSIS = aliased(Recording), aliased(Analysis)
 def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]) -> None:
     """After a whole listing. `unseen` are the recordings whose names it lacked."""
     own = Recording.deployment_id == deployment_id
-    change_files(session, unseen, missing=True)
+    update_files(session, unseen, missing=True)
     displaced = update(Recording).where(own, Recording.replaced, ~Recording.missing)
     session.connection().execute(displaced.values(missing=True))
     # Those with something to lose choose first. Then the copies that went with them are cleared away.
@@ -73,7 +73,7 @@ def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) ->
     merged, redone = {}, {}
     for old_id, new_id in pairs:
         old, new = gone[old_id], present[new_id]
-        if (old.scored or not new.scored) and (record := old.kept_as(new.record)):
+        if (old.scored or not new.scored) and (record := old.reusable_record(new.record)):
             kept[old_id], merged[new_id] = record, old_id
         else:
             redone[old_id] = new_id
@@ -81,9 +81,9 @@ def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) ->
                 kept[new_id] = timed
     _move_reviews(session, merged | redone)
     _move_scores(session, {source: target for source, target in merged.items() if present[source].scored})
-    session.connection().execute(delete(Recording).where(among(Recording.id)), {"ids": merged})
+    session.connection().execute(delete(Recording).where(in_ids(Recording.id)), {"ids": merged})
     rewrite_files(session, kept)
-    start_afresh(session, kept)
+    reset_analyses(session, kept)
     if merged:
         session.execute(
             update(Recording), [{"id": old, "found_at": present[new].found_at} for new, old in merged.items()]
@@ -122,7 +122,7 @@ def _records(files: Mapping[int, StoredFile]) -> dict[int, FileRecord]:
 
 def follow_duplicates(session: Session, deployment_id: int, counted_instead: Mapping[int, str]) -> None:
     """The reviews of a file that has become a duplicate go to the copy that counts, if it holds the same samples."""
-    reviewed = read_files(session, among(Recording.id) & IS_REVIEWED, ids=counted_instead) if counted_instead else {}
+    reviewed = read_files(session, in_ids(Recording.id) & IS_REVIEWED, ids=counted_instead) if counted_instead else {}
     moves = {}
     for old_id, old in reviewed.items():
         twins = (Recording.deployment_id == deployment_id) & (Recording.file == counted_instead[old_id])
@@ -155,13 +155,13 @@ def drop_replaced(session: Session, which: ColumnElement[bool], job_id: int | No
 
 def _move_reviews(session: Session, moves: Mapping[int, int]) -> None:
     """From one recording to another, with the frames that were drawn for review."""
-    held = select(Recording.id).where(among(Recording.id), IS_REVIEWED | _IS_SAMPLED)
+    held = select(Recording.id).where(in_ids(Recording.id), IS_REVIEWED | _IS_SAMPLED)
     sources = session.scalars(held, {"ids": moves}).all() if moves else []
     if rows := [{"source": source, "target": moves[source]} for source in sources]:
         for table in (Review, SampledFrame):
             moved = update(table).where(table.recording_id == bindparam("source"))
             session.connection().execute(moved.values(recording_id=bindparam("target")), rows)
-        stale = update(Analysis).where(among(Analysis.recording_id)).values(derived_revision=None)
+        stale = update(Analysis).where(in_ids(Analysis.recording_id)).values(derived_revision=None)
         session.connection().execute(stale, {"ids": [row["target"] for row in rows]})
 
 

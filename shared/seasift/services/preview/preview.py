@@ -80,7 +80,7 @@ def preview(intent: CompletedRequest, *, workers: int, link_mbit_s: float) -> Pr
     records = dict(enumerate(map(FileRecord.of, found)))
     scored = set()
     for old, number in pair_up({id_: each.record for id_, each in intent.analysed.items()}, records, lambda *_: True):
-        if record := intent.analysed[old].kept_as(records[number]):
+        if record := intent.analysed[old].reusable_record(records[number]):
             records[number] = record
             scored.add(number)
     facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
