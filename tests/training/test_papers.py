@@ -73,8 +73,8 @@ def test_whistle_labels_are_checked_for_length_band_and_steadiness(tmp_path):
     frames = cut(read_labels([tmp_path], PRIORITY, LabelOptions(rest_is_ambient=True)), 0.8, 0.4)
     kept, (note,) = checked(frames)
     assert "1 not 0.40 to 0.40 s long, 1 outside 3 to 20 kHz, 1 unsteady" in note
-    assert all(frame.says["tonal"] == 1 for frame in set(frames) - set(kept))
-    assert max(frame.start for frame in kept if frame.says["tonal"] == 1) < 45 * 48_000
+    assert all(frame.verdicts["tonal"] == 1 for frame in set(frames) - set(kept))
+    assert max(frame.start for frame in kept if frame.verdicts["tonal"] == 1) < 45 * 48_000
 
 
 @pytest.mark.parametrize(("recipe", "n_days"), [("stacked", 10), ("standard", 4)])

@@ -122,7 +122,7 @@ def _hints(file: FileFacts) -> list[int]:
 def _name_stamp(file: FileFacts, pattern: str | None) -> datetime | str:
     """The time in the name, or why there is none."""
     try:
-        return read_name(key_from_bytes(file.key), pattern).stamp
+        return read_name(key_from_bytes(file.key), pattern)
     except BadFileError as error:
         return printable(str(error))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.core.name_patterns import compile_pattern
-from seasift.inputs.archive.names import read_name
+from seasift.inputs.archive.names import read_name, read_serial
 from tests.support.reference import SHARED, needs_shared
 
 NAMES = SHARED / "formats" / "recorder-names.csv"
@@ -25,7 +25,7 @@ def check(key, expected, pattern=None):
         with pytest.raises(BadFileError, match="name_pattern, --name-pattern"):
             read_name(key, pattern)
     else:
-        assert read_name(key, pattern).stamp.isoformat() == datetime.fromisoformat(expected).isoformat()
+        assert read_name(key, pattern).isoformat() == datetime.fromisoformat(expected).isoformat()
 
 
 @needs_shared
@@ -170,10 +170,10 @@ def test_what_may_be_a_zone_is_refused_with_patterns_that_work(ending, pattern):
     with pytest.raises(BadFileError, match="may be a time zone") as refusal:
         read_name(key, pattern)
     *as_offset, as_other_text = re.findall(r"%Y\S+[z*]", str(refusal.value))
-    assert read_name(key, as_other_text).stamp.replace(microsecond=0) == datetime(2020, 1, 2, 3, 4, 5)
+    assert read_name(key, as_other_text).replace(microsecond=0) == datetime(2020, 1, 2, 3, 4, 5)
     assert bool(as_offset) or ending not in ("+02", "-5", "-0500")
     for each in as_offset:
-        assert read_name(key, each).stamp.utcoffset()
+        assert read_name(key, each).utcoffset()
 
 
 @BY_RULE_AND_BY_PATTERN
@@ -209,7 +209,7 @@ def test_unusable_patterns(pattern):
     ],
 )
 def test_serials(key, serial):
-    assert read_name(key).serial == serial
+    assert read_serial(key) == serial
 
 
 @seeded
@@ -220,14 +220,14 @@ def test_serials(key, serial):
     st.sampled_from([".wav", ".d100.x.wav", "_ch2.FLAC", "_2.0dB.wav"]),
 )
 def test_a_written_stamp_is_read_back(stamp, style, before, after):
-    assert read_name(f"{before}{stamp:{style}}{after}").stamp == stamp
+    assert read_name(f"{before}{stamp:{style}}{after}") == stamp
 
 
 @seeded
 @typed_parameter(STAMPS, st.permutations(["%Y", "%m", "%d", "%H", "%M", "%S"]), st.sampled_from(["", "_", "/", "."]))
 def test_any_order_is_read_back_by_its_pattern(stamp, codes, separator):
     pattern = separator.join(codes)
-    assert read_name(f"site/a_{stamp:{pattern}}.wav", pattern).stamp == stamp
+    assert read_name(f"site/a_{stamp:{pattern}}.wav", pattern) == stamp
 
 
 PIECES = st.sampled_from(["20200102", "030405", "200102", "99", "0", "T", "Z", "_", "-", "+", ".", "/", "0100"])
@@ -240,6 +240,6 @@ PIECES = st.sampled_from(["20200102", "030405", "200102", "99", "0", "T", "Z", "
 )
 def test_any_name_gives_a_past_time_or_a_refusal(key, pattern):
     try:
-        assert read_name(key, pattern).stamp.year <= datetime.now().year + 1
+        assert read_name(key, pattern).year <= datetime.now().year + 1
     except BadFileError as error:
         assert str(error).isprintable()

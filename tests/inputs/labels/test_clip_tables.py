@@ -28,7 +28,9 @@ def read(tmp_path):
 
 def certain(labels):
     return {
-        frame.recording.path.stem: {name: verdict for name, verdict in frame.says.items() if not math.isnan(verdict)}
+        frame.recording.path.stem: {
+            name: verdict for name, verdict in frame.verdicts.items() if not math.isnan(verdict)
+        }
         for frame in cut(labels, 3, 3)
     }
 

@@ -80,7 +80,7 @@ def test_unlabelled_time_is_ambient_only_if_the_user_says_so(tmp_path):
     (tmp_path / "empty.txt").write_text("")
     (tmp_path / "a.txt").write_text("3.5\t6.1\ttonal\n4\t4.5\tclicks\n10\t10\tclicks\n")
     assert {label for _, label in singles(read(tmp_path))} == {"tonal", "clicks"}
-    assert "vessel" not in cut(read(tmp_path, rest_is_ambient=True), 3, 3)[0].says, "nobody looked for vessels"
+    assert "vessel" not in cut(read(tmp_path, rest_is_ambient=True), 3, 3)[0].verdicts, "nobody looked for vessels"
     whole = [(0, "ambient"), (3, "tonal"), (6, None), (9, "clicks"), (12, "ambient"), (0, "ambient")]
     assert singles(read(tmp_path, rest_is_ambient=True)) == whole
 
@@ -92,7 +92,7 @@ def test_a_table_without_rows_needs_no_label_column(tmp_path, header):
     (tmp_path / "a.Table.1.selections.txt").write_text(f"{RAVEN}\tCall\n1\tS\t1\t1\t2\t0\t9\ttonal\n")
     (tmp_path / "b.Table.1.selections.txt").write_text(f"{header}\n")
     frames = cut(read(tmp_path, label_column="Call", rest_is_ambient=True), 3, 3)
-    assert [(each.recording.path.stem, each.says) for each in frames] == [("a", {"tonal": 1}), ("b", {"tonal": 0})]
+    assert [(each.recording.path.stem, each.verdicts) for each in frames] == [("a", {"tonal": 1}), ("b", {"tonal": 0})]
     with pytest.raises(InvalidInputError, match="no column 'Cal'"):
         read(tmp_path, label_column="Cal", rest_is_ambient=True)
 
@@ -141,7 +141,7 @@ def test_a_folder_for_each_class_with_a_new_one_and_a_gain_for_a_source(tmp_path
         sound(tmp_path / name, 3)
     (tmp_path / "README.txt").write_text("Sorted in June")
     labels = read(tmp_path, names=["whistles=tonal", "noise=ambient", "add"], gains=["North=30", "-3"])
-    found = {frame.recording.path.name: (frame.says, frame.recording.gain_db) for frame in cut(labels, 3, 3)}
+    found = {frame.recording.path.name: (frame.verdicts, frame.recording.gain_db) for frame in cut(labels, 3, 3)}
     assert found == {
         "a.wav": ({"tonal": 1, "add": 0}, 30),
         "b.wav": ({"tonal": 0, "clicks": 1, "add": 0}, -3),
@@ -238,7 +238,7 @@ def month(tmp_path):
 def test_a_split_keeps_days_together_and_is_the_same_for_every_frame_length(month):
     def days(frame_s):
         parts = divide(cut(month, frame_s, frame_s), month.recordings, (0.7, 0.2, 0.1), Split.DAY, 1)
-        assert all(any(frame.says["tonal"] for frame in part) for part in parts)
+        assert all(any(frame.verdicts["tonal"] for frame in part) for part in parts)
         return [{frame.recording.day for frame in part} for part in parts]
 
     assert list(map(len, days(3))) == [14, 4, 2]
@@ -248,7 +248,7 @@ def test_a_split_keeps_days_together_and_is_the_same_for_every_frame_length(mont
 
 def test_the_papers_shuffled_split_goes_frame_by_frame(month):
     parts = divide(cut(month, 3, 3), month.recordings, (0.7, 0.2, 0.1), Split.SHUFFLED, 1)
-    assert [Counter(frame.says["tonal"] for frame in part) for part in parts] == [
+    assert [Counter(frame.verdicts["tonal"] for frame in part) for part in parts] == [
         {0: 42, 1: 14},
         {0: 12, 1: 4},
         {0: 6, 1: 2},

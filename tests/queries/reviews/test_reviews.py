@@ -111,7 +111,7 @@ def test_the_export_is_a_table_of_labels_for_training(whistles, tmp_path):
     assert pd.read_csv(io.BytesIO(exported)).reviewer[0] == "'=cmd()"
     (tmp_path / "reviews.csv").write_bytes(exported)
     labels = read_labels([tmp_path / "reviews.csv"], PRIORITY, LabelOptions(names=["seal_scarer"]), new_classes=True)
-    assert [(each.start, each.says) for each in cut(labels, 3, 3)] == [
+    assert [(each.start, each.verdicts) for each in cut(labels, 3, 3)] == [
         (0, {"tonal": 0, "seal_scarer": 1}),
         (144_000, {"tonal": 1}),
     ]

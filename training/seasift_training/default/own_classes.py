@@ -23,7 +23,7 @@ _ALIKE_FROM = 0.25  # the mean chance that the shipped network gives to a source
 @torch.no_grad()
 def sources_like(shipped: Network, frames: Sequence[LabelledFrame], name: str) -> set[str]:
     """The simulated sources that the shipped network hears in this class's frames."""
-    own = [frame for frame in frames if frame.says.get(name) == PRESENT]
+    own = [frame for frame in frames if frame.verdicts.get(name) == PRESENT]
     chances = []
     for frame, audio in with_audio(own[:: len(own) // _FRAMES_COMPARED + 1]):
         rate_hz = frame.recording.rate_hz

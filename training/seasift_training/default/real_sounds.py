@@ -26,7 +26,7 @@ def choose(frames: Sequence[LabelledFrame], seed: int) -> list[LabelledFrame]:
     for index in np.random.default_rng(seed).permutation(len(frames)).tolist():
         frame = frames[index]
         if frame.end - frame.start >= SHORTEST_S * frame.recording.rate_hz:
-            groups[frozenset(name for name, said in frame.says.items() if said == PRESENT)].append(index)
+            groups[frozenset(name for name, said in frame.verdicts.items() if said == PRESENT)].append(index)
     in_turn = (index for index in chain.from_iterable(zip_longest(*groups.values())) if index is not None)
     return [frames[index] for index in sorted(islice(in_turn, MAX_CLIPS))]
 
@@ -39,7 +39,7 @@ def store(
     with path.with_suffix(".samples").open("wb") as samples:
         for frame, audio in with_audio(frames):
             if np.isfinite(audio).all() and audio.min() < audio.max():
-                clip = RealClip.of(audio, frame.recording.rate_hz, frame.says, frame.columns.get("kind", ""))
+                clip = RealClip.of(audio, frame.recording.rate_hz, frame.verdicts, frame.columns.get("kind", ""))
                 samples.write(clip.white.tobytes())
                 lengths.append(len(clip.white))
                 clips.append(replace(clip, white=clip.white[:0]))

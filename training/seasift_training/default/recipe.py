@@ -137,7 +137,7 @@ def _divide(labels: LabelSet, recipe: Recipe) -> tuple[list[LabelledFrame], list
 def _own_classes(labels: LabelSet, frames: Sequence[LabelledFrame]) -> tuple[str, ...]:
     own = tuple(name for name in labels.classes if name not in CLASSES)
     for name in own:
-        if not any(frame.says.get(name) == PRESENT for frame in frames):
+        if not any(frame.verdicts.get(name) == PRESENT for frame in frames):
             raise InvalidInputError(
                 f"No frame of {name} is left to learn from. Label more of it, or give --hold-out 0."
             )
@@ -163,7 +163,7 @@ def _empty_seas(draft: bytes, recipe: Recipe, workers: int, stage: Stage) -> lis
 def _card(recipe: Recipe, frames: Sequence[LabelledFrame], thresholds: dict[str, float]) -> Card:
     def min_rate_hz(name: str) -> int:
         """A user's class may lie anywhere in the band of its clips."""
-        rates_hz = (frame.recording.rate_hz for frame in frames if frame.says.get(name) == PRESENT)
+        rates_hz = (frame.recording.rate_hz for frame in frames if frame.verdicts.get(name) == PRESENT)
         return MIN_RATES_HZ.get(name) or int(0.9 * min(2 * TOP_HZ, *rates_hz))
 
     start = f"Starting from {Model.load(recipe.start).card.name}, it learned" if recipe.start else "Learned"

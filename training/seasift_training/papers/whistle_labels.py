@@ -50,7 +50,7 @@ def checked(frames: Sequence[LabelledFrame]) -> tuple[list[LabelledFrame], list[
 
     def is_kept(frame: LabelledFrame) -> bool:
         firsts, lasts = sound[frame.recording].T
-        return frame.says.get(CLASS) != PRESENT or bool(((firsts < frame.end) & (lasts > frame.start)).any())
+        return frame.verdicts.get(CLASS) != PRESENT or bool(((firsts < frame.end) & (lasts > frame.start)).any())
 
     causes = ", ".join(f"{count:,} {cause}" for cause, count in Counter(faults.values()).items())
     notes = [f"{len(faults):,} of {len(boxes):,} labelled whistles failed the checks: {causes}."] if faults else []

@@ -1,7 +1,6 @@
 """The start time and the recorder's serial number in a file's name. What is unclear is refused."""
 
 import re
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from seasift.acoustics.audio.layout import FUTURE_SLACK
@@ -42,12 +41,6 @@ _SOUNDTRAP = _regex(
 _OTHER_SERIAL = _regex(r"^(AMAR\d+|ICLISTEN[A-Z]{2}\d+|JASCOAMARHYDROPHONE\d+|S4[AU]\d{5}|SM3\d{5})[._]")
 
 
-@dataclass(frozen=True)
-class NameStamp:
-    stamp: datetime  # aware only if the name states its zone
-    serial: str | None
-
-
 class UnclearZoneError(BadFileError):
     """The name's date and time are clear, but not the zone that seems to follow them."""
 
@@ -64,12 +57,12 @@ class UnclearZoneError(BadFileError):
         self.stamp = stamp
 
 
-def read_name(key: str, pattern: str | None = None) -> NameStamp:
-    """Read the file's own name, year first, or else find the user's `pattern` anywhere in the key."""
+def read_name(key: str, pattern: str | None = None) -> datetime:
+    """The start time in a file's name, year first or by the user's `pattern`. Aware only if the name gives a zone."""
     stamp = _by_pattern(key, pattern) if pattern else _by_convention(_name(key))
     if stamp.replace(tzinfo=UTC) > datetime.now(UTC) + FUTURE_SLACK:
         raise _refusal(f"its name reads as {stamp:%Y-%m-%d}, which is in the future")
-    return NameStamp(stamp, read_serial(key))
+    return stamp
 
 
 def read_serial(key: str) -> str | None:

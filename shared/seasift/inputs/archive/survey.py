@@ -174,7 +174,7 @@ def _read(source: Source, candidate: Candidate, decode: WindowDecoder, spot_chec
 def _with_log(source: Source, log: Entry, header: Header) -> Header:
     name_stamp = None
     with suppress(BadFileError):
-        name_stamp = read_name(log.key).stamp
+        name_stamp = read_name(log.key)
     if log.problem:
         raise BadFileError(f"its SoundTrap log is out of reach: {log.problem}")
     try:

@@ -97,7 +97,7 @@ class AudioFolder:
 
     def _start_by_name(self, path: Path) -> datetime:
         try:
-            stamp = read_name(path.name).stamp
+            stamp = read_name(path.name)
         except UnclearZoneError:
             raise InvalidInputError(
                 f"These labels are placed by time, and what follows the time in {path.name} may be a zone. "

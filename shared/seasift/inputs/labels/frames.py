@@ -24,15 +24,15 @@ class LabelledFrame:
     recording: LabelledRecording
     start: int
     end: int
-    says: Mapping[str, float]  # present, absent or doubtful; a class that nobody spoke of is left out
+    verdicts: Mapping[str, float]  # present, absent or doubtful; a class that nobody spoke of is left out
     columns: Mapping[str, str]
 
     def single_label(self, classes: Sequence[str]) -> str | None:
         """The first class that is present, or ambient if all are absent. None if the labels leave it open."""
         for name in classes:
-            if (verdict := self.says.get(name, ABSENT)) != ABSENT:
+            if (verdict := self.verdicts.get(name, ABSENT)) != ABSENT:
                 return name if verdict == PRESENT else None
-        return AMBIENT if all(name in self.says for name in classes) else None
+        return AMBIENT if all(name in self.verdicts for name in classes) else None
 
 
 def cut(labels: LabelSet, frame_s: float, hop_s: float) -> list[LabelledFrame]:
@@ -69,7 +69,7 @@ def _cut(recording: LabelledRecording, labels: LabelSet, frame_s: float, hop_s: 
                 columns[index] = mark.columns
             for name, verdict in mark.verdicts.items() if overlap > 0 else ():
                 # A row for this very frame outranks a neighbour that only reaches into it.
-                is_neighbour = not holds and mark.extent == Extent.STRETCH and not labels.absent_elsewhere
+                is_neighbour = not holds and mark.extent == Extent.INTERVAL and not labels.absent_elsewhere
                 stated = is_neighbour and says[index].get(name) == ABSENT
                 if verdict != ABSENT and says[index].get(name) != PRESENT and not stated:
                     says[index][name] = verdict if holds else DOUBTFUL

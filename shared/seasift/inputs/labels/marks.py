@@ -24,7 +24,7 @@ Target = tuple[str, ...]  # classes, in order of priority, of which any one will
 
 class Extent(Enum):
     SOUND = auto()  # drawn around one sound
-    STRETCH = auto()  # speaks of a stretch as a whole, as a frame's label does
+    INTERVAL = auto()  # labels a span of time as a whole, as a frame's label does
     CLIP = auto()  # a whole file, sorted into one class's folder
     LISTED_CLIP = auto()  # a whole file, as a row of a table; it leaves open the classes that it does not name
 

@@ -84,7 +84,7 @@ def fingerprint_of_file(path: Path) -> str:
 
 def _day_by_name(path: Path) -> date | None:
     try:
-        return read_name(path.name).stamp.date()
+        return read_name(path.name).date()
     except UnclearZoneError as error:
         return error.stamp.date()  # the day as written, whatever its zone
     except BadFileError:
@@ -97,7 +97,7 @@ def _within(mark: Mark, duration_s: float, channel: int) -> Mark:
             f"{mark.origin} is for channel {mark.channel}, but channel {channel} is read. "
             f"Give --channel {mark.channel} if all the labels are for it, or else --channel mean."
         )
-    needed_s = min(MIN_TAIL_S, mark.end_s - mark.start_s) if mark.extent == Extent.STRETCH else 0
+    needed_s = min(MIN_TAIL_S, mark.end_s - mark.start_s) if mark.extent == Extent.INTERVAL else 0
     if mark.start_s + needed_s > duration_s + 1e-3:
         raise InvalidInputError(
             f"{mark.origin}: {mark.path.name} ends at {duration_s:g} s, "

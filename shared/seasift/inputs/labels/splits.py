@@ -32,7 +32,7 @@ def divide(
 ) -> list[list[LabelledFrame]]:
     """Groups are dealt by their labels rather than their frames, so every recipe holds out the same recordings."""
     if by == Split.SHUFFLED:
-        part_of = _deal({frame: _present(frame.says) for frame in frames}, shares, seed)
+        part_of = _deal({frame: _present(frame.verdicts) for frame in frames}, shares, seed)
         return [[frame for frame in frames if part_of[frame] == part] for part in range(len(shares))]
     group_of = _groups(recordings, by)
     held: dict[str, Counter[str]] = defaultdict(Counter)

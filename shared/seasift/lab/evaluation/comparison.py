@@ -129,7 +129,7 @@ def _model_figures(
 ) -> ModelFigures:
     card, scores = heard.model.card, heard.top_scores()
     names = card.class_names
-    labels = np.array([[frame.says.get(name, np.nan) for name in names] for frame in frames])
+    labels = np.array([[frame.verdicts.get(name, np.nan) for name in names] for frame in frames])
     clips = np.cumsum([0, *(one.recording is not two.recording for one, two in pairwise(frames))])
     minutes = np.array([frame.start // (60 * frame.recording.rate_hz) for frame in frames])
 
@@ -168,7 +168,7 @@ def _model_figures(
 def _confusion(heard: ModelScores, frames: Sequence[LabelledFrame], scores: Float32s, sources: Integers) -> Confusion:
     cards = {each.name: (column, np.float32(each.threshold)) for column, each in enumerate(heard.model.card.classes)}
     # A class of which the labels say nothing would leave every quiet frame open.
-    classes = [name for name in by_priority(cards) if any(name in frame.says for frame in frames)]
+    classes = [name for name in by_priority(cards) if any(name in frame.verdicts for frame in frames)]
     labels = [*classes, AMBIENT]
     counts = np.zeros((len(labels), len(labels)), int)
     by_source: Floats = np.zeros((sources.max() + 1, 2))

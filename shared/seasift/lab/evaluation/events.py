@@ -40,7 +40,7 @@ def event_figures(
         hits = [scores >= np.float32(card.classes[column].threshold) for _, scores, _, _ in own]
         detections = _union([(s[hit], e[hit]) for (_, _, s, e), hit in zip(own, hits, strict=True)])
         scored = _union([(s[~np.isnan(scores)], e[~np.isnan(scores)]) for _, scores, s, e in own])
-        judged = _union([(s, e) for frame, _, s, e in own if frame.says.get(name) == ABSENT])
+        judged = _union([(s, e) for frame, _, s, e in own if frame.verdicts.get(name) == ABSENT])
         marks = [mark for mark in recording.marks if mark.extent == Extent.SOUND and mark.verdicts.get(name) == PRESENT]
         matched = np.zeros(len(detections.starts), bool)
         n_sounds = n_found = 0

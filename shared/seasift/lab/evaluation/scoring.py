@@ -55,7 +55,7 @@ def score_frames(
             for each in heard:
                 each.listen(frame, audio)
             power = band_power(np.nan_to_num(audio, posinf=0, neginf=0), recording.rate_hz)
-            levels.append((frame.says, power.max(axis=0), np.median(power, axis=0)))
+            levels.append((frame.verdicts, power.max(axis=0), np.median(power, axis=0)))
             advance(1)
         quiet = {}
         for name in {name for says, _, _ in levels for name in says}:

@@ -50,7 +50,7 @@ def read(table: Table, context: Context) -> list[Mark]:
                 context.origin(row.number),
                 *place,
                 {rows.label_name(row[labels]): DOUBTFUL if disputed else PRESENT},
-                Extent.STRETCH if weak else Extent.SOUND,
+                Extent.INTERVAL if weak else Extent.SOUND,
                 None if weak else rows.band_hz(row, lows, highs),
                 columns=rows.other_cells(row, table.columns),
             )
@@ -65,7 +65,7 @@ def _soften_weak_labels(marks: list[Mark]) -> list[Mark]:
     boxed = {(mark.columns.get("filename"), *mark.verdicts) for mark in marks if mark.extent == Extent.SOUND}
     return [
         replace(mark, verdicts=dict.fromkeys(mark.verdicts, DOUBTFUL))
-        if mark.extent == Extent.STRETCH and (mark.columns.get("filename"), *mark.verdicts) in boxed
+        if mark.extent == Extent.INTERVAL and (mark.columns.get("filename"), *mark.verdicts) in boxed
         else mark
         for mark in marks
     ]

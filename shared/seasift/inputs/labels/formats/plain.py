@@ -52,7 +52,7 @@ def read(table: Table, context: Context) -> list[Mark]:
                 start_s,
                 end_s,
                 said,
-                Extent.SOUND if is_of_sounds else Extent.STRETCH,
+                Extent.SOUND if is_of_sounds else Extent.INTERVAL,
                 rows.band_hz(row, lows, highs),
                 int(channel) if channel.isdecimal() else None,
                 rows.other_cells(row, others),
