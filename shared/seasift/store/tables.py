@@ -217,7 +217,7 @@ class FrameScores(Base):
     segment: Mapped[int] = mapped_column(primary_key=True)
     n_samples: Mapped[Big]  # as decoded, which may be fewer than the header promised
     scores: Mapped[bytes]  # (frames, classes) little-endian float32; NaN is no effort
-    probes: Mapped[bytes]  # records of masking.prober.PROBE, as findings.facts packs them
+    probes: Mapped[bytes]  # records of masking.prober.PROBE, as store.facts packs them
 
 
 class SoundLevels(Base):
@@ -281,6 +281,27 @@ class Analysis(Leased):
     audio_end: Mapped[datetime | None]  # derived: the true time of its last sample
 
 
+class AdaptationRun(Leased):
+    """A request to adapt a site's model. The row stays, to say how it ended."""
+
+    __tablename__ = "adaptation_runs"
+    __table_args__ = (
+        Index("adaptation_runs_one_pending", "site_id", unique=True, postgresql_where=text("finished_at IS NULL")),
+    )
+
+    site_id: Mapped[int] = mapped_column(_part_of("sites.id"))
+    name: Mapped[str | None]
+    roots: Mapped[list[str] | None]  # where the one who asked may read; null for a user's own command
+    digest: Mapped[str]  # of what it learns from, to know the same request when it comes again
+    starts: Mapped[Count]
+    frames: Mapped[int]
+    frames_read: Mapped[Count]
+    finished_at: Mapped[datetime | None]
+    adaptation_id: Mapped[int | None] = mapped_column(_part_of("adaptations.id"))
+    error: Mapped[str | None]  # the name of a class in core.errors
+    problem: Mapped[str | None]
+
+
 # Derived rows
 
 
@@ -335,7 +356,7 @@ class Summary(Base):
 
 
 class Confirmation(Base):
-    """A stretch in which a reviewer heard the class, whether or not the model did."""
+    """A span in which a reviewer heard the class, whether or not the model did."""
 
     __tablename__ = "confirmations"
     __table_args__ = (Index("confirmations_by_time", "job_id", "class_name", "start"),)
