@@ -1,6 +1,6 @@
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
@@ -27,7 +27,7 @@ def statuses_from_trying(bench, operation, mode):
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    @typed_parameter(operation.as_strategy(generation_mode=mode))
+    @given(operation.as_strategy(generation_mode=mode))
     def check(case):
         # Random ids and sources would be turned away at the door, and test nothing behind it.
         if isinstance(case.body, dict) and isinstance(case.body.get("source"), str):

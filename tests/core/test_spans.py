@@ -1,7 +1,7 @@
 import itertools
 
 import numpy as np
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.core.spans import SECOND_US, Spans
@@ -10,7 +10,7 @@ ORIGIN_US = 7_000_000_000 * SECOND_US
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@typed_parameter(st.lists(st.tuples(st.integers(0, 50), st.integers(1, 20))), st.sets(st.integers(0, 80), min_size=2))
+@given(st.lists(st.tuples(st.integers(0, 50), st.integers(1, 20))), st.sets(st.integers(0, 80), min_size=2))
 def test_seconds_in_bins_equal_a_count_of_the_seconds_covered(spans, edges):
     edges = sorted(edges)
     covered = {second for start, length in spans for second in range(start, start + length)}

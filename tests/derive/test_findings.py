@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.acoustics.masking.prober import PROBE
@@ -73,7 +73,7 @@ def test_a_class_that_was_never_scored_has_no_findings():
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@typed_parameter(st.data(), st.integers(0, 300), st.sampled_from([0.5, 1, 3]), *[st.integers(0, 150)] * 3)
+@given(st.data(), st.integers(0, 300), st.sampled_from([0.5, 1, 3]), *[st.integers(0, 150)] * 3)
 def test_effort_and_detected_time_equal_a_count_of_samples(data, n_samples, hop_s, skipped, wet_from, wet_for):
     bounds = list(zip(*Framing.of(card(hop_s), RATE_HZ).bounds(n_samples), strict=True))
     scores = data.draw(st.lists(st.sampled_from([0.1, 0.9, NAN]), min_size=len(bounds), max_size=len(bounds)))

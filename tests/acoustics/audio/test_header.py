@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.acoustics.audio.header import MAX_RATE_HZ, Segment, read_file_header, read_header
@@ -188,7 +188,7 @@ EDITS = st.one_of(st.binary(min_size=1, max_size=4), st.sampled_from([bytes(4), 
 
 
 @settings(derandomize=True, deadline=None, max_examples=800)
-@typed_parameter(st.sampled_from(SOUND_FILES), st.lists(st.tuples(st.integers(0, 180), EDITS), max_size=4), st.data())
+@given(st.sampled_from(SOUND_FILES), st.lists(st.tuples(st.integers(0, 180), EDITS), max_size=4), st.data())
 def test_any_damage_gives_a_sound_header_or_a_reason(original, edits, draws):
     data = bytearray(original)
     for offset, edit in edits:
@@ -210,7 +210,7 @@ def test_any_damage_gives_a_sound_header_or_a_reason(original, edits, draws):
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@typed_parameter(st.integers(1, 5), st.integers(50, 400), st.integers(0, 2**32 - 1) | st.integers(0, 4000), st.data())
+@given(st.integers(1, 5), st.integers(50, 400), st.integers(0, 2**32 - 1) | st.integers(0, 4000), st.data())
 def test_a_wav_holds_the_samples_present_whatever_size_it_states(channels, n_samples, stated_bytes, draws):
     samples = noise(n_samples, 1, channels=channels, seed=stated_bytes, peak=0.99)
     kept_bytes = draws.draw(st.integers(20, 2 * samples.size))

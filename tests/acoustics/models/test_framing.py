@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.acoustics.models.framing import Framing
@@ -30,7 +30,7 @@ def test_short_hops_do_not_drift():
 
 
 @settings(derandomize=True, max_examples=300)
-@typed_parameter(framings, st.integers(0, 300))
+@given(framings, st.integers(0, 300))
 def test_frames_leave_out_less_than_a_tail(framing, n):
     starts, ends = framing.bounds(n)
     assert starts.tolist() == [index * framing.hop_samples for index in range(framing.count(n))]
@@ -42,7 +42,7 @@ def test_frames_leave_out_less_than_a_tail(framing, n):
 
 
 @settings(derandomize=True, max_examples=300)
-@typed_parameter(framings, st.integers(0, 300), st.lists(st.integers(0, 300), max_size=8))
+@given(framings, st.integers(0, 300), st.lists(st.integers(0, 300), max_size=8))
 def test_streaming_cuts_the_frames_that_bounds_names(framing, n, cuts):
     audio, cutter = np.arange(n, dtype=np.float32), FrameCutter(framing)
     frames = [frame.copy() for frame in cutter.frames(np.split(audio, sorted(cuts)))]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.core.errors import ForbiddenError, InvalidInputError
@@ -74,7 +74,7 @@ def test_printable_escapes_only_what_it_must():
 
 
 @settings(derandomize=True, deadline=None)
-@typed_parameter(st.binary())
+@given(st.binary())
 def test_any_name_on_a_disk_can_be_stored_and_logged(name):
     shown = printable(name.decode(errors="surrogateescape"))
     assert b"\0" not in json.dumps(shown, ensure_ascii=False).encode()

@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.core.errors import BadFileError, InvalidInputError
@@ -213,7 +213,7 @@ def test_serials(key, serial):
 
 
 @seeded
-@typed_parameter(
+@given(
     STAMPS,
     st.sampled_from(["%Y%m%d_%H%M%S", "%Y%m%dT%H%M%S", "%Y-%m-%d_%H-%M-%S", "%y%m%d-%H%M%S", "%Y%m%d%H%M%S"]),
     st.sampled_from(["", "site7_", "海豚 ", "a/b/", "67403784_", "AMAR173.4.", "x\n\udcff"]),
@@ -224,7 +224,7 @@ def test_a_written_stamp_is_read_back(stamp, style, before, after):
 
 
 @seeded
-@typed_parameter(STAMPS, st.permutations(["%Y", "%m", "%d", "%H", "%M", "%S"]), st.sampled_from(["", "_", "/", "."]))
+@given(STAMPS, st.permutations(["%Y", "%m", "%d", "%H", "%M", "%S"]), st.sampled_from(["", "_", "/", "."]))
 def test_any_order_is_read_back_by_its_pattern(stamp, codes, separator):
     pattern = separator.join(codes)
     assert read_name(f"site/a_{stamp:{pattern}}.wav", pattern) == stamp
@@ -234,7 +234,7 @@ PIECES = st.sampled_from(["20200102", "030405", "200102", "99", "0", "T", "Z", "
 
 
 @seeded
-@typed_parameter(
+@given(
     st.lists(PIECES | st.text(max_size=2), max_size=10).map("".join),
     st.sampled_from([None, "%y%m%d_%H%M%S", "%Y%m%dT%H%M%S%z", "%y%j%H%M%S%f"]),
 )

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.inputs.archive.selection import select
@@ -44,7 +44,7 @@ STEMS = st.lists(st.sampled_from(["a", "B", ".m", "-", "/c", ".log", "é", "\udc
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@typed_parameter(st.sets(st.tuples(STEMS.map("s".__add__), st.sampled_from([".wav", ".FLAC", ".log.xml", ".csv", ""]))))
+@given(st.sets(st.tuples(STEMS.map("s".__add__), st.sampled_from([".wav", ".FLAC", ".log.xml", ".csv", ""]))))
 def test_names_may_interleave_in_any_way(files):
     keys = {stem + suffix for stem, suffix in files}
     audio = {stem + suffix: f"{stem}.log.xml" for stem, suffix in files if suffix in (".wav", ".FLAC")}

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seasift.core.errors import InvalidInputError
@@ -104,7 +104,7 @@ PIECES = ["2019", "03", "4", "99999", "mar", " ", "-", "/", ":", ".", ",", "T", 
 
 
 @settings(derandomize=True, deadline=None, max_examples=400)
-@typed_parameter(st.lists(st.sampled_from(PIECES) | st.text(max_size=1), max_size=12).map("".join) | st.floats())
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=1), max_size=12).map("".join) | st.floats())
 def test_any_value_is_read_or_refused_on_one_line(value):
     for read, kind in [(number, float), (moment, datetime)]:
         try:
