@@ -20,7 +20,7 @@ from benchmarks.whole_job import measure, service_with_s3, write_archive
 from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from tests.support.plain_front_ends import plain_stacked
 
 RATE_HZ, FILE_S, N_FILES, ROUNDS = 96_000, 1200, 10, 5

@@ -22,7 +22,7 @@ from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
 from seasift.lab.simulate import clicks, devices, sea, vessels, whistles

@@ -13,7 +13,7 @@ import numpy as np
 
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.lab.evaluation.trials import REPORT_DRAW, empty_sea_scores, recall_by_snr
 from seasift.lab.simulate import clicks, vessels, whistles
 from seasift.lab.simulate.empty_sea import CONDITIONS

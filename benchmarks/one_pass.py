@@ -14,7 +14,7 @@ from seasift.acoustics.file_pass import score_file
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from tests.support.scenes import scene
 
 DURATION_S = 150

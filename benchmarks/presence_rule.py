@@ -20,7 +20,7 @@ import soundfile
 from benchmarks.clip_halves import COLLECTIONS
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days
 from seasift.core.spans import HOUR_US, SECOND_US

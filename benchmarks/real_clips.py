@@ -13,9 +13,9 @@ import soundfile
 
 from benchmarks.clip_halves import COLLECTIONS
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
-from seasift.acoustics.models.framing import Framing
+from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import FrameCutter, score_segment
+from seasift.acoustics.scoring import score_segment
 
 NEIGHBOURS = 5
 

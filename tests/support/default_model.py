@@ -9,7 +9,7 @@ import soundfile
 
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.lab.simulate.deployment import Event, write_recording
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.levels.meter import LevelMeter
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.schemas.cards import Card
 
 MIN_RATES_HZ = {"tonal": 32_000, "clicks": 44_100, "vessel": 8000}

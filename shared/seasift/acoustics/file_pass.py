@@ -13,8 +13,8 @@ from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
 from seasift.acoustics.results import ScoredFile, ScoredSegment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 

@@ -9,7 +9,7 @@ from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.file_pass import score_file
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels
 from seasift.acoustics.levels.meter import LevelMeter
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from tests.support.default_model import default_model
 from tests.support.reference import SHARED, needs_shared
 from tests.support.scenes import scene

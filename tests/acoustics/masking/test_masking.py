@@ -8,7 +8,7 @@ from seasift.acoustics.masking.prober import FRAMES_PER_PROBE, margins_in_plain_
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from tests.support.audio_files import write_wav
 from tests.support.scenes import samples_of, scene
 

@@ -12,7 +12,7 @@ from seasift.acoustics.models.checking_process import finished
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.foreign import adopt
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.model_description import Description
 from tests.support.audio_files import wav_bytes, write

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seasift.acoustics.models.framing import Framing
-from seasift.acoustics.models.scoring import FrameCutter
+from seasift.acoustics.models.framing import FrameCutter, Framing
 from tests.support.default_model import default_model
 
 framings = st.integers(1, 40).flatmap(

@@ -95,7 +95,7 @@ def test_scoring_imports_nothing_heavy():
 import sys
 import seasift.schemas.cards, seasift.acoustics.models.files, seasift.acoustics.models.framing
 assert not {"scipy", "onnxruntime"} & set(sys.modules)
-import seasift.acoustics.models.scoring
+import seasift.acoustics.scoring
 seasift.acoustics.models.model.Model.load(seasift.acoustics.models.files.default_model_bytes())
 assert not {"torch", "onnx", "sqlalchemy", "scipy.signal", "scipy.stats"} & set(sys.modules)
 """

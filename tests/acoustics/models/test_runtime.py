@@ -5,7 +5,7 @@ import pytest
 
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.errors import InvalidInputError
 from tests.support.default_model import default_model, sea
 from tests.support.processes import seasift

@@ -11,7 +11,7 @@ from seasift.acoustics.frontends.filterbank import FRAME_S
 from seasift.acoustics.levels.meter import MeasuredFrame
 from seasift.acoustics.levels.pieces import piece_index
 from seasift.acoustics.models.framing import MIN_TAIL_S, Framing
-from seasift.acoustics.models.scoring import SegmentScores
+from seasift.acoustics.scoring import SegmentScores
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.schemas.cards import Card
 from seasift.schemas.lost_effort import Cause

@@ -1,5 +1,6 @@
 """Where the frames of a segment lie, in the file's own samples."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -36,6 +37,38 @@ class Framing:
         """Each frame's first sample and the one after its last; a tail ends where the audio does."""
         starts = np.arange(self.count(n_samples), dtype=np.int64) * self.hop_samples
         return starts, np.minimum(starts + self.frame_samples, n_samples)
+
+
+class FrameCutter:
+    """Cuts blocks of any size into frames, in one buffer: each frame is valid until the next is asked for."""
+
+    def __init__(self, framing: Framing) -> None:
+        self.framing = framing
+        self.n_samples = 0
+
+    def frames(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
+        size, hop = self.framing.frame_samples, self.framing.hop_samples
+        buffer = np.empty(size, np.float32)
+        n_frames = 0
+        filled = 0  # negative while passing over the gap between frames that do not touch
+        for block in blocks:
+            self.n_samples += len(block)
+            if not filled and len(block) == size == hop:  # as the level meter hands them on
+                yield block
+                n_frames += 1
+                continue
+            while len(block):
+                taken = min(len(block), size - filled if filled >= 0 else -filled)
+                if filled >= 0:
+                    buffer[filled : filled + taken] = block[:taken]
+                block, filled = block[taken:], filled + taken
+                if filled == size:
+                    yield buffer
+                    n_frames += 1
+                    filled -= hop
+                    buffer[: max(filled, 0)] = buffer[hop:]
+        if n_frames < self.framing.count(self.n_samples):
+            yield mirror_out(buffer[:filled], size)
 
 
 def mirror_out(tail: Float32s, frame_samples: int) -> Float32s:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seasift.acoustics.models.framing import Framing, mirror_out
+from seasift.acoustics.models.framing import FrameCutter, Framing, mirror_out
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import FrameCutter
 from seasift.core.arrays import Float32s
 from seasift.lab.adapt.head import TrainingSet
 

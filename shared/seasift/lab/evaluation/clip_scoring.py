@@ -7,7 +7,7 @@ from seasift.acoustics.audio.header import open_file
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.inputs.labels.recordings import LabelledRecording

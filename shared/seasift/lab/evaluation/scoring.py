@@ -9,7 +9,7 @@ import numpy as np
 
 from seasift.acoustics.models.framing import Framing, mirror_out
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.arrays import Float32s, Integers
 from seasift.inputs.labels.frames import LabelledFrame, with_audio
 from seasift.inputs.labels.marks import ABSENT, PRESENT

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from seasift.core.arrays import Float32s
 from seasift.lab.evaluation.parallel import map_on_cores
 from seasift.lab.simulate.empty_sea import PIECE_S, empty_piece

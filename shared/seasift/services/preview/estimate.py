@@ -40,7 +40,7 @@ def estimate(
 
 def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float]) -> float:
     from seasift.acoustics.models.model import Model  # onnxruntime, which a query never needs
-    from seasift.acoustics.models.scoring import score_segment
+    from seasift.acoustics.scoring import score_segment
 
     model = Model.load(onnx)
     commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MAX_RATES_TIMED]

@@ -2,14 +2,14 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from seasift.acoustics.audio.dropouts import find_gaps, patch
 from seasift.acoustics.models.context import with_context
-from seasift.acoustics.models.framing import Framing, mirror_out
+from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.models.model import Model
 from seasift.core.arrays import Float32s
 from seasift.schemas.lost_effort import Cause
@@ -21,38 +21,6 @@ class SegmentScores:
     n_samples: int
     lost: dict[Cause, list[int]]  # the frames that are no effort, by cause
     n_patched: int  # frames that were scored with short dropouts patched
-
-
-class FrameCutter:
-    """Cuts blocks of any size into frames, in one buffer: each frame is valid until the next is asked for."""
-
-    def __init__(self, framing: Framing) -> None:
-        self.framing = framing
-        self.n_samples = 0
-
-    def frames(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
-        size, hop = self.framing.frame_samples, self.framing.hop_samples
-        buffer = np.empty(size, np.float32)
-        n_frames = 0
-        filled = 0  # negative while passing over the gap between frames that do not touch
-        for block in blocks:
-            self.n_samples += len(block)
-            if not filled and len(block) == size == hop:  # as the level meter hands them on
-                yield block
-                n_frames += 1
-                continue
-            while len(block):
-                taken = min(len(block), size - filled if filled >= 0 else -filled)
-                if filled >= 0:
-                    buffer[filled : filled + taken] = block[:taken]
-                block, filled = block[taken:], filled + taken
-                if filled == size:
-                    yield buffer
-                    n_frames += 1
-                    filled -= hop
-                    buffer[: max(filled, 0)] = buffer[hop:]
-        if n_frames < self.framing.count(self.n_samples):
-            yield mirror_out(buffer[:filled], size)
 
 
 def score_segment(

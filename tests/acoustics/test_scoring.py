@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from seasift.acoustics.models.scoring import score_segment
+from seasift.acoustics.scoring import score_segment
 from tests.support.default_model import default_model, detected, scores_of, sea
 
 RATE = 48_000
