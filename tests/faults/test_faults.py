@@ -65,14 +65,24 @@ def assert_recovers(service, job):
     assert not any(secret in service.logs(last=10**8) for secret in secrets)
 
 
+def assert_is_claimed(service, job, work):
+    """The fault must strike the work that the test names."""
+    claimed_files = service.sql("SELECT 1 FROM analyses WHERE job_id = %s AND lease_until IS NOT NULL", job["id"])
+    assert (service.job(job["id"])["state"], len(claimed_files)) == {"scan": ("scanning", 0), "file": ("running", 1)}[
+        work
+    ]
+
+
 def reason_for_waiting(service, job):
     return wait_for(lambda: service.job(job["id"])["waiting"], explain=service.logs)
 
 
-@pytest.mark.parametrize("when_bytes", [0, MID_FILE_BYTES], ids=["scan", "file"])
-def test_kill_9(service, worker, post, when_bytes):
+@pytest.mark.parametrize(("work", "when_bytes"), [("scan", 0), ("file", MID_FILE_BYTES)], ids=["scan", "file"])
+def test_kill_9(service, worker, post, work, when_bytes):
     job = post(when_bytes)
+    assert_is_claimed(service, job, work)
     children = psutil.Process(worker.pid).children()
+    assert children or work == "scan"
     service.kill(worker)
     wait_for(lambda: not any(map(is_alive, children)), 10)
     service.start_worker()
@@ -91,7 +101,9 @@ def test_vanishing_workers_never_count_against_a_file(service, worker, post):
 
 def test_sigterm_hands_the_file_back_at_once(service, worker, post):
     job = post(MID_FILE_BYTES)
+    assert_is_claimed(service, job, "file")
     children = psutil.Process(worker.pid).children()
+    assert children, "no scoring process is running, so none could be left behind"
     worker.terminate()
     assert worker.wait(20) == 0
     assert not any(map(is_alive, children))
