@@ -1,6 +1,5 @@
 """Public sample files from real recorders and other libraries' test sets get their listed readings."""
 
-import csv
 from datetime import datetime
 
 import numpy as np
@@ -11,17 +10,13 @@ from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.audio.header import Segment
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.survey import survey
-from tests.support.reference import SHARED, needs_shared
+from tests.support.reference import SHARED, cases_from, needs_shared, rows_of
 
-pytestmark = needs_shared
 FILES = SHARED / "formats" / "files"
 
 
-def listed_audio():
-    if not FILES.is_dir():
-        return []
-    rows = csv.DictReader((FILES / "files.csv").read_text().splitlines())
-    return [row for row in rows if row["file"].lower().endswith((".wav", ".flac", ".aiff"))]
+def is_audio(row):
+    return row["file"].lower().endswith((".wav", ".flac", ".aiff"))
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +24,12 @@ def found():
     return {item.entry.key: item for item in survey(open_source(str(FILES), None))}
 
 
+@needs_shared
 def test_the_audio_is_found_and_nothing_else(found):
-    assert set(found) == {row["file"] for row in listed_audio()}
+    assert set(found) == {row["file"] for row in rows_of(FILES / "files.csv") if is_audio(row)}
 
 
-@pytest.mark.parametrize("row", listed_audio(), ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", cases_from(FILES / "files.csv", "file", is_audio))
 def test_listed_reading(found, row):
     item = found[row["file"]]
     if row["verdict"] == "refuse":
@@ -53,6 +49,7 @@ def test_listed_reading(found, row):
     np.testing.assert_array_equal(channels, soundfile.read(path, dtype="float32", always_2d=True)[0].T)
 
 
+@needs_shared
 def test_the_duty_cycled_harp_sample(found):
     segments = found["recorders/fixture_two_chunk_xwav.x.flac"].header.segments
     assert segments == (Segment(0, 10, 0), Segment(10, 10, 60))

@@ -1,6 +1,5 @@
 """Start times from names: read where they are clear, refused where they are not."""
 
-import csv
 import re
 from datetime import datetime
 
@@ -11,7 +10,7 @@ from hypothesis import strategies as st
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.core.name_patterns import compile_pattern
 from seasift.inputs.archive.names import read_name, read_serial
-from tests.support.reference import SHARED, needs_shared
+from tests.support.reference import SHARED, cases_from
 
 NAMES = SHARED / "formats" / "recorder-names.csv"
 # What the list knows from outside the name. Both recorders also write their start into the header.
@@ -28,14 +27,68 @@ def check(key, expected, pattern=None):
         assert read_name(key, pattern).isoformat() == datetime.fromisoformat(expected).isoformat()
 
 
-@needs_shared
-@pytest.mark.parametrize(
-    "row",
-    list(csv.DictReader(NAMES.read_text().splitlines())) if NAMES.exists() else [],
-    ids=lambda r: r["name"],
-)
+@pytest.mark.parametrize("row", cases_from(NAMES, "name"))
 def test_names_from_public_archives(row):
     check(row["name"], BY_THE_NAME_ALONE.get(row["name"], row["expected_start"]))
+
+
+# Made-up names in the shapes that recorders and archives use. Each says 17 March 2021, 14:52:09.
+@pytest.mark.parametrize(
+    ("key", "fraction_and_zone"),
+    [
+        ("4471.210317145209.wav", ""),  # SoundTrap
+        ("1500000000.210317145209.wav", ""),  # its serial could be a Unix time
+        ("4471.20210317.145209.wav", ""),
+        ("ONMS_XY02_4471_20210317_145209.wav", ""),
+        ("SanctSound_XY02_04_55501234_20210317_145209.wav", ""),  # its serial is as long as a date
+        ("SanctSound_XY02_04_550102345_210317145209_Toadfish.wav", ""),
+        ("SanctSound_XY02_04_seal_20210317T145209Z_12dBgain.wav", "Z"),
+        ("NRS42-210317-145209.flac", ""),
+        ("Shelf07_B_210317_145209.d20.x.wav", ""),  # HARP
+        ("Shelf_3_QQ01_20210317_145209.x.flac", ""),
+        ("atoll032021FS96-210317-145209.wav", ""),  # an earlier group could be a date
+        ("AMAR905.2.20210317T145209Z.wav", "Z"),
+        ("Bay-0a1b2c3d.Chan_2-24bps.1615992729.2021-03-17-14-52-09.wav", "Z"),  # the Unix time agrees, so it is UTC
+        ("Bay-0a1b2c3d.Chan_2-24bps.1615996329.2021-03-17-14-52-09.wav", ""),
+        ("ICLISTENHF9001_20210317T145209.048Z-LPF.wav", ".048Z"),
+        ("DEEP-20210317T145209Z-16kHz.wav", "Z"),
+        ("XX-NODE1--HYD-2021-03-17T145209.000250.flac", ".000250"),
+        ("XX-NODE1--HYD.2021-03-17T145209.000250.flac", ".000250"),
+        ("SM399001_0+1_20210317$145209.wav", ""),  # Song Meter
+        ("20210317_145209.WAV", ""),  # AudioMoth
+        ("REEF-04_20210317_145209+0930.WAV", "+09:30"),
+        ("channelB_2021-03-17_14-52-09.wav", ""),  # RTsys
+        ("channelB_2021_03_17_14_52_09_seg012.wav", ""),
+        ("PAM_20210317_145209_640.wav", ".640"),  # PAMGuard
+        ("12345BAY01_002K_M03_20210317_145209Z.aif", "Z"),  # MARU
+        ("Bay01_002K_M03_UTCm4_20210317_145209.aif", ""),  # a zone before the stamp is left to the deployment
+        ("BAY2_EST_20210317_145209.wav", ""),
+        ("20210317T145209_1234567890123456_6.0dB_3.9V_ver1.10.wav", ""),  # Loggerhead
+        ("float_210317-145209.507.wav", ".507"),
+        ("pier_20210317T145209Z_n3.wav", "Z"),
+    ],
+)
+def test_each_recorders_way_of_naming(key, fraction_and_zone):
+    check(key, f"2021-03-17T14:52:09{fraction_and_zone}")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "12_07_170321_145209_500_HYDRO.wav",  # a glider that writes the day first
+        "60521799.WAV",  # an old AudioMoth's Unix time, in hexadecimal
+        "ICLISTENHF9001_20210317T1452099.048Z.wav",
+        "bay_20210317TXXXXXXZ.wav",
+        "bay_20210317.wav",
+        "20210317_14520.wav",
+        "pod_210317_4m30.wav",
+        "Run2-031721-B12-0900-0930-1400-1430.wav",
+        "bay_210377_145209.wav",
+        "12h_3.wav",
+    ],
+)
+def test_names_without_one_clear_time_are_refused(key):
+    check(key, "REFUSE")
 
 
 @pytest.mark.parametrize(
