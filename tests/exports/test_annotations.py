@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from seasift.exports import annotations, streams
+from seasift.exports import annotations, zip_file
 from seasift.schemas.detections import DetectionQuery
 from seasift.store.snapshot import snapshot_of
 from tests.support.audio_files import encoded, write
@@ -100,15 +100,34 @@ def test_raven_time_carries_on_from_one_batch_of_files_to_the_next(bench, monkey
     assert len(list((folder / "by-file").iterdir())) == 5
 
 
+@pytest.mark.parametrize(
+    ("name", "narrower"),
+    [
+        ("raven.zip", {"start": "2024-01-01T11:00Z"}),
+        ("audacity.zip", {"end": "2024-01-01T11:00Z"}),
+        ("clips.zip", {"start": "2024-01-01T11:00Z"}),
+        ("clips.zip", {"class": "clicks"}),
+    ],
+)
+def test_a_zip_over_the_limit_is_refused_before_it_starts(bench, monkeypatch, name, narrower):
+    monkeypatch.setattr(zip_file, "MAX_MEMBERS", 1)
+    plant(
+        bench, {"2024-01-01 10:00": recording(60, tonal=[(3, 3)]), "2024-01-01 12:00": recording(60, clicks=[(3, 3)])}
+    )
+    response = bench.http.get(f"/exports/{name}")
+    assert response.status_code == 422 and "limit of 1 for one zip" in response.text
+    assert (unzip(bench, name, **narrower) / "about.json").exists()
+
+
 @pytest.fixture
 def half_sent(bench, monkeypatch):
-    """A Raven zip of one file, whose `files.txt` has gone out; and the rest of it."""
-    monkeypatch.setattr(streams, "_CHUNK_BYTES", 1)
+    """A Raven zip of one file, whose `files.txt` is going out; and the rest of it."""
+    monkeypatch.setattr(zip_file, "_CHUNK_BYTES", 1)
     scene(bench.folder / "a_20240101_110000.wav", 9, ("tonal", 3, 3))
     bench.run()
     with snapshot_of(bench.database) as snapshot:
         sent, rest = b"", annotations.for_many_files(snapshot, DetectionQuery(), annotations.raven_table)
-        while b"all.selections.txt" not in sent:
+        while b"files.txt" not in sent:
             sent += next(rest)
         yield sent, rest
 

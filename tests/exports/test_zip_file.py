@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import struct
 import subprocess
 import tracemalloc
 import zipfile
@@ -10,18 +9,21 @@ import zipfile
 import numpy as np
 import pytest
 
-from seasift.exports import zip_file
 from seasift.exports.zip_file import zipped
 
 NOISE = np.random.default_rng(0).bytes(200_000)
 MEMBERS = {"empty.txt": [], "Słupsk/鯨 1.txt": [b"one\n", b"", b"two\n"], "noise.wav": [NOISE], "last.txt": [b"x" * 9]}
 
 
+def zip_of(members):
+    return b"".join(zipped(member for member in members))
+
+
 @pytest.fixture(params=["plain", "ZIP64"])
 def path(request, tmp_path, monkeypatch):
     if request.param == "ZIP64":
-        monkeypatch.setattr(zip_file, "_MOST_PLAIN_BYTES", 1000)
-    data = b"".join(zipped(MEMBERS.items()))
+        monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1000)
+    data = zip_of(MEMBERS.items())
     assert (b"PK\6\6" in data[-100:]) == (request.param == "ZIP64")
     (tmp_path / "a.zip").write_bytes(data)
     return tmp_path / "a.zip"
@@ -34,12 +36,9 @@ def test_every_member_reads_back(path):
         ]
 
 
-def test_the_sizes_after_a_member_agree_with_the_directory(path):
-    """A reader of a stream has only these."""
+def test_members_are_readable_by_all_and_carry_no_date_of_export(path):
     with zipfile.ZipFile(path) as archive:
-        noise, last = archive.infolist()[-2:]
-    after = struct.unpack_from("<4sI2Q", path.read_bytes(), last.header_offset - 24)
-    assert after == (b"PK\7\x08", noise.CRC, noise.compress_size, len(NOISE))
+        assert {(info.external_attr >> 16, info.date_time[0]) for info in archive.infolist()} == {(0o100644, 1980)}
 
 
 @pytest.mark.skipif(not shutil.which("unzip"), reason="Info-ZIP's unzip is not installed")
@@ -49,16 +48,20 @@ def test_info_zip_finds_no_fault(path):
     assert result.stdout == b"".join(part for parts in MEMBERS.values() for part in parts)
 
 
-def test_more_members_than_a_plain_zip_can_count_take_no_memory(tmp_path):
-    n_members = 2**16 + 1
+def test_a_large_member_goes_out_as_it_is_made():
+    parts = iter([NOISE] * 10)
+    assert len(next(zipped(member for member in [("a.wav", parts)]))) > len(NOISE) / 2
+    assert len(list(parts)) == 9
+
+
+def test_a_member_takes_under_a_kilobyte_of_memory():
+    names = (f"deployment-12/by-file/2019/03/67416073.{number:012}.wav.selections.txt" for number in range(2000))
     tracemalloc.start()
-    with (tmp_path / "a.zip").open("wb") as file:
-        file.writelines(zipped((f"{number}.txt", [b"%d" % number]) for number in range(n_members)))
+    for _ in zipped((name, [b"x"]) for name in names):
+        pass
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
-        assert (len(archive.namelist()), archive.read("65536.txt")) == (n_members, b"65536")
-        assert peak_bytes < ((tmp_path / "a.zip").stat().st_size - archive.start_dir) / 2
+    assert peak_bytes < 2000 * 1000
 
 
 def test_a_zip_that_breaks_off_does_not_open():
@@ -74,11 +77,11 @@ def test_a_zip_that_breaks_off_does_not_open():
 
 
 def test_a_key_cannot_name_a_place_outside_the_zip():
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(zipped([("/a//./../../b\\..\\c.txt", [b"x"])]))))
+    archive = zipfile.ZipFile(io.BytesIO(zip_of([("/a//./../../b\\..\\c.txt", [b"x"])])))
     assert archive.namelist() == ["a/__/__/b_.._c.txt"]
 
 
 def test_names_too_long_for_a_disk_unpack_and_stay_apart(tmp_path):
     members = [(f"a/x{'é' * 70}{middle}{'é' * 70}.wav.labels.txt", [middle.encode()]) for middle in "12"]
-    zipfile.ZipFile(io.BytesIO(b"".join(zipped(members)))).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(zip_of(members))).extractall(tmp_path)
     assert sorted(path.read_text() for path in tmp_path.glob("a/xé*é.wav.labels.txt")) == ["1", "2"]

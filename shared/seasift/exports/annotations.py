@@ -1,18 +1,16 @@
 """Detections as Raven selection tables and Audacity labels."""
 
 import json
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from seasift.core.errors import InvalidInputError
 from seasift.core.text import printable
 from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
-from seasift.exports.zip_file import Member, zipped
+from seasift.exports.zip_file import Member, check_member_count, zipped
 from seasift.queries.detections import detection_fields, detections_in
 from seasift.queries.scope.resolving import Scope, analysed_files, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
@@ -34,18 +32,18 @@ class SoundFile(NamedTuple):
     duration_s: float
 
 
-Marked = Iterable[tuple[SoundFile, list[DetectionView]]]
-Writer = Callable[[Job, Marked], Iterator[bytes]]
+FileDetections = Iterable[tuple[SoundFile, list[DetectionView]]]
+Writer = Callable[[Job, FileDetections], Iterator[bytes]]
 
 
-def raven_table(job: Job, files: Marked) -> Iterator[bytes]:
+def raven_table(job: Job, files: FileDetections) -> Iterator[bytes]:
     """Begin and End Time run over the files laid end to end, those with no detections too."""
     yield _line(*_RAVEN_COLUMNS)
     number, before_s = 0, 0.0
     for file, detections in files:
         for each in detections:
             number, begin_s = number + 1, before_s + each.offset_s
-            # The model does not say at what frequency it heard a sound, so a box has the file's whole band.
+            # The model does not say at what frequency a sound lies, so a box has the file's whole band.
             box = (f"{begin_s:.6f}", f"{begin_s + each.duration_s:.6f}", "0.0", f"{file.rate_hz / 2:.1f}")
             where = (file.name.rpartition("/")[2], _path(job, file), f"{each.offset_s:.6f}")
             what = (each.class_name, each.score, each.start.isoformat(), each.model, each.threshold)
@@ -53,7 +51,7 @@ def raven_table(job: Job, files: Marked) -> Iterator[bytes]:
         before_s += file.duration_s
 
 
-def audacity_labels(job: Job, files: Marked) -> Iterator[bytes]:
+def audacity_labels(job: Job, files: FileDetections) -> Iterator[bytes]:
     for _, detections in files:
         for each in detections:
             yield _line(f"{each.offset_s:.6f}", f"{each.offset_s + each.duration_s:.6f}", each.class_name)
@@ -70,7 +68,7 @@ def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> It
             "that name; or ask for a .zip."
         )
     job, file = found[0]
-    return write(job, _marked(database, scope, query, [file]))
+    return write(job, _with_detections(database, scope, query, [file]))
 
 
 def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
@@ -78,20 +76,22 @@ def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> 
     with database() as session:
         scope, notes = resolve(session, query), detection_fields(session, query.model_copy(update={"limit": 1})).notes
         about = with_notes(describe(session, query), notes)
+        counted = select(func.count()).select_from(Analysis).join(Recording)
+        n_files = session.scalars(counted.where(*analysed_files(session, scope, query, query.file))).one()
+    check_member_count(n_files, "analysed files")
     suffix = "selections.txt" if write is raven_table else "labels.txt"
 
-    def members() -> Iterator[Member]:
+    def members() -> Generator[Member]:
         yield "about.json", [json.dumps(about, indent=2).encode()]
         for job in scope.jobs.values():
             folder = f"deployment-{job.deployment_id}"
-            # Listed once for all three passes, and not held in memory.
-            with _on_disk(_sound_files(database, scope, job, query)) as files:
-                if write is raven_table:
-                    yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files())
-                    yield f"{folder}/all.{suffix}", write(job, _marked(database, scope, query, files()))
-                for file, detections in _marked(database, scope, query, files()):
-                    if detections:
-                        yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
+            files = list(_sound_files(database, scope, job, query))
+            if write is raven_table:
+                yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files)
+                yield f"{folder}/all.{suffix}", write(job, _with_detections(database, scope, query, files))
+            for file, detections in _with_detections(database, scope, query, files):
+                if detections:
+                    yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
 
     return zipped(members())
 
@@ -108,19 +108,9 @@ def _sound_files(database: Snapshot, scope: Scope, job: Job, query: DetectionQue
         yield from map(SoundFile._make, session.execute(files))
 
 
-@contextmanager
-def _on_disk(files: Iterable[SoundFile]) -> Iterator[Callable[[], Iterator[SoundFile]]]:
-    with tempfile.TemporaryFile("w+") as spool:
-        spool.writelines(f"{json.dumps(file)}\n" for file in files)
-
-        def from_the_first() -> Iterator[SoundFile]:
-            spool.seek(0)
-            return (SoundFile(*json.loads(line)) for line in spool)
-
-        yield from_the_first
-
-
-def _marked(database: Snapshot, scope: Scope, query: DetectionQuery, files: Iterable[SoundFile]) -> Marked:
+def _with_detections(
+    database: Snapshot, scope: Scope, query: DetectionQuery, files: Iterable[SoundFile]
+) -> FileDetections:
     for batch in _batches(files):
         ids = [file.analysis_id for file in batch]
         with database() as session:
