@@ -12,6 +12,10 @@ from tests.support.default_model import sea
 from tests.support.plain_front_ends import plain_grey, plain_stacked
 
 BUSY = [("tonal", 0, 3), ("clicks", 0, 3), ("vessel", 0, 3)]
+VIRIDIS = [
+    *[(68, 1, 84), (72, 40, 120), (62, 73, 137), (49, 104, 142), (38, 130, 142)],
+    *[(31, 158, 137), (53, 183, 121), (110, 206, 88), (181, 222, 43), (253, 231, 37)],
+]
 
 
 @pytest.mark.parametrize("rate_hz", [48_000, 96_000, 192_000])
@@ -24,15 +28,16 @@ def test_stacked_is_three_spectrograms_as_red_green_and_blue(rate_hz):
 
 
 def test_standard_is_each_spectrogram_through_a_colour_map():
-    from plotly.colors import sample_colorscale
-
     audio = 10 * sea(3, 96_000, BUSY)
     images = white.standard(audio, 96_000)["images"]
     for image, size in zip(images, (1024, 2048, 4096), strict=True):
-        column = plain_grey(audio, 96_000, size)[:, 100].clip(0, 1).tolist()
-        np.testing.assert_allclose(
-            image[:, :, 100].T, sample_colorscale("Viridis", column, colortype="tuple"), atol=1e-3
-        )
+        position = 9 * plain_grey(audio, 96_000, size)[:, 100].clip(0, 1)
+        expected = [np.interp(position, range(10), channel) / 255 for channel in zip(*VIRIDIS, strict=True)]
+        np.testing.assert_allclose(image[:, :, 100], expected, atol=1e-3)
+
+
+def test_the_colours_are_those_that_stored_models_learned():
+    np.testing.assert_array_equal(white.COLOURS, np.float32(np.array(VIRIDIS) / 255), strict=True)
 
 
 def plain_spectrogram(audio):

@@ -1,7 +1,5 @@
 """The inputs of White et al. (doi:10.3389/fmars.2022.879145): three spectrograms of 0 to 48 kHz."""
 
-from functools import cache
-
 import numpy as np
 
 from seasift.acoustics.frontends.pictures import density_db, picture, scaled
@@ -9,6 +7,9 @@ from seasift.core.arrays import Float32s
 
 FFT_SIZES = (1024, 2048, 4096)
 RANGE_DB = 100
+# Viridis, since the paper's own map, parula, belongs to MATLAB. Stored models have learned these exact colours.
+_STOPS = bytes.fromhex("440154 482878 3e4989 31688e 26828e 1f9e89 35b779 6ece58 b5de2b fde725")
+COLOURS = (np.frombuffer(_STOPS, np.uint8).reshape(-1, 3) / 255).astype(np.float32)
 
 
 def stacked(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
@@ -18,9 +19,8 @@ def stacked(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
 
 def standard(frame: Float32s, rate_hz: int) -> dict[str, Float32s]:
     """Three images, (3, 3, SIDE, SIDE): each spectrogram by itself, through a colour map."""
-    stops = _colours()
-    place = _greys(frame, rate_hz) * (len(stops) - 1)
-    channels = [np.interp(place, np.arange(len(stops)), channel) for channel in stops.T]
+    position = _greys(frame, rate_hz) * (len(COLOURS) - 1)
+    channels = [np.interp(position, np.arange(len(COLOURS)), channel) for channel in COLOURS.T]
     return {"images": np.stack(channels, axis=1, dtype=np.float32)}
 
 
@@ -33,11 +33,3 @@ def _greys(frame: Float32s, rate_hz: int) -> Float32s:
         level_db = density_db(audio, rate_hz, window="hann", size=size, hop=size // 4, bins=bins, within_db=shown_db)
         greys.append(picture(level_db))
     return np.asarray(np.stack(greys) / RANGE_DB + 1)
-
-
-@cache
-def _colours() -> Float32s:
-    """Viridis. The paper's own map, parula, belongs to MATLAB."""
-    from plotly.colors import hex_to_rgb, sequential
-
-    return np.asarray(np.array([hex_to_rgb(stop) for stop in sequential.Viridis]) / 255, np.float32)
