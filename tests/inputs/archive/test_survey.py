@@ -64,6 +64,15 @@ def test_the_soundtrap_log_gives_utc(tmp_path, suffix, style):
     assert (found.serial, found.soundtrap) == ("5122", True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_log_is_read_however_an_editor_saved_it(tmp_path, encoding):
+    log = write_soundtrap_log(write_wav(tmp_path / f"{SOUNDTRAP}.wav", noise(1), 8000), START)
+    log.write_bytes(log.read_text().replace("<ST>", "<ST><!-- São João -->").encode(encoding))
+    assert "João" in log.read_text(encoding)
+    (found,) = surveyed(tmp_path).values()
+    assert found.start == START
+
+
 def test_a_log_that_does_not_clearly_say_is_flagged(tmp_path):
     for name in ("cut", "garbage", "unclear"):
         write_wav(tmp_path / f"{name}.wav", noise(1), 8000)

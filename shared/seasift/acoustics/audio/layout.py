@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import BinaryIO, Literal
 
+from seasift.core.encoding import decode_text
 from seasift.core.errors import BadFileError
 
 ByteOrder = Literal["<", ">"]
@@ -88,4 +89,4 @@ def integer_encoding(bits: int, *, signed_bytes: bool) -> str:
 
 
 def tag_text(value: bytes) -> str:
-    return value.split(b"\0", 1)[0].decode(errors="replace").strip()
+    return decode_text(value.partition(b"\0")[0], lossy=True).strip()

@@ -12,6 +12,7 @@ from seasift.acoustics.audio.layout import (
     integer_encoding,
     tag_text,
 )
+from seasift.core.encoding import decode_text
 from seasift.core.errors import BadFileError
 
 MAGICS = (b"RIFF", b"RIFX", b"RF64", b"BW64", b"riff")
@@ -86,7 +87,7 @@ def read_notes(file: FileBytes, style: ChunkStyle, chunks: list[Chunk], layout: 
 
 def _info_tags(content: bytes, style: ChunkStyle) -> list[tuple[str, str]]:
     info = FileBytes(lambda offset, n: content[offset : offset + n], len(content))
-    return [(tag.name.decode(), tag_text(info.some(tag.offset, tag.size))) for tag in style.walk(info, 4)]
+    return [(decode_text(tag.name), tag_text(info.some(tag.offset, tag.size))) for tag in style.walk(info, 4)]
 
 
 def _first(chunks: list[Chunk], name: bytes) -> Chunk | None:

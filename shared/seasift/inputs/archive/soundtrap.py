@@ -1,5 +1,6 @@
 """The UTC start and the sampling gaps of a SoundTrap recording, from the `.log.xml` that is unpacked beside it."""
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 
 from seasift.acoustics.audio.header import Header
 from seasift.acoustics.audio.layout import FUTURE_SLACK
+from seasift.core.encoding import decode_text
 from seasift.inputs.archive.names import EARLIEST_YEAR
 from seasift.inputs.archive.sampling_gaps import Gap, GapReport, with_gaps
 
@@ -84,14 +86,11 @@ def _number(text: str | None) -> int | None:
 
 def _elements(log: BinaryIO) -> Iterator[ElementTree.Element]:
     """As many elements as can be read, since a log that was cut short may still hold the start."""
-    data = log.read(MAX_LOG_BYTES)
-    if b"<!DOCTYPE" in data:
+    text = decode_text(log.read(MAX_LOG_BYTES), lossy=True)
+    if "<!DOCTYPE" in text:
         return
-    parser: ElementTree.XMLPullParser[ElementTree.Element] = ElementTree.XMLPullParser(["end"])
-    with suppress(ElementTree.ParseError, LookupError, ValueError):
-        for offset in range(0, len(data), 2**14):
-            parser.feed(data[offset : offset + 2**14])
-            yield from (event[-1] for event in parser.read_events())  # type: ignore[misc]
+    with suppress(ElementTree.ParseError):
+        yield from (element for _, element in ElementTree.iterparse(io.StringIO(text)))
 
 
 def _instant(text: str, name_stamp: datetime | None) -> datetime | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
 
+from seasift.core.encoding import decode_text
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.archive.selection import AUDIO_SUFFIXES
 from seasift.inputs.labels.audio_folder import AudioFolder, files_under
@@ -15,7 +16,7 @@ from seasift.inputs.labels.formats.rows import Context
 from seasift.inputs.labels.marks import ABSENT, PRESENT, Extent, Mark, Target, Vocabulary
 from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.inputs.labels.row_filter import RowFilter
-from seasift.inputs.tables.grids import MAX_BYTES
+from seasift.inputs.tables.grids import MAX_BYTES, is_text
 from seasift.inputs.tables.reading import NoHeaderError, Table, all_faults, read_table
 
 _LABEL_SUFFIXES = {".txt", ".csv", ".tsv", ".xlsx"}
@@ -120,7 +121,7 @@ class _Reader:
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
         try:
-            if len(data) <= MAX_BYTES and (lines := audacity.lines_of(data)) is not None:
+            if is_text(data) and (lines := audacity.lines_of(decode_text(data))) is not None:
                 self._refuse_where("Audacity's labels" if lines else "Empty files")
                 marks = audacity.read(lines, context)
             else:

@@ -1,11 +1,11 @@
 """A CSV file or a workbook as grids of numbered rows, before anything is known of its header."""
 
 import csv
-import io
-import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seasift.core.encoding import decode_text
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.tables.cells import Line
 from seasift.inputs.tables.workbooks import worksheets
@@ -15,6 +15,8 @@ MAX_COLUMNS = 1000  # that hold something
 MAX_CELLS = 3_000_000  # empty ones too
 MAX_LINES = 2**20  # Excel's last row, down to which people format whole columns
 
+_XLSX_MAGIC, _XLS_MAGIC = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+_LINE = re.compile(r"(?!\Z)[^\r\n]*\r?\n?")  # with its ending, which a quoted cell keeps
 _SEPARATORS = ",;\t|"
 _PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff\x1a"
 
@@ -27,38 +29,32 @@ class Grid:
     lines: Iterator[Line]
 
 
+def is_text(data: bytes) -> bool:
+    """Whether it is neither a workbook nor too large to decode."""
+    return len(data) <= MAX_BYTES and not data.startswith((_XLSX_MAGIC, _XLS_MAGIC))
+
+
 def read_grids(data: bytes) -> list[Grid]:
     if len(data) > MAX_BYTES:
         raise InvalidInputError(f"The table is larger than the limit of {MAX_BYTES // 2**20} MiB.")
-    if data.startswith(b"PK\3\4"):
+    if data.startswith(_XLSX_MAGIC):
         return [Grid(title, _bounded(lines)) for title, lines in worksheets(data)]
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(_XLS_MAGIC):
         raise InvalidInputError("This is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
-    encoding = text_encoding(data, "Save it as 'CSV UTF-8' or as .xlsx.")
-    return [Grid(None, _bounded(_split(data, encoding, separator))) for separator in _SEPARATORS]
+    text = decode_text(data)
+    return [Grid(None, _bounded(_split(text, separator))) for separator in _SEPARATORS]
 
 
-def text_encoding(data: bytes, advice: str) -> str:
-    """UTF-8, 16 or 32, with or without a BOM. Nothing in a file says which older code page it is in."""
-    encoding = json.detect_encoding(data)
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidInputError(f"Line {line} of the table is not UTF-8 text. {advice}") from None
-    return encoding
-
-
-def _split(data: bytes, encoding: str, separator: str) -> Iterator[Line]:
+def _split(text: str, separator: str) -> Iterator[Line]:
     number = 0
     ended = False
 
     def physical_lines() -> Iterator[str]:
         nonlocal ended
-        for line in io.TextIOWrapper(io.BytesIO(data), encoding, newline=""):
-            if len(line) > csv.field_size_limit():
+        for line in _LINE.finditer(text):
+            if len(line[0]) > csv.field_size_limit():
                 raise csv.Error
-            yield line
+            yield line[0]
         ended = True
 
     try:

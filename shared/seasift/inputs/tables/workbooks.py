@@ -1,17 +1,18 @@
 """The rows of an xlsx workbook's visible sheets, streamed, with the values that a person sees in them."""
 
 import io
-import re
 import warnings
-import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import islice
-from typing import Any
+from typing import IO, Any
+from xml.etree.ElementTree import iterparse
 
-import openpyxl
-from openpyxl.utils import coordinate_to_tuple, range_boundaries
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import coordinate_to_tuple
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.xml.constants import ARC_STYLE, SHEET_MAIN_NS
 
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.tables.cells import NO_RESULT, Line, Value
@@ -22,44 +23,34 @@ MAX_WORKSHEETS = 100
 MAX_SHEET_CELLS = 1_000_000
 MAX_MERGED_CELLS = 100_000
 
-# A streamed sheet shows neither of these: both would read as blanks.
-_MERGED_RANGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
-_BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_CELL, _FORMULA, _RESULT, _MERGE = (f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("c", "f", "v", "mergeCell"))
 
 
 def worksheets(data: bytes) -> list[tuple[str, Iterator[Line]]]:
-    with _explained():
-        package = zipfile.ZipFile(io.BytesIO(data))
-        _check_size(package)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # about styling, which is not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        if len(book.worksheets) > MAX_WORKSHEETS:
+    with _explained(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styling, which is not read
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        members = reader.archive.infolist()
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise _too_big(f"unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
+        if any(member.filename == ARC_STYLE and member.file_size > MAX_STYLE_BYTES for member in members):
+            raise _too_big(f"has over {MAX_STYLE_BYTES // 2**20} MiB of styles")
+        reader.read()
+        if len(reader.wb.worksheets) > MAX_WORKSHEETS:
             raise _too_big(f"has over {MAX_WORKSHEETS} sheets")
-        return [(s.title, _lines(s, package)) for s in book.worksheets if s.sheet_state == "visible"]
+        paths = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
+        visible = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
+        return [(sheet.title, _lines(sheet, reader.archive.open(paths[sheet.title]))) for sheet in visible]
 
 
-def _check_size(package: zipfile.ZipFile) -> None:
-    members = package.infolist()
-    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise _too_big(f"unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
-    if any(member.filename == "xl/styles.xml" and member.file_size > MAX_STYLE_BYTES for member in members):
-        raise _too_big(f"has over {MAX_STYLE_BYTES // 2**20} MiB of styles")
-
-
-def _lines(sheet: Any, package: zipfile.ZipFile) -> Iterator[Line]:
+def _lines(sheet: Any, xml: IO[bytes]) -> Iterator[Line]:
     with _explained():
-        xml = package.read(sheet._worksheet_path)
-        if xml.count(b"<c") > MAX_SHEET_CELLS:
-            raise _too_big(f"has a sheet of over {MAX_SHEET_CELLS:,} cells")
-        merged_upwards = _merged_cells(xml)
-        bare_formulas = {coordinate_to_tuple(match[1].decode()) for match in _BARE_FORMULA.finditer(xml)}
-        del xml
-        sheet.reset_dimensions()  # some programs state them wrongly
+        uncalculated, merged_upwards = _false_blanks(xml)
+        sheet.reset_dimensions()  # some programs write them wrongly
         above: list[Value] = []
         for number, cells in enumerate(sheet.iter_rows(), start=1):
             values = [
-                NO_RESULT if (number, column) in bare_formulas else _value(cell)
+                NO_RESULT if (number, column) in uncalculated else _value(cell)
                 for column, cell in enumerate(cells, start=1)
             ]
             for index in merged_upwards.get(number, ()):
@@ -70,16 +61,29 @@ def _lines(sheet: Any, package: zipfile.ZipFile) -> Iterator[Line]:
             yield number, values
 
 
-def _merged_cells(xml: bytes) -> dict[int, list[int]]:
-    """By row, the columns (from 0) in which a cell is merged with the one above it."""
-    ranges: Iterator[Any] = (range_boundaries(match[1].decode()) for match in _MERGED_RANGE.finditer(xml))
-    cells = ((row, left - 1) for left, top, _, bottom in ranges for row in range(top + 1, bottom + 1))
-    merged: dict[int, list[int]] = {}
-    for row, index in islice(cells, MAX_MERGED_CELLS):
-        merged.setdefault(row, []).append(index)
-    if next(cells, None):
-        raise _too_big(f"has over {MAX_MERGED_CELLS:,} merged cells")
-    return merged
+def _false_blanks(xml: IO[bytes]) -> tuple[set[tuple[int, int]], dict[int, list[int]]]:
+    """Find the cells that openpyxl streams as blanks, though they are not.
+
+    Gives the row and column of each formula with no saved result; and, by row, the columns (from 0) of the cells that
+    are merged with the one above. Unstreamed, openpyxl would build every cell of a merged range, however vast.
+    """
+    uncalculated, merged_upwards = set(), defaultdict(list)
+    n_cells = n_merged = 0
+    for _, element in iterparse(xml):
+        if element.tag == _CELL:
+            if (n_cells := n_cells + 1) > MAX_SHEET_CELLS:
+                raise _too_big(f"has a sheet of over {MAX_SHEET_CELLS:,} cells")
+            if element.find(_FORMULA) is not None and not element.findtext(_RESULT) and element.get("t") != "str":
+                uncalculated.add(coordinate_to_tuple(element.attrib["r"]))
+        elif element.tag == _MERGE:
+            merged = CellRange(element.get("ref"))
+            if (n_merged := n_merged + merged.max_row - merged.min_row) > MAX_MERGED_CELLS:
+                raise _too_big(f"has over {MAX_MERGED_CELLS:,} merged cells")
+            for row in range(merged.min_row + 1, merged.max_row + 1):
+                merged_upwards[row].append(merged.min_col - 1)
+        if element.tag not in (_FORMULA, _RESULT):  # their cell still needs them
+            element.clear()
+    return uncalculated, merged_upwards
 
 
 def _value(cell: Any) -> Value:

@@ -1,6 +1,5 @@
 """Audacity's label files: start, end and text, with an optional line of frequencies after each."""
 
-import json
 import re
 from dataclasses import replace
 
@@ -8,21 +7,16 @@ from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.formats.rows import Context
 from seasift.inputs.labels.marks import PRESENT, Mark
 from seasift.inputs.tables.cells import shown
-from seasift.inputs.tables.grids import text_encoding
 
 _NUMBER = r'"?(-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d{1,2})?)"?'
 _LABEL = re.compile(rf"\s*{_NUMBER}[\t ]+{_NUMBER}(?:[\t ]+(.*))?")
 _BAND = re.compile(rf"\\[\t ]+{_NUMBER}[\t ]+{_NUMBER}\s*")
 
 
-def lines_of(data: bytes) -> list[tuple[int, str]] | None:
-    """Its lines that hold something, or None if this is some other kind of file."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
+def lines_of(text: str) -> list[tuple[int, str]] | None:
+    """The lines that are not blank, with their numbers, or None if this is some other kind of file."""
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    if lines and not _LABEL.fullmatch(lines[0][1]):
-        return None
-    text_encoding(data, "Export the labels from Audacity again, or save the file as UTF-8.")
-    return lines
+    return None if lines and not _LABEL.fullmatch(lines[0][1]) else lines
 
 
 def read(lines: list[tuple[int, str]], context: Context) -> list[Mark]:
