@@ -17,15 +17,15 @@ class ByteSource(ABC):
 
     @abstractmethod
     def read_at(self, offset: int, n_bytes: int) -> bytes:
-        """For the header, which is read first and in any order."""
+        """Read bytes of the header, which is read first and in any order."""
 
     @abstractmethod
     def read_into(self, room: memoryview, offset: int) -> None:
-        """For audio, which is read in order."""
+        """Fill `room` with audio, which is read in order."""
 
     @abstractmethod
     def descriptor(self) -> int:
-        """Of the whole file, once it is there. Not after `read_into`, which may drop what it has passed."""
+        """A descriptor of the whole file, once it is there. Not after `read_into`, which may drop bytes."""
 
 
 class WholeFile(ByteSource):

@@ -1,4 +1,4 @@
-"""The chunks of WAV and AIFF files, and how far the audio really runs when its stated size is wrong."""
+"""The chunks of WAV and AIFF files, and how far the audio really runs when its declared size is wrong."""
 
 import re
 import struct
@@ -26,7 +26,7 @@ _METADATA_NAME = re.compile(
 class Chunk:
     name: bytes
     offset: int  # of its content
-    size: int  # as stated
+    size: int  # as declared
 
 
 @dataclass(frozen=True)
@@ -65,22 +65,22 @@ BIG = ChunkStyle(struct.Struct(">4sI"))
 WAVE64 = ChunkStyle(struct.Struct("<4s12xQ"), alignment=8, size_counts_head=True)
 
 
-def audio_extent(file: FileBytes, style: ChunkStyle, offset: int, stated: int) -> tuple[int, str | None]:
-    """Return the bytes of audio that begin at `offset`, and a flag if that is not the stated size.
+def audio_extent(file: FileBytes, style: ChunkStyle, offset: int, declared: int) -> tuple[int, str | None]:
+    """Return the bytes of audio that begin at `offset`, and a flag if that is not the declared size.
 
-    A recorder that loses power leaves a size of zero, or the one from its last update, so the stated size
+    A recorder that loses power leaves a size of zero, or the one from its last update, so the declared size
     is believed only when what follows it is not more audio.
     """
     present = max(0, file.size_bytes - offset)
-    if stated > present and stated not in PLACEHOLDER_SIZES:
+    if declared > present and declared not in PLACEHOLDER_SIZES:
         return present, "truncated"
-    if stated <= present:
-        if file.some(style.aligned(offset + stated), 4) in (b"RIFF", b"RF64", b"FORM", b"data"):
-            return stated, "extra_data"  # a second recording, whose time nothing tells
-        if _ends_audio(file, style, offset + stated):
-            return stated, None
-        unwrapped = present - (present - stated) % WRAP_BYTES
-        if unwrapped > stated and _ends_audio(file, style, offset + unwrapped):
+    if declared <= present:
+        if file.some(style.aligned(offset + declared), 4) in (b"RIFF", b"RF64", b"FORM", b"data"):
+            return declared, "extra_data"  # a second recording, whose time nothing tells
+        if _ends_audio(file, style, offset + declared):
+            return declared, None
+        unwrapped = present - (present - declared) % WRAP_BYTES
+        if unwrapped > declared and _ends_audio(file, style, offset + unwrapped):
             return unwrapped, "wrapped_size"
     return _start_of_trailing_metadata(file, style, offset) - offset, "unfinished"
 
@@ -106,7 +106,7 @@ def _chunks_fill_the_rest(file: FileBytes, style: ChunkStyle, offset: int) -> bo
 
 
 def _start_of_trailing_metadata(file: FileBytes, style: ChunkStyle, audio_offset: int) -> int:
-    """Tags after audio of unknown size would otherwise be heard as a loud click."""
+    """Tags after audio of unknown size would otherwise sound like a loud click."""
     tail_offset = max(audio_offset, file.size_bytes - TAIL_BYTES)
     for match in islice(_METADATA_NAME.finditer(file.some(tail_offset, TAIL_BYTES)), 16):
         if _chunks_fill_the_rest(file, style, tail_offset + match.start()):

@@ -7,7 +7,6 @@ import numpy as np
 import soundfile
 
 from seasift.acoustics.audio import pcm
-from seasift.acoustics.audio.gain import remove_gain
 from seasift.acoustics.audio.header import read_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES
 from seasift.core.arrays import Float32s
@@ -22,7 +21,7 @@ class Clip(NamedTuple):
     encoding: str
 
     def as_wav(self) -> bytes:
-        """Mono, at its own rate and gain, with no fewer bits than a recorder's 16 or 24."""
+        """A mono WAV at its own rate and gain, with no fewer bits than a recorder's 16 or 24."""
         wav = io.BytesIO()
         subtype = self.encoding if self.encoding in {"PCM_16", "PCM_24"} else "FLOAT"
         # As integers, since libsndfile scales floats by one step less when it writes than when it reads.
@@ -32,7 +31,7 @@ class Clip(NamedTuple):
 
 
 def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s: float, channel: int) -> Clip:
-    """All of it or BadFileError. `channel` counts from 1, and 0 is the mean of all."""
+    """Read a clip whole, or raise BadFileError. `channel` counts from 1, and 0 is the mean of all."""
     header = read_header(stream, size_bytes)
     first, n_samples = round(offset_s * header.rate_hz), round(duration_s * header.rate_hz)
     if channel > header.channels or n_samples < 1:
@@ -41,15 +40,10 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
         raise BadFileError(f"it ends at {header.duration_s:g} s, before the end of the clip")
     step = _BLOCK_VALUES // header.channels
     sizes = [min(step, n_samples - done) for done in range(0, n_samples, step)]
-    blocks = []
     if where := header.uncompressed:
-        frame_bytes, margin = SAMPLE_BYTES[header.encoding] * header.channels, bytes(pcm.MARGIN_BYTES)
+        frame_bytes = SAMPLE_BYTES[header.encoding] * header.channels
         stream.seek(where.offset_bytes + first * frame_bytes)
-        layout = {"encoding": header.encoding, "order": where.byte_order, "channels": header.channels}
-        for size in sizes:
-            data = stream.read(size * frame_bytes)
-            buffer = bytearray(margin + data + margin)
-            blocks.append(pcm.to_mono(buffer, len(data) // frame_bytes, channel=channel, **layout))  # type: ignore[arg-type]
+        blocks = [pcm.decode(stream.read(size * frame_bytes), header, channel) for size in sizes]
     else:
         stream.seek(0)
         try:
@@ -62,6 +56,6 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
     # soundfile swallows a failed read, which then shows only as audio that ends early.
     if len(samples) != n_samples:
         raise BadFileError("it could not be read to the end of the clip")
-    remove_gain(samples, first, header)
+    pcm.remove_gain(samples, first, header)
     # Divided samples fall between the steps of the file's own encoding.
     return Clip(samples, header.rate_hz, "FLOAT" if header.gains else header.encoding)

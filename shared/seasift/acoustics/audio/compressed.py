@@ -15,7 +15,10 @@ _SYSTEM_ERROR = 2  # SF_ERR_SYSTEM
 
 
 class ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
-    """soundfile seeks after every read, which fails in a FLAC that is cut or states no length."""
+    """A sound file that is read without seeking.
+
+    soundfile seeks after every read, which fails in a FLAC that is cut or states no length.
+    """
 
     def seekable(self) -> bool:
         return False
@@ -33,10 +36,8 @@ class CompressedStream:
         except soundfile.LibsndfileError as error:
             self._raise_disk_fault(error.code)
             raise BadFileError(f"its audio cannot be decoded: {error.error_string.rstrip('.')}") from None
-        if (self._sound.samplerate, self._sound.channels) != (
-            header.container_rate_hz or header.rate_hz,
-            header.channels,
-        ):
+        rate_hz = header.container_rate_hz or header.rate_hz
+        if (self._sound.samplerate, self._sound.channels) != (rate_hz, header.channels):
             self.close()
             raise BadFileError("its header is damaged: it contradicts itself on the rate or the channels")
         # After damage libFLAC carries on with silence or later audio within the same read. Reading one

@@ -5,14 +5,13 @@ stale or wrapped size and reads such a file short without a word. It decodes eve
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.acoustics.audio.compressed import CompressedStream
-from seasift.acoustics.audio.gain import remove_gain
 from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
 from seasift.core.arrays import Float32s
@@ -22,8 +21,8 @@ BLOCK_VALUES = 2**17  # samples times channels; small enough to stay in a core's
 MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resampled
 
 
-class Decoder:
-    """The file stays open afterwards."""
+class Decoder(AbstractContextManager["Decoder"]):
+    """Decodes a recording's segments block by block. It leaves the file open."""
 
     def __init__(self, file: BinaryIO | ByteSource, on_waiting: Callable[[bool], None] = lambda _: None) -> None:
         """`on_waiting` is told when it begins to wait for the file's bytes, and when it goes on."""
@@ -34,9 +33,6 @@ class Decoder:
         self._block_samples = min(BLOCK_VALUES // self.header.channels, MAX_BLOCK_S * self.header.rate_hz)
         self._flags = list(self.header.flags)
         self._stream: CompressedStream | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if self._stream:
@@ -62,7 +58,7 @@ class Decoder:
                 blocks = self._compressed_blocks(segment, channel)
             position = segment.first_sample
             for block in blocks:
-                remove_gain(block, position, self.header)
+                pcm.remove_gain(block, position, self.header)
                 position += len(block)
                 yield block
         except OSError as error:
@@ -81,14 +77,7 @@ class Decoder:
             offset = where.offset_bytes + position * frame_bytes
             with self._waiting_for(offset + len(room)):
                 self._source.read_into(room, offset)
-            yield pcm.to_mono(
-                buffer,
-                n_samples,
-                encoding=header.encoding,
-                order=where.byte_order,
-                channels=header.channels,
-                channel=channel,
-            )
+            yield pcm.decode_buffer(buffer, n_samples, header, channel)
 
     def _read_header(self, offset: int, n_bytes: int) -> bytes:
         with self._waiting_for(offset + n_bytes):
@@ -121,7 +110,7 @@ class Decoder:
             self._flags.append("extra_data")
 
     def _stream_at(self, descriptor: int, sample: int) -> CompressedStream:
-        """Decodes its way there: a seek could land beyond damage, at a place that nothing confirms."""
+        """Decodes its way there: a seek could land beyond damage, at a position that nothing confirms."""
         if self._stream and self._stream.position > sample:
             self._stream.close()
             self._stream = None

@@ -1,4 +1,4 @@
-"""Finds gaps that were filled with zeros or a held value, and patches short ones so that their edges do not click."""
+"""Finds gaps that were filled with zeros or one value, and patches short ones so that their edges do not click."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,19 @@ _MIN_GAP_S = 0.0009
 _MIN_GAP_SAMPLES = 16
 _FADE_S = 0.004
 _MAX_CLIPPED_S = 0.05  # half a wave of 10 Hz
-# Audio that uses few bits holds still of itself. A gap is this many times as long as 99% of its runs of one value.
+# Audio that uses few bits stays constant of itself. A gap is this many times as long as 99% of its runs of one value.
 _OVER_USUAL_RUN = 20
 _SURE_GAP_S = 0.25
 _SIDE_SAMPLES = 64
 _MIN_SIDE_CHANGES = 16
-_SHORT_RUN, _MIN_SHORT_RUNS = 12, 3  # so many runs of this length show audio that holds still of itself
+_SHORT_RUN, _MIN_SHORT_RUNS = 12, 3  # so many runs of this length show audio that stays constant of itself
 _NONE: Gaps = np.empty((0, 2), np.int64)
 
 
 def find_gaps(audio: Float32s, rate_hz: int) -> Gaps:
     """Runs of one value that neither clipping nor the rounding of faint audio explains."""
     shortest = max(_MIN_GAP_SAMPLES, round(_MIN_GAP_S * rate_hz))
-    if not _may_hold_still(audio, shortest):
+    if not _may_have_constant_run(audio, shortest):
         return _NONE
     edges = np.concatenate([[0], np.flatnonzero(audio[1:] != audio[:-1]) + 1, [len(audio)]])
     lengths = np.diff(edges)
@@ -53,23 +53,19 @@ def find_gaps(audio: Float32s, rate_hz: int) -> Gaps:
     return np.asarray(gaps[np.array([_is_abrupt(audio, start, end, step) for start, end in gaps.tolist()], bool)])
 
 
-def gap_samples(gaps: Gaps) -> int:
-    return int((gaps[:, 1] - gaps[:, 0]).sum())
-
-
 def patch(audio: Float32s, gaps: Gaps, rate_hz: int) -> Float32s | None:
     """The audio with each gap cross-faded to audio from near it, or None if too much is missing."""
     if not len(gaps):
         return audio
     weights = fade_weights(len(audio), gaps, rate_hz)
     touched, intact = np.flatnonzero(weights < 1), np.flatnonzero(weights == 1)
-    if gap_samples(gaps) > MAX_GAP_SHARE * len(audio) or len(touched) > _MAX_PATCHED_SHARE * len(audio):
+    if np.diff(gaps).sum() > MAX_GAP_SHARE * len(audio) or len(touched) > _MAX_PATCHED_SHARE * len(audio):
         return None
     offset = audio[intact].mean()
     patched = (audio - offset) * weights
-    whole = _stretches(intact)
-    for start, end in _stretches(touched).tolist():
-        patched[start:end] += np.sqrt(1 - weights[start:end] ** 2) * (_donor(audio, whole, start, end) - offset)
+    whole = _consecutive_runs(intact)
+    for start, end in _consecutive_runs(touched).tolist():
+        patched[start:end] += np.sqrt(1 - weights[start:end] ** 2) * (_filler(audio, whole, start, end) - offset)
     return np.asarray(patched + offset, np.float32)
 
 
@@ -85,11 +81,11 @@ def fade_weights(n_samples: int, gaps: Gaps, rate_hz: int) -> Float32s:
     return weights[n_fade:-n_fade]
 
 
-def _may_hold_still(audio: Float32s, n_samples: int) -> bool:
+def _may_have_constant_run(audio: Float32s, n_samples: int) -> bool:
     """A look at a few samples, which clears nearly all audio."""
     hop = n_samples // 3
-    marks = audio[::hop].copy()
-    same = marks[1:] == marks[:-1]
+    sampled = audio[::hop].copy()
+    same = sampled[1:] == sampled[:-1]
     suspects = (same[1:] & same[:-1]).nonzero()[0] * hop
     for offset in range(1, 2 * hop, max(1, hop // 4)):
         if not len(suspects):
@@ -103,13 +99,13 @@ def _is_abrupt(audio: Float32s, start: int, end: int, step: float) -> bool:
     return all(np.abs(side - audio[start]).max() > 2.5 * step for side in sides if len(side))
 
 
-def _stretches(indices: NDArray[np.intp]) -> Gaps:
+def _consecutive_runs(indices: NDArray[np.intp]) -> Gaps:
     breaks = np.flatnonzero(np.diff(indices) > 1)
     return np.column_stack([indices[np.append(0, breaks + 1)], indices[np.append(breaks, -1)] + 1])
 
 
-def _donor(audio: Float32s, whole: Gaps, start: int, end: int) -> Float32s:
-    """The middle of the nearest intact stretch that is long enough, or else the longest one, mirrored out."""
+def _filler(audio: Float32s, whole: Gaps, start: int, end: int) -> Float32s:
+    """The middle of the nearest intact run that is long enough, or else the longest one, mirrored out."""
     lengths, needed = whole[:, 1] - whole[:, 0], end - start
     fitting = whole[lengths >= min(needed, lengths.max())]
     first, last = fitting[np.abs(fitting.mean(axis=1) - start).argmin()]

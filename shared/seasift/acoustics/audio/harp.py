@@ -59,7 +59,7 @@ def read_bursts(chunk: bytes, layout: Layout) -> list[Burst]:
         since_last_s = (burst.start - last.start).total_seconds()
         gap_s = since_last_s - last.n_samples / rate_hz
         if skipped_samples < 0:
-            raise _damaged(f"places burst {number} over the one before it")
+            raise _damaged(f"puts burst {number} over the one before it")
         if gap_s < -MAX_OVERLAP_S or (bursts and since_last_s <= 0):
             raise _damaged(f"runs backwards in time at burst {number}")
         if bursts and skipped_samples == 0 and burst.gain == last.gain and round(abs(gap_s), 6) <= CONTIGUOUS_S:

@@ -5,6 +5,7 @@ It costs the read that the header needs anyway. Spot checks, or a FLAC's MD5, te
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -30,7 +31,7 @@ _FLAC_MD5_OFFSET = 26
 WindowDecoder = Callable[[FileBytes, int, int], bytes]
 
 
-class Checked(Protocol):
+class Checksums(Protocol):
     @property
     def spots(self) -> str | None: ...
     @property
@@ -61,7 +62,7 @@ def identify(
 
 
 def confirm_identity(file: FileBytes, identity: str | None, name: str) -> None:
-    """Files of one size and modification time can swap names without a trace in their versions."""
+    """Check that a file holds the audio that was listed: files of one size and date can swap names unnoticed."""
     if identity and identify(file, parse_header(file))[0] != identity:
         raise FileChangedError(f"{name} holds other audio than when it was listed.")
 
@@ -77,12 +78,12 @@ def spot_checks(file: FileBytes, header: Header, decode: WindowDecoder = decode_
 
 
 def flac_md5(file: FileBytes, header: Header) -> str | None:
-    """Of all its samples, as its encoder noted it."""
+    """The MD5 of all a FLAC's samples, as its encoder noted it."""
     md5 = file.some(flac.skip_id3(file) + _FLAC_MD5_OFFSET, 16) if header.container == "flac" else b""
     return md5.hex() if any(md5) else None
 
 
-def checks_conflict(one: Checked, other: Checked) -> bool:
+def checks_conflict(one: Checksums, other: Checksums) -> bool:
     if one.md5 and other.md5:
         return one.md5 != other.md5
     return bool(one.spots and other.spots and one.spots != other.spots)
@@ -102,14 +103,11 @@ def _read(file: FileBytes, header: Header, decode: WindowDecoder, first: int, n_
         return np.empty(0, np.float32)
     if not (where := header.uncompressed):
         return np.frombuffer(decode(file, first, n_samples), np.float32)
-    width, margin = SAMPLE_BYTES[header.encoding], bytes(pcm.MARGIN_BYTES)
+    width = SAMPLE_BYTES[header.encoding]
     data = file.some(where.offset_bytes + first * header.channels * width, n_samples * header.channels * width)
     if len(data) < width:
         return np.empty(0, np.float32)
-    buffer = bytearray(margin + data + margin)
-    return pcm.to_mono(
-        buffer, len(data) // width, encoding=header.encoding, order=where.byte_order, channels=1, channel=1
-    )
+    return pcm.decode(data, replace(header, channels=1), 1)
 
 
 def _digest(values: Float32s, channels: int, first: int) -> str:

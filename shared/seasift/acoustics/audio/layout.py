@@ -1,9 +1,11 @@
 """What the parser of each container reports, and the bounded reads that it works with."""
 
+import io
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from seasift.core.encoding import decode_text
 from seasift.core.errors import BadFileError
@@ -13,6 +15,7 @@ ByteOrder = Literal["<", ">"]
 FUTURE_SLACK = timedelta(days=2)  # a stamp in a zone ahead of ours, from a clock that runs fast
 MAX_CHUNKS = 256  # real files have under twenty
 MAX_METADATA_BYTES = 4 * 2**20  # the longest HARP table possible takes about 3 MiB
+_MAX_CACHED_BYTES = 64 * 1024  # of each read
 
 # Encodings in which every sample takes the same room. The names are libsndfile's.
 SAMPLE_BYTES = {
@@ -55,6 +58,45 @@ class FileBytes:
         return data
 
 
+class RangedReader(io.RawIOBase):
+    """A seekable stream over costly reads. It caches the last few, since parsers go to and fro in a file."""
+
+    def __init__(self, file: FileBytes) -> None:
+        self._file = file
+        self._position = 0
+        self._cache: deque[tuple[int, bytes]] = deque(maxlen=4)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._file.size_bytes)[whence])
+        return self._position
+
+    def readall(self) -> bytes:
+        """In one request, where the base class would make one for every 8 kB."""
+        return b"".join(iter(lambda: self.read(max(0, self._file.size_bytes - self._position)), b""))
+
+    def readinto(self, buffer: Any) -> int:
+        room = memoryview(buffer).cast("B")
+        start, end = self._position, min(self._position + len(room), self._file.size_bytes)
+        if start >= end:
+            return 0
+        for offset, cached in self._cache:
+            if offset <= start < offset + len(cached):
+                data = cached[start - offset : end - offset]
+                break
+        else:
+            data = self._file.read_at(start, end - start)
+            self._cache.append((start, data[:_MAX_CACHED_BYTES]))
+        room[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
 @dataclass(frozen=True)
 class Uncompressed:
     """Where interleaved samples of a fixed width begin."""
@@ -65,7 +107,7 @@ class Uncompressed:
 
 @dataclass
 class Layout:
-    """A container's own account of its audio, before a recorder's notes are applied."""
+    """What a container says of its audio, before a recorder's notes are applied."""
 
     container: str
     rate_hz: int

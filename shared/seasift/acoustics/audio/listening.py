@@ -25,7 +25,7 @@ class Spectrogram(NamedTuple):
 
 
 def spectrogram(clip: Clip, top_hz: float, n_rows: int, n_columns: int) -> Spectrogram:
-    """Each column is the mean of the windows in it, so that no click falls between two."""
+    """A spectrogram up to `top_hz`. Each column is the mean of its windows, so that no click falls between two."""
     samples = np.nan_to_num(clip.samples, posinf=0, neginf=0)
     size = min(round(clip.rate_hz * n_rows / min(top_hz, clip.rate_hz / 2)), len(samples))
     if size < 4:

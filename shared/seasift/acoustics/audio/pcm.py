@@ -1,12 +1,14 @@
 """Turn interleaved uncompressed samples into one float32 channel, scaled as libsndfile scales them."""
 
 import io
+from bisect import bisect_right
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from seasift.acoustics.audio.layout import SAMPLE_BYTES, ByteOrder
+from seasift.acoustics.audio.header import Header
+from seasift.acoustics.audio.layout import SAMPLE_BYTES
 from seasift.core.arrays import Float32s
 
 # 24-bit samples are loaded as 32-bit words, which reach one byte past either end of the data.
@@ -15,10 +17,16 @@ MARGIN_BYTES = 1
 _DTYPES = {"PCM_U8": "u1", "PCM_S8": "i1", "PCM_16": "i2", "PCM_32": "i4", "FLOAT": "f4", "DOUBLE": "f8"}
 
 
-def to_mono(
-    buffer: bytearray, n_samples: int, *, encoding: str, order: ByteOrder, channels: int, channel: int
-) -> Float32s:
-    """`buffer` holds the samples between two margins. `channel` counts from 1; 0 is the mean of all."""
+def decode(data: bytes, header: Header, channel: int) -> Float32s:
+    """The whole samples in `data`, as (n_samples,). `channel` counts from 1; 0 is the mean of all."""
+    buffer = bytearray(bytes(MARGIN_BYTES) + data + bytes(MARGIN_BYTES))
+    return decode_buffer(buffer, len(data) // (SAMPLE_BYTES[header.encoding] * header.channels), header, channel)
+
+
+def decode_buffer(buffer: bytearray, n_samples: int, header: Header, channel: int) -> Float32s:
+    """As `decode`, but with no copy: `buffer` holds the samples between two margins."""
+    assert header.uncompressed
+    encoding, order, channels = header.encoding, header.uncompressed.byte_order, header.channels
     width = SAMPLE_BYTES[encoding]
     columns = slice(channel - 1, channel) if channel else slice(None)
     shape, strides = (n_samples, channels), (width * channels, width)
@@ -47,3 +55,19 @@ def mix(values: NDArray[np.number], channel: int) -> Float32s:
         total: Float32s = np.einsum("ij->i", values, dtype=np.float32, casting="unsafe")
         total /= values.shape[1]
         return total
+
+
+def remove_gain(samples: Float32s, first_sample: int, header: Header) -> None:
+    """Divide out a HARP table's gain, in place, as Triton does, so that a calibration made for Triton fits.
+
+    `samples` is (n_samples,), from `first_sample` of the file on, and may span several segments.
+    """
+    if not header.gains:
+        return
+    first, end = (
+        bisect_right(header.segments, sample, key=lambda segment: segment.first_sample)
+        for sample in (first_sample, first_sample + len(samples) - 1)
+    )
+    for index in range(first - 1, end):
+        offset = header.segments[index].first_sample - first_sample
+        samples[max(0, offset) : max(0, offset + (header.segments[index].n_samples or 0))] /= header.gains[index]

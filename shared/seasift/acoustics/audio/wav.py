@@ -29,7 +29,7 @@ _OTHER_ENCODINGS = {
     0x0040: "G721_32",
     0x0055: "MPEG_LAYER_III",
 }
-_STATE_THEIR_PACKET_LENGTH = ("MS_ADPCM", "IMA_ADPCM", "GSM610")
+_WITH_PACKET_LENGTH = ("MS_ADPCM", "IMA_ADPCM", "GSM610")
 
 
 def parse(file: FileBytes) -> Layout:
@@ -48,13 +48,13 @@ def parse(file: FileBytes) -> Layout:
         raise BadFileError("it holds no audio: its header is cut or damaged and leads to no data chunk")
 
     data = chunks[-1]
-    stated, flags = data.size, []
+    declared, flags = data.size, []
     if magic in (b"RF64", b"BW64"):
         if (ds64 := _first(chunks, b"ds64")) is None:
             flags.append("bad_header")
         else:
-            stated = struct.unpack("<Q", file.exactly(ds64.offset + 8, 8))[0]
-    n_bytes, size_flag = audio_extent(file, style, data.offset, stated)
+            declared = struct.unpack("<Q", file.exactly(ds64.offset + 8, 8))[0]
+    n_bytes, size_flag = audio_extent(file, style, data.offset, declared)
     flags += [size_flag] if size_flag else []
     if size_flag != "extra_data":
         chunks += style.walk(file, style.after(file, data.offset + n_bytes))
@@ -113,7 +113,7 @@ def _describe(fmt: bytes, order: ByteOrder, offset: int, n_bytes: int) -> Layout
             layout.flags.append("bad_header")
         layout.n_samples = n_bytes // (width * channels)
         layout.uncompressed = Uncompressed(offset, order)
-    elif layout.encoding in _STATE_THEIR_PACKET_LENGTH and len(fmt) >= 20 and packet_bytes:
+    elif layout.encoding in _WITH_PACKET_LENGTH and len(fmt) >= 20 and packet_bytes:
         layout.packet_samples = max(1, struct.unpack_from(order + "H", fmt, 18)[0])
         layout.n_samples = n_bytes // packet_bytes * layout.packet_samples
     elif n_bytes == 0:

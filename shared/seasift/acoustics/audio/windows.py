@@ -4,18 +4,15 @@ import io
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import count
 from multiprocessing.connection import Connection, Pipe
 from queue import LifoQueue
-from typing import TYPE_CHECKING
 
 import soundfile
 
 from seasift.acoustics.audio.compressed import ForwardOnly
-from seasift.acoustics.audio.layout import FileBytes
+from seasift.acoustics.audio.layout import FileBytes, RangedReader
 from seasift.core.errors import UnavailableError
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 _BLOCK_BYTES = 2**15
 _CHILDREN = 4  # each mostly waits for the bytes that it has asked for
@@ -24,44 +21,26 @@ _ANSWER_WITHIN_S = 20
 _MAX_READS = 2000  # a seek takes a dozen
 
 
-class _Stream(io.RawIOBase):
-    """Reads whole blocks, so that the decoder's many small reads are few requests."""
-
-    def __init__(self, file: FileBytes) -> None:
-        self._file, self._position = file, 0
-        self._blocks: dict[int, bytes] = {}
-        self.fault: Exception | None = None  # soundfile would swallow it
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._file.size_bytes)[whence])
-        return self._position
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        room, start = memoryview(buffer).cast("B"), self._position
-        while room and not self.fault and len(self._blocks) < _MAX_READS:
-            block, offset = divmod(self._position, _BLOCK_BYTES)
-            try:
-                if block not in self._blocks:
-                    self._blocks[block] = self._file.some(block * _BLOCK_BYTES, _BLOCK_BYTES)
-            except Exception as error:
-                self.fault = error
-                break
-            if not (data := self._blocks[block][offset : offset + len(room)]):
-                break
-            room[: len(data)] = data
-            room, self._position = room[len(data) :], self._position + len(data)
-        return self._position - start
-
-
 def decode_window(file: FileBytes, first: int, n_samples: int) -> bytes:
-    """Up to `n_samples` as interleaved float32. Empty where the file is cut or damaged."""
-    stream, samples = _Stream(file), b""
+    """Decode up to `n_samples` as interleaved float32. Empty where the file is cut or damaged."""
+    reads, samples = count(), b""
+    faults: list[Exception] = []
+
+    def read_at(offset: int, n_bytes: int) -> bytes:
+        try:
+            return b"" if faults or next(reads) >= _MAX_READS else file.some(offset, n_bytes)
+        except Exception as error:  # soundfile would swallow it
+            faults.append(error)
+            return b""
+
+    # Buffered, so that the decoder's many small reads are few requests.
+    stream = io.BufferedReader(RangedReader(FileBytes(read_at, file.size_bytes)), _BLOCK_BYTES)
     with suppress(soundfile.LibsndfileError), ForwardOnly(stream) as sound:
         if first:
             sound.seek(first)
         samples = sound.read(n_samples, "float32").tobytes()
-    if stream.fault:
-        raise stream.fault
+    if faults:
+        raise faults[0]
     return samples
 
 

@@ -11,29 +11,32 @@ from seasift.core.settings import load_settings
 from seasift.core.text import printable
 from seasift.inputs.archive.location import split_bucket
 from seasift.inputs.archive.s3_client import CredentialsError, clients_for
-from seasift.inputs.archive.s3_errors import Refusal, transfer_explained
+from seasift.inputs.archive.s3_errors import ARCHIVED, CHANGED, MISSING_BUCKET, Refusal, transfer_explained
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
     from mypy_boto3_s3.type_defs import GetObjectOutputTypeDef, HeadObjectOutputTypeDef, ListObjectsV2OutputTypeDef
 
-Answer = TypeVar("Answer")
-Request = Callable[["S3Client", dict[str, Any]], Answer]  # the dict holds the arguments that all requests share
+Response = TypeVar("Response")
+Request = Callable[["S3Client", dict[str, Any]], Response]  # the dict holds the arguments that all requests share
 
 
 class _Refusals:
     """What came of the requests that were tried so far."""
 
     def __init__(self) -> None:
-        self.telling: Refusal | None = None  # a signed request's, if there was one
+        self.seen: list[Refusal] = []
         self.credentials_fault: UnavailableError | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.telling or self.credentials_fault)
+        return bool(self.seen or self.credentials_fault)
+
+    def clearest(self) -> Refusal:
+        """A signed request's refusal, if there was one."""
+        return sorted(self.seen, key=lambda refusal: refusal.signed)[-1]
 
     def add(self, refusal: Refusal) -> None:
-        if refusal.signed or not (self.telling and self.telling.signed):
-            self.telling = refusal
+        self.seen.append(refusal)
         self.credentials_fault = self.credentials_fault or refusal.credentials_fault()
 
 
@@ -56,7 +59,7 @@ class Bucket:
                 return
             if page.get("NextContinuationToken", "") in ("", token):
                 raise UnavailableError(
-                    f"{self._place('')} gives only part of its listing. Its server must support ListObjectsV2."
+                    f"{self._url('')} gives only part of its listing. Its server must support ListObjectsV2."
                 )
             token = page["NextContinuationToken"]
 
@@ -77,25 +80,19 @@ class Bucket:
             return page
         clients = clients_for(self._scheme)
         clients.renew()
-        if refusals.credentials_fault:
-            raise refusals.credentials_fault
-        assert refusals.telling
-        raise refusals.telling.of_listing(self._place(""), clients, paying=self._paying)
+        raise refusals.credentials_fault or refusals.clearest().of_listing(self._url(""), clients, paying=self._paying)
 
-    def _object(self, key: str, request: Request[Answer]) -> Answer:
-        if (answer := self._try_both_ways(key, request, _Refusals())) is not None:
-            return answer
+    def _object(self, key: str, request: Request[Response]) -> Response:
+        if (response := self._try_both_ways(key, request, _Refusals())) is not None:
+            return response
         # The object is blamed only if it is refused both before and after a listing that works.
         clients, refusals = clients_for(self._scheme), _Refusals()
         clients.renew_if_old()
         self._check_still_listed(refusals)
-        refusals.telling = None
-        if (answer := self._try_both_ways(key, request, refusals)) is not None:
-            return answer
-        if refusals.credentials_fault:
-            raise refusals.credentials_fault
-        assert refusals.telling
-        raise refusals.telling.of_object(clients)
+        refusals.seen.clear()
+        if (response := self._try_both_ways(key, request, refusals)) is not None:
+            return response
+        raise refusals.credentials_fault or refusals.clearest().of_object(clients)
 
     def _check_still_listed(self, refusals: _Refusals) -> None:
         try:
@@ -103,12 +100,12 @@ class Bucket:
         except MissingSourceError as error:
             raise UnavailableError(str(error)) from None
 
-    def _try_both_ways(self, key: str | None, request: Request[Answer], refusals: _Refusals) -> Answer | None:
+    def _try_both_ways(self, key: str | None, request: Request[Response], refusals: _Refusals) -> Response | None:
         """None if it is refused both ways. `key` is None for a listing."""
         clients = clients_for(self._scheme)
         # Where the user has set up no credentials, a public bucket is read without a word to a metadata service.
         if (first := clients.answers_signed.get(self._name)) is None:
-            first = clients.has_own_credentials()
+            first = clients.has_user_credentials()
         for signed in (first, not first):
             shared = {"Bucket": self._name}
             if signed and self._paying and clients.can_pay:
@@ -118,7 +115,7 @@ class Bucket:
                 if client is None:
                     continue
                 with transfer_explained(self._name, clients):
-                    answer = request(client, shared)
+                    response = request(client, shared)
             except CredentialsError as error:
                 refusals.credentials_fault = error
             except ClientError as error:
@@ -127,23 +124,23 @@ class Bucket:
                 refusals.add(refusal)
             else:
                 clients.answers_signed[self._name] = signed
-                return answer
+                return response
         return None
 
     def _raise_if_final(self, refusal: Refusal, key: str | None, *, after_others: bool) -> None:
         """Some servers tell a stranger that nothing exists, so that is doubted after another refusal."""
-        clients, place = clients_for(self._scheme), self._place(key or "")
+        clients, url = clients_for(self._scheme), self._url(key or "")
         if refusal.is_overload:
-            raise UnavailableError(f"S3 is failing or overloaded ({refusal.code}) for {place}.") from None
-        if refusal.is_missing_bucket and not after_others:
+            raise UnavailableError(f"S3 is failing or overloaded ({refusal.code}) for {url}.") from None
+        if refusal.code in MISSING_BUCKET and not after_others:
             missing = f"The bucket {self._name} does not exist. Check its name and {clients.endpoint_setting}."
             raise (MissingSourceError if key is None else UnavailableError)(missing) from None
-        if key is not None and refusal.is_archived_object:
+        if key is not None and refusal.code == ARCHIVED:
             raise refusal.of_object(clients) from None
-        if key is not None and refusal.is_changed_object:
+        if key is not None and refusal.code in CHANGED:
             if after_others:
                 self._check_still_listed(_Refusals())
-            raise FileChangedError(f"{place} was replaced or removed after it was listed.") from None
+            raise FileChangedError(f"{url} was replaced or removed after it was listed.") from None
 
-    def _place(self, key: str) -> str:
+    def _url(self, key: str) -> str:
         return printable(f"{self._scheme}{self._name}/{self.prefix}{key}")

@@ -3,12 +3,13 @@
 import shutil
 import tempfile
 import threading
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from itertools import chain
 from pathlib import Path
 from queue import Empty, Queue
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.core.errors import UnavailableError
@@ -18,7 +19,7 @@ _PIECES_AHEAD = 16
 _HEAD_BYTES = 2**23  # what a header holds further in than this is asked for apart
 
 
-class Download(ByteSource):
+class Download(ByteSource, AbstractContextManager["Download"]):
     def __init__(
         self, pieces: Generator[bytes], size_bytes: int, spool: Path | None, read_remote: Callable[[int, int], bytes]
     ) -> None:
@@ -27,18 +28,15 @@ class Download(ByteSource):
         self._file: BinaryIO | None = None
         self._queue: Queue[bytes | BaseException | None] = Queue(_PIECES_AHEAD)
         self._n_arrived, self._abandoned = 0, False
-        self._kept, self._kept_from = bytearray(), 0
+        self._buffer, self._buffer_offset = bytearray(), 0
         self._rest = self._take()
         threading.Thread(target=self._receive, args=(pieces,), daemon=True).start()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """Waits for the last piece, so that an error at the very end still counts."""
         try:
-            for _piece in () if kind else self._rest:
-                pass
+            if kind is None:
+                deque(self._rest, maxlen=0)
         finally:
             self._abandoned = True
             with suppress(Empty):
@@ -52,28 +50,28 @@ class Download(ByteSource):
 
     def read_at(self, offset: int, n_bytes: int) -> bytes:
         end = min(offset + n_bytes, self.size_bytes)
-        if self._kept_from or end > _HEAD_BYTES:
+        if self._buffer_offset or end > _HEAD_BYTES:
             return self._read_remote(offset, n_bytes)
-        while len(self._kept) < end:
-            self._kept += next(self._rest)
-        return bytes(self._kept[offset:end])
+        while len(self._buffer) < end:
+            self._buffer += next(self._rest)
+        return bytes(self._buffer[offset:end])
 
     def read_into(self, room: memoryview, offset: int) -> None:
-        if offset < self._kept_from:
+        if offset < self._buffer_offset:
             room[:] = self._read_remote(offset, len(room))
             return
         while True:
-            passed = min(offset - self._kept_from, len(self._kept))
-            del self._kept[:passed]
-            self._kept_from += passed
-            if len(self._kept) >= len(room):
+            passed = min(offset - self._buffer_offset, len(self._buffer))
+            del self._buffer[:passed]
+            self._buffer_offset += passed
+            if len(self._buffer) >= len(room):
                 break
-            self._kept += next(self._rest)
-        room[:] = memoryview(self._kept)[: len(room)]
+            self._buffer += next(self._rest)
+        room[:] = memoryview(self._buffer)[: len(room)]
 
     def descriptor(self) -> int:
         if self._file is None:
-            assert not self._kept_from, "its start has been read and dropped"
+            assert not self._buffer_offset, "its start has been read and dropped"
             try:
                 self._spool.mkdir(parents=True, exist_ok=True)
                 if (free_bytes := shutil.disk_usage(self._spool).free) < self.size_bytes:
@@ -84,7 +82,7 @@ class Download(ByteSource):
                 # It has no name, so its space is freed however the process ends.
                 self._file = tempfile.TemporaryFile(dir=self._spool, buffering=0)  # noqa: SIM115
                 with open(self._file.fileno(), "wb", closefd=False) as writer:
-                    writer.writelines(chain([self._kept], self._rest))
+                    writer.writelines(chain([self._buffer], self._rest))
             except OSError as error:
                 raise UnavailableError(
                     f"The spool folder {self._spool} is full or cannot be written ({error.strerror})."

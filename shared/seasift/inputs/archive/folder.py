@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,7 +55,7 @@ class FolderSource(Source):
         try:
             return _entry(key, Path(self.folder, key).stat())
         except OSError as error:
-            fault = self.blame(key, error)
+            fault = self.classify_error(key, error)
             if isinstance(fault, FileChangedError):
                 return None
             raise fault from error
@@ -65,7 +65,7 @@ class FolderSource(Source):
         try:
             descriptor = self._open_descriptor(entry)
         except OSError as error:
-            raise self.blame(entry.key, error) from error
+            raise self.classify_error(entry.key, error) from error
         with os.fdopen(descriptor, "rb", buffering=READ_AHEAD_BYTES) as file:
             if _entry(entry.key, os.fstat(descriptor)).version != entry.version:
                 raise _changed(entry.key)
@@ -90,7 +90,7 @@ class FolderSource(Source):
     def allows(self, real_path: str) -> bool:
         return self._roots is None or any(contains(root, real_path) for root in self._roots)
 
-    def blame(self, key: str, error: OSError) -> SeasiftError:
+    def classify_error(self, key: str, error: OSError) -> SeasiftError:
         if error.errno in _UNREADABLE and os.access(self.folder, os.R_OK | os.X_OK):
             return OutOfReachError(f"it cannot be read: {error.strerror}")
         if error.errno not in _GONE:
@@ -150,7 +150,7 @@ class _Walk:
             return
         try:
             with os.scandir(folder) as children:
-                names = sorted((child.name + "/" * _is_folder(child) for child in children), key=os.fsencode)
+                names = sorted((_listed_name(child) for child in children), key=os.fsencode)
         except OSError as error:
             yield from self._unreadable(prefix, error)
             return
@@ -196,18 +196,19 @@ class _Walk:
         return any(contains(tree, path) and not in_hidden_folder(path[len(tree) :]) for tree in self._trees)
 
     def _unreadable(self, key: str, error: OSError) -> Iterator[Entry]:
-        fault = self._source.blame(key, error)
+        fault = self._source.classify_error(key, error)
         if isinstance(fault, BadFileError):
             yield Entry(key, 0, "", str(fault))
         elif not isinstance(fault, FileChangedError):
             raise fault from error
 
 
-def _is_folder(child: os.DirEntry[str]) -> bool:
-    try:
-        return child.is_dir()
-    except OSError:
-        return False  # a link that cannot be followed, which is reported in its turn
+def _listed_name(child: os.DirEntry[str]) -> str:
+    """With a final slash if it is a folder."""
+    with suppress(OSError):  # a link that cannot be followed is reported in its turn
+        if child.is_dir():
+            return child.name + "/"
+    return child.name
 
 
 def _entry(key: str, status: os.stat_result) -> Entry:

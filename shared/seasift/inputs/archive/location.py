@@ -1,11 +1,11 @@
-"""One spelling for each source, which sources may be read, and keys made safe to show."""
+"""One spelling for each source, and which sources may be read."""
 
 import os
 import re
 from collections.abc import Sequence
 
 from seasift.core.errors import ForbiddenError, InvalidInputError
-from seasift.core.text import _UNPRINTABLE
+from seasift.core.text import printable
 
 S3_SCHEME = "s3://"
 GS_SCHEME = "gs://"  # Google Cloud Storage, which is read through its S3-compatible interface
@@ -69,7 +69,7 @@ def confine(source: str, roots: Sequence[str]) -> str:
 
 
 def _check_text(source: str) -> None:
-    if _UNPRINTABLE.search(source):
+    if printable(source) != source:
         raise InvalidInputError("The source holds a control character or a byte that is not UTF-8.")
     if len(source.encode()) > MAX_SOURCE_BYTES:
         raise InvalidInputError(f"The source is longer than the limit of {MAX_SOURCE_BYTES} bytes.")

@@ -91,7 +91,7 @@ def _by_pattern(key: str, pattern: str) -> datetime:
         if stamp.year < EARLIEST_YEAR:
             raise _refusal(f"its name reads as {stamp:%Y-%m-%d}, as from a clock that was never set")
         if stamp.tzinfo is None and not pattern.replace("%%", "").endswith(ANY_ENDING):
-            stamp = _with_stated_zone(stamp, match, pattern)
+            stamp = _with_named_zone(stamp, match, pattern)
         stamps.add(stamp)
     if not stamps:
         raise _refusal(f"its name does not match the pattern {pattern}")
@@ -100,7 +100,7 @@ def _by_pattern(key: str, pattern: str) -> datetime:
     return stamps.pop()
 
 
-def _with_stated_zone(stamp: datetime, match: re.Match[str], pattern: str) -> datetime:
+def _with_named_zone(stamp: datetime, match: re.Match[str], pattern: str) -> datetime:
     """A plain Z or +0100 after the time is the name's zone, even if the pattern has no %z.
 
     Other text that may be a zone stops the file, unless the pattern spells it out.
@@ -196,7 +196,7 @@ def _pattern_of(match: re.Match[str]) -> str:
         code = "y" if group == "Y" and len(match[group]) == 2 else group
         pattern += f"{match.string[position : match.start(group)]}%{code}"
         position = match.end(group)
-    return pattern + "%f" * bool(match["ms"])
+    return pattern + ("%f" if match["ms"] else "")
 
 
 def _fraction_code(fraction: re.Match[str] | None) -> str:

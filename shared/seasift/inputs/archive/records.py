@@ -32,7 +32,7 @@ def suffix_of(key: bytes) -> bytes:
 
 
 class FileRecord(NamedTuple):
-    """All fields but the last are columns of `recordings`."""
+    """What a scan learned of a file. All fields but the last are columns of `recordings`."""
 
     key: bytes
     file: str
@@ -95,9 +95,7 @@ def same_audio(old: FileRecord, new: FileRecord) -> bool:
         return old.identity == new.identity and len(lengths) < 2 and not checks_conflict(old, new)
     # One was stored before recordings had identities, and its file may be gone by now; or it cannot be decoded.
     if suffix_of(old.key) == suffix_of(new.key):
-        return (old.fingerprint, old.size_bytes) == (new.fingerprint, new.size_bytes) or bool(
-            old.fingerprint and old.fingerprint == new.fingerprint
-        )
+        return old.fingerprint == new.fingerprint and (bool(old.fingerprint) or old.size_bytes == new.size_bytes)
     forms = {(stem_of(each.key), each.rate_hz, each.channels, each.encoding, each.n_samples) for each in (old, new)}
     return len(forms) == 1 and new.n_samples is not None and len({old.serial, new.serial} - {None}) < 2
 
@@ -116,7 +114,7 @@ def is_converted(old: FileRecord, new: FileRecord) -> bool:
 
 
 def with_times_of(old: FileRecord, new: FileRecord) -> FileRecord:
-    """For the same audio. If its log or header has been lost or left behind, what that said is still true."""
+    """Keep the old times of the same audio if its log or header has been lost: what that said is still true."""
     if new.stamp or not old.stamp or (old.rate_hz != new.rate_hz and "harp_rate" not in old.flags):
         return new
     timing = {name: getattr(old, name) for name in ("stamp", "stamp_origin", "rate_hz", "duration_s", "segments")}
@@ -147,19 +145,19 @@ def pair_up(
     gone, present = dict(gone), dict(present)
     # Where only its name vouches for a file, a name that has gone and another that has come may be a shift of all.
     old_stems, new_stems = ({stem_of(file.key) for file in files.values() if file.rate_hz} for files in (gone, present))
-    names_hold = old_stems <= new_stems or new_stems <= old_stems
+    names_are_stable = old_stems <= new_stems or new_stems <= old_stems
 
     def is_proven(old: FileRecord, new: FileRecord) -> bool:
-        by_name_alone = suffix_of(old.key) != suffix_of(new.key) and not (_telling(old.identity) and new.identity)
-        return same_audio(old, new) and (names_hold or not by_name_alone)
+        by_name_alone = suffix_of(old.key) != suffix_of(new.key) and not (_unless_plain(old.identity) and new.identity)
+        return same_audio(old, new) and (names_are_stable or not by_name_alone)
 
-    for mark, is_name in _MARKS:
-        marked = defaultdict[Hashable, list[int]](list)
+    for match_key, is_name in _MATCH_KEYS:
+        by_key = defaultdict[Hashable, list[int]](list)
         for new_id in sorted(present, key=lambda each: present[each].key):
-            marked[mark(present[new_id])].append(new_id)
-        marked.pop(None, None)
+            by_key[match_key(present[new_id])].append(new_id)
+        by_key.pop(None, None)
         for old_id in sorted(gone, key=lambda each: gone[each].key):
-            candidates = marked.get(mark(gone[old_id]), [])
+            candidates = by_key.get(match_key(gone[old_id]), [])
             for new_id in candidates:
                 if (is_name or came_later(new_id, old_id)) and is_proven(gone[old_id], present[new_id]):
                     candidates.remove(new_id)
@@ -168,18 +166,18 @@ def pair_up(
                     break
 
 
-def _telling(digest: str | None) -> str | None:
+def _unless_plain(digest: str | None) -> str | None:
     return None if digest is None or PLAIN in digest else digest
 
 
 # What suggests that two files are one, from the strongest sign down, and whether it is their name.
-_MARKS: list[tuple[Callable[[FileRecord], Hashable], bool]] = [
+_MATCH_KEYS: list[tuple[Callable[[FileRecord], Hashable], bool]] = [
     (lambda file: file.key, True),
     (lambda file: file.key.rpartition(b".")[0], True),
     (lambda file: stem_of(file.key), True),
     (lambda file: file.md5, False),
-    (lambda file: _telling(file.spots), False),
-    (lambda file: _telling(file.identity), False),
+    (lambda file: _unless_plain(file.spots), False),
+    (lambda file: _unless_plain(file.identity), False),
     (lambda file: file.fingerprint, False),
     (lambda file: file.version, False),
 ]

@@ -1,22 +1,19 @@
 """A source that is a prefix in a bucket of S3, or of a service that speaks its protocol."""
 
 import io
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from seasift.acoustics.audio.byte_source import ByteSource
+from seasift.acoustics.audio.layout import FileBytes, RangedReader
 from seasift.core.errors import FileChangedError, UnavailableError
 from seasift.core.text import printable
 from seasift.inputs.archive.bucket import Bucket
 from seasift.inputs.archive.download import Download
 from seasift.inputs.archive.key_order import in_key_order
 from seasift.inputs.archive.sources import READ_AHEAD_BYTES, Entry, Source, in_hidden_folder
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 # Each wakes a thread, which disturbs the scoring; yet a slow link still shows progress every few seconds.
 PIECE_BYTES = 2**20
@@ -44,22 +41,16 @@ class S3Source(Source):
 
     @contextmanager
     def open(self, entry: Entry) -> Iterator[BinaryIO]:
-        def read_range(start: int, end: int) -> bytes:
-            return b"".join(self._pieces(entry, start, end))
-
-        with io.BufferedReader(_RangedReader(read_range, entry.size_bytes), READ_AHEAD_BYTES) as stream:
+        file = FileBytes(lambda offset, n: b"".join(self._pieces(entry, offset, offset + n)), entry.size_bytes)
+        with io.BufferedReader(RangedReader(file), READ_AHEAD_BYTES) as stream:
             yield stream
 
     @contextmanager
     def fetch(self, entry: Entry, spool_dir: Path | None, on_progress: Callable[[], None]) -> Iterator[ByteSource]:
         with self.open(entry) as remote:
-
-            def read_remote(offset: int, n_bytes: int) -> bytes:
-                remote.seek(offset)
-                return remote.read(n_bytes)
-
-            with Download(self._whole(entry, on_progress), entry.size_bytes, spool_dir, read_remote) as arriving:
-                yield arriving
+            read_remote = FileBytes.of_stream(remote, entry.size_bytes).read_at
+            with Download(self._whole(entry, on_progress), entry.size_bytes, spool_dir, read_remote) as download:
+                yield download
 
     def _as_listed(self, on_progress: Callable[[], None]) -> Iterator[Entry]:
         for page in self._bucket.pages():
@@ -100,46 +91,6 @@ class S3Source(Source):
 
 class _BrokenTransferError(UnavailableError):
     """The server began to send an object and did not finish."""
-
-
-class _RangedReader(io.RawIOBase):
-    """Keeps what its last few requests brought, because parsers go to and fro between a file's two ends."""
-
-    def __init__(self, read_range: Callable[[int, int], bytes], size_bytes: int) -> None:
-        self._read_range = read_range
-        self._size_bytes = size_bytes
-        self._position = 0
-        self._kept: deque[tuple[int, bytes]] = deque(maxlen=4)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size_bytes)[whence])
-        return self._position
-
-    def readall(self) -> bytes:
-        """In one request, where the base class would make one for every 8 kB."""
-        return b"".join(iter(lambda: self.read(max(0, self._size_bytes - self._position)), b""))
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        room = memoryview(buffer).cast("B")
-        start, end = self._position, min(self._position + len(room), self._size_bytes)
-        if start >= end:
-            return 0
-        for offset, kept in self._kept:
-            if offset <= start < offset + len(kept):
-                data = kept[start - offset : end - offset]
-                break
-        else:
-            data = self._read_range(start, end)
-            self._kept.append((start, data[:READ_AHEAD_BYTES]))
-        room[: len(data)] = data
-        self._position += len(data)
-        return len(data)
 
 
 def _version(etag: str) -> str:

@@ -40,7 +40,7 @@ class CredentialsError(UnavailableError):
 
 
 class Clients:
-    """Of S3 itself, or of the server that boto3's own settings name. Each is made when it is first needed."""
+    """The clients of S3, or of the server that boto3's own settings name. Each is made when it is first needed."""
 
     endpoint_setting = "AWS_ENDPOINT_URL"
     key_settings = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
@@ -64,10 +64,10 @@ class Clients:
             if time.monotonic() - self._renewed_s >= RENEW_AFTER_S:
                 self.renew()
 
-    def has_own_credentials(self) -> bool:
+    def has_user_credentials(self) -> bool:
         """Whether the user has set any up. No metadata service is asked."""
         try:
-            return self._own_session() is not None
+            return self._user_session() is not None
         except CredentialsError:
             return True
 
@@ -79,9 +79,9 @@ class Clients:
             return self._unsigned
 
     def signed(self) -> "S3Client | None":
-        """None if there are no credentials."""
+        """The client that signs its requests, or None if there are no credentials."""
         with _lock:
-            session = self._own_session() or self._role_session()
+            session = self._user_session() or self._role_session()
             if session is None:
                 return None
             if self._signed is None:
@@ -94,25 +94,25 @@ class Clients:
                 credentials.get_frozen_credentials()
         return client
 
-    def _own_session(self) -> boto3.Session | None:
+    def _user_session(self) -> boto3.Session | None:
         with _lock, self._credentials_explained():
-            if "own" not in self._found:
-                self._found["own"] = self._find_own()
-            return self._found["own"]
+            if "user" not in self._found:
+                self._found["user"] = self._find_user_session()
+            return self._found["user"]
 
     def _role_session(self) -> boto3.Session | None:
         if "role" not in self._found:
             with self._credentials_explained():
                 # One that was found before outlasts an outage of the metadata service.
-                self._found["role"] = self._role = self._find_role() or self._role
+                self._found["role"] = self._role = self._find_role_session() or self._role
         return self._found["role"]
 
-    def _find_own(self) -> boto3.Session | None:
+    def _find_user_session(self) -> boto3.Session | None:
         session = self._new_session()
         session.get_component("credential_provider").remove("iam-role")
         return boto3.Session(botocore_session=session) if session.get_credentials() else None
 
-    def _find_role(self) -> boto3.Session | None:
+    def _find_role_session(self) -> boto3.Session | None:
         session = boto3.Session()
         return session if session.get_credentials() else None
 
@@ -148,13 +148,13 @@ class Clients:
 
 
 class GoogleClients(Clients):
-    """Of Google Cloud Storage. No key, profile or endpoint that is meant for AWS is used."""
+    """The clients of Google Cloud Storage. No key, profile or endpoint that is meant for AWS is used."""
 
     endpoint_setting = "GS_ENDPOINT_URL"
     key_settings = "GS_ACCESS_KEY_ID and GS_SECRET_ACCESS_KEY"
     can_pay = False  # Google wants a project to bill, which S3's requests cannot name
 
-    def _find_own(self) -> boto3.Session | None:
+    def _find_user_session(self) -> boto3.Session | None:
         key, secret = os.environ.get("GS_ACCESS_KEY_ID"), os.environ.get("GS_SECRET_ACCESS_KEY")
         if key and secret:
             return boto3.Session(key, secret, botocore_session=self._new_session())
@@ -162,7 +162,7 @@ class GoogleClients(Clients):
             raise CredentialsError(f"Set both {self.key_settings}, or neither.")
         return None
 
-    def _find_role(self) -> None:
+    def _find_role_session(self) -> None:
         return None
 
     def _new_session(self) -> botocore.session.Session:

@@ -13,7 +13,9 @@ from seasift.core.errors import UnavailableError
 from seasift.inputs.archive.s3_client import Clients
 from seasift.inputs.archive.sources import OutOfReachError
 
-_CHANGED = ("NoSuchKey", "404", "PreconditionFailed", "412", "InvalidRange")
+ARCHIVED = "InvalidObjectState"
+MISSING_BUCKET = ("NoSuchBucket", "InvalidBucketName")
+CHANGED = ("NoSuchKey", "404", "PreconditionFailed", "412", "InvalidRange")
 _EXPIRED = ("ExpiredToken", "TokenRefreshRequired", "InvalidToken", "RequestExpired")
 _UNKNOWN_KEY = ("InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidSecurity")
 
@@ -36,18 +38,6 @@ class Refusal:
         by_code = self.code == "RequestTimeout" or "Throttl" in self.code  # these come with status 400
         return by_code or self.status >= 500 or self.status in (408, 429)
 
-    @property
-    def is_missing_bucket(self) -> bool:
-        return self.code in ("NoSuchBucket", "InvalidBucketName")
-
-    @property
-    def is_changed_object(self) -> bool:
-        return self.code in _CHANGED
-
-    @property
-    def is_archived_object(self) -> bool:
-        return self.code == "InvalidObjectState"
-
     def credentials_fault(self) -> UnavailableError | None:
         """What would be refused for every bucket and object alike."""
         if self.code in _EXPIRED:
@@ -61,13 +51,13 @@ class Refusal:
             return UnavailableError("S3 refuses this machine's requests because its clock is wrong. Set the clock.")
         return None
 
-    def of_listing(self, place: str, clients: Clients, *, paying: bool) -> UnavailableError:
+    def of_listing(self, url: str, clients: Clients, *, paying: bool) -> UnavailableError:
         if self.code == "UserProjectMissing":
-            return UnavailableError(f"{place} charges its readers, which Seasift supports only for s3:// buckets.")
+            return UnavailableError(f"{url} charges its readers, which Seasift supports only for s3:// buckets.")
         if self.status not in (401, 403):
             advice = "" if self.signed else f" There are no credentials: it may need {clients.key_settings}."
             return UnavailableError(
-                f"S3 refused the request for {place} ({self.code}). Check the region and endpoint.{advice}"
+                f"S3 refused the request for {url} ({self.code}). Check the region and endpoint.{advice}"
             )
         advice = (
             "Check the credentials, and that they may list and read."
@@ -76,10 +66,10 @@ class Refusal:
         )
         if clients.can_pay and not paying:
             advice += " If the bucket charges its readers, set SEASIFT_REQUESTER_PAYS=true to accept that."
-        return UnavailableError(f"S3 denies access to {place} ({self.code}). {advice}")
+        return UnavailableError(f"S3 denies access to {url} ({self.code}). {advice}")
 
     def of_object(self, clients: Clients) -> OutOfReachError:
-        if self.is_archived_object:
+        if self.code == ARCHIVED:
             reason = "it is in archive storage (such as Glacier); restore it, then try again"
         elif not self.signed:
             reason = f"it is not public ({self.code}), and there are no credentials; set {clients.key_settings}"

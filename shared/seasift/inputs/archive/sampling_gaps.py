@@ -81,11 +81,11 @@ def with_likely_gaps(header: Header, key: str) -> Header:
 
 def _across(gaps: list[Gap]) -> list[tuple[float, float]]:
     """Where to cut the file, and how much later than that the audio after each cut was recorded."""
-    cuts, late_s, placed_s = [], 0.0, 0.0
+    cuts, late_s, applied_s = [], 0.0, 0.0
     for gap in gaps:
         late_s += gap.length_s
-        if round(late_s - placed_s, 6) >= MIN_GAP_S:
-            cuts.append((gap.at_s, placed_s := late_s))
+        if round(late_s - applied_s, 6) >= MIN_GAP_S:
+            cuts.append((gap.at_s, applied_s := late_s))
     return cuts
 
 
@@ -101,7 +101,7 @@ def _around_zeros(gaps: list[Gap], *, counted: bool) -> list[tuple[float, float]
 
 
 def _segments(header: Header, cuts: list[tuple[float, float]]) -> tuple[Segment, ...]:
-    """They hold every sample once, so a place in the file's audio means the same with the log as without it."""
+    """They hold every sample once, so a position in the file's audio means the same with the log as without it."""
     rate_hz, n_samples = header.rate_hz, header.segments[0].n_samples
     late_s = {0: 0.0} | {round(at_s * rate_hz): by_s for at_s, by_s in cuts}
     firsts = sorted(first for first in late_s if first < (n_samples or MAX_DURATION_S * rate_hz))

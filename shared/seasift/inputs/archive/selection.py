@@ -54,12 +54,12 @@ def select(listing: Iterable[Entry]) -> Iterator[Candidate]:
     def release(next_key: str | None) -> Iterator[Candidate]:
         while waiting:
             stem, suffix, entry, families = waiting[0]
-            last_stem = _in_small_letters(stem) if _lacks_partner(entry, suffix, families[stem]) else stem
+            last_stem = _lower_case(stem) if _lacks_partner(entry, suffix, families[stem]) else stem
             if next_key is not None and (next_key.startswith(last_stem + ".") or next_key < last_stem):
                 return
             waiting.popleft()
-            spellings.pop(_in_small_letters(stem), None)
-            if candidate := _judge(entry, suffix, families[stem], _log_of(stem, families)):
+            spellings.pop(_lower_case(stem), None)
+            if candidate := _classify(entry, suffix, families[stem], _log_of(stem, families)):
                 yield candidate
 
     for entry in listing:
@@ -67,7 +67,7 @@ def select(listing: Iterable[Entry]) -> Iterator[Candidate]:
         if not entry.key.rpartition("/")[2].startswith("._"):  # macOS's twins hold no audio
             stem, suffix = _split(entry.key)
             stem = _EARLIER_SUFFIXES.sub("", stem, count=1)
-            families = spellings.setdefault(_in_small_letters(stem), {})
+            families = spellings.setdefault(_lower_case(stem), {})
             families.setdefault(stem, {})[suffix] = entry
             waiting.append((stem, suffix, entry, families))
     yield from release(None)
@@ -80,7 +80,7 @@ def _split(key: str) -> tuple[str, str]:
     return (key[:dot], key[dot:].lower()) if dot > key.rfind("/") else (key, "")
 
 
-def _in_small_letters(stem: str) -> str:
+def _lower_case(stem: str) -> str:
     folder, slash, name = stem.rpartition("/")
     return folder + slash + name.lower()
 
@@ -105,7 +105,7 @@ def _may_be_unnamed_audio(entry: Entry) -> bool:
     return entry.size_bytes >= MIN_UNNAMED_AUDIO_BYTES or _LIKE_A_RECORDING.search(name) is not None
 
 
-def _judge(entry: Entry, suffix: str, family: Family, log: Entry | None) -> Candidate | None:
+def _classify(entry: Entry, suffix: str, family: Family, log: Entry | None) -> Candidate | None:
     if suffix in AUDIO_SUFFIXES or entry.key.endswith("/"):
         return Candidate(entry, log=log)
     if re.fullmatch(r"(\.\d{12})?", suffix):  # a SoundTrap's stamp follows a dot

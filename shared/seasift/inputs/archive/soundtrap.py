@@ -29,7 +29,7 @@ _GAP = re.compile(r"Sampling Gap (\d{1,13}) ?us at sample (\d{1,13})(?!\d)", re.
 _ZEROS_ADDED = re.compile(r"added [1-9]\d* zeros", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*(-?\d{1,15})\s*(?:us)?\s*", re.ASCII)
 
-Statements = list[tuple[str, str]]  # names and values, in the log's order
+LogEntries = list[tuple[str, str]]  # names and values, in the log's order
 
 
 def apply_log(header: Header, log: BinaryIO, name_stamp: datetime | None) -> Header:
@@ -37,42 +37,42 @@ def apply_log(header: Header, log: BinaryIO, name_stamp: datetime | None) -> Hea
 
     The name's stamp only settles which number of a date is the month.
     """
-    log_rate_hz, statements = _audio_stream(log)
-    stated = dict(reversed(statements))
-    start, stop = (_instant(stated.get(f"Sampling{end}TimeUTC", "").strip(), name_stamp) for end in ("Start", "Stop"))
+    log_rate_hz, entries = _audio_stream(log)
+    values = dict(reversed(entries))
+    start, stop = (_instant(values.get(f"Sampling{end}TimeUTC", "").strip(), name_stamp) for end in ("Start", "Stop"))
     elapsed_s = (stop - start).total_seconds() if start and stop else None
-    header = with_gaps(header, _gap_report(statements, log_rate_hz or header.rate_hz, elapsed_s))
+    header = with_gaps(header, _gap_report(entries, log_rate_hz or header.rate_hz, elapsed_s))
     if start is None:
         return replace(header, flags=(*header.flags, "bad_log"))
-    fraction_us = _number(stated.get("SamplingStartTimeSubS")) or 0
+    fraction_us = _number(values.get("SamplingStartTimeSubS")) or 0
     if 0 < fraction_us < 10**6:
         start = start.replace(microsecond=fraction_us)
     return replace(header, start=start, start_origin="SoundTrap log")
 
 
-def _audio_stream(log: BinaryIO) -> tuple[int | None, Statements]:
+def _audio_stream(log: BinaryIO) -> tuple[int | None, LogEntries]:
     """The rate of the wav stream and what is said of it. The dwv stream of click snippets is nearly all gaps."""
     rates_hz: dict[str | None, int | None] = {}
-    streams: dict[str | None, Statements] = defaultdict(list)
+    streams: dict[str | None, LogEntries] = defaultdict(list)
     for element in _elements(log):
         if element.tag == "CFG" and (element.findtext("SUFFIX") or "").strip().lower() == "wav":
             rates_hz[element.get("ID")] = max(0, _number(element.findtext("FS")) or 0)
         elif element.tag == "PROC_EVENT" and element.get("ID") in rates_hz:
             for handler in element:
                 streams[element.get("ID")] += [*handler.items(), ("", handler.text or "")]
-    return next(((rates_hz[stream], statements) for stream, statements in streams.items()), (None, []))
+    return next(((rates_hz[stream], entries) for stream, entries in streams.items()), (None, []))
 
 
-def _gap_report(statements: Statements, rate_hz: int, elapsed_s: float | None) -> GapReport:
-    stated = dict(statements)
+def _gap_report(entries: LogEntries, rate_hz: int, elapsed_s: float | None) -> GapReport:
+    values = dict(entries)
     period_us, total_us, n_samples = (
-        _number(stated.get(name)) for name in ("SamplingTimePeriod", "CumulativeSamplingGap", "SampleCount")
+        _number(values.get(name)) for name in ("SamplingTimePeriod", "CumulativeSamplingGap", "SampleCount")
     )
-    lines = [_GAP.search(text) for _, text in statements if "sampling gap" in text.lower()]
+    lines = [_GAP.search(text) for _, text in entries if "sampling gap" in text.lower()]
     return GapReport(
         gaps=sorted(Gap(int(line[2]) / rate_hz, int(line[1]) / 1e6) for line in lines if line),
         has_unread_lines=not all(lines),
-        says_filled=any(_ZEROS_ADDED.search(text) for _, text in statements),
+        says_filled=any(_ZEROS_ADDED.search(text) for _, text in entries),
         total_s=None if total_us is None else total_us / 1e6,
         counted_s=n_samples / rate_hz if n_samples and n_samples > 0 else None,
         elapsed_s=elapsed_s if period_us is None else period_us / 1e6,

@@ -52,7 +52,7 @@ class Entry:
 
 
 class Source(ABC):
-    """Its errors say who is to blame.
+    """A folder or bucket of recordings. Its errors say who is to blame.
 
     BadFileError: this one file. FileChangedError: the listing, which is out of date. MissingSourceError:
     the source as it was given. UnavailableError: nobody, so wait and try again.

@@ -99,10 +99,10 @@ def no_recordings(source: str) -> MissingSourceError:
 
 def _unread(candidate: Candidate) -> SurveyedFile:
     entry, log = candidate.entry, candidate.log
-    marks = [mark for file in (entry, log) if file for mark in (file.version, file.inode) if mark]
+    versions = [part for file in (entry, log) if file for part in (file.version, file.inode) if part]
     return SurveyedFile(
         entry,
-        version="+".join(marks),
+        version="+".join(versions),
         problem=None if candidate.left_out else entry.problem,
         out_of_reach=bool(entry.problem and not candidate.left_out),
         left_out=candidate.left_out,
@@ -142,7 +142,7 @@ def _read(source: Source, candidate: Candidate, decode: WindowDecoder, spot_chec
             raise
         except BadFileError as error:
             return replace(found, problem=str(error))
-        file = _sparing(stream, head, entry.size_bytes)
+        file = _unbuffered(stream, head, entry.size_bytes)
         identity, sketch = identify(file, header, decode)
         found = replace(
             found,
@@ -184,7 +184,7 @@ def _with_log(source: Source, log: Entry, header: Header) -> Header:
         raise BadFileError(f"its SoundTrap log is out of reach: {error}") from None
 
 
-def _sparing(stream: BinaryIO, head: bytes, size_bytes: int) -> FileBytes:
+def _unbuffered(stream: BinaryIO, head: bytes, size_bytes: int) -> FileBytes:
     """Reads past the stream's buffer, which would fetch 64 KiB for each spot check. It is of no use afterwards."""
     raw = cast("io.BufferedReader[io.RawIOBase]", stream).raw
 

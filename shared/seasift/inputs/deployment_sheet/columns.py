@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from seasift.inputs.tables.cells import shown
+from seasift.inputs.tables.cells import SECONDS, shown
 from seasift.inputs.tables.reading import Column, Table, squash
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import JobRequest
@@ -15,14 +15,13 @@ FIELDS = [
     *Calibration.model_fields,
 ]
 
-_SECONDS = ("s", "sec", "secs", "seconds")
 DEGREES = ("deg", "degrees", "dd", "decimal", "decimal degrees", "wgs84")
 # The numeric settings, with the units that may stand in a title's brackets or after a value.
 UNITS = {
     "latitude": (*DEGREES, "n", "deg n", "degrees north"),
     "longitude": (*DEGREES, "e", "deg e", "degrees east"),
-    "skip_s": _SECONDS,
-    "clock_offset_s": _SECONDS,
+    "skip_s": SECONDS,
+    "clock_offset_s": SECONDS,
     "clock_drift_s_per_day": ("s/day", "s/d", "s per day", "seconds per day"),
     "full_scale_db": ("db", "db re 1 upa", "db re 1 μpa"),
     "sensitivity_db": ("db", "db re 1 v/upa", "db re 1 v/μpa"),

@@ -150,5 +150,5 @@ def _degrees(cell: Cell, hemispheres: str) -> float:
         raise cell.fault(f"needs either a sign or one of {' and '.join(hemispheres)}")
     if any(part >= 60 for part in parts[1:]) or any(part % 1 for part in parts[:-1]):
         raise cell.fault("is not degrees, minutes and seconds")
-    degrees = sum(part / 60**place for place, part in enumerate(parts))
+    degrees = sum(part / 60**power for power, part in enumerate(parts))
     return -degrees if side in ("-", "S", "W") else degrees

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PureWindowsPath
 
 from seasift.acoustics.audio.header import read_file_header
@@ -17,7 +17,7 @@ from seasift.inputs.archive.selection import AUDIO_SUFFIXES
 
 
 def files_under(folder: Path, suffixes: set[str]) -> list[Path]:
-    """Without hidden files and folders, such as the `._` twins that macOS leaves."""
+    """The files with these suffixes, but no hidden ones, such as the `._` twins that macOS leaves."""
     return sorted(
         path
         for path in folder.rglob("*")
@@ -30,13 +30,7 @@ def files_under(folder: Path, suffixes: set[str]) -> list[Path]:
 class AudioFolder:
     def __init__(self, root: Path, zone: tzinfo | None) -> None:
         self.root, self._zone = root, zone
-        self._found: dict[str, Path | None] = {}
-
-    def find(self, name: str) -> Path | None:
-        """By its path from here. Failing that by its name, since the path may be another computer's."""
-        if name not in self._found:
-            self._found[name] = self._find(name)
-        return self._found[name]
+        self.find = cache(self._find)
 
     def beside(self, labels: Path) -> Path | None:
         """The recording that a file such as `NAME.Table.1.selections.txt` or `NAME_labels.txt` is named after."""
@@ -48,19 +42,20 @@ class AudioFolder:
 
     def during(self, start: datetime, end: datetime) -> Iterator[tuple[Path, float, float]]:
         """Each recording that holds some of this time, with the seconds into it at which that starts and ends."""
-        stays = self._stays
-        last = bisect_right(stays, end, key=lambda stay: stay[0])
-        for began, first_s, length_s, path in stays[max(0, last - 1000) : last]:
+        segments = self._segments
+        last = bisect_right(segments, end, key=lambda segment: segment[0])
+        for began, first_s, length_s, path in segments[max(0, last - 1000) : last]:
             from_s, to_s = (start - began).total_seconds(), (end - began).total_seconds()
             if from_s < length_s and (to_s > 0 or from_s == 0):
                 yield path, first_s + max(from_s, 0), first_s + min(to_s, length_s)
 
     def _find(self, name: str) -> Path | None:
+        """Find a recording by its path from here, or else by its name, since the path may be another computer's."""
         for spelling in (name, name.replace("\\", "/")):  # a table made on Windows
             if os.path.isfile(self.root / spelling):  # noqa: PTH113 - Path.is_file raises on an overlong name
                 return (self.root / spelling).resolve()
-        *folders, own = [part.casefold() for part in PureWindowsPath(name).parts] or [""]
-        found = self._by_name.get(own, [])
+        *folders, basename = [part.casefold() for part in PureWindowsPath(name).parts] or [""]
+        found = self._by_name.get(basename, [])
         near = [path for path in found if folders and path.parent.name.casefold() == folders[-1]]
         return self._only(near or found, name) if found else None
 
@@ -83,17 +78,17 @@ class AudioFolder:
         return found
 
     @cached_property
-    def _stays(self) -> list[tuple[datetime, float, float, Path]]:
-        """Each segment's start, its place in the file's audio, and its length."""
-        stays = []
+    def _segments(self) -> list[tuple[datetime, float, float, Path]]:
+        """Each segment's start, its offset in the file's audio, and its length."""
+        segments = []
         for path in self._recordings:
             with suppress(BadFileError):
                 header = read_file_header(path)
                 start = header.start or self._start_by_name(path)
                 for part in header.segments:
                     seconds = part.first_sample / header.rate_hz, (part.n_samples or 0) / header.rate_hz
-                    stays.append((start + timedelta(seconds=part.offset_s), *seconds, path.resolve()))
-        return sorted(stays)
+                    segments.append((start + timedelta(seconds=part.offset_s), *seconds, path.resolve()))
+        return sorted(segments)
 
     def _start_by_name(self, path: Path) -> datetime:
         try:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from seasift.core.errors import InvalidInputError
-from seasift.inputs.tables.cells import shown
+from seasift.inputs.tables.cells import fold, shown
 from seasift.schemas.cards import AMBIENT, CLASS_NAME, PRIORITY
 
 PRESENT, ABSENT, DOUBTFUL = 1.0, 0.0, math.nan
@@ -44,7 +43,7 @@ class Mark:
 
 
 class Vocabulary:
-    """A name means the class that it spells, unless the user maps it to others, or to ambient, unknown or ignore."""
+    """What label names mean: each the class that it spells, unless the user maps it to something else."""
 
     def __init__(self, classes: Sequence[str], pairs: Sequence[str], *, new_classes: bool) -> None:
         """Each pair is `NAME=CLASS`, `NAME=CLASS|CLASS` for any of several, or a bare `CLASS`."""
@@ -52,20 +51,20 @@ class Vocabulary:
         self._given: set[str] = set()
         for pair in pairs:
             name, _, meaning = pair.rpartition("=") if "=" in pair else (pair, "", pair)
-            members = by_priority(set(_OR.split(_key(meaning))))
+            members = by_priority(set(_OR.split(fold(meaning))))
             meaning = "|".join(members)
             is_new_class = new_classes and re.fullmatch(CLASS_NAME, meaning)
             if len(members) == 1 and meaning not in (*classes, *_NOT_CLASSES) and not is_new_class:
                 new = ", or a new class's name in letters, digits, - and _" if new_classes else ""
                 choices = ", ".join((*classes, *_NOT_CLASSES))
                 raise InvalidInputError(f"--label {shown(pair)}: after the = put one of {choices}{new}.")
-            if _key(name) in self._given and self._meanings[_key(name)] != meaning:
+            if fold(name) in self._given and self._meanings[fold(name)] != meaning:
                 raise InvalidInputError(
                     f"--label gives {shown(name)} two meanings. Keep one, or for either write NAME=CLASS|CLASS."
                 )
-            self._meanings |= {_key(name): meaning}
+            self._meanings |= {fold(name): meaning}
             self._meanings.setdefault(meaning, meaning)
-            self._given.add(_key(name))
+            self._given.add(fold(name))
         several = {meaning for meaning in self._meanings.values() if "|" in meaning}
         self.classes = by_priority({*classes, *self._meanings.values()} - {*_NOT_CLASSES, *several})
         # A misspelt class among several would never be detected, and only lower the figures.
@@ -80,22 +79,22 @@ class Vocabulary:
 
     def meaning(self, name: str) -> str | None:
         """A class, several joined by |, ambient, unknown or ignore."""
-        return self.stated_meaning(name) or self._usual.get(_spellings(name)[-1])
+        return self.explicit_meaning(name) or self._usual.get(_spellings(name)[-1])
 
-    def stated_meaning(self, name: str) -> str | None:
-        """Without the usual meanings of names that the user did not map."""
+    def explicit_meaning(self, name: str) -> str | None:
+        """As `meaning`, without the usual meanings of names that the user did not map."""
         return next(filter(None, map(self._meanings.get, _spellings(name))), None)
 
     def is_given(self, name: str) -> bool:
         return not self._given.isdisjoint(_spellings(name))
 
     def target(self, name: str) -> Target:
-        """Empty for a name that means no class."""
+        """The classes that a name means, if any."""
         return tuple(each for each in (self.meaning(name) or "").split("|") if each in self.classes)
 
     def require_known(self, marks: Iterable[Mark]) -> None:
-        """A name that was passed over would turn its sounds into false absences."""
-        counts = Counter(_key(name) for mark in marks for name in mark.verdicts if not self.meaning(name))
+        """Refuse names with no meaning: passing one over would turn its sounds into false absences."""
+        counts = Counter(fold(name) for mark in marks for name in mark.verdicts if not self.meaning(name))
         if set(counts) == {""}:
             raise InvalidInputError(
                 "The labels have no names. Give their column with --label-column or, if all are of one class, "
@@ -110,31 +109,30 @@ class Vocabulary:
             )
 
     def interpreted(self, mark: Mark, sought: Collection[str | None]) -> Mark:
-        """With verdicts by class, in place of the user's names."""
+        """The mark with verdicts by class, in place of the user's names."""
         targets = {self.target(name) for name, verdict in mark.verdicts.items() if verdict == PRESENT} - {()}
-        return replace(mark, verdicts=self._says(mark, sought), targets=frozenset(targets))
+        return replace(mark, verdicts=self._class_verdicts(mark, sought), targets=frozenset(targets))
 
-    def _says(self, mark: Mark, sought: Collection[str | None]) -> dict[str, float]:
-        """By class. A class of which it says nothing is left out."""
-        says: dict[str, float] = {}
+    def _class_verdicts(self, mark: Mark, sought: Collection[str | None]) -> dict[str, float]:
+        """The mark's verdict on each class. A class of which it says nothing is left out."""
+        by_class: dict[str, float] = {}
         for name, verdict in mark.verdicts.items():
             meaning, target = self.meaning(name), self.target(name)
             if len(target) == 1:
-                says[target[0]] = _stronger(verdict, says.get(target[0], ABSENT))
+                by_class[target[0]] = _stronger(verdict, by_class.get(target[0], ABSENT))
             elif target:
                 # "One of these is there" leaves each of them open, but for those with a column of their own.
-                for each in (each for each in target if each not in map(_key, mark.verdicts)):
-                    says[each] = _stronger(ABSENT if verdict == ABSENT else DOUBTFUL, says.get(each, ABSENT))
+                for each in (each for each in target if each not in map(fold, mark.verdicts)):
+                    by_class[each] = _stronger(ABSENT if verdict == ABSENT else DOUBTFUL, by_class.get(each, ABSENT))
             elif meaning in {AMBIENT, UNKNOWN} and verdict != ABSENT:
-                says = (
-                    dict.fromkeys(self.classes, ABSENT if (meaning, verdict) == (AMBIENT, PRESENT) else DOUBTFUL) | says
-                )
-        if mark.extent == Extent.CLIP and PRESENT in says.values():
+                of_all = ABSENT if (meaning, verdict) == (AMBIENT, PRESENT) else DOUBTFUL
+                by_class = dict.fromkeys(self.classes, of_all) | by_class
+        if mark.extent == Extent.CLIP and PRESENT in by_class.values():
             # Whoever sorts clips by the paper's priority files a whistle with clicks under whistles.
-            own = next(iter(says))
-            hidden = PRIORITY[PRIORITY.index(own) :] if own in PRIORITY else ()
-            says = {name: ABSENT for name in self.classes if name in sought and name not in hidden} | says
-        return says
+            first = next(iter(by_class))
+            hidden = PRIORITY[PRIORITY.index(first) :] if first in PRIORITY else ()
+            by_class = {name: ABSENT for name in self.classes if name in sought and name not in hidden} | by_class
+        return by_class
 
 
 def by_priority(names: Iterable[str]) -> list[str]:
@@ -148,8 +146,4 @@ def _stronger(one: float, other: float) -> float:
 
 def _spellings(name: str) -> tuple[str, str]:
     """`Killer whale` also answers to `killer_whale`."""
-    return _key(name), re.sub("[ -]", "_", _key(name))
-
-
-def _key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return fold(name), re.sub("[ -]", "_", fold(name))

@@ -134,8 +134,8 @@ class _Reader:
             raise InvalidInputError(f"{file}: {error}") from None
         for mark in marks:
             self.marks[mark.path].append(mark)
-        if not marks and (own := audio.beside(file)):
-            self.marks.setdefault(own, [])
+        if not marks and (recording := audio.beside(file)):
+            self.marks.setdefault(recording, [])
 
     def _refuse_where(self, what: str) -> None:
         if self._options.where:

@@ -48,28 +48,28 @@ class LabelledRecording:
             origin = f"{marks[0].origin}: " if marks else ""
             raise InvalidInputError(f"{origin}{path.name} cannot be read: {error}.") from error
         day = header.start.date() if header.start else _day_by_name(path)
-        inside = [_within(mark, n_samples / header.rate_hz, channel) for mark in marks]
+        inside = [_clipped_to_recording(mark, n_samples / header.rate_hz, channel) for mark in marks]
         agreed = dict(set.intersection(*(set(mark.columns.items()) for mark in marks))) if marks else {}
         return cls(path, channel, header.rate_hz, n_samples, day, fingerprint_of_file(path), inside, agreed)
 
     def read(self, spans: Sequence[tuple[int, int]]) -> Iterator[Float32s]:
         """The samples of each span, in order of start: one pass, holding no more than a span and a block."""
-        held, first = np.empty(0, np.float32), 0
+        buffer, first = np.empty(0, np.float32), 0
         try:
             blocks = read_blocks(self.path, self.channel)
             for start, end in spans:
-                while first + len(held) < end:
+                while first + len(buffer) < end:
                     if (block := next(blocks, None)) is None:
-                        raise BadFileError(f"it is cut or damaged at {(first + len(held)) / self.rate_hz:g} s")
-                    passed = min(max(0, start - first), len(held))
-                    held, first = np.concatenate([held[passed:], block]), first + passed
-                yield held[start - first : end - first]
+                        raise BadFileError(f"it is cut or damaged at {(first + len(buffer)) / self.rate_hz:g} s")
+                    passed = min(max(0, start - first), len(buffer))
+                    buffer, first = np.concatenate([buffer[passed:], block]), first + passed
+                yield buffer[start - first : end - first]
         except BadFileError as error:
             raise InvalidInputError(f"{self.path} cannot be read: {error}.") from error
 
 
 def fingerprint(stream: BinaryIO, size_bytes: int) -> str:
-    """The same for a copy under any name."""
+    """A short digest of a file, the same for a copy under any name."""
     parts = []
     for offset in (0, size_bytes // 2):
         stream.seek(offset)
@@ -91,7 +91,7 @@ def _day_by_name(path: Path) -> date | None:
         return None
 
 
-def _within(mark: Mark, duration_s: float, channel: int) -> Mark:
+def _clipped_to_recording(mark: Mark, duration_s: float, channel: int) -> Mark:
     if channel and mark.channel not in {None, channel}:
         raise InvalidInputError(
             f"{mark.origin} is for channel {mark.channel}, but channel {channel} is read. "

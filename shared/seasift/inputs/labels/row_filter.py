@@ -1,13 +1,12 @@
 """`--where`: keeps only some rows of the tables of labels."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.formats import plain, rows
-from seasift.inputs.tables.cells import shown
+from seasift.inputs.tables.cells import fold, shown
 from seasift.inputs.tables.reading import Row, Table, squash
 
 _VALUES_SHOWN = 20
@@ -28,7 +27,7 @@ class RowFilter:
             self._values[squash(column), not column.endswith("!")].add(_key(value))
 
     def apply(self, table: Table, *, whole_recordings: bool) -> Table:
-        """With `whole_recordings`, it refuses to keep only some of a recording's rows."""
+        """Keep the rows that pass. With `whole_recordings`, refuse to keep only some of a recording's rows."""
         passes = [True] * len(table.rows)
         for (name, wanted), values in self._values.items() if table.rows else ():
             if not (column := table.column(name)):
@@ -37,9 +36,8 @@ class RowFilter:
             cells = [_key(rows.as_written(row[column])) for row in table.rows]
             self._seen[name].update(cells)
             passes = [so_far and (cell in values) == wanted for so_far, cell in zip(passes, cells, strict=True)]
-        kept, dropped = (
-            [row for row, passed in zip(table.rows, passes, strict=True) if passed == side] for side in (True, False)
-        )
+        kept = [row for row, passed in zip(table.rows, passes, strict=True) if passed]
+        dropped = [row for row, passed in zip(table.rows, passes, strict=True) if not passed]
         if whole_recordings and _files(table, kept) & _files(table, dropped):
             raise InvalidInputError(
                 "--where leaves out some of a recording's rows, and --unlabelled ambient would take their sounds for "
@@ -55,7 +53,7 @@ class RowFilter:
         return [f"--where keeps {self._n_kept:,} of {n_rows:,} rows."] if self._values else []
 
     def require_matches(self) -> None:
-        """After the last table. A misspelt value would change the figures without a word."""
+        """After the last table, refuse a value that no row had: a misspelling would change the figures."""
         for (name, _), values in self._values.items():
             if missing := sorted(values - self._seen[name]):
                 listed = ", ".join(map(shown, sorted(self._seen[name])[:_VALUES_SHOWN])) or "none"
@@ -66,7 +64,7 @@ class RowFilter:
 
 def _key(value: str) -> str:
     """Signs and inner points stay, since values may be numbers."""
-    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+    return fold(value).removesuffix(".")
 
 
 def _files(table: Table, chosen: list[Row]) -> set[str]:

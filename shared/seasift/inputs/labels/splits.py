@@ -30,22 +30,23 @@ def divide(
     by: Split,
     seed: int,
 ) -> list[list[LabelledFrame]]:
-    """Groups are dealt by their labels rather than their frames, so every recipe holds out the same recordings."""
+    """Split frames by `shares`. Groups count by labels, not frames, so every recipe holds out the same recordings."""
     if by == Split.SHUFFLED:
-        part_of = _deal({frame: _present(frame.verdicts) for frame in frames}, shares, seed)
+        part_of = _assign({frame: _present(frame.verdicts) for frame in frames}, shares, seed)
         return [[frame for frame in frames if part_of[frame] == part] for part in range(len(shares))]
     group_of = _groups(recordings, by)
-    held: dict[str, Counter[str]] = defaultdict(Counter)
+    class_counts: dict[str, Counter[str]] = defaultdict(Counter)
     for recording in recordings:
-        for says in [mark.verdicts for mark in recording.marks] or [{}]:
-            held[group_of[recording]] += _present(says)
-    if len(held) < len(shares):
+        for verdicts in [mark.verdicts for mark in recording.marks] or [{}]:
+            class_counts[group_of[recording]] += _present(verdicts)
+    if len(class_counts) < len(shares):
         finer = "recording" if by != Split.RECORDING and len(recordings) >= len(shares) else "shuffled"
+        groups = f"{len(class_counts)} {by}s" if len(class_counts) > 1 else f"{len(class_counts)} {by}"
         raise InvalidInputError(
-            f"The labels span {len(held)} {by}{'s' * (len(held) > 1)}, too few for {len(shares)} separate parts. "
+            f"The labels span {groups}, too few for {len(shares)} separate parts. "
             f"Label more, or give --split {finer}, whose test figures will flatter the model."
         )
-    parts = _deal(held, shares, seed)
+    parts = _assign(class_counts, shares, seed)
     return [[frame for frame in frames if parts[group_of[frame.recording]] == part] for part in range(len(shares))]
 
 
@@ -55,19 +56,19 @@ def _groups(recordings: Sequence[LabelledRecording], by: Split) -> dict[Labelled
     for each in recordings:
         if by == Split.SITE and "site" not in each.columns:
             raise InvalidInputError(f"--split site needs one site for each recording, and {each.path.name} has none.")
-        own = {Split.SITE: each.columns.get("site", "").casefold(), Split.DAY: each.day}.get(by)
-        of_copies.setdefault(each.fingerprint, str(own or each.fingerprint))
+        group = {Split.SITE: each.columns.get("site", "").casefold(), Split.DAY: each.day}.get(by)
+        of_copies.setdefault(each.fingerprint, str(group or each.fingerprint))
     return {each: of_copies[each.fingerprint] for each in recordings}
 
 
-def _present(says: Mapping[str, float]) -> Counter[str]:
-    return Counter([name for name, verdict in says.items() if verdict == PRESENT] or [AMBIENT])
+def _present(verdicts: Mapping[str, float]) -> Counter[str]:
+    return Counter([name for name, verdict in verdicts.items() if verdict == PRESENT] or [AMBIENT])
 
 
-def _deal(held: Mapping[Key, Counter[str]], shares: Sequence[float], seed: int) -> dict[Key, int]:
+def _assign(class_counts: Mapping[Key, Counter[str]], shares: Sequence[float], seed: int) -> dict[Key, int]:
     """Each group, the largest first, goes to the part that is furthest from its share of that group's classes."""
-    keys, names = list(held), sorted({name for counts in held.values() for name in counts})
-    counts = np.array([[held[key][name] for name in names] for key in keys], float)
+    keys, names = list(class_counts), sorted({name for counts in class_counts.values() for name in counts})
+    counts = np.array([[class_counts[key][name] for name in names] for key in keys], float)
     counts /= counts.sum(axis=0)
     wanted, filled = np.array(shares)[:, None], np.zeros((len(shares), len(names)))
     parts = {}

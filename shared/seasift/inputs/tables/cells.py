@@ -13,6 +13,8 @@ Value = str | float | date | time | timedelta | None
 Line = tuple[int, list[Value]]  # a row's number, from 1, and its values
 
 NO_RESULT = "#UNCALCULATED!"  # stands for a formula that was saved without its result
+SECONDS = ("s", "sec", "secs", "seconds")
+HZ_PER_UNIT = {"": 1, "hz": 1, "khz": 1000}
 
 _BLANKS = {"", "na", "n/a", "nan", "null", "none", "-", "--"}  # as R, pandas and people write "not given"
 _EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?]|#+)")
@@ -38,7 +40,7 @@ _TIME_EXAMPLE = "2019-03-01 14:30"
 
 @dataclass(frozen=True)
 class Cell:
-    """A value with its place, so that every complaint can name it."""
+    """A value with its row and column, so that every complaint can name it."""
 
     value: Value
     row: int
@@ -50,9 +52,17 @@ class Cell:
 
 
 def shown(value: Value) -> str:
-    """Short and on one line, for a message. Whatever stands before an @ in a URL may be a password."""
+    """A value quoted for a message: short, and on one line.
+
+    Whatever stands before an @ in a URL may be a password.
+    """
     words = re.sub(r"://.*@", "://...@", str(value)[:2000])
     return repr(words if len(words) <= 60 else words[:57] + "...")
+
+
+def fold(words: str) -> str:
+    """One spelling for texts that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", words).casefold().split())
 
 
 def is_blank(cell: Cell) -> bool:
@@ -73,7 +83,7 @@ def text(cell: Cell) -> str:
 
 
 def number(cell: Cell, *, units: Collection[str] = (), under_1000: bool = False) -> float:
-    """`units` may follow the number. `under_1000` rules out reading 58,123 as thousands."""
+    """The cell's number, which `units` may follow. `under_1000` rules out reading 58,123 as thousands."""
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool):
         digits = str(cell.value)
     else:
@@ -128,7 +138,7 @@ def moment(cell: Cell) -> datetime:
 
 
 def _plain(words: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", words).translate(_DASHES).lower().split())
+    return fold(words).translate(_DASHES)
 
 
 def _date(spelling: str, cell: Cell) -> date:

@@ -1,14 +1,13 @@
 """Find the header in a user's table, and give its rows with the numbers that a spreadsheet shows."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from seasift.core.errors import InvalidInputError
-from seasift.inputs.tables.cells import Cell, Line, Value, decimal_mark_of, shown
+from seasift.inputs.tables.cells import Cell, Line, Value, decimal_mark_of, fold, shown
 from seasift.inputs.tables.grids import Grid, read_grids
 
 MAX_ROWS = 100_000
@@ -25,7 +24,7 @@ class NoHeaderError(InvalidInputError):
 
 def squash(words: str) -> str:
     """Only the letters and digits, in lower case: `In-water start` and `in_water_start` are one name."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", words).casefold())
+    return re.sub(r"[\W_]+", "", fold(words))
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Column:
     unit: str  # what stood in brackets, squashed: "s"
 
     def is_called(self, name: str) -> bool:
-        """`Skip (s)` answers to both `skip` and `skip_s`, so check `unit` when asking by the bare name."""
+        """Whether it goes by this name. `Skip (s)` is both `skip` and `skip_s`, so check `unit` after a bare name."""
         return squash(name) in (squash(self.name), squash(self.name) + self.unit)
 
 
@@ -99,7 +98,7 @@ def _columns(values: Sequence[Value]) -> tuple[Column, ...]:
     for index, value in enumerate(values):
         if value is not None:
             title = str(value)[:MAX_TITLE_LENGTH]
-            plain = unicodedata.normalize("NFKC", title).casefold()
+            plain = fold(title)
             name = "_".join(re.findall(r"[^\W_]+", _BRACKETS.sub(" ", plain)))
             columns.append(Column(index, title, name, squash("".join(_BRACKETS.findall(plain)))))
     return tuple(columns)

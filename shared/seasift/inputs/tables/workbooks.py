@@ -76,7 +76,7 @@ def _false_blanks(xml: IO[bytes]) -> tuple[set[tuple[int, int]], dict[int, list[
             if element.find(_FORMULA) is not None and not element.findtext(_RESULT) and element.get("t") != "str":
                 uncalculated.add(coordinate_to_tuple(element.attrib["r"]))
         elif element.tag == _MERGE:
-            merged = CellRange(element.get("ref"))
+            merged = CellRange(element.attrib["ref"])
             if (n_merged := n_merged + merged.max_row - merged.min_row) > MAX_MERGED_CELLS:
                 raise _too_big(f"has over {MAX_MERGED_CELLS:,} merged cells")
             for row in range(merged.min_row + 1, merged.max_row + 1):

@@ -24,10 +24,10 @@ def read(table: Table, context: Context) -> list[Mark]:
     # After this column comes one for each person who checked the labels.
     last = table.column("created_at_phase")
     checkers = [each for each in table.columns if last and each.index > last.index]
-    replaced = {rows.label_name(row[updates]) for row in table.rows} - {""} if updates else set()
+    replaced = {rows.text_in(row, updates) for row in table.rows} - {""}
 
-    def places(row: Row) -> list[tuple[Path, float, float]]:
-        if path := context.audio.find(rows.label_name(row[files])):
+    def spans(row: Row) -> list[tuple[Path, float, float]]:
+        if path := context.audio.find(rows.text_in(row, files)):
             return [(path, *rows.span_s(row[starts], row[ends]))]
         # APLOSE cuts recordings into files of its own, so its names and seconds are seldom the recordings'.
         start, end = moment(row[began]), moment(row[ended])
@@ -41,27 +41,27 @@ def read(table: Table, context: Context) -> list[Mark]:
         )
 
     def marks(row: Row) -> list[Mark]:
-        if ids and rows.label_name(row[ids]) in replaced:
+        if rows.text_in(row, ids) in replaced:
             return []
-        disputed = any(rows.label_name(row[each]).lower() == "false" for each in checkers)
-        weak = boxes is not None and rows.label_name(row[boxes]).lower() in {"0", "false"}
+        disputed = any(rows.text_in(row, each).lower() == "false" for each in checkers)
+        weak = rows.text_in(row, boxes).lower() in {"0", "false"}
         return [
             Mark(
                 context.origin(row.number),
-                *place,
-                {rows.label_name(row[labels]): DOUBTFUL if disputed else PRESENT},
+                *span,
+                {rows.text_in(row, labels): DOUBTFUL if disputed else PRESENT},
                 Extent.INTERVAL if weak else Extent.SOUND,
                 None if weak else rows.band_hz(row, lows, highs),
                 columns=rows.other_cells(row, table.columns),
             )
-            for place in places(row)
+            for span in spans(row)
         ]
 
     return _soften_weak_labels(rows.each_row(table, marks))
 
 
 def _soften_weak_labels(marks: list[Mark]) -> list[Mark]:
-    """Where boxes show the sounds that a weak label speaks of, the rest of its stretch is only doubtful."""
+    """Where boxes show the sounds that a weak label speaks of, the rest of its interval is only doubtful."""
     boxed = {(mark.columns.get("filename"), *mark.verdicts) for mark in marks if mark.extent == Extent.SOUND}
     return [
         replace(mark, verdicts=dict.fromkeys(mark.verdicts, DOUBTFUL))

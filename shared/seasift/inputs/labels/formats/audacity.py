@@ -20,7 +20,7 @@ def lines_of(text: str) -> list[tuple[int, str]] | None:
 
 
 def read(lines: list[tuple[int, str]], context: Context) -> list[Mark]:
-    path = context.own_recording()
+    path = context.matching_recording()
     marks: list[Mark] = []
     for number, line in lines:
         match = _BAND.fullmatch(line) or _LABEL.fullmatch(line)

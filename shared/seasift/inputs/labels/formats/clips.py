@@ -6,14 +6,14 @@ import re
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.formats import plain, rows
 from seasift.inputs.labels.formats.rows import Context
-from seasift.inputs.labels.marks import IGNORE, PRESENT, Extent, Mark
+from seasift.inputs.labels.marks import IGNORE, Extent, Mark
 from seasift.inputs.tables.reading import Column, Row, Table
 
 KIND = "kind"
 _LIKE_A_TIME = re.compile(
     r"(^|_)(start|begin|onset|offset|from|end|stop|time|t[01]?|sec|secs|seconds?|position|frame)(_|$)|^(start|begin)"
 )
-_SECONDS = re.compile(r"\d{1,7}([.,]\d*)? ?(m?s)?")  # a date, or a time since 1970, is no place in a file
+_SECONDS = re.compile(r"\d{1,7}([.,]\d*)? ?(m?s)?")  # a date, or a time since 1970, is no offset into a file
 
 
 def read(table: Table, context: Context) -> list[Mark]:
@@ -27,11 +27,6 @@ def read(table: Table, context: Context) -> list[Mark]:
     others = [each for each in table.columns if each != files]
 
     def marks(row: Row) -> list[Mark]:
-        if labels:
-            said = {rows.label_name(row[labels]): rows.verdict(row[verdicts]) if verdicts else PRESENT}
-        else:
-            said = {each.title: rows.verdict(row[each]) for each in classes}
-        channel = rows.label_name(row[channels]) if channels else ""
         # Elsewhere `none` is a blank, but it is a kind of clip.
         named = {each.name: rows.as_written(row[each]) for each in others if each == labels or each.name == KIND}
         return [
@@ -40,9 +35,9 @@ def read(table: Table, context: Context) -> list[Mark]:
                 context.recording(row[files]),
                 0,
                 math.inf,
-                said,
+                rows.verdicts(row, labels, verdicts, classes),
                 Extent.LISTED_CLIP,
-                channel=int(channel) if channel.isdecimal() else None,
+                channel=rows.channel(row, channels),
                 columns=rows.other_cells(row, others) | {name: word for name, word in named.items() if word},
             )
         ]
@@ -54,16 +49,13 @@ def _refuse_times(table: Table, context: Context) -> None:
     """Labels of moments, under a title that we do not know, must not spread over their whole files."""
     for each in table.columns:
         is_timed = _LIKE_A_TIME.search(each.name) and not re.search("dur|length", each.name)
-        has_seconds = is_timed and any(_is_place(rows.as_written(row[each])) for row in table.rows)
+        words = (rows.as_written(row[each]) for row in table.rows)
+        has_seconds = is_timed and any(_SECONDS.fullmatch(word.replace(":", "")) for word in words)
         if has_seconds and context.vocabulary.meaning(each.name) != IGNORE:
             raise InvalidInputError(
                 f"Row {table.header_row} has no column start_s. If {each.title!r} places labels in their files, give "
                 f"them start_s and end_s. If each row is for a whole clip, give --label {each.name}=ignore."
             )
-
-
-def _is_place(word: str) -> bool:
-    return bool(_SECONDS.fullmatch(word.replace(":", "")))
 
 
 def _label_columns(table: Table, files: Column, context: Context) -> tuple[Column | None, list[Column]]:
@@ -76,9 +68,9 @@ def _label_columns(table: Table, files: Column, context: Context) -> tuple[Colum
     names = {each: {rows.as_written(row[each]) for row in table.rows} - {""} for each in columns if each not in classes}
     usual = [each for each in names if any(map(each.is_called, (*plain.LABEL, KIND)))]
     # Names that the user has mapped are meant to be read, in whichever column they stand.
-    mapped = [each for each, own in names.items() if any(map(vocabulary.is_given, own))]
+    mapped = [each for each, words in names.items() if any(map(vocabulary.is_given, words))]
     if mapped and not any(vocabulary.is_given(each.title) for each in classes):
-        return _only(mapped), []
+        return rows.only_label_column(mapped), []
     if classes:
         rivals = mapped or [each for each in usual if names[each] and all(map(vocabulary.meaning, names[each]))]
         if rivals:
@@ -89,18 +81,10 @@ def _label_columns(table: Table, files: Column, context: Context) -> tuple[Colum
         plain.note_unread_labels(table, list(names), context)
         return None, classes
     if usual:
-        return _only(usual), []
+        return rows.only_label_column(usual), []
     ones = next((each.name for each in names if rows.reads_like_verdicts(table, each)), "COLUMN")
     raise InvalidInputError(
         f"Row {table.header_row} has no start_s, so each row is for a whole clip, but no column is known to hold its "
         f'label. For a column of names give --label-column; for one of 1 and 0, --label "{ones}=CLASS", where CLASS '
         f"is one of {', '.join(vocabulary.classes)}, or any of several, as in tonal|clicks."
     )
-
-
-def _only(columns: list[Column]) -> Column:
-    if len(columns) > 1:
-        raise InvalidInputError(
-            f"{columns[0].title} and {columns[1].title} could both hold the label. Choose one with --label-column."
-        )
-    return columns[0]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.formats import rows
 from seasift.inputs.labels.formats.rows import Context
-from seasift.inputs.labels.marks import ABSENT, IGNORE, PRESENT, Extent, Mark
+from seasift.inputs.labels.marks import ABSENT, IGNORE, Extent, Mark
 from seasift.inputs.tables.reading import Column, Row, Table
 from seasift.schemas.cards import PRIORITY
 
@@ -40,21 +40,16 @@ def read(table: Table, context: Context) -> list[Mark]:
         end_s = start_s + (rows.seconds(row[lengths]) if lengths else context.frame_s)
         if ends:
             start_s, end_s = rows.span_s(row[starts], row[ends])
-        if labels:
-            said = {rows.label_name(row[labels]): rows.verdict(row[verdicts]) if verdicts else PRESENT}
-        else:
-            said = {each.title: rows.verdict(row[each]) for each in classes}
-        channel = rows.label_name(row[channels]) if channels else ""
         return [
             Mark(
                 context.origin(row.number),
-                context.recording(row[files], rows.label_name(row[sources]) if sources else ""),
+                context.recording(row[files], rows.text_in(row, sources)),
                 start_s,
                 end_s,
-                said,
+                rows.verdicts(row, labels, verdicts, classes),
                 Extent.SOUND if is_of_sounds else Extent.INTERVAL,
                 rows.band_hz(row, lows, highs),
-                int(channel) if channel.isdecimal() else None,
+                rows.channel(row, channels),
                 rows.other_cells(row, others),
             )
         ]
@@ -76,7 +71,7 @@ def _time_columns(table: Table) -> tuple[Column | None, Column | None, Column | 
 
 def _label_columns(table: Table, context: Context) -> tuple[Column | None, list[Column]]:
     """The one that names each row's class, or else those that each answer for one class."""
-    meanings = {each: context.vocabulary.stated_meaning(each.title) for each in table.columns}
+    meanings = {each: context.vocabulary.explicit_meaning(each.title) for each in table.columns}
     classes = [each for each, meaning in meanings.items() if meaning and meaning != IGNORE]
     labels = context.chosen_column(table, *(name for name in LABEL if context.vocabulary.meaning(name) != IGNORE))
     if labels and classes and not context.label_column:

@@ -31,15 +31,14 @@ def read(table: Table, context: Context) -> list[Mark]:
     labels, channels = context.chosen_column(table, *_LABEL), table.column("channel")
     lows, highs = table.column("low_freq"), table.column("high_freq")
     last_files = table.column("end_path") or table.column("end_file")
-    own = None if files else context.own_recording()
+    only_file = None if files else context.matching_recording()
     seen = set()
 
     def marks(row: Row) -> list[Mark]:
         begin_s, end_s = rows.span_s(row[begins], row[ends])
         start_s = rows.seconds(row[offsets]) if offsets else begin_s
-        name = rows.label_name(row[labels]) if labels else ""
-        channel = rows.label_name(row[channels]) if channels else ""
-        path = context.recording(row[files]) if files else own
+        name, channel = rows.text_in(row, labels), rows.text_in(row, channels)
+        path = context.recording(row[files]) if files else only_file
         assert path
         if (selection := (path, begin_s, end_s, name, channel)) in seen:
             return []  # it is listed once for each view
@@ -51,7 +50,7 @@ def read(table: Table, context: Context) -> list[Mark]:
             start_s + end_s - begin_s,
             {name: PRESENT},
             band_hz=rows.band_hz(row, lows, highs),
-            channel=int(channel) if channel.isdecimal() else None,
+            channel=rows.channel(row, channels),
             columns=rows.other_cells(row, table.columns),
         )
         last = context.recording(row[last_files]) if last_files and row[last_files].value else path

@@ -8,11 +8,9 @@ from pathlib import Path
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.audio_folder import AudioFolder
 from seasift.inputs.labels.marks import ABSENT, DOUBTFUL, PRESENT, Mark, Vocabulary
-from seasift.inputs.tables.cells import Cell, is_blank, number, text
+from seasift.inputs.tables.cells import HZ_PER_UNIT, SECONDS, Cell, is_blank, number, text
 from seasift.inputs.tables.reading import Column, Row, Table, all_faults
 
-_SECONDS = ("s", "sec", "secs", "seconds")
-_PER_HZ = {"": 1, "hz": 1, "khz": 1000}
 _FORMULA_GUARD = re.compile(r"^'(?=[=+@-])")  # which an export puts before such a name
 _VERDICTS = {
     **dict.fromkeys(("1", "yes", "y", "true"), PRESENT),
@@ -35,13 +33,13 @@ class Context:
         return f"Row {row} of {self.file.name}"
 
     def recording(self, cell: Cell, source: str = "") -> Path:
-        """Seasift's own exports name each file's `source`, which may be a folder on this machine."""
+        """Find the file that a cell names. Seasift's exports also give its `source`, which may be a local folder."""
         name = _FORMULA_GUARD.sub("", filled(cell, "Name the recording"))
         if path := (source.startswith("/") and self.audio.find(f"{source}/{name}")) or self.audio.find(name):
             return path
         raise cell.fault(f"is not a file under {self.audio.root}; name the recordings' folder with --audio")
 
-    def own_recording(self) -> Path:
+    def matching_recording(self) -> Path:
         if path := self.audio.beside(self.file):
             return path
         raise InvalidInputError(
@@ -60,11 +58,15 @@ class Context:
             raise InvalidInputError(f"It has no column {self.label_column!r}. It has: {titles}.")
         found = [each for each in table.columns if any(map(each.is_called, usual))]
         used = [each for each in found if any(row[each].value is not None for row in table.rows)] or found[:1]
-        if len(used) > 1:
-            raise InvalidInputError(
-                f"{used[0].title} and {used[1].title} could both hold the label. Choose one with --label-column."
-            )
-        return used[0] if used else None
+        return only_label_column(used) if used else None
+
+
+def only_label_column(columns: list[Column]) -> Column:
+    if len(columns) > 1:
+        raise InvalidInputError(
+            f"{columns[0].title} and {columns[1].title} could both hold the label. Choose one with --label-column."
+        )
+    return columns[0]
 
 
 def each_row(table: Table, read: Callable[[Row], Iterable[Mark]]) -> list[Mark]:
@@ -87,11 +89,22 @@ def filled(cell: Cell, advice: str) -> str:
     return words
 
 
-def label_name(cell: Cell) -> str:
-    return text(cell).strip()
+def text_in(row: Row, column: Column | None) -> str:
+    return text(row[column]).strip() if column else ""
 
 
-def verdict(cell: Cell) -> float:
+def channel(row: Row, column: Column | None) -> int | None:
+    return int(digits) if (digits := text_in(row, column)).isdecimal() else None
+
+
+def verdicts(row: Row, labels: Column | None, answers: Column | None, classes: list[Column]) -> dict[str, float]:
+    """By label name: from the column of names, and its column of answers if any; or else from a column a class."""
+    if labels:
+        return {text_in(row, labels): _verdict(row[answers]) if answers else PRESENT}
+    return {each.title: _verdict(row[each]) for each in classes}
+
+
+def _verdict(cell: Cell) -> float:
     word = _word(filled(cell, "That could mean absent or unknown: write 1, 0 or ?"))
     if word not in _VERDICTS:
         raise cell.fault("is not a label; write 1 (present), 0 (absent) or ? (unknown)")
@@ -109,7 +122,7 @@ def _word(text: str) -> str:
 
 def seconds_column(table: Table, *names: str) -> Column | None:
     column = table.column(*names)
-    if column and column.unit not in ("", *_SECONDS):
+    if column and column.unit not in ("", *SECONDS):
         raise InvalidInputError(f"Row {table.header_row}: give {column.title!r} in seconds.")
     return column
 
@@ -117,7 +130,7 @@ def seconds_column(table: Table, *names: str) -> Column | None:
 def seconds(cell: Cell) -> float:
     if ":" in filled(cell, "Give the seconds from the start of the file"):
         raise cell.fault("could be a time of day; give the seconds from the start of the file, such as 61.5")
-    value = number(cell, units=_SECONDS)
+    value = number(cell, units=SECONDS)
     if not 0 <= value < 1e9:
         raise cell.fault("is not a time in seconds from the start of the file")
     return value
@@ -133,7 +146,7 @@ def span_s(start: Cell, end: Cell) -> tuple[float, float]:
 def band_hz(row: Row, low: Column | None, high: Column | None) -> tuple[float, float] | None:
     if not (low and high) or is_blank(row[low]) or is_blank(row[high]):
         return None
-    low_hz, high_hz = sorted(number(row[each], units=("hz",)) * _PER_HZ.get(each.unit, 1) for each in (low, high))
+    low_hz, high_hz = sorted(number(row[each], units=("hz",)) * HZ_PER_UNIT.get(each.unit, 1) for each in (low, high))
     return low_hz, high_hz
 
 
@@ -142,5 +155,5 @@ def other_cells(row: Row, columns: Iterable[Column]) -> dict[str, str]:
 
 
 def as_written(cell: Cell) -> str:
-    """A workbook gives a whole number as a float."""
+    """The cell's text, unchecked. A workbook gives a whole number as a float."""
     return "" if cell.value is None else str(cell.value).removesuffix(".0")
