@@ -10,7 +10,7 @@ from seasift.lab.simulate.recorder import record
 from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import TONE, Scene
 from seasift.lab.simulate.track import gate
-from seasift.lab.simulate.truth import judge
+from seasift.lab.simulate.truth import label_scene
 
 SOURCES_OF_CLASSES = (
     {"whistles", "calls"},
@@ -45,13 +45,13 @@ def test_a_sound_is_heard_at_its_stated_ratio_and_marked_where_it_lies():
     audio, loss_db = record(scene, 48_000)
     band = CONTOURS.power(frame_spectrum(audio, 48_000))[CONTOURS.centres_hz == 4800][0]
     assert 10 * np.log10(band[260:340].mean() / band[20:220].mean()) == pytest.approx(25, abs=2.5)
-    labels, marks = judge(scene, loss_db)
+    labels, marks = label_scene(scene, loss_db)
     assert labels.tolist() == [1, 0, 0]
     rows, columns = np.nonzero(marks["tonal"])
     assert (set(rows), set(columns)) == ({5}, {10, 11, 12, 13, 14})
-    mirrored, marks = judge(scene, loss_db, kept=0.6)
+    mirrored, marks = label_scene(scene, loss_db, kept_share=0.6)
     assert mirrored[0] == 1 and set(np.nonzero(marks["tonal"])[1]) == set(range(10, 20))
-    assert np.isnan(judge(scene, loss_db, kept=0.35)[0][0])
+    assert np.isnan(label_scene(scene, loss_db, kept_share=0.35)[0][0])
 
 
 FROZEN = {

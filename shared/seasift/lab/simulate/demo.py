@@ -22,7 +22,7 @@ _DAMAGED_HOUR = 200
 
 
 def write_hour(folder: Path, hour: int) -> None:
-    """Does nothing if that hour's file is there already."""
+    """Write that hour's recording, unless it is there already."""
     path = folder / f"demo_{START + timedelta(hours=hour):%Y%m%d_%H%M%S}.wav"
     if hour in _FLAT_BATTERY or path.exists():
         return

@@ -51,23 +51,23 @@ class _Sea:
     def __init__(self, rng: np.random.Generator, rate_hz: int) -> None:
         self.rng = rng
         self.n_block, n_fade = BLOCK_S * rate_hz, max(1, rate_hz // 2)
-        self.n_made = self.n_block + n_fade
-        frequency_hz = fft.rfftfreq(self.n_made, 1 / rate_hz)
+        self.n_with_fade = self.n_block + n_fade
+        frequency_hz = fft.rfftfreq(self.n_with_fade, 1 / rate_hz)
         gain = (1 + (frequency_hz / 500) ** 2) ** -0.42 * frequency_hz / (frequency_hz + 10)
-        self.gain = (gain * NOISE_RMS * self.n_made / np.sqrt(np.sum(gain**2) / 3)).astype(np.float32)
+        self.gain = (gain * NOISE_RMS * self.n_with_fade / np.sqrt(np.sum(gain**2) / 3)).astype(np.float32)
         self.fade = np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade)
-        self.carried = self._noise()[self.n_block :]
+        self.overlap = self._noise()[self.n_block :]
 
     def _noise(self) -> Float32s:
         # Uniform bins are quicker to draw than normal ones, and their sum is as Gaussian.
         bins = (self.rng.random(2 * len(self.gain), np.float32) - 0.5).view(np.complex64)
-        return np.asarray(fft.irfft(bins * self.gain, self.n_made), np.float32)
+        return np.asarray(fft.irfft(bins * self.gain, self.n_with_fade), np.float32)
 
     def next_block(self) -> Float32s:
         noise = self._noise()
         n_fade = len(self.fade)
-        noise[:n_fade] = noise[:n_fade] * self.fade + self.carried * self.fade[::-1]
-        self.carried = noise[self.n_block :]
+        noise[:n_fade] = noise[:n_fade] * self.fade + self.overlap * self.fade[::-1]
+        self.overlap = noise[self.n_block :]
         return noise[: self.n_block]
 
 
@@ -91,13 +91,13 @@ def _clicks(rng: np.random.Generator, rate_hz: int, duration_s: float) -> Sound:
     per_s, offset = rng.uniform(11, 18), rng.uniform(0, 6)
     count = np.arange(int(duration_s * per_s * 1.2) + 2)
     times_s = 0.03 + np.cumsum(1 + 0.2 * np.sin(count / 7 + offset)) / per_s - 1 / per_s
-    sizes = 35 * (1 + 0.4 * np.sin(count / 4 + offset))
+    amplitudes = 35 * (1 + 0.4 * np.sin(count / 4 + offset))
     peak_hz = min(rng.uniform(30_000, 36_000), 0.42 * rate_hz)
 
     def sound(time_s: Floats) -> Floats:
         nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, time_s)
         cycles = np.clip((time_s - times_s[nearest]) * peak_hz, -6, 6)
-        return np.asarray(sizes[nearest] * np.exp(-((cycles / 1.1) ** 2)) * np.sin(2 * np.pi * cycles))
+        return np.asarray(amplitudes[nearest] * np.exp(-((cycles / 1.1) ** 2)) * np.sin(2 * np.pi * cycles))
 
     return sound
 

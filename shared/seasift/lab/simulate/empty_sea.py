@@ -1,7 +1,7 @@
 """The false-alarm set: storm, shrimp, humpback song and quiet sea, with tide and mooring, and none of the classes.
 
 FROZEN. It shares no code with the training simulator, draws from numpy's frozen `RandomState`, and a test
-holds its samples still, so that figures stay comparable between models. Add another set rather than edit it.
+checks its samples, so that figures stay comparable between models. Add another set rather than edit it.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import fft
 from seasift.core.arrays import Float32s, Floats, Integers
 
 CONDITIONS = ("storm", "shrimp", "humpback", "quiet")
-PIECE_S = 12  # each piece is another place, weather and recorder
+PIECE_S = 12  # each piece is another site, weather and recorder
 
 
 def empty_piece(condition: str, draw: int, index: int) -> tuple[Float32s, int]:
@@ -35,7 +35,7 @@ class _Piece:
     def uniform(self, low: float, high: float) -> float:
         return float(self.rng.uniform(low, high))
 
-    def log(self, low: float, high: float) -> float:
+    def log_uniform(self, low: float, high: float) -> float:
         return float(np.exp(self.rng.uniform(np.log(low), np.log(high))))
 
     def shape(self, corner_hz: float, rise: float, fall: float) -> Float32s:
@@ -58,7 +58,7 @@ class _Piece:
         if echo_s:
             n = int(6 * echo_s * len(wave) / PIECE_S)
             path = self.white(n) * np.exp(-6 * np.arange(n) / n).astype(np.float32)
-            path *= self.log(0.2, 1.5) / np.linalg.norm(path)
+            path *= self.log_uniform(0.2, 1.5) / np.linalg.norm(path)
             path[0] = 1
             bins *= fft.rfft(path, len(wave))
         self.bins[: len(bins)] += bins * (shape[: len(bins)] if isinstance(shape, np.ndarray) else shape)
@@ -69,13 +69,13 @@ class _Piece:
     def record(self) -> Float32s:
         self.steady += 10 ** (self.uniform(-48, -32) / 10)
         bins = self.bins + self.white(2 * len(self.hz)).view(np.complex64) * np.sqrt(self.steady / 2)
-        response = self.hz / (self.hz + self.log(5, 100)) / (1 + (self.hz / (0.47 * self.rate_hz)) ** 16)
+        response = self.hz / (self.hz + self.log_uniform(5, 100)) / (1 + (self.hz / (0.47 * self.rate_hz)) ** 16)
         response *= np.exp(self.uniform(0, 0.25) * np.sin(self.hz / self.uniform(600, 4000)))
         wave = fft.irfft(bins * response, self.n)
         return np.asarray(np.round(wave * (self.uniform(10_000, 32_000) / np.abs(wave).max())) / 32768, np.float32)
 
 
-def _place(wave: Float32s, start: int, sound: Float32s | Floats) -> None:
+def _add_at(wave: Float32s, start: int, sound: Float32s | Floats) -> None:
     wave[start : start + len(sound)] += sound[: max(0, len(wave) - start)]
 
 
@@ -86,41 +86,38 @@ def _storm(piece: _Piece) -> None:
     surge = np.exp(0.4 * piece.drift(PIECE_S * 200, 10))
     for start in piece.times(piece.uniform(0.1, 0.7), 200):
         time_s = np.maximum(np.arange(len(surge)) - start, 0) / 200
-        surge += piece.log(1, 6) * (1 - np.exp(-time_s / piece.log(0.03, 0.4))) * np.exp(-time_s / piece.log(0.3, 1.5))
+        rise = piece.log_uniform(1, 6) * (1 - np.exp(-time_s / piece.log_uniform(0.03, 0.4)))
+        surge += rise * np.exp(-time_s / piece.log_uniform(0.3, 1.5))
     breakers = piece.white(piece.n) * np.repeat(surge.astype(np.float32), piece.rate_hz // 200)
-    piece.add(breakers, level_db - 3, piece.shape(piece.log(300, 2000), 1, 0.9))
+    piece.add(breakers, level_db - 3, piece.shape(piece.log_uniform(300, 2000), 1, 0.9))
     if rng.rand() < 0.6:
-        piece.noise(piece.shape(piece.log(2000, 16_000), 1.5, 1), level_db - piece.uniform(3, 18))
+        piece.noise(piece.shape(piece.log_uniform(2000, 16_000), 1.5, 1), level_db - piece.uniform(3, 18))
         drops, time_s = np.zeros(piece.n, np.float32), np.arange(piece.rate_hz // 250) / piece.rate_hz
-        for start in piece.times(piece.log(3, 40), piece.rate_hz):
-            bubble_hz = piece.log(2000, 21_000)
-            _place(
-                drops,
-                start,
-                rng.lognormal(0, 0.8) * np.sin(6.283 * bubble_hz * time_s) * np.exp(-time_s * bubble_hz / 7),
-            )
+        for start in piece.times(piece.log_uniform(3, 40), piece.rate_hz):
+            bubble_hz = piece.log_uniform(2000, 21_000)
+            drop = rng.lognormal(0, 0.8) * np.sin(6.283 * bubble_hz * time_s) * np.exp(-time_s * bubble_hz / 7)
+            _add_at(drops, start, drop)
         piece.add(drops, level_db - piece.uniform(0, 15))
 
 
 def _shrimp(piece: _Piece) -> None:
     """Three rings of colonies, the nearest sparse and loud, each snap with its own echo; often fish too."""
-    rng, level_db, per_s = piece.rng, piece.uniform(5, 25), piece.log(2, 40)
+    rng, level_db, per_s = piece.rng, piece.uniform(5, 25), piece.log_uniform(2, 40)
     for ring in range(3):
         snaps, starts = np.zeros(piece.n, np.float32), piece.times(per_s * 6**ring, piece.rate_hz)
-        sizes = rng.lognormal(0, 0.9, len(starts))
-        np.add.at(snaps, starts, sizes)
+        amplitudes = rng.lognormal(0, 0.9, len(starts))
+        np.add.at(snaps, starts, amplitudes)
         for longest_s in (0.0004, 0.015):
             delays = (rng.uniform(0.1, 1, len(starts)) * longest_s * piece.rate_hz).astype(np.int64)
-            np.add.at(snaps, (starts + delays) % piece.n, sizes * rng.uniform(-0.7, 0.4, len(starts)))
-        shape = piece.shape(piece.log(2500, 9000), piece.uniform(1, 2.5), piece.uniform(0.1, 0.7) + 0.15 * ring)
+            np.add.at(snaps, (starts + delays) % piece.n, amplitudes * rng.uniform(-0.7, 0.4, len(starts)))
+        shape = piece.shape(piece.log_uniform(2500, 9000), piece.uniform(1, 2.5), piece.uniform(0.1, 0.7) + 0.15 * ring)
         piece.add(snaps, level_db + 12 - 11 * ring, shape)
     if rng.rand() < 0.5:
         knocks = np.zeros(PIECE_S * 8000, np.float32)
-        for start in piece.times(piece.log(0.2, 3), 8000):
-            np.add.at(
-                knocks, (start + rng.randint(60, 900) * np.arange(rng.randint(3, 15))) % len(knocks), rng.lognormal()
-            )
-        piece.add(knocks, piece.uniform(30, 45), piece.shape(piece.log(150, 700), 3, 4), 0.02)
+        for start in piece.times(piece.log_uniform(0.2, 3), 8000):
+            train = start + rng.randint(60, 900) * np.arange(rng.randint(3, 15))
+            np.add.at(knocks, train % len(knocks), rng.lognormal())
+        piece.add(knocks, piece.uniform(30, 45), piece.shape(piece.log_uniform(150, 700), 3, 4), 0.02)
 
 
 def _humpback(piece: _Piece) -> None:
@@ -131,17 +128,20 @@ def _humpback(piece: _Piece) -> None:
         start = int(piece.uniform(0, 1.5) * 32_000)
         while start < len(song):
             unit = phrase[rng.randint(3)]
-            _place(song, start, unit * 0.4**singer)
+            _add_at(song, start, unit * 0.4**singer)
             start += len(unit) + int(piece.uniform(0.2, 2) * 32_000)
     song[-320:] *= np.linspace(1, 0, 320, dtype=np.float32)
-    piece.add(song, piece.uniform(-8, 25), piece.shape(piece.log(1000, 5000), 0, 1.5), piece.log(0.03, 0.4))
+    level_db, shape = piece.uniform(-8, 25), piece.shape(piece.log_uniform(1000, 5000), 0, 1.5)
+    piece.add(song, level_db, shape, echo_s=piece.log_uniform(0.03, 0.4))
 
 
 def _unit(piece: _Piece) -> Float32s:
-    rng, pitch_hz = piece.rng, piece.log(80, 800) if piece.rng.rand() < 0.85 else piece.log(800, 2500)
-    n = int(piece.log(0.25, 2.5 if pitch_hz < 800 else 1) * 32_000)
+    rng = piece.rng
+    pitch_hz = piece.log_uniform(80, 800) if rng.rand() < 0.85 else piece.log_uniform(800, 2500)
+    n = int(piece.log_uniform(0.25, 2.5 if pitch_hz < 800 else 1) * 32_000)
     share = np.linspace(-1, 1, n)
-    octaves = rng.normal(0, 0.3) * share + rng.normal(0, 0.2) * share**2 + piece.log(0.003, 0.04) * piece.drift(n, 25)
+    octaves = rng.normal(0, 0.3) * share + rng.normal(0, 0.2) * share**2
+    octaves += piece.log_uniform(0.003, 0.04) * piece.drift(n, 25)
     contour_hz = pitch_hz * 2**octaves
     phase = (2 * np.pi * (np.cumsum(contour_hz / 32_000) % 1)).astype(np.float32)
     unit, fall = np.zeros(n, np.float32), piece.uniform(0.6, 2) + (pitch_hz > 800)
@@ -153,8 +153,8 @@ def _unit(piece: _Piece) -> Float32s:
 def _quiet(piece: _Piece) -> None:
     """So calm that the recorder's own tones show."""
     for _ in range(piece.rng.randint(0, 4)):
-        line = int(piece.log(1000, 0.45 * piece.rate_hz) * PIECE_S)
-        piece.bins[line] += np.sqrt(piece.steady[line]) * piece.log(10, 200)
+        line = int(piece.log_uniform(1000, 0.45 * piece.rate_hz) * PIECE_S)
+        piece.bins[line] += np.sqrt(piece.steady[line]) * piece.log_uniform(10, 200)
 
 
 def _tide(piece: _Piece, roughness: float) -> None:
@@ -164,23 +164,20 @@ def _tide(piece: _Piece, roughness: float) -> None:
     eddies = piece.white(n) * np.exp(0.5 * piece.drift(n, 30)).astype(np.float32)
     piece.add(eddies, 15 + 40 * current, piece.shape(12, 0, piece.uniform(2, 3)))
     if current > 0.6:
-        phase = 2 * np.pi * np.cumsum(piece.log(6, 30) * (1 + 0.03 * piece.drift(n, 12))) / 4000
+        phase = 2 * np.pi * np.cumsum(piece.log_uniform(6, 30) * (1 + 0.03 * piece.drift(n, 12))) / 4000
         strum = sum(np.sin(harmonic * phase) / harmonic**2 for harmonic in range(1, 6))
         piece.add(np.asarray(strum, np.float32), 30 * current - piece.uniform(0, 10))
     for lowest_hz, decay_s in (
-        (piece.log(80, 800), piece.log(0.004, 0.04)),
-        (piece.log(1500, 6000), piece.log(0.002, 0.03)),
+        (piece.log_uniform(80, 800), piece.log_uniform(0.004, 0.04)),
+        (piece.log_uniform(1500, 6000), piece.log_uniform(0.002, 0.03)),
     ):
         if rng.rand() < roughness * (0.3 + 0.6 * current):
             time_s = np.arange(int(7 * decay_s * 48_000)) / 48_000
             modes_hz = lowest_hz * rng.uniform(1, 3.8, (6, 1))
             blow = rng.lognormal(0, 0.6, 6) @ np.sin(2 * np.pi * modes_hz * time_s) * np.exp(-time_s / decay_s)
             blows = np.zeros(PIECE_S * 48_000, np.float32)
-            for start in piece.times(piece.log(0.2, 2), 48_000):
+            for start in piece.times(piece.log_uniform(0.2, 2), 48_000):
                 for bounce in range(rng.randint(1, 6)):
-                    _place(
-                        blows,
-                        start + int(bounce * piece.uniform(0.04, 0.07) * 48_000),
-                        blow * rng.lognormal(-0.3 * bounce, 0.4),
-                    )
+                    delay = int(bounce * piece.uniform(0.04, 0.07) * 48_000)
+                    _add_at(blows, start + delay, blow * rng.lognormal(-0.3 * bounce, 0.4))
             piece.add(blows, piece.uniform(-22, 0) + 15 * roughness)

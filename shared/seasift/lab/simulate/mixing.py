@@ -13,7 +13,7 @@ from seasift.lab.simulate import clicks, devices, mooring, other_animals, real_c
 from seasift.lab.simulate.real_clips import RealClip
 from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.scene import CLASSES, Scene
-from seasift.lab.simulate.truth import judge
+from seasift.lab.simulate.truth import label_scene
 
 Source = Callable[[Scene], None]
 
@@ -116,33 +116,33 @@ def draw_example(
     clip = real.clips[rng.choice(len(real.clips), p=real.chances)] if rng.chance(real.share) else None
     scene = Scene(rng, max(band_hz, _band_of(clip)) if clip else band_hz)
     scene.fixed_snr_db = only[1] if only else None
-    in_own_noise = clip is not None and rng.chance(0.7 if clip.says.get("vessel") else 0.3)
-    gale = rng.chance(GALE_SHARE) and not in_own_noise
+    clip_is_background = clip is not None and rng.chance(0.7 if clip.labels.get("vessel") else 0.3)
+    gale = rng.chance(GALE_SHARE) and not clip_is_background
     backgrounds, lookalikes = (BACKGROUNDS | GALE, LOOKALIKES | GALE_LOOKALIKES) if gale else (BACKGROUNDS, LOOKALIKES)
     steady = [sea.wind, *(source for source, share in backgrounds.items() if rng.chance(share))]
     # Fewer beside a real clip, since nothing can measure whether they drown its labelled sound.
-    busy = rng.pick(0, 0.2, 0.5) if clip else rng.pick(0.3, 1, 1, 1.4)
-    passing = [source for source, share in lookalikes.items() if rng.chance(share * busy)]
-    wanted = [only[0]] if only else _draw_classes(rng, scene.band_hz)
+    lookalike_scale = rng.pick(0, 0.2, 0.5) if clip else rng.pick(0.3, 1, 1, 1.4)
+    passing = [source for source, share in lookalikes.items() if rng.chance(share * lookalike_scale)]
+    targets = [only[0]] if only else _draw_classes(rng, scene.band_hz)
     if clip:
-        wanted = [source for source in wanted if rng.chance(0.3 if 1 in clip.says.values() else 0.8)]
+        targets = [source for source in targets if rng.chance(0.3 if 1 in clip.labels.values() else 0.8)]
     early = (sea.shrimp, vessels.vessel)  # they raise the background that the others are set against
-    sources = [] if in_own_noise else steady
-    sources += sorted(passing + wanted, key=lambda source: source not in early)
-    if clip and in_own_noise:
+    sources = [] if clip_is_background else steady
+    sources += sorted(passing + targets, key=lambda source: source not in early)
+    if clip and clip_is_background:
         real_clips.as_background(scene, clip)
-        sources = [source for source in sources if source not in early or 1 not in clip.says.values()]
+        sources = [source for source in sources if source not in early or 1 not in clip.labels.values()]
     for source in sources:
         source(scene)
-    if clip and not in_own_noise:
+    if clip and not clip_is_background:
         real_clips.as_source(scene, clip)
     # Narrow recordings also arrive resampled to a usual rate.
     rate_hz = rng.pick(96_000, scene.rate_hz) if rng.chance(0.3) else 2 * int(scene.band_hz)
     audio, loss_db = recorder.record(scene, rate_hz)
     # A file's tail and a clip that is cut close are mirrored out to a frame, so half their sounds run backwards.
-    kept = rng.uniform(1 / 3, 1) if not only and rng.chance(0.05 if clip else MIRRORED_SHARE) else 1
-    audio = mirror_out(audio[: round(kept * len(audio))], len(audio))
-    labels, maps = judge(scene, loss_db, real.classes, kept)
+    kept_share = rng.uniform(1 / 3, 1) if not only and rng.chance(0.05 if clip else MIRRORED_SHARE) else 1
+    audio = mirror_out(audio[: round(kept_share * len(audio))], len(audio))
+    labels, maps = label_scene(scene, loss_db, real.classes, kept_share)
     marks = np.concatenate([each.ravel() for each in maps.values()])
     if not only and rng.chance(0.02):
         _drop_out(rng, audio)
@@ -168,13 +168,15 @@ def _draw_classes(rng: Rng, band_hz: float) -> list[Source]:
     if band_hz >= 12_000 and rng.chance(0.55 if whistling else 0.38):
         kinds = [clicks.dolphins] * 7 + [clicks.school] * 4 + [clicks.buzzes] * 2
         kinds += [clicks.sperm_whales] * (1 if whistling else 7)
-        sources.append(rng.pick(*kinds, *[clicks.beaked_whales] * (band_hz > 40_000)))
+        if band_hz > 40_000:
+            kinds.append(clicks.beaked_whales)
+        sources.append(rng.pick(*kinds))
         if rng.chance(_WITH_BUZZES.get(sources[-1], 0)):
             sources.append(clicks.buzzes)
     return sources
 
 
 def _drop_out(rng: Rng, audio: Float32s) -> None:
-    """To digital silence."""
+    """Turn part of the audio to digital silence."""
     audio[int(len(audio) * rng.uniform(1 / 3, 1) * rng.pick(1, rng.uniform(0.1, 1))) :] = 0
     audio[:] = np.roll(audio, rng.pick(0, int(rng.integers(len(audio)))))

@@ -18,7 +18,7 @@ def flow(scene: Scene) -> None:
     if rng.chance(0.35):
         pitch_hz = rng.log_uniform(4, 45) * (1 + rng.log_uniform(0.005, 0.08) * rng.wander(200, 4))
         harmonics = overtones(rng, rng.count(1, 10), rng.uniform(5, 15))
-        track.put(0, track.voice(pitch_hz, FRAME_S, harmonics, np.exp(0.5 * rng.wander(200, 4))))
+        track.put(0, track.tone(pitch_hz, FRAME_S, harmonics, np.exp(0.5 * rng.wander(200, 4))))
         scene.add(track, LOW_TONE, rng.uniform(3, 25))
 
 
@@ -34,9 +34,9 @@ def knocks(scene: Scene) -> None:
     knock[: len(crack)] += rng.log_uniform(0.01, 0.2 if on_a_beat else 1) * crack
     regular = rng.beats(rng.log_uniform(0.06, 1.5), FRAME_S, jitter=rng.log_uniform(0.03, 0.3)) + rng.uniform(0, 0.5)
     for time_s in regular if on_a_beat else rng.arrivals(rng.log_uniform(0.5, 8), FRAME_S):
-        size = rng.lognormal(0, 0.6)
+        amplitude = rng.lognormal(0, 0.6)
         for bounce in range(rng.count(1, 3)):
-            track.put(time_s + bounce * rng.uniform(0.01, 0.05), knock, size * 0.5**bounce)
+            track.put(time_s + bounce * rng.uniform(0.01, 0.05), knock, amplitude * 0.5**bounce)
     colour_db = low_pass(rng.log_uniform(500, 4000 if on_a_beat else 30_000), rng.uniform(3, 12))
     if on_a_beat:
         scene.add(track, LOW_TONE, rng.uniform(12, 50), colour_db=colour_db)
@@ -48,11 +48,9 @@ def chain(scene: Scene) -> None:
     """Links and shackles that ring for tens of milliseconds, and bounce. Those by the hydrophone have no echo."""
     rng = scene.rng
     track = scene.track(rng.pick(48_000, 96_000))
-    lowest_hz, decay_s, span = (
-        rng.log_uniform(1000, 9000),
-        rng.log_uniform(rng.pick(0.0015, 0.008), 0.04),
-        rng.uniform(0.7, 2.2),
-    )
+    lowest_hz = rng.log_uniform(1000, 9000)
+    decay_s = rng.log_uniform(rng.pick(0.0015, 0.008), 0.04)
+    span = rng.uniform(0.7, 2.2)
     links = [
         track.ring(lowest_hz * np.exp(rng.uniform(0, span, rng.integers(2, 10))), decay_s, rng.uniform(0, 0.5))
         for _ in range(rng.count(1, 3))
@@ -75,16 +73,11 @@ def rope(scene: Scene) -> None:
         if squeaks:
             wobble = 0.08 * rng.wander(400, 2) + rng.uniform(0.015, 0.05) * rng.wander(400, 40)
             harmonics = overtones(rng, 30, rng.uniform(0, 6))
-            squeak = track.voice(
-                rng.log_uniform(150, 1800) * np.exp(wobble), rng.log_uniform(0.05, 0.6), harmonics, swell(rng, 6, 25)
-            )
-            track.put(start_s, squeak)
+            pitch_hz = rng.log_uniform(150, 1800) * np.exp(wobble)
+            track.put(start_s, track.tone(pitch_hz, rng.log_uniform(0.05, 0.6), harmonics, swell(rng, 6, 25)))
         else:
-            times_s = start_s + rng.beats(
-                rng.log_uniform(0.004, 0.08), rng.log_uniform(0.1, 1.2), jitter=0.1, drift=0.4
-            )
-            sizes = rng.lognormal(0, 0.4, len(times_s))
-            track.put_pulses(
-                times_s, sizes, track.burst(1e-4, rng.log_uniform(3e-4, 0.002))[None], 0 * times_s.astype(int)
-            )
+            interval_s, length_s = rng.log_uniform(0.004, 0.08), rng.log_uniform(0.1, 1.2)
+            times_s = start_s + rng.beats(interval_s, length_s, jitter=0.1, drift=0.4)
+            amplitudes = rng.lognormal(0, 0.4, len(times_s))
+            track.put_pulses(times_s, amplitudes, track.burst(1e-4, rng.log_uniform(3e-4, 0.002))[None])
     scene.add(track, TONE, rng.uniform(5, 30), colour_db=body_db)

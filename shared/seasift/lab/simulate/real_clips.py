@@ -1,4 +1,4 @@
-"""Real labelled clips as sources of the simulator, so that a few minutes of sound are met in endless conditions.
+"""Real labelled clips as sources of the simulator, so that a few minutes of sound appear in many conditions.
 
 Animals, lookalikes and empty water are all treated alike, or a network would learn that real means animal.
 """
@@ -15,8 +15,9 @@ from scipy import fft, ndimage, signal
 from seasift.acoustics.models.framing import mirror_out
 from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.rng import Rng
-from seasift.lab.simulate.scene import Scene, long_echoes, short_echoes, transform
+from seasift.lab.simulate.scene import Scene, long_echoes, short_echoes
 from seasift.lab.simulate.spectra import GRID_HZ, gains, ripple
+from seasift.lab.simulate.track import spectrum_of
 
 MAX_RATE_HZ = 128_000  # enough to fill the model's band when a clip is slowed
 SPEEDS = (0.78, 1.28)
@@ -25,7 +26,7 @@ _FLOOR_PERCENTILE = 30
 _EMPTY_BAND_DB = 50  # a band this far under the clip's middle holds only rounding error, which must not be raised
 _MAX_QUIETER_DB, _MAX_LOUDER_DB = 25, 15
 # What a labelled sound must keep over the noise, as `_headroom_db` measures each.
-_TONE_KEEPS_DB, _PULSE_KEEPS_DB = 13, 22
+_MIN_TONE_SNR_DB, _MIN_PULSE_SNR_DB = 13, 22
 _MAX_PULSE_HEADROOM_DB = 10  # the loudest pulses may be shrimp, and not the clicks that are labelled
 
 
@@ -37,11 +38,11 @@ class RealClip:
     rate_hz: int
     floor_db: Floats  # on GRID_HZ
     headroom_db: float  # how far it may sink under other noise, and its labels still be true
-    says: Mapping[str, float]  # 1 or 0 by class; any other class is unknown
+    labels: Mapping[str, float]  # 1 or 0 by class; any other class is unknown
     kind: str  # clips of one kind share their chance of being drawn
 
     @classmethod
-    def of(cls, audio: Float32s, rate_hz: int, says: Mapping[str, float], kind: str = "") -> "RealClip":
+    def of(cls, audio: Float32s, rate_hz: int, labels: Mapping[str, float], kind: str = "") -> "RealClip":
         if rate_hz > MAX_RATE_HZ:
             audio, rate_hz = soxr.resample(audio, rate_hz, MAX_RATE_HZ), MAX_RATE_HZ
         audio = audio - audio.mean()
@@ -50,66 +51,63 @@ class RealClip:
         bins = fft.rfft(np.concatenate([audio, audio[::-1]]))
         bins *= 10 ** (-np.interp(fft.rfftfreq(2 * len(audio), 1 / rate_hz), GRID_HZ, floor_db) / 20)
         white = fft.irfft(bins)[: len(audio)].astype(np.float32)
-        known = {name: verdict for name, verdict in says.items() if not math.isnan(verdict)}
+        known = {name: verdict for name, verdict in labels.items() if not math.isnan(verdict)}
         present = sorted(name for name, verdict in known.items() if verdict)
         return cls(white, rate_hz, floor_db, _headroom_db(white, rate_hz, present), known, f"{kind} {present}")
 
 
 def chances(clips: Sequence[RealClip]) -> Floats:
-    """A kind is drawn by the square root of its count, so that a rare one is not drowned by a common one."""
+    """Each clip's chance of being drawn. A kind counts as the square root of its size, so rare ones still appear."""
     counts = Counter(clip.kind for clip in clips)
     weights = np.array([counts[clip.kind] ** -0.5 for clip in clips])
     return np.asarray(weights / weights.sum())
 
 
 def as_background(scene: Scene, clip: RealClip) -> None:
-    """The clip in its own noise, in place of the simulated sea's. Steady sounds, such as a ship, survive only so."""
+    """Add the clip with its own noise, in place of the simulated sea's. Only so does a steady sound survive."""
     rng, speed = scene.rng, scene.rng.log_uniform(*SPEEDS)
-    audio = _filling(rng, _played(scene, clip, speed), scene.track().audio.size)
+    audio = _fit_to_length(rng, _resampled(scene, clip, speed), scene.track().audio.size)
     level_db = np.interp(GRID_HZ / speed, GRID_HZ, clip.floor_db) + ripple(rng, rng.uniform(0, 3), 0.7)
     level_db -= level_db.max()
-    bins = transform(audio) / np.float32(np.sqrt(len(audio)))
+    bins = spectrum_of(audio) / np.float32(np.sqrt(len(audio)))
     scene.spectrum += bins * gains(level_db, len(bins))
     scene.add_hiss(level_db - rng.uniform(12, 30))  # which also fills the band over the clip's own
-    held = 0.5 * clip.rate_hz * speed > GRID_HZ
-    scene.background_db = np.where(held, level_db, scene.background_db)
-    scene.real = clip.says
+    in_band = 0.5 * clip.rate_hz * speed > GRID_HZ
+    scene.background_db = np.where(in_band, level_db, scene.background_db)
+    scene.real_labels = clip.labels
 
 
 def as_source(scene: Scene, clip: RealClip) -> None:
-    """The clip's sounds in the scene's noise: it takes the scene's spectrum, a little louder or far quieter."""
+    """Add the clip's sounds to the scene's noise. They take its spectrum, a little louder or far quieter."""
     rng, track = scene.rng, scene.track()
-    audio, n = _played(scene, clip, rng.log_uniform(*SPEEDS)), len(track.audio)
-    if 1 not in clip.says.values() and rng.chance(0.3):  # as short as the clips that hold single calls
+    audio, n = _resampled(scene, clip, rng.log_uniform(*SPEEDS)), len(track.audio)
+    if 1 not in clip.labels.values() and rng.chance(0.3):  # as short as the clips that hold single calls
         first = rng.integers(len(audio) // 2)
         audio = audio[first : first + int(n * rng.uniform(0.25, 0.7))]
     quietest_db = float(np.clip(-clip.headroom_db, -_MAX_QUIETER_DB, 8))
     if len(audio) > 0.75 * n or quietest_db > 0 or rng.chance(0.25):
-        track.audio[:] = _filling(rng, audio, n)
+        track.audio[:] = _fit_to_length(rng, audio, n)
         level_db = rng.uniform(quietest_db, _MAX_LOUDER_DB)
     else:
         track.put(rng.integers(n - len(audio)) / track.rate_hz, audio * signal.windows.tukey(len(audio), 0.08))
         level_db = rng.uniform(quietest_db, 0)
-    fade = np.linspace(0, 1, track.rate_hz // 100, dtype=np.float32)
-    track.audio[: len(fade)] *= fade
-    track.audio[-len(fade) :] *= fade[::-1]
-    bins = transform(track.audio) / np.float32(np.sqrt(n))
+    bins = track.faded_spectrum() / np.float32(np.sqrt(n))
     if rng.chance(0.35):
-        path = short_echoes(track) if clip.says.get("clicks") or rng.chance(0.3) else long_echoes(track)
+        path = short_echoes(track) if clip.labels.get("clicks") or rng.chance(0.3) else long_echoes(track)
         bins *= path / np.float32(np.sqrt(np.mean(np.abs(path) ** 2)))
     colour_db = scene.background_db + level_db + ripple(rng, rng.uniform(0, 3), 1)
     scene.spectrum += bins * gains(colour_db, len(bins))
     # An engine's roar went with the clip's own floor, though its lines may be left.
-    scene.real = {**clip.says, "vessel": 0 if clip.says.get("vessel") == 0 else math.nan}
+    scene.real_labels = {**clip.labels, "vessel": 0 if clip.labels.get("vessel") == 0 else math.nan}
 
 
-def _played(scene: Scene, clip: RealClip, speed: float) -> Float32s:
-    """At the scene's rate, its floor still of unit power in each bin."""
+def _resampled(scene: Scene, clip: RealClip, speed: float) -> Float32s:
+    """The clip at the scene's rate, its floor still of unit power in each bin."""
     audio = soxr.resample(clip.white, clip.rate_hz * speed, scene.rate_hz, "MQ")
     return np.asarray(audio * np.float32(np.sqrt(clip.rate_hz * speed / scene.rate_hz)))
 
 
-def _filling(rng: Rng, audio: Float32s, n: int) -> Float32s:
+def _fit_to_length(rng: Rng, audio: Float32s, n: int) -> Float32s:
     first = int(max(0, len(audio) - n) * rng.random())
     return mirror_out(audio[first : first + n], n)
 
@@ -138,10 +136,10 @@ def _floor_db(audio: Float32s, rate_hz: int) -> Floats:
 def _headroom_db(white: Float32s, rate_hz: int, present: Sequence[str]) -> float:
     frequencies_hz, power = _power(white, rate_hz, 0.01)
     band = power[frequencies_hz > 400] if "tonal" in present and rate_hz > 2000 else power
-    held = np.sort(ndimage.median_filter(ndimage.maximum_filter1d(band, 3, axis=0), (1, 9)).max(axis=0))
-    tone_db = 10 * np.log10(held[-min(30, len(held))] + 1e-9) - _TONE_KEEPS_DB
+    sustained = np.sort(ndimage.median_filter(ndimage.maximum_filter1d(band, 3, axis=0), (1, 9)).max(axis=0))
+    tone_db = 10 * np.log10(sustained[-min(30, len(sustained))] + 1e-9) - _MIN_TONE_SNR_DB
     if "clicks" in present:
         peaks = np.sort(ndimage.uniform_filter1d(power, 20, axis=0).max(axis=0))
-        pulse_db = 10 * np.log10(5 * peaks[-min(6, len(peaks))] + 1e-9) - _PULSE_KEEPS_DB
+        pulse_db = 10 * np.log10(5 * peaks[-min(6, len(peaks))] + 1e-9) - _MIN_PULSE_SNR_DB
         return float(min(pulse_db, _MAX_PULSE_HEADROOM_DB, tone_db if "tonal" in present else math.inf))
     return float(tone_db if present else max(tone_db, 6))

@@ -17,15 +17,15 @@ class Rng(np.random.Generator):
         return self.random() < probability
 
     def log_uniform(self, low: float, high: float) -> float:
-        """Every octave between the two is as likely."""
+        """A value between the two, with every octave as likely."""
         return float(low * (high / low) ** self.random())
 
     def count(self, low: int, high: int) -> int:
-        """From `low` to `high`, the smaller more often."""
+        """A whole number from `low` to `high`, the smaller more often."""
         return int(self.log_uniform(low, high + 1))
 
     def skewed(self, low: float, high: float) -> float:
-        """More often near `low`, as faint sounds outnumber loud ones."""
+        """A value between the two, more often near `low`, as faint sounds outnumber loud ones."""
         return float(low + (high - low) * self.random() ** 1.6)
 
     def pick(self, *options: T) -> T:
@@ -39,10 +39,10 @@ class Rng(np.random.Generator):
         index = np.minimum(position.astype(int), len(knots) - 4)
         t = position - index
         weights = (1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, 3 * (t + t**2 - t**3) + 1, t**3  # a cubic B-spline
-        return stretch(sum(w * knots[index + i] for i, w in enumerate(weights)) / 4.2 + np.zeros(n_coarse), n)
+        return interpolate(sum(w * knots[index + i] for i, w in enumerate(weights)) / 4.2 + np.zeros(n_coarse), n)
 
     def white(self, n: int) -> Float32s:
-        """Unit power. Uniform, which is quick to draw and Gaussian once filtered."""
+        """White noise of unit power. It is uniform, which is quick to draw and Gaussian once filtered."""
         return (self.random(n, np.float32) - np.float32(0.5)) * np.float32(12**0.5)
 
     def gusts(self, n: int, loudness: Floats) -> Float32s:
@@ -60,9 +60,8 @@ class Rng(np.random.Generator):
         return times_s[times_s < duration_s]
 
 
-def stretch(curve: Floats, n: int) -> Floats:
-    return (
-        curve
-        if len(curve) == n
-        else np.interp(np.arange(n, dtype=float), np.arange(len(curve)) * (n / (len(curve) - 1)), curve)
-    )
+def interpolate(curve: Floats, n: int) -> Floats:
+    """The curve, resampled linearly to `n` points."""
+    if len(curve) == n:
+        return curve
+    return np.interp(np.arange(n, dtype=float), np.arange(len(curve)) * (n / (len(curve) - 1)), curve)

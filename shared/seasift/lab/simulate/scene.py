@@ -1,16 +1,16 @@
 """A 3 s scene under construction: the sum of its sources, its steady background, and what it holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, first_bins
+from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum
 from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.rng import Rng
 from seasift.lab.simulate.spectra import GRID_HZ, add_db, gains
-from seasift.lab.simulate.track import Track
+from seasift.lab.simulate.track import Track, spectrum_of
 
 CLASSES = ("tonal", "clicks", "vessel")
 
@@ -31,17 +31,12 @@ class SnrMeasure:
         return np.sort(ratio.max(axis=0).reshape(round(FRAME_S / self.step_s), -1).max(axis=1))
 
 
-TONE = SnrMeasure(
-    low_hz=300, high_hz=22_000, band_hz=100, step_s=0.005, rank=30, faint_db=6
-)  # the level that it holds for 0.15 s
+# A tone is read at the level that it keeps for 0.15 s, and clicks at the third loudest. In a buzz, faint ones add up.
+TONE = SnrMeasure(low_hz=300, high_hz=22_000, band_hz=100, step_s=0.005, rank=30, faint_db=6)
 LOW_TONE = SnrMeasure(low_hz=6, high_hz=3000, band_hz=12, step_s=1 / 24, rank=3)
-CLICK = SnrMeasure(
-    low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=3, faint_db=12
-)  # the third loudest click
-BUZZ = SnrMeasure(
-    low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=5, faint_db=6
-)  # many faint clicks add up
-PING = SnrMeasure(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=1, faint_db=15)
+CLICK = SnrMeasure(low_hz=1000, high_hz=47_000, band_hz=1000, step_s=0.02, rank=3, faint_db=12)
+BUZZ = replace(CLICK, rank=5, faint_db=6)
+PING = replace(CLICK, rank=1, faint_db=15)
 
 
 @dataclass(frozen=True)
@@ -49,12 +44,12 @@ class SimulatedEvent:
     """A passing sound of one of the classes, with its signal-to-noise ratio by band and time."""
 
     name: str
-    meter: SnrMeasure
+    measure: SnrMeasure
     ratio: Float32s
 
 
 class Scene:
-    """Steady sources come first, because each later source's level is set against them."""
+    """The sum of a frame's sources. Steady ones come first, because each later one's level is set against them."""
 
     def __init__(self, rng: Rng, band_hz: float) -> None:
         self.rng = rng
@@ -63,9 +58,9 @@ class Scene:
         self.spectrum = np.zeros(FRAME_S * self.rate_hz // 2 + 1, np.complex64)
         self.background_db = np.full(len(GRID_HZ), -200.0)
         self.hiss_db = self.background_db.copy()  # its Gaussian part, which the recorder draws in one go
-        self.heard: list[SimulatedEvent] = []
+        self.events: list[SimulatedEvent] = []
         self.doubtful: set[str] = set()  # classes that the scene neither plainly holds nor plainly lacks
-        self.real: Mapping[str, float] | None = None  # what the labels say of its real clip, if it has one
+        self.real_labels: Mapping[str, float] | None = None  # what the labels say of its real clip, if it has one
         self.vessel_db = np.full(len(GRID_HZ), -200.0)  # how far an engine stands over the background
         self.fixed_snr_db: float | None = None  # for measuring recall against it
 
@@ -83,18 +78,18 @@ class Scene:
 
     def add_steady(self, audio: Float32s, level_db: Floats, path: Spectrum | Float32s | None = None) -> None:
         """Add a continuous source: roughly white `audio`, coloured to `level_db`."""
-        bins = transform(audio)
+        bins = spectrum_of(audio)
         if path is not None:
             bins *= path
         bins *= gains(level_db, len(bins)) / np.float32(np.sqrt(np.mean(np.abs(bins) ** 2)) + 1e-20)
         self.spectrum[: len(bins)] += bins
-        held = len(audio) / FRAME_S / 2 >= GRID_HZ
-        self.background_db = add_db(self.background_db, np.where(held, level_db, -200))
+        in_band = len(audio) / FRAME_S / 2 >= GRID_HZ
+        self.background_db = add_db(self.background_db, np.where(in_band, level_db, -200))
 
     def add(
         self,
         track: Track,
-        meter: SnrMeasure,
+        measure: SnrMeasure,
         snr_db: float,
         *,
         colour_db: Floats | None = None,
@@ -102,17 +97,14 @@ class Scene:
         name: str | None = None,
     ) -> None:
         """Add a passing sound at `snr_db`. With a `name`, it is an example of that class."""
-        fade = np.linspace(0, 1, track.rate_hz // 100, dtype=np.float32)  # or echoes of the cut would click
-        track.audio[: len(fade)] *= fade
-        track.audio[-len(fade) :] *= fade[::-1]
-        bins = transform(track.audio)
+        bins = track.faded_spectrum()
         if colour_db is not None:
             bins *= gains(colour_db, len(bins))
         if path is not None:
             bins *= path
-        ratio = self._ratio(bins, meter)
-        readings = meter.read(ratio)
-        reading = max(readings[-meter.rank], readings[-1] / 100)
+        ratio = self._ratio(bins, measure)
+        readings = measure.read(ratio)
+        reading = max(readings[-measure.rank], readings[-1] / 100)
         if reading < 1e-12:
             return
         if name and self.fixed_snr_db is not None:
@@ -121,34 +113,30 @@ class Scene:
         self.spectrum[: len(bins)] += bins * np.sqrt(gain)
         # Echoes must not pass for further clicks, or lengthen a scrap of a whistle.
         dry = np.sort(np.abs(track.audio).reshape(len(readings), -1).max(axis=1))
-        if name and dry[-meter.rank] > dry[-1] / 20:
-            self.heard.append(SimulatedEvent(name, meter, ratio * gain))
+        if name and dry[-measure.rank] > dry[-1] / 20:
+            self.events.append(SimulatedEvent(name, measure, ratio * gain))
         elif name:
             self.doubtful.add(name)
 
-    def unmasked(self, heard: SimulatedEvent, loss_db: Floats) -> Float32s:
+    def unmasked(self, event: SimulatedEvent, loss_db: Floats) -> Float32s:
         """What is left of a sound's ratios after the recorder's `loss_db`, where no other sound drowns it."""
-        centres_hz = _bank(heard.meter, self.band_hz, len(self.spectrum)).centres_hz[: len(heard.ratio)]
-        kept = 10 ** (-np.interp(centres_hz, GRID_HZ, loss_db) / 10)
-        mixture = self._ratio(self.spectrum, heard.meter)[: len(heard.ratio)]
-        return np.asarray(heard.ratio * (heard.ratio > 0.4 * mixture) * kept[:, None].astype(np.float32))
+        centres_hz = _bank(event.measure, self.band_hz, len(self.spectrum)).centres_hz[: len(event.ratio)]
+        gains_left = 10 ** (-np.interp(centres_hz, GRID_HZ, loss_db) / 10)
+        mixture = self._ratio(self.spectrum, event.measure)[: len(event.ratio)]
+        return np.asarray(event.ratio * (event.ratio > 0.4 * mixture) * gains_left[:, None].astype(np.float32))
 
-    def _ratio(self, bins: Spectrum, meter: SnrMeasure) -> Float32s:
-        return _bank(meter, self.band_hz, len(bins)).power(bins * gains(-self.background_db, len(bins)))
-
-
-def transform(audio: Float32s) -> Spectrum:
-    return first_bins(audio, len(audio) // 2 + 1)
+    def _ratio(self, bins: Spectrum, measure: SnrMeasure) -> Float32s:
+        return _bank(measure, self.band_hz, len(bins)).power(bins * gains(-self.background_db, len(bins)))
 
 
 @cache
-def _bank(meter: SnrMeasure, band_hz: float, n_bins: int) -> Bank:
-    top_hz = int(min(0.94 * band_hz, n_bins / FRAME_S, meter.high_hz))
-    return Bank(meter.low_hz, meter.band_hz, 2 * meter.band_hz, (top_hz - meter.low_hz) // meter.band_hz - 1)
+def _bank(measure: SnrMeasure, band_hz: float, n_bins: int) -> Bank:
+    top_hz = int(min(0.94 * band_hz, n_bins / FRAME_S, measure.high_hz))
+    return Bank(measure.low_hz, measure.band_hz, 2 * measure.band_hz, (top_hz - measure.low_hz) // measure.band_hz - 1)
 
 
 def echoes(track: Track, *, spread_s: float, tail_s: float, tail_db: float) -> Spectrum:
-    """A way through the sea: the direct path, a few echoes within `spread_s`, and a dying diffuse tail."""
+    """A multipath channel: the direct path, a few echoes within `spread_s`, and a dying diffuse tail."""
     rng, path = track.rng, Track(track.rng, track.rate_hz)
     tail = path.burst(rng.log_uniform(0.02, 0.5) * tail_s, tail_s)[: len(path.audio)]
     path.put(0, tail, 10 ** (tail_db / 20) / float(np.linalg.norm(tail)))
@@ -156,11 +144,11 @@ def echoes(track: Track, *, spread_s: float, tail_s: float, tail_db: float) -> S
     for order in range(rng.integers(0, 5)):
         delay = int(rng.uniform(0.03, 1) * spread_s * track.rate_hz)
         path.audio[1 + delay] += rng.uniform(-0.9, 0.9) * 0.7**order
-    return np.asarray(transform(path.audio))
+    return spectrum_of(path.audio)
 
 
 def long_echoes(track: Track) -> Spectrum:
-    """For calls, which carry for kilometres."""
+    """The channel for calls, which carry for kilometres."""
     rng = track.rng
     return echoes(
         track, spread_s=rng.log_uniform(0.002, 0.3), tail_s=rng.log_uniform(0.01, 0.5), tail_db=rng.uniform(-25, 8)
@@ -168,7 +156,7 @@ def long_echoes(track: Track) -> Spectrum:
 
 
 def short_echoes(track: Track) -> Spectrum:
-    """For clicks and knocks, which are heard from nearer."""
+    """The channel for clicks and knocks, which come from nearer."""
     rng = track.rng
     return echoes(
         track, spread_s=rng.log_uniform(5e-4, 0.04), tail_s=rng.log_uniform(3e-4, 0.02), tail_db=rng.uniform(-25, 6)

@@ -16,9 +16,8 @@ def wind(scene: Scene) -> None:
         rumble_db = hump(rng.log_uniform(15, 150), rng.uniform(1, 12), rng.uniform(5, 15))
         scene.add_hiss(rumble_db + ripple(rng, rng.uniform(0, 3), rng.log_uniform(1, 6)) + rng.uniform(-5, 28))
     if rng.chance(0.3):  # the bubble layer of a gale soaks up the top octaves
-        scene.add_hiss(
-            hump(rng.log_uniform(300, 2000), 3, 5) + low_pass(rng.log_uniform(4000, 20_000), 10) + rng.uniform(0, 15)
-        )
+        gale_db = hump(rng.log_uniform(300, 2000), 3, 5) + low_pass(rng.log_uniform(4000, 20_000), 10)
+        scene.add_hiss(gale_db + rng.uniform(0, 15))
 
 
 def waves(scene: Scene) -> None:
@@ -55,8 +54,8 @@ def rain(scene: Scene) -> None:
             sound = track.ring(np.array([bubble_hz]), rng.uniform(3, 12) / bubble_hz)[: len(drop)]
             drop[: len(sound)] = sound
             drop[0] += rng.normal(0, impact)
-        sizes = rng.lognormal(0, rng.uniform(0.3, 1), len(times_s))
-        track.put_pulses(times_s, sizes, drops, np.arange(len(times_s)) % len(drops))
+        amplitudes = rng.lognormal(0, rng.uniform(0.3, 1), len(times_s))
+        track.put_pulses(times_s, amplitudes, drops, np.arange(len(times_s)) % len(drops))
         scene.add(track, PING, rng.uniform(10, 36))
 
 
@@ -69,18 +68,16 @@ def shrimp(scene: Scene) -> None:
         crackle_db = hump(peak_hz, rise, fall + 2) + site_db
         scene.add_hiss(scene.over_background(crackle_db, rng.uniform(-5, 25), 2000, 20_000))
     variety = rng.uniform(0.2, 0.7)
-    shapes_db = np.stack(
-        [hump(peak_hz * rng.lognormal(0, variety), rise, fall + rng.uniform(-1, 3)) for _ in range(24)]
-    )
-    shapes = track.pulse_shapes(shapes_db + site_db, echo=rng.uniform(0.3, 1))
+    shapes_db = [hump(peak_hz * rng.lognormal(0, variety), rise, fall + rng.uniform(-1, 3)) for _ in range(24)]
+    shapes = track.pulse_shapes(np.stack(shapes_db) + site_db, echo=rng.uniform(0.3, 1))
     times_s = rng.arrivals(rng.log_uniform(1, 30) if rng.chance(0.3) else rng.log_uniform(20, 500), FRAME_S)
-    sizes = rng.lognormal(0, rng.uniform(0.5, 1.3), len(times_s))
+    amplitudes = rng.lognormal(0, rng.uniform(0.5, 1.3), len(times_s))
     which = rng.integers(len(shapes), size=len(times_s))
-    track.put_pulses(times_s, sizes, shapes, which)
+    track.put_pulses(times_s, amplitudes, shapes, which)
     spread_s = rng.log_uniform(0.002, 0.04)
     for _ in range(rng.integers(0, 5)):  # between surface and bottom, each snap by its own paths
         delays_s = spread_s * rng.uniform(0.05, 1, len(times_s))
-        track.put_pulses(times_s + delays_s, sizes * rng.uniform(-0.8, 0.8, len(times_s)), shapes, which)
+        track.put_pulses(times_s + delays_s, amplitudes * rng.uniform(-0.8, 0.8, len(times_s)), shapes, which)
     scene.add(track, PING, rng.skewed(14, 48), path=short_echoes(track) if rng.chance(0.6) else None)
 
 
@@ -93,8 +90,9 @@ def grit(scene: Scene) -> None:
     flurries = np.exp(rng.uniform(0.5, 2) * rng.wander(300, rng.log_uniform(2, 20)))
     share = flurries[(times_s * 100).astype(int)] / flurries.max()
     times_s = times_s[rng.random(len(times_s)) < share]
-    sizes = rng.lognormal(0, rng.uniform(0.6, 1.2), len(times_s))
-    track.put_pulses(times_s, sizes, track.pulse_shapes(shapes_db, echo=0.8), rng.integers(24, size=len(sizes)))
+    amplitudes = rng.lognormal(0, rng.uniform(0.6, 1.2), len(times_s))
+    shapes = track.pulse_shapes(shapes_db, echo=0.8)
+    track.put_pulses(times_s, amplitudes, shapes, rng.integers(24, size=len(times_s)))
     scene.add(track, PING, rng.uniform(12, 40))
 
 
@@ -105,13 +103,10 @@ def bubbles(scene: Scene) -> None:
     for _ in range(rng.count(5, 80)):
         pitch_hz = min(size_hz * rng.lognormal(0, 0.6), 15_000)
         glide = pitch_hz * np.linspace(1, rng.uniform(1, 1.2), 50)
-        sound = track.voice(glide, rng.uniform(20, 90) / pitch_hz, np.ones(1), np.exp(-np.linspace(0, 5, 50)))
+        sound = track.tone(glide, rng.uniform(20, 90) / pitch_hz, np.ones(1), np.exp(-np.linspace(0, 5, 50)))
         track.put(start_s + rng.uniform(0, length_s), sound, rng.lognormal(0, 0.7))
     if rng.chance(0.5):  # each bubble also cracks as it breaks free
         for _ in range(rng.count(15, 150)):
-            track.put(
-                start_s + rng.uniform(0, length_s),
-                track.burst(1e-4, rng.log_uniform(2e-4, 0.004)),
-                rng.lognormal(0, 0.8),
-            )
+            time_s = start_s + rng.uniform(0, length_s)
+            track.put(time_s, track.burst(1e-4, rng.log_uniform(2e-4, 0.004)), rng.lognormal(0, 0.8))
     scene.add(track, TONE, rng.uniform(5, 30), colour_db=hump(2 * size_hz, 3, rng.uniform(3, 9)))

@@ -31,7 +31,7 @@ def ripple(rng: Rng, depth_db: float, turns_per_octave: float) -> Floats:
 
 
 def absorption(range_km: float) -> Floats:
-    """Thorp's formula for sea water."""
+    """The gain in dB over a range of sea water, by Thorp's formula."""
     f2 = (GRID_HZ / 1000) ** 2
     return np.asarray(-range_km * (0.11 * f2 / (1 + f2) + 44 * f2 / (4100 + f2) + 2.75e-4 * f2))
 
@@ -44,14 +44,14 @@ def add_db(first_db: Floats, second_db: Floats) -> Floats:
 def gains(shape_db: Floats, n_bins: int) -> Float32s:
     """The amplitude of a shape in each of a frame's first `n_bins` bins."""
     amplitude = (10 ** (np.maximum(shape_db, -200) / 20)).astype(np.float32)
-    runs, share = _bin_places()
+    runs, share = _bin_positions()
     below = np.repeat(amplitude[:-1], runs)[:n_bins]
     return np.asarray(below + np.repeat(np.diff(amplitude), runs)[:n_bins] * share[:n_bins])
 
 
 @cache
-def _bin_places() -> tuple[NDArray[np.intp], Float32s]:
+def _bin_positions() -> tuple[NDArray[np.intp], Float32s]:
     """How many bins follow each grid point, and how far each bin lies towards the next."""
-    place = np.interp(np.arange(TOP_HZ * FRAME_S + 1) / FRAME_S, GRID_HZ, np.arange(len(GRID_HZ)))
-    below = np.minimum(place.astype(int), len(GRID_HZ) - 2)
-    return np.bincount(below, minlength=len(GRID_HZ) - 1), (place - below).astype(np.float32)
+    position = np.interp(np.arange(TOP_HZ * FRAME_S + 1) / FRAME_S, GRID_HZ, np.arange(len(GRID_HZ)))
+    below = np.minimum(position.astype(int), len(GRID_HZ) - 2)
+    return np.bincount(below, minlength=len(GRID_HZ) - 1), (position - below).astype(np.float32)

@@ -12,38 +12,39 @@ FAINT_ENGINE_DB = 5
 MARK_SHAPES = {"tonal": (27, 25), "clicks": (1, 125)}  # steps of 800 Hz by 120 ms, and of 24 ms
 
 
-def judge(
-    scene: Scene, loss_db: Floats, classes: Sequence[str] = CLASSES, kept: float = 1
+def label_scene(
+    scene: Scene, loss_db: Floats, classes: Sequence[str] = CLASSES, kept_share: float = 1
 ) -> tuple[Floats, dict[str, Floats]]:
-    """For each class: 1, 0, or NaN where neither would be fair. The marks are 1, 0 or NaN likewise.
+    """Label each class, and mark where it lies: 1, 0, or NaN where neither would be fair.
 
-    Only the first `kept` of the scene is heard, mirrored out to the frame as a file's tail is.
+    Only the first `kept_share` of the scene counts, mirrored out to the frame as a file's tail is.
     """
     labels = {name: np.nan if name in scene.doubtful else 0.0 for name in classes}
     marks = {name: np.zeros(shape) for name, shape in MARK_SHAPES.items()}
     if scene.vessel_db.max() > -200:
         labels["vessel"] = 1 if (scene.vessel_db - loss_db).max() >= FAINT_ENGINE_DB else np.nan
-    for heard in scene.heard:
-        ratio, faint = scene.unmasked(heard, loss_db), 10 ** (heard.meter.faint_db / 10)
+    for event in scene.events:
+        ratio, faint = scene.unmasked(event, loss_db), 10 ** (event.measure.faint_db / 10)
         n_times = ratio.shape[1]
-        n_kept = round(kept * n_times)
-        once = heard.meter.read(ratio * (np.arange(n_times) < n_kept))
+        n_kept = round(kept_share * n_times)
+        unmirrored = event.measure.read(ratio * (np.arange(n_times) < n_kept))
         ratio = np.pad(ratio[:, :n_kept], ((0, 0), (0, n_times - n_kept)), "symmetric")
         # One click that is mirrored is still one click.
-        if min(heard.meter.read(ratio)[-heard.meter.rank], once[-math.ceil(2 * heard.meter.rank / 3)]) >= faint:
-            labels[heard.name] = 1
-        elif labels[heard.name] != 1:
-            labels[heard.name] = np.nan
-        if heard.name in marks:
-            peaks = _peaks(ratio, *MARK_SHAPES[heard.name])
-            marks[heard.name][peaks > max(0.7 * faint, peaks.max() / 300)] = 1
+        rank = event.measure.rank
+        if min(event.measure.read(ratio)[-rank], unmirrored[-math.ceil(2 * rank / 3)]) >= faint:
+            labels[event.name] = 1
+        elif labels[event.name] != 1:
+            labels[event.name] = np.nan
+        if event.name in marks:
+            peaks = _peaks(ratio, *MARK_SHAPES[event.name])
+            marks[event.name][peaks > max(0.7 * faint, peaks.max() / 300)] = 1
     unmarked = set()
-    if (says := scene.real) is not None:
+    if (clip_labels := scene.real_labels) is not None:
         for name in classes:
-            if says.get(name) != 0:
+            if clip_labels.get(name) != 0:
                 unmarked.add(name)
                 if labels[name] != 1:
-                    labels[name] = 1 if says.get(name) == 1 and (kept == 1 or name == "vessel") else np.nan
+                    labels[name] = 1 if clip_labels.get(name) == 1 and (kept_share == 1 or name == "vessel") else np.nan
     for name in marks:
         if np.isnan(labels[name]) or name in unmarked:
             marks[name][marks[name] == 0] = np.nan
