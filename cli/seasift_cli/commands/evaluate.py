@@ -54,8 +54,8 @@ def evaluate(
     from seasift.exports.report.comparison import comparison_page
     from seasift.inputs.labels.frames import cut
     from seasift.inputs.labels.reading import read_labels
-    from seasift.lab.evaluation.clips import ClipComparison, compare_clips, is_of_clips
-    from seasift.lab.evaluation.comparison import Comparison, compare, renamed, without_learned
+    from seasift.lab.evaluation.clips import ClipComparison, compare_clips, is_clip_table
+    from seasift.lab.evaluation.comparison import Comparison, compare, unseen_recordings, with_mapped_classes
     from seasift_cli.comparison_text import print_clip_comparison, print_comparison
 
     for path in output or []:
@@ -66,15 +66,15 @@ def evaluate(
     models = [open_model(each, workspace) for each in dict.fromkeys(model or [DEFAULT])]
     classes = list({*PRIORITY, *(name for each in models for name in each.card.class_names)})
     labelled = read_labels(labels, classes, label_options(reading, frame_s=frame_s), new_classes=True)
-    models = [renamed(each, labelled) for each in models]
+    models = [with_mapped_classes(each, labelled) for each in models]
     if include_learned:
         notes = [*labelled.notes, "Recordings that a model learned from are included, and flatter it."]
     else:
-        unseen, left_out = without_learned(labelled.recordings, models)
+        unseen, left_out = unseen_recordings(labelled.recordings, models)
         labelled, notes = replace(labelled, recordings=unseen), labelled.notes + left_out
     comparison: Comparison | ClipComparison
     with stages() as stage:
-        if is_of_clips(labelled):
+        if is_clip_table(labelled):
             if frame_s != _FRAME_S:
                 raise InvalidInputError("Whole clips are scored on each model's own frames. Leave out --frame-s.")
             comparison = compare_clips(models, labelled, by=by, notes=notes, stage=stage)

@@ -25,7 +25,7 @@ class Bin(StrEnum):
 
     @property
     def noun(self) -> str:
-        """For sentences; its plural adds an s."""
+        """The word for it in a sentence; the plural adds an s."""
         return "10-minute bin" if self == Bin.TEN_MINUTES else self.value
 
 

@@ -26,11 +26,11 @@ _MIN_DAYS = 7  # worked on at once: few queries, yet bounded memory however long
 class Days:
     """Consecutive whole local days, and the edges of every kind of bin in them."""
 
-    def __init__(self, first: date, end: date, zone: tzinfo, wanted_us: tuple[int, int] | None = None) -> None:
+    def __init__(self, first: date, end: date, zone: tzinfo, period_us: tuple[int, int] | None = None) -> None:
         self._dates = [first + timedelta(days=count) for count in range((end - first).days + 1)]
         self._midnights = np.array([to_us(midnight(each, zone)) for each in self._dates])
         self.start_us, self.end_us = int(self._midnights[0]), int(self._midnights[-1])
-        self._zone, self._wanted_us = zone, wanted_us or (self.start_us, self.end_us)
+        self._zone, self._period_us = zone, period_us or (self.start_us, self.end_us)
 
     def edges(self, kind: Bin) -> Times:
         if step_us := _STEPS_US.get(kind):
@@ -41,7 +41,7 @@ class Days:
 
     def bins_in_period(self, edges: Times) -> list[int]:
         """The indexes of the bins that touch the period for which these days were taken."""
-        start_us, end_us = self._wanted_us
+        start_us, end_us = self._period_us
         return list(np.flatnonzero((edges[1:] > start_us) & (edges[:-1] < end_us)).tolist())
 
     def _starts_in_day(self, start_us: int, end_us: int, step_us: int) -> Times:
@@ -55,10 +55,10 @@ class Days:
 
 
 def day_batches(
-    periods_us: Iterable[tuple[int, int]], kind: Bin, zone: tzinfo, n_bins: int, most_days: int = 366
+    periods_us: Iterable[tuple[int, int]], kind: Bin, zone: tzinfo, n_bins: int, max_days: int = 366
 ) -> Iterator[Days]:
     """Cover the periods with whole bins, about `n_bins` at a time. A bin that two periods share comes once."""
-    n_days = int(np.clip(n_bins / BINS_A_DAY[kind] + 1, _MIN_DAYS, most_days))
+    n_days = int(np.clip(n_bins / BINS_A_DAY[kind] + 1, _MIN_DAYS, max_days))
     first = date.min
     for start_us, end_us in periods_us:
         first, last = max(first, _first_day(local(start_us, zone).date(), kind)), local(end_us - 1, zone).date()
@@ -71,7 +71,7 @@ def day_batches(
 
 
 def _first_day(day: date, kind: Bin) -> date:
-    """Of the bin that holds this day."""
+    """The first day of the bin that holds this one."""
     if kind == Bin.WEEK:
         return day - timedelta(days=day.weekday())
     if kind == Bin.MONTH:

@@ -2,7 +2,7 @@
 
 
 class SeasiftError(Exception):
-    """Shown as its message alone, never as a traceback."""
+    """A fault that is shown as its message alone, never as a traceback."""
 
 
 class InvalidInputError(SeasiftError):
@@ -14,7 +14,7 @@ class NotFoundError(SeasiftError):
 
 
 class ConflictError(SeasiftError):
-    """A sound request that what is already stored rules out."""
+    """A valid request that conflicts with what is stored."""
 
 
 class ForbiddenError(SeasiftError):

@@ -33,7 +33,7 @@ def _instant(value: object) -> datetime:
 
 
 def without_blanks(given: Any) -> Any:
-    """A form sends its empty fields too."""
+    """Drop empty fields, which a form sends too."""
     return {name: value for name, value in given.items() if value != ""} if isinstance(given, Mapping) else given
 
 
@@ -49,7 +49,7 @@ Instant = Annotated[datetime, BeforeValidator(_instant)]
 
 
 class Input(BaseModel):
-    """A misspelt field is an error that lists the right ones, since ignoring it would change an answer."""
+    """The base of all requests and queries. It refuses unknown fields, since ignoring one could change an answer."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
 
@@ -66,7 +66,7 @@ def explain_faults(faults: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's list of errors as one line. It never repeats a value, which could be a secret."""
     lines = []
     for fault in faults:
-        place = ".".join(str(part) for part in fault["loc"] if part not in {"body", "query", "path"})
+        field_path = ".".join(str(part) for part in fault["loc"] if part not in {"body", "query", "path"})
         message = fault["msg"].removeprefix("Value error, ")
-        lines.append(f"{place}: {message}" if place else message)
+        lines.append(f"{field_path}: {message}" if field_path else message)
     return "; ".join(lines)

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from seasift.core.settings import Settings
 
 _PASSWORD_IN_URL = re.compile(r"://[^:/@]*:(.+)@|[?&]password=([^&]+)")
-# Blanking a shorter one would riddle ordinary words, and so give it away.
-_SHORTEST_SECRET = 6
+# Blanking a shorter one would also hit ordinary words, and so give it away.
+_MIN_SECRET_LENGTH = 6
 
 
 class _RedactingFormatter(logging.Formatter):
@@ -32,8 +32,8 @@ def start_logging(settings: Settings, level: int = logging.INFO) -> None:
     handler.setFormatter(_RedactingFormatter(_secrets(settings)))
     logging.basicConfig(level=level, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for chatty in ("alembic", "botocore", "celery.app.trace", "celery.worker.strategy"):
-        logging.getLogger(chatty).setLevel(max(level, logging.WARNING))
+    for library in ("alembic", "botocore", "celery.app.trace", "celery.worker.strategy"):
+        logging.getLogger(library).setLevel(max(level, logging.WARNING))
 
 
 def _secrets(settings: Settings) -> list[str]:
@@ -43,4 +43,4 @@ def _secrets(settings: Settings) -> list[str]:
         if url and (match := _PASSWORD_IN_URL.search(url.get_secret_value())):
             password = match[1] or match[2]
             found += [password, unquote(password)]
-    return sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True)
+    return sorted((secret for secret in found if len(secret) >= _MIN_SECRET_LENGTH), key=len, reverse=True)

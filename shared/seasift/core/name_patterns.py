@@ -40,12 +40,12 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     Raises InvalidInputError unless the pattern gives a full date and a time of day.
     """
     if len(pattern) > MAX_PATTERN_LENGTH or not pattern.isprintable():
-        raise _unusable(f"must be printable text of at most {MAX_PATTERN_LENGTH} characters")
+        raise _pattern_error(f"must be printable text of at most {MAX_PATTERN_LENGTH} characters")
     tokens = re.findall(r"%.?|[^%]", pattern)
     if tokens[-1:] == [ANY_ENDING]:
         tokens.pop()
     if ANY_ENDING in tokens:
-        raise _unusable(f"may have {ANY_ENDING} only at its end")
+        raise _pattern_error(f"may have {ANY_ENDING} only at its end")
     _check_codes([token[1:] for token in tokens if token[0] == "%" and token != "%%"])
     numeric = [False, *(token.isdigit() or token[1:] in _NUMBERS for token in tokens), False]
     parts = []
@@ -62,7 +62,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def stamp_of(match: re.Match[str]) -> datetime:
-    """Raises ValueError for a date or an offset that does not exist."""
+    """The time that a match spells. Raises ValueError for a date or an offset that does not exist."""
     fields = {code: text for code, text in match.groupdict().items() if code != "whole"}
     if month := fields.pop("b", None) or fields.pop("B", None):
         fields["m"] = str([name[:3] for name in _MONTHS].index(month[:3].lower()) + 1)
@@ -81,18 +81,18 @@ def _check_codes(codes: list[str]) -> None:
     known = [*_NUMBERS, *_WORDS]
     for code in codes:
         if code not in known:
-            raise _unusable(f"has %{code}, which is not one of {' '.join('%' + code for code in known)}")
+            raise _pattern_error(f"has %{code}, which is not one of {' '.join('%' + code for code in known)}")
         if codes.count(code) > 1:
-            raise _unusable(f"has %{code} twice (%m is the month, %M the minute)")
+            raise _pattern_error(f"has %{code} twice (%m is the month, %M the minute)")
 
     def count(choices: str) -> int:
         return sum(code in choices for code in codes)
 
     if count("Yy") != 1 or (count("mbB"), count("d"), count("j")) not in ((1, 1, 0), (0, 0, 1)):
-        raise _unusable("must give the year (%Y or %y), month (%m) and day (%d), once each")
+        raise _pattern_error("must give the year (%Y or %y), month (%m) and day (%d), once each")
     if count("HI") != 1 or not count("M") or count("I") != count("p") or count("f") > count("S"):
-        raise _unusable("must give the time of day: the hour (%H, or %I with %p), minute (%M), second (%S)")
+        raise _pattern_error("must give the time of day: the hour (%H, or %I with %p), minute (%M), second (%S)")
 
 
-def _unusable(fault: str) -> InvalidInputError:
+def _pattern_error(fault: str) -> InvalidInputError:
     return InvalidInputError(f"The name pattern {fault}. For example: {EXAMPLE}")

@@ -38,7 +38,7 @@ _MAY_BE_A_ZONE = re.compile(
     rf"|(?<![A-Za-z])(?:{_UTC}(?:[_ ]?(?:[-+]|(?i:[mp]|minus|plus))\d+)?|(?i:{_ABBREVIATIONS}))(?![A-Za-z])"
     rf"|(?<![A-Za-z])(?:{_ONLY_IN_CAPITALS}|[Zz]|-{_HOURS}:?{_MINUTES}|(?i:minus|plus)_?\d{{1,4}}){_ENDS}"
     rf"|(?:[+\u2212]{_HOURS}:?{_MINUTES}|(?<![\dA-Za-z])\+\d\d?){_ENDS}"
-    rf"|(?<![A-Za-z])(?=(?P<place>(?:{_AREAS})[-_ .][A-Za-z][-_ A-Za-z]*))",
+    rf"|(?<![A-Za-z])(?=(?P<zone_name>(?:{_AREAS})[-_ .][A-Za-z][-_ A-Za-z]*))",
     re.ASCII,
 )
 
@@ -57,7 +57,7 @@ def explicit_zone(rest: str, *, minus_is_offset: bool) -> timezone | None:
 
 
 def offset_zone(text: str) -> timezone | None:
-    """From text that matches `OFFSET`. None if no place on Earth has that offset."""
+    """The zone for text that matches `OFFSET`, or None if no zone has that offset."""
     digits = re.sub(r"\D", "", text)
     hours, minutes = (digits[:-2], digits[-2:]) if len(digits) > 2 else (digits, "0")
     if int(hours) > 14 or int(minutes) % 15:
@@ -70,7 +70,7 @@ def possible_zone(rest: str, n_explained: int = 0) -> str | None:
     """The first text in `rest` that may be a zone, unless it begins within the first `n_explained` characters."""
     for match in _MAY_BE_A_ZONE.finditer(rest):
         part = match.lastgroup or 0
-        is_other_words = match["place"] and not _letters(match["place"]).startswith(_zone_names())
+        is_other_words = match["zone_name"] and not _letters(match["zone_name"]).startswith(_zone_names())
         if match.start(part) >= n_explained and not is_other_words:
             return match[part].strip("_ ")
     return None

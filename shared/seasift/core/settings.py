@@ -14,7 +14,7 @@ CPU = "CPUExecutionProvider"
 
 
 class Settings(BaseSettings):
-    """docs/settings.md explains each field."""
+    """A process's settings. docs/settings.md explains each field."""
 
     model_config = SettingsConfigDict(env_prefix="SEASIFT_", env_ignore_empty=True, hide_input_in_errors=True)
 

@@ -5,13 +5,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+
+from seasift.core.arrays import Floats, Integers
 
 SECOND_US = 1_000_000
 MINUTE_US = 60 * SECOND_US
 HOUR_US = 60 * MINUTE_US
 
-Times = NDArray[np.int64]
+Times = Integers
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -27,7 +28,7 @@ def from_us(time_us: int | np.int64) -> datetime:
 
 @dataclass(frozen=True)
 class Spans:
-    """In order of start. After `union_of` none overlaps another."""
+    """Intervals in order of start. After `union_of` none overlaps another."""
 
     starts: Times
     ends: Times
@@ -38,9 +39,9 @@ class Spans:
         if not len(starts):
             return cls(starts, ends)
         order = np.argsort(starts, kind="stable")
-        starts, reach = starts[order], np.maximum.accumulate(ends[order])
-        breaks = starts[1:] > reach[:-1] + gap
-        return cls(starts[np.append(True, breaks)], reach[np.append(breaks, True)])
+        starts, latest_ends = starts[order], np.maximum.accumulate(ends[order])
+        breaks = starts[1:] > latest_ends[:-1] + gap
+        return cls(starts[np.append(True, breaks)], latest_ends[np.append(breaks, True)])
 
     @classmethod
     def joined(cls, sets: "list[Spans]") -> Self:
@@ -55,15 +56,15 @@ class Spans:
     def covered_before(self, times: Times) -> Times:
         """The summed length of the spans' parts before each time. Overlaps, if any, count twice."""
 
-        def since(marks: Times) -> Times:
+        def since(bounds: Times) -> Times:
             # Sums may wrap around in int64; their difference below is exact all the same.
-            passed = np.searchsorted(marks, times)
-            return np.asarray(passed * times - np.append(0, np.cumsum(marks))[passed])
+            passed = np.searchsorted(bounds, times)
+            return np.asarray(passed * times - np.append(0, np.cumsum(bounds))[passed])
 
         return since(self.starts) - since(np.sort(self.ends))
 
-    def seconds_in(self, edges: Times) -> NDArray[np.float64]:
-        """For each bin between consecutive edges. Overlaps, if any, count twice."""
+    def seconds_in(self, edges: Times) -> Floats:
+        """The seconds covered in each bin between consecutive edges. Overlaps, if any, count twice."""
         # There are far more minutes than spans, so each span is placed among the edges rather than the reverse.
         within, n_bins = self.clipped(edges[0], edges[-1]), len(edges) - 1
         if not len(within.starts):

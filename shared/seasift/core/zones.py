@@ -1,4 +1,4 @@
-"""Time zones as users give them, and the readings that a zone allows for a stamp."""
+"""Time zones as users give them, and the UTC instants that a local time can mean."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -6,11 +6,11 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d{1,2})(?::?([0-5]\d))?")
-_LARGEST_OFFSET = timedelta(hours=14)
+_MAX_OFFSET = timedelta(hours=14)
 
 
 @cache
-def _places() -> dict[str, str]:
+def _named_zones() -> dict[str, str]:
     # Abbreviations mean different things to different people, and Etc/GMT+5 is five hours *behind* UTC.
     names = (name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
     return {name.upper(): name for name in names}
@@ -22,10 +22,10 @@ def parse_zone(text: str) -> tzinfo:
         return UTC
     if match := _OFFSET.fullmatch(spelling):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
-        if offset <= _LARGEST_OFFSET:
+        if offset <= _MAX_OFFSET:
             return timezone(-offset if match[1] == "-" else offset)
-    if place := _places().get(spelling.replace(" ", "_")):
-        return ZoneInfo(place)
+    if name := _named_zones().get(spelling.replace(" ", "_")):
+        return ZoneInfo(name)
     raise ValueError(
         f"{text!r} is not a time zone that has one meaning. Give UTC, an offset such as +01:00, "
         "or a place such as Europe/Lisbon"

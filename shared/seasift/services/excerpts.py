@@ -20,7 +20,7 @@ from seasift.store.tables import Deployment, Recording
 
 @contextmanager
 def open_recording(database: Database, recording_id: int, roots: Roots) -> Iterator[tuple[BinaryIO, int]]:
-    """The file that holds the audio that was analysed, and its size, or FileChangedError.
+    """Open the file with the analysed audio, and give its size. Raises FileChangedError if that audio is gone.
 
     With no `roots`, whatever was registered may be read, within the bounds that it was registered under.
     """
@@ -30,10 +30,10 @@ def open_recording(database: Database, recording_id: int, roots: Roots) -> Itera
         ).first()
     if found is None:
         raise NotFoundError(f"There is no recording {recording_id}.")
-    source, own_roots, recording = found
-    place = open_source(checked_source(source, roots), own_roots if roots is None else roots)
+    source, registered_roots, recording = found
+    archive = open_source(checked_source(source, roots), registered_roots if roots is None else roots)
     entry = Entry(key_from_bytes(recording.key), recording.size_bytes, recording.version)
-    with place.open(entry) as stream:
+    with archive.open(entry) as stream:
         confirm_identity(FileBytes.of_stream(stream, entry.size_bytes), recording.identity, recording.file)
         stream.seek(0)
         yield stream, entry.size_bytes

@@ -13,25 +13,25 @@ from seasift.store.database import lock_results
 from seasift.store.tables import Analysis, Job, Recording, Review, Sample, SampledFrame
 from seasift.store.verdicts import SampleRange
 
-LONGEST_S = 30
+MAX_REVIEW_S = 30
 
 
 def add_review(session: Session, new: NewReview) -> list[Review]:
-    """Its row, and a second if it names another class."""
-    place = SampleRange(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
+    """Store a review. Returns its row, and a second if it names another class."""
+    sample_range = SampleRange(new.recording, channel_number(new.channel), new.first_sample, new.n_samples)
     recording = _lock(session, new.recording)
-    _require_audio(session, recording, place)
-    common = place._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
+    _require_audio(session, recording, sample_range)
+    common = sample_range._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
     reviews = [Review(class_name=new.class_name, answer=new.answer, **common)]
     if new.queue == Queue.RANDOM:
         # A later sample, of a model that has been put aside, may hold the same frame.
-        in_use = select(Job.id).where(Job.deployment_id == recording.deployment_id, Job.current).scalar_subquery()
+        current_job = select(Job.id).where(Job.deployment_id == recording.deployment_id, Job.current).scalar_subquery()
         drawn = session.scalar(
             select(SampledFrame)
-            .filter_by(**place._asdict())
+            .filter_by(**sample_range._asdict())
             .join(Sample)
             .where(Sample.class_name == new.class_name)
-            .order_by((in_use == any_(Sample.job_ids)).desc(), Sample.id.desc())
+            .order_by((current_job == any_(Sample.job_ids)).desc(), Sample.id.desc())
         )
         if drawn is None:
             raise InvalidInputError("This frame is in no random sample of that class. Leave out the queue.")
@@ -45,7 +45,7 @@ def add_review(session: Session, new: NewReview) -> list[Review]:
 
 
 def remove_review(session: Session, review_id: int) -> None:
-    """The same reviewer's earlier answer, if there is one, stands again."""
+    """Delete a review. The same reviewer's earlier answer, if there is one, counts again."""
     recording_id = session.scalar(select(Review.recording_id).filter_by(id=review_id))
     if recording_id is None:
         raise NotFoundError(f"There is no review {review_id}.")
@@ -64,13 +64,13 @@ def _lock(session: Session, recording_id: int) -> Recording:
     raise NotFoundError(f"There is no recording {recording_id}.")
 
 
-def _require_audio(session: Session, recording: Recording, place: SampleRange) -> None:
-    if not recording.rate_hz or place.channel > (recording.channels or 0):
+def _require_audio(session: Session, recording: Recording, sample_range: SampleRange) -> None:
+    if not recording.rate_hz or sample_range.channel > (recording.channels or 0):
         raise InvalidInputError(f"{recording.file} has no audio on that channel.")
-    view = describe_ranges(session, [place])[place]
-    if view.offset_s + view.duration_s > view.unbroken_to_s + 2e-6 or view.duration_s > LONGEST_S:
+    view = describe_ranges(session, [sample_range])[sample_range]
+    if view.offset_s + view.duration_s > view.unbroken_to_s + 2e-6 or view.duration_s > MAX_REVIEW_S:
         raise InvalidInputError(
-            f"A review is of up to {LONGEST_S} s of unbroken audio, which here ends {view.unbroken_to_s:g} s into "
+            f"A review is of up to {MAX_REVIEW_S} s of unbroken audio, which here ends {view.unbroken_to_s:g} s into "
             f"{recording.file}."
         )
 

@@ -25,7 +25,7 @@ def strata_edges(threshold: float) -> Float32s:
 
 
 def draw_sample(session: Session, request: SampleRequest) -> SampleView:
-    """Draw a sample, which takes the place of any earlier one. Any first part of it is a random sample too."""
+    """Draw a sample, which replaces any earlier one. Any first part of it is a random sample too."""
     jobs, name = jobs_with_class(session, request)
     if len({job.model_id for job in jobs}) > 1:
         raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
@@ -33,17 +33,18 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1
     # Every frame gets a random key, and each stratum keeps those with the lowest.
     kept: list[list[tuple[float, float, SampleRange]]] = [[] for _ in range(n_strata)]
-    counts, bars = np.zeros(n_strata, int), np.ones(n_strata)
+    counts, max_keys = np.zeros(n_strata, int), np.ones(n_strata)
     for job in jobs:
         done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(Analysis.id)
         for frames in scored_frames(session, job, name, session.scalars(done).all()):
             strata, keys = np.searchsorted(edges, frames.scores, "right"), rng.random(len(frames.scores))
             counts += np.bincount(strata, minlength=n_strata)
-            for index in np.flatnonzero(keys < bars[strata]):
-                (own := kept[strata[index]]).append((keys[index], float(frames.scores[index]), frames.place(index)))
-                if len(own) > 2 * request.per_stratum:
-                    own[:] = sorted(own)[: request.per_stratum]
-                    bars[strata[index]] = own[-1][0]
+            for index in np.flatnonzero(keys < max_keys[strata]):
+                candidates = kept[strata[index]]
+                candidates.append((keys[index], float(frames.scores[index]), frames.place(index)))
+                if len(candidates) > 2 * request.per_stratum:
+                    candidates[:] = sorted(candidates)[: request.per_stratum]
+                    max_keys[strata[index]] = candidates[-1][0]
     if not counts.any():
         raise InvalidInputError(f"{request.site} has no effort for {name} yet, so there is nothing to draw.")
     sample = Sample(
@@ -57,15 +58,20 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     session.flush()
     # One from each stratum in turn, shuffled so that a frame's position does not give its score away.
     turns = sorted(
-        (rank + rng.random(), stratum, score, place)
-        for stratum, own in enumerate(kept)
-        for rank, (_, score, place) in enumerate(sorted(own)[: request.per_stratum])
+        (rank + rng.random(), stratum, score, sample_range)
+        for stratum, candidates in enumerate(kept)
+        for rank, (_, score, sample_range) in enumerate(sorted(candidates)[: request.per_stratum])
     )
     chances = np.minimum(1, request.per_stratum / np.maximum(counts, 1)).tolist()
     session.add_all(
         SampledFrame(
-            sample_id=sample.id, turn=turn, stratum=stratum, score=score, chance=chances[stratum], **place._asdict()
+            sample_id=sample.id,
+            turn=turn,
+            stratum=stratum,
+            score=score,
+            chance=chances[stratum],
+            **sample_range._asdict(),
         )
-        for turn, (_, stratum, score, place) in enumerate(turns)
+        for turn, (_, stratum, score, sample_range) in enumerate(turns)
     )
     return SampleView(id=sample.id, edges=sample.edges, frames=sample.frames)

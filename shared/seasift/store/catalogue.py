@@ -51,7 +51,7 @@ def list_models(session: Session) -> Sequence[StoredModel]:
 
 
 def add_model(session: Session, model: CheckedModel) -> StoredModel:
-    """The same bytes are stored once."""
+    """Store a model, unless the same bytes are there already."""
     sha256, card = hashlib.sha256(model.onnx).hexdigest(), model.card.model_dump(mode="json")
     stored = select(StoredModel).where(StoredModel.sha256 == sha256)
     if found := session.scalar(stored):
@@ -65,7 +65,7 @@ def is_default(reference: str) -> bool:
 
 
 def packaged_model(session: Session) -> StoredModel:
-    """The default in this package. Until its first run it is not stored, and this is only a description of it."""
+    """The default model in this package: its stored row, or before its first run an unsaved one."""
     if stored := session.scalar(select(StoredModel).filter_by(sha256=default_sha256())):
         return stored
     model = default_model()
@@ -73,7 +73,7 @@ def packaged_model(session: Session) -> StoredModel:
 
 
 def find_model(session: Session, reference: str) -> StoredModel:
-    """By id or by name; `default` is the one in this package."""
+    """Find a model by id or by name. `default` is the one in this package."""
     if is_default(reference):
         return packaged_model(session)
     wanted = reference.casefold()

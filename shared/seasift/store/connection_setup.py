@@ -13,7 +13,7 @@ _POOLED = "seasift_pooled"
 
 
 def set_up_connections(engine: Engine, settings: dict[str, str | int]) -> None:
-    """The settings are sent as statements, because PgBouncer refuses them as startup parameters, or drops them.
+    """Apply Postgres settings to every connection, as statements: PgBouncer refuses or drops startup parameters.
 
     Behind a pooler each transaction may run in another session, which other programs use too. So there they are
     set for each transaction alone, and no statement is prepared.
@@ -54,5 +54,5 @@ def _require_version(connection: psycopg.Connection[Any]) -> None:
 
 
 def _is_pooled(connection: psycopg.Connection[Any]) -> bool:
-    """Postgres greets a client with its process's id. A pooler has no one process to name, and makes an id up."""
+    """Whether a pooler lies in between. It gives the client a made-up process id in place of the server's."""
     return connection.execute("SELECT pg_backend_pid()").fetchone() != (connection.info.backend_pid,)

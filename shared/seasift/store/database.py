@@ -51,14 +51,14 @@ class Lock(IntEnum):
     RESULTS = 7304
 
 
-_LOCKING = {
+_LOCK_STATEMENTS = {
     shared: select(take(Lock.RESULTS.value, bindparam("id", type_=Integer)))
     for shared, take in ((True, func.pg_advisory_xact_lock_shared), (False, func.pg_advisory_xact_lock))
 }
 
 
 class _Ids(TypeDecorator[Iterable[int]]):
-    """Spelled out here, since the driver takes ten times as long over a list."""
+    """Ids as the text of a Postgres array. The driver takes ten times as long over a list."""
 
     impl, cache_ok = Text, True
 
@@ -72,12 +72,12 @@ def in_ids(column: SQLColumnExpression[int]) -> ColumnElement[bool]:
 
 
 def typed_parameter(name: str, like: InstrumentedAttribute[Any]) -> BindParameter[Any]:
-    """A parameter of such a statement, of the same type as a column."""
+    """A named parameter with the type of a column, for a statement that is built once."""
     return bindparam(name, type_=like.type)
 
 
 def concatenated(first: Any, *others: ColumnElement[Any]) -> Select[bytes]:
-    """The bytes of all rows as one value, which arrives far sooner than a row for each."""
+    """Select the bytes of all rows as one value, which arrives far sooner than a row for each."""
     for other in others:
         first = first.op("||")(other)
     return select(func.string_agg(first, literal(b"", LargeBinary), type_=LargeBinary)).execution_options(binary=True)
@@ -117,7 +117,7 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
 
     @event.listens_for(engine, "do_execute")
     def in_binary(cursor: Cursor[Any], statement: str, parameters: Any, context: DefaultExecutionContext) -> bool:
-        """For megabytes of packed values, which would otherwise be spelled out in hexadecimal and read back."""
+        """Fetch in binary where a statement asks, so that megabytes of bytes do not travel as hexadecimal."""
         if wanted := bool(context.execution_options.get("binary")):
             cursor.execute(statement.encode(), parameters, binary=True)
         return wanted
@@ -130,13 +130,13 @@ def sessions(engine: Engine) -> Database:
 
 
 def reason_for(error: DBAPIError) -> str:
-    """The driver's own first line: it names neither the statement nor the password."""
+    """Why a statement failed: the driver's first line, which names neither the statement nor the password."""
     return str(error.orig).strip().partition("\n")[0]
 
 
 def lock_results(session: Session, deployment_id: int, *, shared: bool = False) -> None:
-    """Commits of files share this lock; whatever rewrites a deployment's results holds it alone."""
-    session.connection().execute(_LOCKING[shared], {"id": deployment_id})
+    """Lock a deployment's results. Commits of files share the lock; whatever rewrites them holds it alone."""
+    session.connection().execute(_LOCK_STATEMENTS[shared], {"id": deployment_id})
 
 
 def copy_rows(session: Session, table: type[Base], columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

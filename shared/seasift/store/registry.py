@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from seasift.core.errors import NotFoundError
 from seasift.inputs.archive.location import confine, normalise
 from seasift.schemas.deployments import DeploymentSettings
-from seasift.store.catalogue import DEFAULT, card_of, model_to_run
+from seasift.store.catalogue import card_of
 from seasift.store.tables import Deployment, Job, Site, StoredModel
 
 Roots = Sequence[str] | None
@@ -24,7 +24,7 @@ def settings_of(deployment: Deployment) -> DeploymentSettings:
 
 
 def applied_settings_of(deployment: Deployment) -> DeploymentSettings:
-    """Those that the derived rows follow. Answers use these, since a change takes effect only at its scan."""
+    """The settings that the derived rows follow. Answers use these, since a change takes effect only at its scan."""
     return DeploymentSettings.model_validate(deployment.applied_settings or deployment.settings)
 
 
@@ -33,7 +33,7 @@ def applied_thresholds_of(job: Job) -> dict[str, float]:
 
 
 def checked_source(source: str, roots: Roots) -> str:
-    """`roots` is None for a user's own command, which may read whatever that user can."""
+    """Normalise a source, and refuse it if outside `roots`. None is for a user's command, which may read anything."""
     return normalise(source) if roots is None else confine(source, roots)
 
 
@@ -48,17 +48,11 @@ def find_deployment(session: Session, site: str, source: str) -> Deployment | No
 
 
 def matches_settings(job: Job) -> bool:
-    """False for a job left over from another channel or gain."""
+    """Whether a job has its deployment's present channel and gain."""
     return settings_of(job.deployment).input_config(card_of(job.model)) == {
         "channel": job.channel,
         "gain_db": job.gain_db,
     }
-
-
-def model_for(session: Session, deployment: Deployment | None, asked: str | None) -> StoredModel:
-    """The one that is asked for, else the deployment's current one, else the default."""
-    current = deployment and deployment.current_job
-    return current.model if current and not asked else model_to_run(session, asked or DEFAULT)
 
 
 def job_for(deployment: Deployment, model: StoredModel) -> Job | None:

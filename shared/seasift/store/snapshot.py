@@ -78,7 +78,7 @@ class Snapshot(sessionmaker[Session]):
                 self._connection.close()
 
     def explained(self, error: Exception) -> Exception:
-        """In the user's terms, if it is one of the ways in which a snapshot ends early."""
+        """The error in the user's terms, if it is one of the ways in which a snapshot ends early."""
         cause = error.orig if isinstance(error, DBAPIError) else None
         if isinstance(cause, QueryCanceled) and self._is_abandoned:
             return AbandonedError("The client has gone.")
@@ -111,7 +111,7 @@ class Snapshot(sessionmaker[Session]):
 
 @contextmanager
 def snapshot_of(database: Database) -> Iterator[Snapshot]:
-    """A snapshot is its own snapshot, and stays open."""
+    """Open a snapshot for the block. One that is given is used as it is, and stays open."""
     if isinstance(database, Snapshot):
         yield database
         return

@@ -15,12 +15,12 @@ from seasift.store.database import copy_rows, in_ids
 from seasift.store.tables import Analysis, Recording, Review, StoredSegment
 
 _COLUMNS = FileRecord._fields[:-1]
-_SCORES = exists().where(Analysis.recording_id == Recording.id, Analysis.duration_s.is_not(None))
+_HAS_SCORES = exists().where(Analysis.recording_id == Recording.id, Analysis.duration_s.is_not(None))
 
-IS_SCORED = _SCORES.correlate(Recording)
+IS_SCORED = _HAS_SCORES.correlate(Recording)
 IS_REVIEWED = exists().where(Review.recording_id == Recording.id).correlate(Recording)
 # Decoding met a fault that the header did not show, so another copy with the same header may be whole.
-DECODING_FAILED = _SCORES.where(
+DECODING_FAILED = _HAS_SCORES.where(
     Analysis.flags.overlap(["damaged", "truncated"]), ~Recording.flags.overlap(["truncated"])
 ).correlate(Recording)
 
@@ -34,20 +34,17 @@ class StoredFile(NamedTuple):
     analyse_again: bool
 
     def reusable_record(self, new: FileRecord) -> FileRecord | None:
-        """For a file with the same audio: the record under which the results stay, or None if they must be redone."""
+        """The record under which results stay valid for a file with the same audio, or None if they must be redone."""
         if self.analyse_again or (self.decoding_failed and new.version != self.record.version):
             return None
         return carried_over(self.record, new)
 
 
 def read_files(session: Session, condition: ColumnElement[bool], **parameters: object) -> dict[int, StoredFile]:
-    """By their recordings' ids."""
+    """The stored files that meet a condition, by their recordings' ids."""
     columns = [getattr(Recording, name) for name in _COLUMNS]
-    extras = (
-        Recording.found_at,
-        *(each.label(None) for each in (IS_SCORED, IS_REVIEWED, DECODING_FAILED)),
-        Recording.analyse_again,
-    )
+    states = [each.label(None) for each in (IS_SCORED, IS_REVIEWED, DECODING_FAILED)]
+    extras = (Recording.found_at, *states, Recording.analyse_again)
     rows = session.execute(select(Recording.id, *columns, *extras).where(condition), parameters).all()
     if not rows:
         return {}
@@ -73,7 +70,7 @@ def add_files(session: Session, deployment_id: int, records: Sequence[FileRecord
 
 
 def rewrite_files(session: Session, records: Mapping[int, FileRecord]) -> None:
-    """These recordings are present, as these files."""
+    """Replace the records of these recordings, and mark them as present."""
     if records:
         present = {"missing": False, "replaced": False, "analyse_again": False}
         session.execute(update(Recording), [_row(each) | present | {"id": id_} for id_, each in records.items()])
@@ -101,13 +98,9 @@ def _row(record: FileRecord) -> dict[str, object]:
 
 
 def _write_segments(session: Session, records: Mapping[int, FileRecord]) -> None:
-    copy_rows(
-        session,
-        StoredSegment,
-        ["recording_id", "number", "first_sample", "n_samples", "offset_s"],
-        (
-            (recording_id, number, part.first_sample, part.n_samples, part.offset_s)
-            for recording_id, record in records.items()
-            for number, part in enumerate(record.segments)
-        ),
+    rows = (
+        (recording_id, number, part.first_sample, part.n_samples, part.offset_s)
+        for recording_id, record in records.items()
+        for number, part in enumerate(record.segments)
     )
+    copy_rows(session, StoredSegment, ["recording_id", "number", "first_sample", "n_samples", "offset_s"], rows)

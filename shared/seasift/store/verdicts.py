@@ -1,4 +1,4 @@
-"""What the reviews of a stretch of audio come to."""
+"""Which reviews count, and the verdict that they give on each range of samples."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -39,15 +39,15 @@ def sample_range_of(row: Any) -> SampleRange:
 
 
 def active_reviews(*conditions: ColumnElement[bool]) -> Select[Review]:
-    """The reviews, oldest first, of audio that is still as it was heard.
+    """Select the reviews whose audio has not been replaced, oldest first.
 
-    Another class that was named in an answer goes when its reviewer answers that question again.
+    A review that names another class is withdrawn when its reviewer answers the original question again.
     """
     return select(Review).join(Recording).where(~IS_SUPERSEDED, ~_WITHDRAWN, *conditions).order_by(Review.id)
 
 
 def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[SampleRange, str], dict[str, Review]]:
-    """By place and class. Whoever answers again replaces their earlier answer."""
+    """Each reviewer's latest review, by range of samples and class."""
     latest: dict[tuple[SampleRange, str], dict[str, Review]] = defaultdict(dict)
     for review in reviews:
         latest[sample_range_of(review), review.class_name][review.reviewer.casefold()] = review
@@ -55,12 +55,12 @@ def latest_by_reviewer(reviews: Iterable[Review]) -> dict[tuple[SampleRange, str
 
 
 def consensus_verdicts(session: Session, *conditions: ColumnElement[bool]) -> dict[tuple[SampleRange, str], Verdict]:
-    """By place and class."""
+    """The reviewers' joint verdict, by range of samples and class."""
     latest = latest_by_reviewer(session.scalars(active_reviews(*conditions)))
     return {key: consensus(review.answer for review in reviews.values()) for key, reviews in latest.items()}
 
 
 def consensus(answers: Iterable[Verdict]) -> Verdict:
-    """Of each reviewer's latest answer. Where they contradict each other it is unsure."""
-    said = set(answers) - {Verdict.UNSURE}
-    return said.pop() if len(said) == 1 else Verdict.UNSURE
+    """Combine each reviewer's latest answer. Where they contradict each other it is unsure."""
+    definite = set(answers) - {Verdict.UNSURE}
+    return definite.pop() if len(definite) == 1 else Verdict.UNSURE

@@ -9,7 +9,8 @@ CARD = ClassCard(name="tonal", threshold=0.6, min_rate_hz=1)
 
 def figures(scores, labels, clips=None):
     clips = range(len(scores)) if clips is None else clips
-    return figures_of([CARD], np.float32(scores)[:, None], np.array(labels, float)[:, None], np.array(clips)).classes[0]
+    clips = np.array(clips)
+    return figures_of([CARD], np.float32(scores)[:, None], np.array(labels, float)[:, None], clips, clips).classes[0]
 
 
 def test_figures_worked_by_hand():
@@ -24,7 +25,7 @@ def test_figures_worked_by_hand():
 def test_macro_weighs_classes_alike_and_micro_weighs_frames():
     labels = np.array([[1, 1]] + [[1, 0]] * 8 + [[0, 0]], float)
     scores = np.float32([[0.9, 0.1]] * 10)
-    both = figures_of([CARD, CARD], scores, labels, np.arange(10))
+    both = figures_of([CARD, CARD], scores, labels, np.arange(10), np.arange(10))
     assert (both.macro.recall.value, both.macro.precision.value) == pytest.approx((0.5, 0.45))
     assert (both.micro.recall.value, both.micro.precision.value) == pytest.approx((0.9, 0.9))
 

@@ -24,7 +24,7 @@ from seasift.schemas.accuracy import Estimate
 
 
 class ClipFigures(BaseModel):
-    """For one label, such as `tonal or clicks`."""
+    """One model's figures for one label, such as `tonal or clicks`."""
 
     name: str
     positives: int = Field(description="Clips with the sound, in which it could be heard.")
@@ -68,8 +68,8 @@ class ClipComparison(BaseModel):
         rows = [
             (value, model.name, each)
             for model in self.models
-            for value, own in (model.splits[column] if column else {"all": model.clips}).items()
-            for each in own
+            for value, figures in (model.splits[column] if column else {"all": model.clips}).items()
+            for each in figures
         ]
         names = [each.name for model in self.models for each in model.clips]
         return sorted(rows, key=lambda row: (names.index(row[2].name), not row[2].positives, row[0].casefold()))
@@ -88,8 +88,8 @@ class _Outcomes:
 
     def figures(self, chosen: Mask, sources: Integers) -> ClipFigures:
         labelled = chosen & (self.positive | self.negative)
-        heard = labelled & (self.frames > 0)
-        yes, no = heard & self.positive, heard & self.negative
+        with_effort = labelled & (self.frames > 0)
+        yes, no = with_effort & self.positive, with_effort & self.negative
         found = np.minimum(self.detected[yes], 1)
         return ClipFigures(
             name=self.name,
@@ -102,8 +102,8 @@ class _Outcomes:
             false_frames=int(self.detected[no].sum()),
             negative_sources=len(np.unique(sources[no])),
             false_rate=share_of(self.detected[no], self.frames[no], sources[no]),
-            no_effort=int((labelled & ~heard).sum()),
-            partial_effort=int((heard & self.partial).sum()),
+            no_effort=int((labelled & ~with_effort).sum()),
+            partial_effort=int((with_effort & self.partial).sum()),
         )
 
     def errors(self, clips: Sequence[LabelledRecording]) -> Iterator[ClipError]:
@@ -114,7 +114,7 @@ class _Outcomes:
             )
 
 
-def is_of_clips(labels: LabelSet) -> bool:
+def is_clip_table(labels: LabelSet) -> bool:
     listed = {mark.extent == Extent.LISTED_CLIP for each in labels.recordings for mark in each.marks}
     if len(listed) > 1:
         raise InvalidInputError("A table of whole clips is judged in its own way. Evaluate the other labels apart.")
@@ -129,9 +129,9 @@ def compare_clips(
     notes: Sequence[str] = (),
     stage: Callable[[str, int], Callable[[int], None]] = lambda *_: lambda _: None,
 ) -> ClipComparison:
-    """Figures are always split by kind, where there is one, and also by the columns in `by`."""
-    said = [note for note in notes if note != ANY_OF_NOTE]
-    clips, truths = _distinct_clips(labels, said)
+    """Evaluate models on whole clips. Figures are split by kind if given, and by the columns in `by`."""
+    remarks = [note for note in notes if note != ANY_OF_NOTE]
+    clips, truths = _distinct_clips(labels, remarks)
     rows = [each.columns for each in clips]
     columns = {name: cells for name in (KIND, *by) if (cells := values_in(rows, name, needed=name in by))}
     sources, intervals, source_notes = sources_of(clips)
@@ -161,10 +161,10 @@ def compare_clips(
             errors=[error for each in outcomes for error in each.errors(clips)],
         )
         results.append(result)
-        said += [*model.card.caveats, *_gaps(result, labels.targets)]
+        remarks += [*model.card.caveats, *_coverage_notes(result, labels.targets)]
     if len({(each.card.frame_s, each.card.hop_s) for each in models}) > 1:
-        said.append("The models' frames differ in length or step, and each one's false frames are of its own frames.")
-    notes = list(dict.fromkeys(said + source_notes))
+        remarks.append("The models' frames differ in length or step, so each one's false frames are of its own frames.")
+    notes = list(dict.fromkeys(remarks + source_notes))
     return ClipComparison(n_files=len(clips), intervals=intervals, notes=notes, models=results)
 
 
@@ -173,7 +173,7 @@ def _distinct_clips(labels: LabelSet, notes: list[str]) -> tuple[list[LabelledRe
     firsts: dict[str, tuple[LabelledRecording, list[bool | None]]] = {}
     n_unknown = 0
     for clip in labels.recordings:
-        truth = [_holds(clip, target, labels.absent_elsewhere) for target in labels.targets]
+        truth = [_truth_of(clip, target, labels.absent_elsewhere) for target in labels.targets]
         if set(truth) == {None}:
             n_unknown += 1
             continue
@@ -192,7 +192,7 @@ def _distinct_clips(labels: LabelSet, notes: list[str]) -> tuple[list[LabelledRe
     return [clip for clip, _ in firsts.values()], [truth for _, truth in firsts.values()]
 
 
-def _holds(clip: LabelledRecording, target: Target, absent_elsewhere: Collection[str | None]) -> bool | None:
+def _truth_of(clip: LabelledRecording, target: Target, absent_elsewhere: Collection[str | None]) -> bool | None:
     if any(target in mark.targets for mark in clip.marks):
         return True
     for name in target:
@@ -220,12 +220,12 @@ def _split(outcomes: list[_Outcomes], cells: list[str], sources: Integers) -> di
     values = np.array(cells)
     groups = {value: [each.figures(values == value, sources) for each in outcomes] for value in sorted(set(cells))}
     return {
-        value: [each for each in own if each.positives + each.negative_clips + each.no_effort]
-        for value, own in groups.items()
+        value: [each for each in figures if each.positives + each.negative_clips + each.no_effort]
+        for value, figures in groups.items()
     }
 
 
-def _gaps(result: ModelClipFigures, targets: list[Target]) -> Iterator[str]:
+def _coverage_notes(result: ModelClipFigures, targets: list[Target]) -> Iterator[str]:
     for target in targets:
         if lacking := [name for name in target if name not in result.thresholds]:
             outcome = "has no figures for" if len(lacking) == len(target) else "is judged without it on"
@@ -242,7 +242,7 @@ def _gaps(result: ModelClipFigures, targets: list[Target]) -> Iterator[str]:
                 f"the rest: {each.partial_effort:,}."
             )
         if not each.negative_clips:
-            yield f"{result.name}, {each.name}: no clip that was heard is without it, so false frames are not measured."
+            yield f"{result.name}, {each.name}: no clip with effort is without it, so false frames are not measured."
 
 
 def _title(target: Target) -> str:

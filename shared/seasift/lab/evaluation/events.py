@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from seasift.core.arrays import Integers
-from seasift.core.spans import Spans, Times
+from seasift.core.spans import Spans
 from seasift.inputs.labels.frames import LabelledFrame, samples_of
 from seasift.inputs.labels.marks import ABSENT, PRESENT, Extent
-from seasift.lab.evaluation.metrics import estimate, resamples
+from seasift.lab.evaluation.metrics import estimate, resampled_sums
 from seasift.lab.evaluation.scoring import ModelScores
 from seasift.schemas.accuracy import Estimate
 
@@ -30,17 +30,19 @@ class EventFigures(BaseModel):
 
 
 def event_figures(
-    heard: ModelScores, frames: Sequence[LabelledFrame], name: str, sources: Integers
+    model_scores: ModelScores, frames: Sequence[LabelledFrame], name: str, sources: Integers
 ) -> EventFigures | None:
-    """None unless the labels mark single sounds of this class. `sources` numbers each frame's source."""
-    card = heard.model.card
+    """Match single sounds of a class to detections; None if none is marked. `sources` is by frame."""
+    card = model_scores.model.card
     column, table = card.class_names.index(name), np.zeros((sources.max() + 1, 4))
     for (recording, source), group in groupby(enumerate(frames), lambda pair: (pair[1].recording, sources[pair[0]])):
-        own = [(frame, heard.scores[index][:, column], *heard.bounds[index]) for index, frame in group]
-        hits = [scores >= np.float32(card.classes[column].threshold) for _, scores, _, _ in own]
-        detections = _union([(s[hit], e[hit]) for (_, _, s, e), hit in zip(own, hits, strict=True)])
-        scored = _union([(s[~np.isnan(scores)], e[~np.isnan(scores)]) for _, scores, s, e in own])
-        judged = _union([(s, e) for frame, _, s, e in own if frame.verdicts.get(name) == ABSENT])
+        indices = [index for index, _ in group]
+        scores = np.concatenate([model_scores.scores[index][:, column] for index in indices])
+        starts, ends = np.hstack([model_scores.bounds[index] for index in indices])
+        is_absent = [frames[index].verdicts.get(name) == ABSENT for index in indices]
+        in_absent = np.repeat(is_absent, [len(model_scores.scores[index]) for index in indices])
+        masks = scores >= np.float32(card.classes[column].threshold), ~np.isnan(scores), in_absent
+        detections, scored, absent = (Spans.union_of(starts[mask], ends[mask]) for mask in masks)
         marks = [mark for mark in recording.marks if mark.extent == Extent.SOUND and mark.verdicts.get(name) == PRESENT]
         matched = np.zeros(len(detections.starts), bool)
         n_sounds = n_found = 0
@@ -50,11 +52,11 @@ def event_figures(
                 matches = np.minimum(last, detections.ends) - np.maximum(first, detections.starts) >= needed
                 matched |= matches
                 n_sounds, n_found = n_sounds + 1, n_found + bool(matches.any())
-        lengths = judged.covered_before(detections.ends) - judged.covered_before(detections.starts)
+        lengths = absent.covered_before(detections.ends) - absent.covered_before(detections.starts)
         table[source] += n_sounds, n_found, matched.sum(), (~matched & (lengths > 0)).sum()
     if not table[:, 0].any():
         return None
-    sounds, found, true, false = np.vstack([each @ table for each in resamples(np.arange(len(table)))]).T
+    sounds, found, true, false = resampled_sums(table, np.arange(len(table)))
     with np.errstate(invalid="ignore"):
         return EventFigures(
             name=name,
@@ -65,8 +67,3 @@ def event_figures(
             recall=estimate(found / sounds, int(np.count_nonzero(table[:, 0]))),
             precision=estimate(true / (true + false), int(np.count_nonzero(table[:, 2:].sum(axis=1)))),
         )
-
-
-def _union(pairs: list[tuple[Times, Times]]) -> Spans:
-    starts, ends = (np.concatenate([np.empty(0, np.int64), *(pair[side] for pair in pairs)]) for side in (0, 1))
-    return Spans.union_of(starts, ends)

@@ -20,7 +20,7 @@ class Intervals(BaseModel):
 
 
 def sources_of(recordings: Sequence[LabelledRecording]) -> tuple[Integers, Intervals, list[str]]:
-    """A number for the source of each, and notes. A recording without a source is one of its own."""
+    """Number each recording's source, for resampling. A recording that names no source counts as one by itself."""
     named = {each: _source(each) for each in dict.fromkeys(recordings)}
     numbers: dict[Hashable, int] = {}
     sources = np.array([numbers.setdefault(named[each] or each, len(numbers)) for each in recordings], np.int64)

@@ -16,7 +16,7 @@ _VALUES_AT_ONCE = 2**20
 
 
 class Rates(BaseModel):
-    """A figure is None where the labels cannot give it, as recall without positives."""
+    """The usual measures of a classifier. Each is None where the labels cannot give it, as recall without positives."""
 
     accuracy: Estimate | None = None
     precision: Estimate | None = None
@@ -46,7 +46,7 @@ class Figures(BaseModel):
 
 
 class Curve(BaseModel):
-    """ROC is recall against false_rate, and the other curve precision against recall."""
+    """Points of the ROC curve (recall against false_rate) and of the precision-recall curve."""
 
     threshold: list[float]
     recall: list[float]
@@ -54,7 +54,7 @@ class Curve(BaseModel):
     precision: list[float]
 
 
-class _Class:
+class _RankedFrames:
     """One class's frames, from the highest score down."""
 
     def __init__(self, card: ClassCard, scores: Float32s, labels: Floats, sources: Integers) -> None:
@@ -66,25 +66,23 @@ class _Class:
         self.no_effort = int((~np.isnan(labels) & np.isnan(scores)).sum())
         self.ties = np.flatnonzero(np.diff(self.scores, prepend=np.inf))
 
-    def counts(self, weights: Floats) -> Floats:
-        """(4, n_resamples): found, missed, false and rightly quiet."""
-        yes, hit = self.positive, self.detected
-        return np.asarray(np.stack([yes & hit, yes & ~hit, ~yes & hit, ~yes & ~hit]) @ weights[:, self.sources].T)
-
     def steps(self, weights: Floats) -> tuple[Floats, Floats]:
         """The positives and the negatives at each distinct score."""
-        own = weights[:, self.sources]
+        counts = weights[:, self.sources]
         if not len(self.ties):
-            return own, own
-        return np.add.reduceat(own * self.positive, self.ties, 1), np.add.reduceat(own * ~self.positive, self.ties, 1)
+            return counts, counts
+        positives = np.add.reduceat(counts * self.positive, self.ties, 1)
+        return positives, np.add.reduceat(counts, self.ties, 1) - positives
 
-    def rates(self, weights: Floats) -> dict[str, Floats]:
-        up, down = self.steps(weights)
-        found, false = up.cumsum(1), down.cumsum(1)
-        return _rates(self.counts(weights)) | {
-            "auc": (down * (found - up / 2)).sum(1) / (up.sum(1) * down.sum(1)),  # a tie is half a win
-            "average_precision": (up * found / np.maximum(found + false, 1)).sum(1) / up.sum(1),
-        }
+    def counts_and_areas(self, weights: Floats) -> Floats:
+        """(6, n_resamples): found, missed, false and rightly quiet frames; then AUC and average precision."""
+        yes, hit = self.positive, self.detected
+        counts = np.stack([yes & hit, yes & ~hit, ~yes & hit, ~yes & ~hit]) @ weights[:, self.sources].T
+        positives, negatives = self.steps(weights)
+        found, false = positives.cumsum(1), negatives.cumsum(1)
+        wins = (negatives * (found - positives / 2)).sum(1)  # a tie is half a win
+        average_precision = (positives * found / np.maximum(found + false, 1)).sum(1) / positives.sum(1)
+        return np.vstack([counts, wins / (positives.sum(1) * negatives.sum(1)), average_precision])
 
     def n_sources(self, chosen: Mask) -> int:
         return len(set(self.sources[chosen].tolist()))
@@ -108,55 +106,46 @@ class _Class:
 
 
 def figures_of(
-    cards: Sequence[ClassCard],
-    scores: Float32s,
-    labels: Floats,
-    recordings: Integers,
-    sources: Integers | None = None,
+    cards: Sequence[ClassCard], scores: Float32s, labels: Floats, recordings: Integers, sources: Integers
 ) -> Figures:
-    """`scores` and `labels` are (n_frames, n_classes). NaN is no effort in the one, and unknown in the other.
+    """Each class's figures and their means. `recordings` and `sources` give a number for each frame.
 
-    `recordings` and `sources` number each frame's own. Without sources, recordings are resampled.
+    `scores` and `labels` are (n_frames, n_classes). A NaN score is no effort, and a NaN label is unknown.
     """
-    sources = recordings if sources is None else sources
     used = ~np.isnan(labels).all(axis=1)
     scores, labels, sources = scores[used], labels[used], np.unique(sources[used], return_inverse=True)[1]
-    classes = [_Class(card, scores[:, column], labels[:, column], sources) for column, card in enumerate(cards)]
+    classes = [_RankedFrames(card, scores[:, column], labels[:, column], sources) for column, card in enumerate(cards)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a resample with no positive has no recall
-        batches = [
-            ([each.rates(w) for each in classes], sum(each.counts(w) for each in classes)) for w in resamples(sources)
-        ]
-        rates = [
-            {name: np.concatenate([own[column][name] for own, _ in batches]) for name in batches[0][0][column]}
-            for column in range(len(classes))
-        ]
-        micro = _rates(np.hstack([counts for _, counts in batches]))
-        heard = [own for own, each in zip(rates, classes, strict=True) if each.positive.any()]
+        batches = [[each.counts_and_areas(weights) for each in classes] for weights in _bootstrap_weights(sources)]
+        values = np.concatenate(batches, axis=2)  # (n_classes, 6, n_resamples)
+        rates = [_rates(each[:4]) | {"auc": each[4], "average_precision": each[5]} for each in values]
+        micro = _rates(values[:, :4].sum(axis=0))
+        present = [rate for rate, each in zip(rates, classes, strict=True) if each.positive.any()]
         # A class that is there and never detected has no precision, and must still pull the mean down.
-        heard = [own | {"precision": np.where(own["recall"] == 0, 0, own["precision"])} for own in heard]
-        macro = {name: np.nanmean([own[name] for own in heard], axis=0) for name in Rates.model_fields if heard}
+        present = [rate | {"precision": np.where(rate["recall"] == 0, 0, rate["precision"])} for rate in present]
+        macro = {name: np.nanmean([rate[name] for rate in present], axis=0) for name in Rates.model_fields if present}
     n_sources = min((each.n_sources(each.positive) for each in classes if each.positive.any()), default=0)
     return Figures(
-        classes=[each.figures(own, recordings[used]) for each, own in zip(classes, rates, strict=True)],
+        classes=[each.figures(rate, recordings[used]) for each, rate in zip(classes, rates, strict=True)],
         macro=Rates(**{name: estimate(values, n_sources) for name, values in macro.items()}),
         micro=Rates(**{name: estimate(micro[name], n_sources) for name in _MEANS}),
     )
 
 
 def curve_of(card: ClassCard, scores: Float32s, labels: Floats) -> Curve | None:
-    own = _Class(card, scores, labels, np.zeros(len(scores), np.int64))
-    if own.positive.all() or not own.positive.any():
+    ranked = _RankedFrames(card, scores, labels, np.zeros(len(scores), np.int64))
+    if ranked.positive.all() or not ranked.positive.any():
         return None
-    found, false = (each[0].cumsum() for each in own.steps(np.ones((1, 1))))
+    found, false = (each[0].cumsum() for each in ranked.steps(np.ones((1, 1))))
     # Evenly along the curve, so that a rare class keeps its shape.
-    way = found / found[-1] + false / false[-1]
-    kept = np.unique(np.searchsorted(way, np.linspace(0, way[-1], _CURVE_POINTS)))
-    columns = own.scores[own.ties].astype(float), found / found[-1], false / false[-1], found / (found + false)
+    distance = found / found[-1] + false / false[-1]
+    kept = np.unique(np.searchsorted(distance, np.linspace(0, distance[-1], _CURVE_POINTS)))
+    columns = ranked.scores[ranked.ties].astype(float), found / found[-1], false / false[-1], found / (found + false)
     return Curve(**{name: each[kept].round(6).tolist() for name, each in zip(Curve.model_fields, columns, strict=True)})
 
 
-def resamples(sources: Integers) -> Iterator[Floats]:
+def _bootstrap_weights(sources: Integers) -> Iterator[Floats]:
     """Batches of (n_resamples, n_sources): how often each source counts. The very first row counts each once."""
     rng, n_sources = np.random.default_rng(0), int(sources.max(initial=0)) + 1
     yield np.ones((1, n_sources))
@@ -165,10 +154,15 @@ def resamples(sources: Integers) -> Iterator[Floats]:
         yield rng.multinomial(n_sources, np.full(n_sources, 1 / n_sources), min(step, total - done)).astype(float)
 
 
-def estimate(values: Floats, n_sources: int) -> Estimate | None:
-    """From a figure's own value, followed by its resampled ones.
+def resampled_sums(by_source: Floats, sources: Integers) -> Floats:
+    """The column sums of a table with a row for each source: (n_columns, n_resamples), the plain sums first."""
+    return np.vstack([weights @ by_source for weights in _bootstrap_weights(sources)]).T
 
-    Resampling sees only the spread among the sources at hand, which is none for one source or a clean sheet. So each
+
+def estimate(values: Floats, n_sources: int) -> Estimate | None:
+    """A figure with its 95% interval, from `values`: the figure itself, followed by its resampled values.
+
+    Resampling sees only the spread among the sources at hand, which is none for one source or for no errors. So each
     end mixes in an imagined source that is wholly against it, with the weight that one among so many would draw.
     Where the resamples all agree, that gives Clopper and Pearson's exact interval for that number of sources.
     """
@@ -182,11 +176,11 @@ def estimate(values: Floats, n_sources: int) -> Estimate | None:
 
 def share_of(hits: Integers, totals: Integers, sources: Integers) -> Estimate | None:
     """All hits over all totals. The three are (n_clips,), and no total is 0."""
-    names, own = np.unique(sources, return_inverse=True)
+    names, numbers = np.unique(sources, return_inverse=True)
     if not len(names):
         return None
-    sums = np.column_stack([np.bincount(own, each) for each in (hits, totals)])
-    hit, total = np.vstack([weights @ sums for weights in resamples(np.arange(len(names)))]).T
+    sums = np.column_stack([np.bincount(numbers, each) for each in (hits, totals)])
+    hit, total = resampled_sums(sums, np.arange(len(names)))
     return estimate(hit / total, len(names))
 
 

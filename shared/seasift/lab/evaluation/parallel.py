@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def map_on_cores(function: Callable[..., T], calls: Sequence[tuple[Any, ...]], workers: int) -> Iterator[T]:
-    """`function(*call)` for each call."""
+    """Yield `function(*call)` for each call, in order, computed by so many processes."""
     if workers == 1:
         yield from (function(*call) for call in calls)
         return

@@ -1,7 +1,5 @@
 """How far the sound of a labelled frame stands over its recording's background, for labels that do not say."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from seasift.acoustics.frontends.pictures import density_db
@@ -16,7 +14,7 @@ _STEADY = {"vessel"}  # it fills its frame, which therefore shows nothing of the
 
 
 def band_power(audio: Float32s, rate_hz: int) -> Float32s:
-    """(n_steps, n_bands); NaN in bands that the rate cannot hold."""
+    """Power in third octaves: (n_steps, n_bands), NaN in bands that the rate cannot hold."""
     size = min(round(STEP_S * rate_hz), len(audio))
     if size < 4:
         return np.full((1, len(_CENTRES_HZ)), np.nan, np.float32)
@@ -27,12 +25,12 @@ def band_power(audio: Float32s, rate_hz: int) -> Float32s:
     return np.where(inside.any(axis=0) & (rate_hz / 2 >= _EDGES_HZ[1:]), power, np.float32(np.nan))
 
 
-def snr_db(name: str, peak: Float32s, median: Float32s, quiet_medians: Sequence[Float32s]) -> float:
-    """In the class's best band. The background is that of the frames without the class, or else the frame's own."""
-    if name in _STEADY and not quiet_medians:
+def snr_db(name: str, peak: Float32s, median: Float32s, quiet: Float32s | None) -> float:
+    """The SNR in the class's best band, over `quiet` (the frames without it) or else over the frame's median."""
+    if name in _STEADY and quiet is None:
         return np.nan
     low_hz, high_hz = _BANDS_HZ.get(name, _OTHER_BAND_HZ)
-    background = np.median(quiet_medians, axis=0) if quiet_medians else median
+    background = median if quiet is None else quiet
     ratios = ((median if name in _STEADY else peak) / background)[(low_hz < _CENTRES_HZ) & (high_hz > _CENTRES_HZ)]
     ratios = ratios[np.isfinite(ratios)]
     return float(10 * np.log10(max(ratios.max() - 1, 0.1))) if len(ratios) else np.nan

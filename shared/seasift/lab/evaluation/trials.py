@@ -18,7 +18,7 @@ _CHUNK = 25
 
 
 def empty_sea_scores(model_bytes: bytes, condition: str, *, draw: int, hours: float, workers: int) -> Float32s:
-    """(n_frames, n_classes) for one condition of the false-alarm set."""
+    """Score one condition of the false-alarm set: (n_frames, n_classes)."""
     pieces = range(max(1, round(hours * 3600 / PIECE_S)))
     calls = [(model_bytes, condition, draw, pieces[first : first + _CHUNK]) for first in pieces[::_CHUNK]]
     return np.concatenate(list(map_on_cores(_score_pieces, calls, workers)))

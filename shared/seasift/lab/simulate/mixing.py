@@ -116,7 +116,7 @@ def draw_example(
     clip = real.clips[rng.choice(len(real.clips), p=real.chances)] if rng.chance(real.share) else None
     scene = Scene(rng, max(band_hz, _band_of(clip)) if clip else band_hz)
     scene.fixed_snr_db = only[1] if only else None
-    clip_is_background = clip is not None and rng.chance(0.7 if clip.labels.get("vessel") else 0.3)
+    clip_is_background = clip is not None and rng.chance(0.7 if clip.verdicts.get("vessel") else 0.3)
     gale = rng.chance(GALE_SHARE) and not clip_is_background
     backgrounds, lookalikes = (BACKGROUNDS | GALE, LOOKALIKES | GALE_LOOKALIKES) if gale else (BACKGROUNDS, LOOKALIKES)
     steady = [sea.wind, *(source for source, share in backgrounds.items() if rng.chance(share))]
@@ -125,13 +125,13 @@ def draw_example(
     passing = [source for source, share in lookalikes.items() if rng.chance(share * lookalike_scale)]
     targets = [only[0]] if only else _draw_classes(rng, scene.band_hz)
     if clip:
-        targets = [source for source in targets if rng.chance(0.3 if 1 in clip.labels.values() else 0.8)]
+        targets = [source for source in targets if rng.chance(0.3 if 1 in clip.verdicts.values() else 0.8)]
     early = (sea.shrimp, vessels.vessel)  # they raise the background that the others are set against
     sources = [] if clip_is_background else steady
     sources += sorted(passing + targets, key=lambda source: source not in early)
     if clip and clip_is_background:
         real_clips.as_background(scene, clip)
-        sources = [source for source in sources if source not in early or 1 not in clip.labels.values()]
+        sources = [source for source in sources if source not in early or 1 not in clip.verdicts.values()]
     for source in sources:
         source(scene)
     if clip and not clip_is_background:

@@ -38,11 +38,11 @@ class RealClip:
     rate_hz: int
     floor_db: Floats  # on GRID_HZ
     headroom_db: float  # how far it may sink under other noise, and its labels still be true
-    labels: Mapping[str, float]  # 1 or 0 by class; any other class is unknown
+    verdicts: Mapping[str, float]  # 1 or 0 by class; any other class is unknown
     kind: str  # clips of one kind share their chance of being drawn
 
     @classmethod
-    def of(cls, audio: Float32s, rate_hz: int, labels: Mapping[str, float], kind: str = "") -> "RealClip":
+    def of(cls, audio: Float32s, rate_hz: int, verdicts: Mapping[str, float], kind: str = "") -> "RealClip":
         if rate_hz > MAX_RATE_HZ:
             audio, rate_hz = soxr.resample(audio, rate_hz, MAX_RATE_HZ), MAX_RATE_HZ
         audio = audio - audio.mean()
@@ -51,7 +51,7 @@ class RealClip:
         bins = fft.rfft(np.concatenate([audio, audio[::-1]]))
         bins *= 10 ** (-np.interp(fft.rfftfreq(2 * len(audio), 1 / rate_hz), GRID_HZ, floor_db) / 20)
         white = fft.irfft(bins)[: len(audio)].astype(np.float32)
-        known = {name: verdict for name, verdict in labels.items() if not math.isnan(verdict)}
+        known = {name: verdict for name, verdict in verdicts.items() if not math.isnan(verdict)}
         present = sorted(name for name, verdict in known.items() if verdict)
         return cls(white, rate_hz, floor_db, _headroom_db(white, rate_hz, present), known, f"{kind} {present}")
 
@@ -74,14 +74,14 @@ def as_background(scene: Scene, clip: RealClip) -> None:
     scene.add_hiss(level_db - rng.uniform(12, 30))  # which also fills the band over the clip's own
     in_band = 0.5 * clip.rate_hz * speed > GRID_HZ
     scene.background_db = np.where(in_band, level_db, scene.background_db)
-    scene.real_labels = clip.labels
+    scene.clip_verdicts = clip.verdicts
 
 
 def as_source(scene: Scene, clip: RealClip) -> None:
     """Add the clip's sounds to the scene's noise. They take its spectrum, a little louder or far quieter."""
     rng, track = scene.rng, scene.track()
     audio, n = _resampled(scene, clip, rng.log_uniform(*SPEEDS)), len(track.audio)
-    if 1 not in clip.labels.values() and rng.chance(0.3):  # as short as the clips that hold single calls
+    if 1 not in clip.verdicts.values() and rng.chance(0.3):  # as short as the clips that hold single calls
         first = rng.integers(len(audio) // 2)
         audio = audio[first : first + int(n * rng.uniform(0.25, 0.7))]
     quietest_db = float(np.clip(-clip.headroom_db, -_MAX_QUIETER_DB, 8))
@@ -93,12 +93,12 @@ def as_source(scene: Scene, clip: RealClip) -> None:
         level_db = rng.uniform(quietest_db, 0)
     bins = track.faded_spectrum() / np.float32(np.sqrt(n))
     if rng.chance(0.35):
-        path = short_echoes(track) if clip.labels.get("clicks") or rng.chance(0.3) else long_echoes(track)
+        path = short_echoes(track) if clip.verdicts.get("clicks") or rng.chance(0.3) else long_echoes(track)
         bins *= path / np.float32(np.sqrt(np.mean(np.abs(path) ** 2)))
     colour_db = scene.background_db + level_db + ripple(rng, rng.uniform(0, 3), 1)
     scene.spectrum += bins * gains(colour_db, len(bins))
     # An engine's roar went with the clip's own floor, though its lines may be left.
-    scene.real_labels = {**clip.labels, "vessel": 0 if clip.labels.get("vessel") == 0 else math.nan}
+    scene.clip_verdicts = {**clip.verdicts, "vessel": 0 if clip.verdicts.get("vessel") == 0 else math.nan}
 
 
 def _resampled(scene: Scene, clip: RealClip, speed: float) -> Float32s:

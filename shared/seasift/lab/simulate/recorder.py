@@ -66,10 +66,10 @@ def record(scene: Scene, rate_hz: int) -> tuple[Float32s, Floats]:
     response_db[scene.band_hz < GRID_HZ] = -200
     sea_db = scene.background_db + response_db
     mid_db = float(np.interp(min(8000, 0.5 * scene.band_hz), GRID_HZ, sea_db))
-    flat_noise_db = mid_db + rng.uniform(-35, 3 if scene.real_labels is None else -12)
+    flat_noise_db = mid_db + rng.uniform(-35, 3 if scene.clip_verdicts is None else -12)
     self_noise_db = flat_noise_db + add_db(0 * GRID_HZ, low_pass(rng.log_uniform(10, 300), 4) + 12)
     # Filtered afterwards, by whoever made the clip. Nothing would tell whether a real clip's sound survived that.
-    if edited := scene.fixed_snr_db is None and scene.real_labels is None and rng.chance(0.15):
+    if edited := scene.fixed_snr_db is None and scene.clip_verdicts is None and rng.chance(0.15):
         edit_db = _editing_filter_db(rng)
         response_db, sea_db = response_db + edit_db, sea_db + edit_db
         self_noise_db -= rng.uniform(0, 40)
@@ -84,7 +84,7 @@ def record(scene: Scene, rate_hz: int) -> tuple[Float32s, Floats]:
     if rng.chance(0.06):
         limit = max(rng.log_uniform(0.05, 0.7), 2.5 * float(audio.std()))
         audio = np.clip(audio, -limit, limit)
-    if rng.chance(0.5 if edited else 0.04) and scene.real_labels is None:
+    if rng.chance(0.5 if edited else 0.04) and scene.clip_verdicts is None:
         # Rounding to a few bits. Under a slow, smooth signal its error comes in buzzing bursts.
         step = float(audio.std()) * rng.log_uniform(0.003, 0.5)
         step = min(step, 2 * float(np.diff(audio).std()) * rng.log_uniform(0.3, 10))

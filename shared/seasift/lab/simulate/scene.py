@@ -60,7 +60,7 @@ class Scene:
         self.hiss_db = self.background_db.copy()  # its Gaussian part, which the recorder draws in one go
         self.events: list[SimulatedEvent] = []
         self.doubtful: set[str] = set()  # classes that the scene neither plainly holds nor plainly lacks
-        self.real_labels: Mapping[str, float] | None = None  # what the labels say of its real clip, if it has one
+        self.clip_verdicts: Mapping[str, float] | None = None  # what the labels say of its real clip, if it has one
         self.vessel_db = np.full(len(GRID_HZ), -200.0)  # how far an engine stands over the background
         self.fixed_snr_db: float | None = None  # for measuring recall against it
 

@@ -39,12 +39,12 @@ def label_scene(
             peaks = _peaks(ratio, *MARK_SHAPES[event.name])
             marks[event.name][peaks > max(0.7 * faint, peaks.max() / 300)] = 1
     unmarked = set()
-    if (clip_labels := scene.real_labels) is not None:
+    if (verdicts := scene.clip_verdicts) is not None:
         for name in classes:
-            if clip_labels.get(name) != 0:
+            if verdicts.get(name) != 0:
                 unmarked.add(name)
                 if labels[name] != 1:
-                    labels[name] = 1 if clip_labels.get(name) == 1 and (kept_share == 1 or name == "vessel") else np.nan
+                    labels[name] = 1 if verdicts.get(name) == 1 and (kept_share == 1 or name == "vessel") else np.nan
     for name in marks:
         if np.isnan(labels[name]) or name in unmarked:
             marks[name][marks[name] == 0] = np.nan

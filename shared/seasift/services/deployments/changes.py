@@ -23,37 +23,37 @@ from seasift.store.tables import Deployment, Job, Recording, Review, Site, Store
 from seasift.store.verdicts import IS_SUPERSEDED
 
 
-def change(database: Database, deployment_id: int, wanted: DeploymentChange, roots: Roots) -> Job:
+def change(database: Database, deployment_id: int, request: DeploymentChange, roots: Roots) -> Job:
     """Change settings, thresholds, source or current model. Returns the job that is then current."""
-    source = wanted.source and checked_source(wanted.source, roots)
+    source = request.source and checked_source(request.source, roots)
     if source:
-        check_move(database, deployment_id, source, roots, accept_missing=wanted.accept_missing)
+        check_move(database, deployment_id, source, roots, accept_missing=request.accept_missing)
     with database.begin() as session:
-        if wanted.forget_missing or wanted.analyse_again:
+        if request.forget_missing or request.analyse_again:
             lock_results(session, deployment_id)
         lock_registry(session)
         deployment = get_deployment(session, deployment_id)
         registrar = Registrar(session, [deployment.site.name], [deployment.source])
         former = deployment.current_job
         was_cancelled = former is not None and former.hold == Hold.CANCELLED
-        if wanted.forget_missing:
-            _forget_missing(session, deployment, delete_reviews=wanted.delete_reviews)
-        if wanted.analyse_again:
-            _mark_edited(session, deployment_id, wanted.analyse_again)
-        if wanted.model:
-            _switch_model(session, registrar, deployment, find_model(session, wanted.model))
+        if request.forget_missing:
+            _forget_missing(session, deployment, delete_reviews=request.delete_reviews)
+        if request.analyse_again:
+            _mark_edited(session, deployment_id, request.analyse_again)
+        if request.model:
+            _switch_model(session, registrar, deployment, find_model(session, request.model))
         moved = bool(source) and source != deployment.source
         if source and moved:
-            registrar.neighbours(deployment.site.name).make_room(source, but=deployment)
+            registrar.neighbours(deployment.site.name).claim_source(source, except_for=deployment)
             deployment.source, deployment.roots = source, None if roots is None else list(roots)
-        registrar.apply_settings(deployment, wanted)
+        registrar.apply_settings(deployment, request)
         job = deployment.current_job
         assert job is not None
-        apply_thresholds(job, wanted.thresholds)
+        apply_thresholds(job, request.thresholds)
         job.posted_at = registrar.now
         # Cancelling or a fault may have cut the listing short, and the job would take that part for the whole.
         partial = (was_cancelled or deployment.problem is not None) and job.hold != Hold.CANCELLED
-        request_scan(session, deployment.id, relist=moved or partial or bool(wanted.analyse_again))
+        request_scan(session, deployment.id, relist=moved or partial or bool(request.analyse_again))
         return job
 
 
@@ -72,20 +72,20 @@ def count_reviews(session: Session, recordings: ColumnElement[bool]) -> int:
     return session.scalars(select(func.count()).select_from(Review).join(Recording).where(recordings)).one()
 
 
-def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], deed: str, advice: str = "") -> None:
+def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], action: str, advice: str = "") -> None:
     if n_reviews := count_reviews(session, recordings):
-        n_aside = count_reviews(session, recordings & IS_SUPERSEDED)
-        but = f", but for {n_aside:,} of audio that has been replaced" if n_aside else ""
+        n_superseded = count_reviews(session, recordings & IS_SUPERSEDED)
+        exception = f", but for {n_superseded:,} of audio that has been replaced" if n_superseded else ""
         raise ConflictError(
-            f"{deed} would delete {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}, so nothing was changed. "
+            f"{action} would delete {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}, so nothing was changed. "
             f"{advice}To delete them too, add delete_reviews=true (--delete-reviews). "
-            f"`seasift export reviews` saves a copy first{but}."
+            f"`seasift export reviews` saves a copy first{exception}."
         )
 
 
 def _forget_missing(session: Session, deployment: Deployment, *, delete_reviews: bool) -> None:
-    if takers := hand_over_reviews(session, deployment):
-        request_scan(session, *takers, relist=False)
+    if receivers := hand_over_reviews(session, deployment):
+        request_scan(session, *receivers, relist=False)
     missing = (Recording.deployment_id == deployment.id) & Recording.missing & ~IS_SUPERSEDED
     if not delete_reviews:
         advice = "If the files were only renamed or compressed, run the deployment again, which finds them. "

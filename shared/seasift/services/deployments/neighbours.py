@@ -12,7 +12,7 @@ from seasift.store.registry import settings_of
 from seasift.store.stored_files import IS_REVIEWED, IS_SCORED
 from seasift.store.tables import Deployment, Recording, Scan, Site
 
-_SITE_WIDTH_KM = 100  # a few minutes of sunrise
+_MAX_SITE_WIDTH_KM = 100  # a few minutes of sunrise
 
 
 class Neighbours:
@@ -24,7 +24,7 @@ class Neighbours:
         self._within = defaultdict[str, list[Deployment]](list)
         self._positions: dict[Deployment, DeploymentSettings] = {}
         self._first: DeploymentSettings | None = None
-        self._reach_km = 0.0  # no position is further than this from the first
+        self._radius_km = 0.0  # no position is further than this from the first
 
     def add(self, deployment: Deployment) -> None:
         self.by_source[deployment.source] = deployment
@@ -32,12 +32,12 @@ class Neighbours:
             self._within[folder].append(deployment)
         self._note_position(deployment, settings_of(deployment))
 
-    def make_room(self, source: str, but: Deployment | None = None) -> None:
-        """Refuse a source that would be counted twice. A failed attempt that holds nothing gives way."""
+    def claim_source(self, source: str, except_for: Deployment | None = None) -> None:
+        """Refuse a source that would be counted twice. An overlapping deployment that failed empty is deleted."""
         folders = list(_folders_down_to(source))
         around = [self.by_source.get(spelling) for folder in folders for spelling in (folder, folder + "/")]
         for other in dict.fromkeys([*around, *self._within[folders[-1]]]):
-            if other is None or other is but or self.by_source.get(other.source) is not other:
+            if other is None or other is except_for or self.by_source.get(other.source) is not other:
                 continue
             if not other.problem or self._is_in_use(other):
                 raise ConflictError(
@@ -49,11 +49,11 @@ class Neighbours:
             self._session.delete(other)
             self._session.flush()
 
-    def place(self, deployment: Deployment, settings: DeploymentSettings) -> None:
-        """A site has one sunrise. Positions far apart are a slip, such as a lost minus sign, or two sites."""
-        if self._first and settings.distance_km(self._first) + self._reach_km > _SITE_WIDTH_KM:
+    def check_position(self, deployment: Deployment, settings: DeploymentSettings) -> None:
+        """Refuse a position far from the site's others: it is a mistake, such as a lost minus sign, or another site."""
+        if self._first and settings.distance_km(self._first) + self._radius_km > _MAX_SITE_WIDTH_KM:
             for other, position in self._positions.items():
-                if other is not deployment and (distance_km := settings.distance_km(position)) > _SITE_WIDTH_KM:
+                if other is not deployment and (distance_km := settings.distance_km(position)) > _MAX_SITE_WIDTH_KM:
                     raise ConflictError(
                         f"This position is {distance_km:,.0f} km from that of {_name(other)} of the same site. Check "
                         "both (west and south are negative), clear the wrong one first, or name another site."
@@ -64,11 +64,11 @@ class Neighbours:
         self._positions.pop(deployment, None)
         if settings.latitude is not None:
             self._positions[deployment], self._first = settings, self._first or settings
-            self._reach_km = max(self._reach_km, settings.distance_km(self._first))
+            self._radius_km = max(self._radius_km, settings.distance_km(self._first))
 
     def _is_in_use(self, deployment: Deployment) -> bool:
-        holds_work = exists().where(Recording.deployment_id == deployment.id, IS_SCORED | IS_REVIEWED)
-        return bool(self._session.scalar(select(holds_work | exists().where(Scan.deployment_id == deployment.id))))
+        has_results = exists().where(Recording.deployment_id == deployment.id, IS_SCORED | IS_REVIEWED)
+        return bool(self._session.scalar(select(has_results | exists().where(Scan.deployment_id == deployment.id))))
 
 
 def _folders_down_to(source: str) -> Iterator[str]:

@@ -34,7 +34,7 @@ def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
 
 
 def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: Roots) -> list[Job]:
-    """Submit a spreadsheet's rows. Any fault raises, with every row's, so the caller commits all or none."""
+    """Submit a spreadsheet's rows. One error lists every row's fault, so the caller commits all or none."""
     sources, faults = {}, {}
     for row, request in rows:
         try:
@@ -68,12 +68,12 @@ def rerun_request(session: Session, deployment_id: int, model: str | None, roots
 
 
 def lock_registry(session: Session) -> None:
-    # Registering is rare and brief, so one lock settles every race between two requests.
+    # Registering is rare and brief, so one lock resolves every race between two requests.
     session.execute(select(func.pg_advisory_xact_lock(Lock.REGISTRY.value, 0)))
 
 
 class Registrar:
-    """Holds the registry's lock, and reads what it needs of these sites once. Its changes wait for a flush."""
+    """Changes deployments under the registry's lock. It reads its sites once; its changes wait for a flush."""
 
     def __init__(self, session: Session, sites: Collection[str], sources: Collection[str]) -> None:
         """`sources` are those of the deployments that will be changed."""
@@ -82,11 +82,11 @@ class Registrar:
         self.now = session.scalars(select(func.now())).one()
         known = session.scalars(select(Site).where(Site.key.in_({site_key(name) for name in sites})))
         self._sites = {site.key: Neighbours(session, site) for site in known}
-        theirs = select(Deployment).where(Deployment.site_id.in_(each.site.id for each in self._sites.values()))
-        theirs = theirs.order_by(Deployment.id).execution_options(populate_existing=True)
+        of_sites = select(Deployment).where(Deployment.site_id.in_(each.site.id for each in self._sites.values()))
+        of_sites = of_sites.order_by(Deployment.id).execution_options(populate_existing=True)
         # A finishing scan locks this row before the jobs and its own; the same order here rules out deadlock.
-        changing = theirs.where(Deployment.source.in_(sources)).with_for_update(key_share=True, of=Deployment)
-        deployments = session.scalars(theirs).all()
+        changing = of_sites.where(Deployment.source.in_(sources)).with_for_update(key_share=True, of=Deployment)
+        deployments = session.scalars(of_sites).all()
         session.scalars(changing.options(selectinload(Deployment.jobs).lazyload(Job.deployment))).all()
         for deployment in deployments:
             self._sites[deployment.site.key].add(deployment)
@@ -99,7 +99,7 @@ class Registrar:
     def submit(self, request: JobRequest, source: str, roots: Roots) -> Job:
         neighbours = self.neighbours(request.site)
         if (deployment := neighbours.by_source.get(source)) is None:
-            neighbours.make_room(source)
+            neighbours.claim_source(source)
             deployment = Deployment(site=neighbours.site, source=source, settings={}, revision=1, jobs=[])
             self._session.add(deployment)
             neighbours.add(deployment)
@@ -114,7 +114,7 @@ class Registrar:
 
     def apply_settings(self, deployment: Deployment, given: DeploymentSettings) -> None:
         settings = given.merged_into(settings_of(deployment))
-        self.neighbours(deployment.site.name).place(deployment, settings)
+        self.neighbours(deployment.site.name).check_position(deployment, settings)
         if (stored := settings.model_dump(mode="json")) != deployment.settings:
             deployment.settings = stored
             deployment.revision += 1
@@ -143,9 +143,9 @@ def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
     names = {name.casefold(): name for name in job.thresholds}
     if unknown := [name for name in given if name.casefold() not in names]:
         raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(job.thresholds)}.")
-    own = describe_model(job.model).thresholds
+    defaults = describe_model(job.model).thresholds
     wanted = {names[name.casefold()]: value for name, value in given.items()}
-    thresholds = job.thresholds | {name: own[name] if value is None else value for name, value in wanted.items()}
+    thresholds = job.thresholds | {name: defaults[name] if value is None else value for name, value in wanted.items()}
     if thresholds != job.thresholds:
         job.thresholds = thresholds
         job.deployment.revision += 1

@@ -19,17 +19,10 @@ from seasift.queries.newer_default import mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
-from seasift.schemas.previews import (
-    _MAX_LISTED,
-    DatedFile,
-    FileLeftOut,
-    Item,
-    Listing,
-    Preview,
-)
+from seasift.schemas.previews import _MAX_LISTED, DatedFile, FileLeftOut, Item, Listing, Preview
 from seasift.services.preview.estimate import estimate
-from seasift.store.catalogue import card_of
-from seasift.store.registry import Roots, checked_source, find_deployment, model_for, settings_of
+from seasift.store.catalogue import DEFAULT, card_of, model_to_run
+from seasift.store.registry import Roots, checked_source, find_deployment, settings_of
 from seasift.store.stored_files import StoredFile, read_files
 from seasift.store.tables import Analysis, Job, Recording
 
@@ -56,11 +49,12 @@ class _File(NamedTuple):
 
 
 def complete_request(session: Session, request: JobRequest, roots: Roots) -> CompletedRequest:
-    """The caller rolls the session back: the default model may have been stored in it."""
+    """Fill in a request from what is stored. The caller rolls back, since this may store the default model."""
     source = checked_source(request.source, roots)
     deployment = find_deployment(session, request.site, source)
     settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
-    model = model_for(session, deployment, request.model)
+    current = deployment and deployment.current_job
+    model = current.model if current and not request.model else model_to_run(session, request.model or DEFAULT)
     scored = (
         select(Analysis.recording_id)
         .where(Analysis.duration_s.is_not(None))
@@ -73,20 +67,20 @@ def complete_request(session: Session, request: JobRequest, roots: Roots) -> Com
     return CompletedRequest(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
 
 
-def preview(intent: CompletedRequest, *, workers: int, link_mbit_s: float) -> Preview:
-    found = list(survey(open_source(intent.source, intent.roots)))
+def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> Preview:
+    found = list(survey(open_source(request.source, request.roots)))
     if not found:
-        raise no_recordings(intent.source)
+        raise no_recordings(request.source)
     records = dict(enumerate(map(FileRecord.of, found)))
     scored = set()
-    for old, number in pair_up({id_: each.record for id_, each in intent.analysed.items()}, records, lambda *_: True):
-        if record := intent.analysed[old].reusable_record(records[number]):
+    for old, number in pair_up({id_: each.record for id_, each in request.analysed.items()}, records, lambda *_: True):
+        if record := request.analysed[old].reusable_record(records[number]):
             records[number] = record
             scored.add(number)
     facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
     files = [
         _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, placement)
-        for each, fact, placement in zip(found, facts, place(facts, intent.settings), strict=True)
+        for each, fact, placement in zip(found, facts, place(facts, request.settings), strict=True)
     ]
     kept = []
     duplicates: list[FileLeftOut] = []
@@ -96,24 +90,22 @@ def preview(intent: CompletedRequest, *, workers: int, link_mbit_s: float) -> Pr
             (duplicates if file.placement.duplicate_of else left_out).append(FileLeftOut(file=file.name, reason=reason))
         else:
             kept.append(file)
-    dated = sorted(
-        (
-            DatedFile(file=file.name, start=file.placement.start, start_origin=file.placement.start_origin)
-            for file in kept
-            if file.placement.start
-        ),
-        key=lambda file: file.start,
-    )
+    dated = [
+        DatedFile(file=file.name, start=file.placement.start, start_origin=file.placement.start_origin)
+        for file in kept
+        if file.placement.start
+    ]
+    dated.sort(key=lambda file: file.start)
     new = [file for file in kept if not file.scored]
     headers = [file.found.header for file in kept if file.found.header]
-    coverage = measure_coverage(stretch for file in kept for stretch in _stretches(file, intent.settings))
+    coverage = measure_coverage(span for file in kept for span in _audio_spans(file, request.settings))
     size_bytes = sum(file.found.entry.size_bytes for file in new)
     audio_s_by_rate: dict[int, float] = defaultdict(float)
     for file in new:
         if file.found.header:
             audio_s_by_rate[file.found.header.rate_hz] += file.duration_s
     return Preview(
-        source=intent.source,
+        source=request.source,
         files=len(kept),
         already_analysed=len(kept) - len(new),
         first=dated[0] if dated else None,
@@ -128,14 +120,14 @@ def preview(intent: CompletedRequest, *, workers: int, link_mbit_s: float) -> Pr
         left_out=_listing(left_out),
         bytes_to_read=size_bytes,
         time=estimate(
-            intent.onnx,
+            request.onnx,
             audio_s_by_rate,
             n_files=len(new),
             size_bytes=size_bytes,
             workers=workers,
-            link_mbit_s=link_mbit_s if is_s3(intent.source) else None,
+            link_mbit_s=link_mbit_s if is_s3(request.source) else None,
         ),
-        warnings=[*intent.warnings, *_warnings(kept, intent)],
+        warnings=[*request.warnings, *_warnings(kept, request)],
     )
 
 
@@ -143,7 +135,7 @@ def _listing(items: Sequence[Item]) -> Listing[Item]:
     return Listing(count=len(items), first=list(items[:_MAX_LISTED]))
 
 
-def _stretches(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
+def _audio_spans(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
     header, start = file.found.header, file.placement.start
     if header and start:
         for part in header.segments:
@@ -151,8 +143,8 @@ def _stretches(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
                 yield Stretch(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
 
 
-def _warnings(files: list[_File], intent: CompletedRequest) -> Iterator[str]:
-    settings = intent.settings
+def _warnings(files: list[_File], request: CompletedRequest) -> Iterator[str]:
+    settings = request.settings
     if len(serials := sorted({file.found.serial for file in files if file.found.serial})) > 1:
         yield (
             f"Files come from {len(serials)} recorder serials ({printable(', '.join(serials[:10]))}). A deployment "
@@ -168,10 +160,10 @@ def _warnings(files: list[_File], intent: CompletedRequest) -> Iterator[str]:
             "These are SoundTrap files, which by default open with calibration tones, and no seconds are "
             "skipped. Look at the start of one, and set skip_s to cover the tones."
         )
-    if odd := [file for file in files if abs(file.placement.name_difference_s or 0) > NAME_TOLERANCE_S]:
+    if disagreeing := [file for file in files if abs(file.placement.name_difference_s or 0) > NAME_TOLERANCE_S]:
         yield (
-            f"{len(odd)} of the names disagree with the recorder's own log or header, which is used: "
-            f"{odd[0].name} is {odd[0].placement.name_difference_s:+.0f} s from it."
+            f"{len(disagreeing)} of the names disagree with the recorder's own log or header, which is used: "
+            f"{disagreeing[0].name} is {disagreeing[0].placement.name_difference_s:+.0f} s from it."
         )
     headers = [(file, file.found.header) for file in files if file.found.header]
     for flag in sorted({flag for _, header in headers for flag in header.flags}):
@@ -181,6 +173,6 @@ def _warnings(files: list[_File], intent: CompletedRequest) -> Iterator[str]:
         yield f"{unknown} of the files state no length, so the hours and the time above leave them out."
     if lacking := sum(header.channels < channel_number(settings.channel) for _, header in headers):
         yield f"{lacking} of the files have no channel {settings.channel}, and will fail."
-    for each in intent.card.classes:
+    for each in request.card.classes:
         if low := sum(header.rate_hz < each.min_rate_hz for _, header in headers):
             yield f"{low} of the files are sampled below {each.min_rate_hz} Hz: they are no effort for {each.name}."
