@@ -13,7 +13,7 @@ _RATES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", 
 
 
 def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
-    """Frames in full. `by` adds minute, file, or a split's name."""
+    """Print the figures by frame, and also by each of `by`: minute, file, or the name of a split."""
     models = comparison.models
     out.print(f"{comparison.n_frames:,} frames of {comparison.n_files:,} files. {comparison.intervals.method}\n")
     print_table(["model", "id", "ms for 3 s"], ([each.name, each.sha256[:12], each.ms_per_3_s] for each in models))
@@ -41,9 +41,16 @@ def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
     for column in by:
         if column in {"minute", "file"}:
             _print_figures(f"{column.title()}s", [(each, getattr(each, f"{column}s")) for each in models], means=True)
-        groups = [(each, own) for each in models for name, own in each.splits.items() if squash(name) == squash(column)]
-        for value in dict.fromkeys(value for _, own in groups for value in own):
-            _print_figures(f"{column}: {value}", [(each, own[value]) for each, own in groups if value in own])
+        groups = [
+            (each, figures)
+            for each in models
+            for name, figures in each.splits.items()
+            if squash(name) == squash(column)
+        ]
+        for value in dict.fromkeys(value for _, figures in groups for value in figures):
+            _print_figures(
+                f"{column}: {value}", [(each, figures[value]) for each, figures in groups if value in figures]
+            )
 
 
 def print_clip_comparison(comparison: ClipComparison) -> None:
@@ -55,7 +62,7 @@ def print_clip_comparison(comparison: ClipComparison) -> None:
     thresholds = [", ".join(f"{name} {value:g}" for name, value in each.thresholds.items()) for each in models]
     print_table(
         ["model", "id", "thresholds", "ms for 3 s"],
-        ([each.name, each.sha256[:12], own, each.ms_per_3_s] for each, own in zip(models, thresholds, strict=True)),
+        ([each.name, each.sha256[:12], text, each.ms_per_3_s] for each, text in zip(models, thresholds, strict=True)),
     )
     for column in (None, *models[0].splits):
         out.print(f"\nBy {column}" if column else "\nAll clips")
@@ -93,7 +100,10 @@ def _share(hits: int, total: int, estimate: Estimate | None, n_sources: int) -> 
 def _print_figures(title: str, pairs: list[tuple[ModelFigures, Figures]], *, means: bool = False) -> None:
     def rows() -> Iterator[list[object]]:
         classes = [
-            (model.name, each) for model, own in pairs for each in own.classes if each.positives + each.negatives
+            (model.name, each)
+            for model, figures in pairs
+            for each in figures.classes
+            if each.positives + each.negatives
         ]
         for name in dict.fromkeys(each.name for _, each in classes):
             for model, each in classes:
@@ -101,9 +111,9 @@ def _print_figures(title: str, pairs: list[tuple[ModelFigures, Figures]], *, mea
                     counts = f"{each.found}/{each.positives}", f"{each.false_frames}/{each.negatives}"
                     yield [name, model, each.threshold, *counts, *_cells(each)]
         for mean in ("macro", "micro") if means else ():
-            for figures, own in pairs:
-                if len(own.classes) > 1:
-                    yield [f"({mean})", figures.name, None, None, None, *_cells(getattr(own, mean))]
+            for result, figures in pairs:
+                if len(figures.classes) > 1:
+                    yield [f"({mean})", result.name, None, None, None, *_cells(getattr(figures, mean))]
 
     out.print(f"\n{title}")
     print_table(["class", "model", "threshold", "found", "false", *_RATES.values()], rows())

@@ -26,11 +26,11 @@ def settings_for(workspace: Path | None) -> Settings:
 
 @contextmanager
 def connect(
-    settings: Settings, *, create: bool = False, migrate: bool = False, patient: bool = False
+    settings: Settings, *, create: bool = False, migrate: bool = False, wait: bool = False
 ) -> Iterator[Database]:
-    """A workspace is always migrated. A shared database only when asked, since others may be using it.
+    """Open the database. A workspace is always migrated; a shared one only when asked, since others may be using it.
 
-    A `patient` command, which nobody is watching, waits for a database that is down.
+    With `wait`, for a command that nobody is watching, it waits for a database that is down.
     """
     with ExitStack() as stack:
         if settings.database_url:
@@ -43,7 +43,7 @@ def connect(
             )
         engine = open_engine(url, lease_s=settings.lease_s)
         stack.callback(engine.dispose)
-        if patient:
+        if wait:
             _wait_for(engine)
         (upgrade if migrate else require_current)(engine)
         yield sessions(engine)

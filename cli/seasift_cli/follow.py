@@ -33,11 +33,11 @@ _MAX_FILES_NAMED = 20
 
 
 def follow(database: Database, settings: Settings, job_ids: Sequence[int], workers: int | None) -> None:
-    """Exits with 1 unless every job ends as done."""
+    """Work on the jobs here, showing progress. Exits with 1 unless every job ends as done."""
     start_logging(settings, logging.ERROR)
     ended = []
     for job_id in job_ids:
-        job = _read(database, job_id)
+        job = _job_view(database, job_id)
         try:
             with local_pool(database, settings, workers or usable_cores(), job.deployment):
                 job = _watch(database, job)
@@ -45,7 +45,7 @@ def follow(database: Database, settings: Settings, job_ids: Sequence[int], worke
         except KeyboardInterrupt:
             err.print(f"Stopped. Finished files are kept: run this again, or `seasift jobs resume {job_id}`.")
             raise typer.Exit(130) from None
-        _sum_up(database, job)
+        _print_summary(database, job)
         ended.append(job)
     with database() as session:
         sites = {job.site for job in ended}
@@ -56,23 +56,23 @@ def follow(database: Database, settings: Settings, job_ids: Sequence[int], worke
 
 
 def follow_unless_served(database: Database, settings: Settings, job_ids: Sequence[int], workers: int | None) -> None:
-    """A service has workers of its own; anywhere else, nobody would do the work but this command."""
+    """Follow the jobs, unless a service has workers of its own for them."""
     if settings.database_url and settings.broker_url:
         out.print(f"The workers will take up job {', '.join(map(str, job_ids))}. `seasift jobs` shows progress.")
     else:
         follow(database, settings, job_ids, workers)
 
 
-def _read(database: Database, job_id: int) -> JobView:
+def _job_view(database: Database, job_id: int) -> JobView:
     with database() as session:
         return describe_job(session, get_job(session, job_id))
 
 
 def _finish_current(database: Database, followed: JobView) -> None:
-    """The scan gave new files to the current model as well, and it is from that one that answers come."""
+    """Follow the current model's job too: the scan gave it the new files, and answers come from it."""
     with database() as session:
         current = get_deployment(session, followed.deployment).current_job
-    if current and (job := _read(database, current.id)).is_active and job.id != followed.id:
+    if current and (job := _job_view(database, current.id)).is_active and job.id != followed.id:
         _watch(database, job)
 
 
@@ -82,7 +82,7 @@ def _watch(database: Database, job: JobView) -> JobView:
         bar = progress.add_task(job.site, total=None, pace="")
         waiting, line_due_s = None, time.monotonic() + _PLAIN_LINE_EVERY_S
         while True:
-            job = _read(database, job.id)
+            job = _job_view(database, job.id)
             finished, pace = job.files.total - job.files.pending, _pace(job)
             progress.update(bar, completed=finished, total=job.files.total or None, pace=pace)
             if not job.is_active:
@@ -105,21 +105,21 @@ def _pace(job: JobView) -> str:
     return f"at {job.speed:,.0f} times real time{left}" if job.speed else ""
 
 
-def _sum_up(database: Database, job: JobView) -> None:
+def _print_summary(database: Database, job: JobView) -> None:
     files = job.files
     out.print(
         f"{job.site}, job {job.id}: {job.state}. Of {files.total} files, {files.done} are done "
         f"({job.analysed_since_posted} just now), {files.failed} failed and {files.skipped} were skipped."
     )
-    place = {"deployment": job.deployment, "model": job.model}
+    of_job = {"deployment": job.deployment, "model": job.model}
     with database() as session:
         for state, count in ((FileState.FAILED, files.failed), (FileState.SKIPPED, files.skipped)):
-            query = RecordingQuery.model_validate(place | {"state": state, "limit": _MAX_FILES_NAMED})
+            query = RecordingQuery.model_validate(of_job | {"state": state, "limit": _MAX_FILES_NAMED})
             for recording in list_recordings(session, query).items:
                 out.print(f"  {state}: {recording.file}: {recording.problem}")
             if count > _MAX_FILES_NAMED:
                 out.print(f"  and {count - _MAX_FILES_NAMED} more: see `seasift recordings --state {state}`.")
-        totals, flagged = totals_for(session, Filters.model_validate(place)), count_flags(session, job.id)
+        totals, flagged = totals_for(session, Filters.model_validate(of_job)), count_flags(session, job.id)
         stored = get_job(session, job.id)
         mixed = mixed_models(session, job.site, stored.model) if stored.current else []
     if job.problem:

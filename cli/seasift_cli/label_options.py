@@ -44,32 +44,32 @@ _OPTIONS: dict[str, tuple[Any, str, str | None]] = {
 
 
 def with_label_options(command: Command) -> Command:
-    """The command gets those that were used as `reading`, for `label_options`."""
+    """Give a command the options for labels. It gets those that were used as `label_args`."""
 
     @wraps(command)
-    def gathered(**options: Any) -> None:
-        reading = {name: value for name in _OPTIONS if (value := options.pop(name))}
-        command(reading=reading, **options)
+    def wrapper(**options: Any) -> None:
+        label_args = {name: value for name in _OPTIONS if (value := options.pop(name))}
+        command(label_args=label_args, **options)
 
     options = [
         parameter(name, kind, typer.Option(help=text, metavar=form, case_sensitive=False, rich_help_panel="The labels"))
         for name, (kind, text, form) in _OPTIONS.items()
     ]
-    return with_options(gathered, "reading", options)
+    return with_options(wrapper, "label_args", options)
 
 
-def label_options(reading: dict[str, Any], *, channel: str = "1", frame_s: float = 3) -> LabelOptions:
+def label_options(label_args: dict[str, Any], *, channel: str = "1", frame_s: float = 3) -> LabelOptions:
     settings = DeploymentSettings.model_validate(
-        {"channel": reading.get("channel", channel), "timezone": reading.get("timezone")}
+        {"channel": label_args.get("channel", channel), "timezone": label_args.get("timezone")}
     )
     return LabelOptions(
-        audio=reading.get("audio"),
-        names=reading.get("label", ()),
-        label_column=reading.get("label_column"),
-        rest_is_ambient=reading.get("unlabelled") == Unlabelled.AMBIENT,
+        audio=label_args.get("audio"),
+        names=label_args.get("label", ()),
+        label_column=label_args.get("label_column"),
+        rest_is_ambient=label_args.get("unlabelled") == Unlabelled.AMBIENT,
         zone=parse_zone(settings.timezone) if settings.timezone else None,
         channel=channel_number(settings.channel),
-        gains=reading.get("gain", ()),
+        gains=label_args.get("gain", ()),
         frame_s=frame_s,
-        where=reading.get("where", ()),
+        where=label_args.get("where", ()),
     )

@@ -19,7 +19,7 @@ def is_file(model: str) -> bool:
     return model.lower().endswith(".onnx") or Path(model).is_file()
 
 
-def try_file(path: Path | str, description: Description | None = None) -> CheckedModel:
+def check_model_file(path: Path | str, description: Description | None = None) -> CheckedModel:
     return check_model(read_model_file(path), description, unnamed=Path(path).stem)
 
 
@@ -30,7 +30,7 @@ def open_model(model: str, workspace: Path | None) -> "Model":
     if is_default(model):
         return Model.load(default_model_bytes(), settings.provider)
     if is_file(model) or not (settings.database_url or has_workspace(settings)):
-        return Model.load(try_file(model).onnx, settings.provider)
+        return Model.load(check_model_file(model).onnx, settings.provider)
     with connect(settings) as database, database() as session:
         onnx = find_model(session, model).onnx
     return Model.load(onnx, settings.provider)

@@ -44,15 +44,15 @@ def with_deployment_settings(command: Command) -> Command:
     """Give a command an option for each setting of a deployment. It gets those that were used as `given`."""
 
     @wraps(command)
-    def gathered(threshold: list[str] | None, **options: Any) -> None:
-        given, calibration = _take(options, _SETTINGS), _take(options, _CALIBRATION)
+    def wrapper(threshold: list[str] | None, **options: Any) -> None:
+        given, calibration = _pop_given(options, _SETTINGS), _pop_given(options, _CALIBRATION)
         if calibration:
             given["calibration"] = calibration if any(calibration.values()) else None
         command(given=given | {"thresholds": _thresholds(threshold or [])}, **options)
 
     threshold = typer.Option(help="Such as clicks=0.9; may be repeated.", metavar="CLASS=SCORE", rich_help_panel=_PANEL)
     options = [_option(name, field, _PANEL) for name, field in (_SETTINGS | _CALIBRATION).items()]
-    return with_options(gathered, "given", [*options, parameter("threshold", list[str], threshold)])
+    return with_options(wrapper, "given", [*options, parameter("threshold", list[str], threshold)])
 
 
 def with_query(command: Command, query_type: type[BaseModel], panel: str = "The question") -> Command:
@@ -60,11 +60,11 @@ def with_query(command: Command, query_type: type[BaseModel], panel: str = "The 
     fields = {name: field for name, field in query_type.model_fields.items() if name not in PageQuery.model_fields}
 
     @wraps(command)
-    def gathered(**options: Any) -> None:
+    def wrapper(**options: Any) -> None:
         given = {field.alias or name: options.pop(name) for name, field in fields.items()}
         command(query=query_type.model_validate({name: value for name, value in given.items() if value}), **options)
 
-    return with_options(gathered, "query", [_option(name, field, panel) for name, field in fields.items()])
+    return with_options(wrapper, "query", [_option(name, field, panel) for name, field in fields.items()])
 
 
 def _option(name: str, field: FieldInfo, panel: str) -> inspect.Parameter:
@@ -89,7 +89,7 @@ def with_options(command: Command, replaced: str, options: list[inspect.Paramete
     return command
 
 
-def _take(options: dict[str, Any], fields: dict[str, FieldInfo]) -> dict[str, Any]:
+def _pop_given(options: dict[str, Any], fields: dict[str, FieldInfo]) -> dict[str, Any]:
     values = {name: options.pop(name) for name in fields}
     return {
         name: fields[name].default if value.lower() == "none" else value

@@ -42,7 +42,7 @@ def print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def require_writable(path: Path) -> None:
-    """Before long work, not after it."""
+    """Refuse a path that cannot be written, so that long work does not fail at its end."""
     if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise InvalidInputError(f"{path} cannot be written. Name a file in a folder that you may write to.")
 
@@ -53,7 +53,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def print_pages(pages: Iterator[Page[Any]], view: type[BaseModel], form: Format, brief: str) -> None:
-    """CSV and JSON hold every item, in flat memory. A table has the first ones, and the `brief` columns."""
+    """Print a list. CSV and JSON stream every item; a table has the first ones, and the `brief` columns."""
     first = next(pages)
     columns = list(column_types(view, next(iter(first.items), None)))
     items = (item for page in chain([first], pages) for item in page.items)

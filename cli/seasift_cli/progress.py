@@ -13,7 +13,7 @@ Stage = Callable[[str, int], Callable[[int], None]]
 
 @contextmanager
 def stages() -> Iterator[Stage]:
-    """Gives a function that begins a stage of so many steps, and returns the one that advances it."""
+    """Show progress bars. Yields a function that begins a stage of so many steps, and returns its `advance`."""
     with Progress(console=err, transient=not err.is_terminal) as bars:
 
         def begin(title: str, total: int) -> Callable[[int], None]:

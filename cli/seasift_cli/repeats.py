@@ -7,8 +7,8 @@ from typer.core import TyperGroup, TyperOption
 from seasift.core.errors import InvalidInputError
 
 
-class RefusingRepeats(TyperGroup):
-    """As the top group, it checks every command below it."""
+class NoRepeatsGroup(TyperGroup):
+    """A group that refuses repeated options, for itself and every command below it."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         flags = _single_options(self, args)

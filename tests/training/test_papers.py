@@ -64,14 +64,14 @@ def test_each_augmentation_changes_one_thing():
 
 
 def test_whistle_labels_are_checked_for_length_band_and_steadiness(tmp_path):
-    from seasift_training.papers.whistle_labels import checked
+    from seasift_training.papers.whistle_labels import without_outliers
 
     scene(tmp_path / "a.wav", 60, *(("tonal", at_s, 1) for at_s in range(0, 60, 4)))
     boxes = [(at_s + 0.3, at_s + 0.7, 5000) for at_s in range(0, 48, 4)]
     boxes += [(48, 50.5, 5000), (52.3, 52.7, 1000), (56.8, 57.2, 5000)]
     (tmp_path / "a.txt").write_text("".join(f"{a}\t{b}\ttonal\n\\\t{low}\t19000\n" for a, b, low in boxes))
     frames = cut(read_labels([tmp_path], PRIORITY, LabelOptions(rest_is_ambient=True)), 0.8, 0.4)
-    kept, (note,) = checked(frames)
+    kept, (note,) = without_outliers(frames)
     assert "1 not 0.40 to 0.40 s long, 1 outside 3 to 20 kHz, 1 unsteady" in note
     assert all(frame.verdicts["tonal"] == 1 for frame in set(frames) - set(kept))
     assert max(frame.start for frame in kept if frame.verdicts["tonal"] == 1) < 45 * 48_000

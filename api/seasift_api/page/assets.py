@@ -9,8 +9,9 @@ from seasift.core.errors import NotFoundError
 
 router = APIRouter(include_in_schema=False)
 
-_OWN, _REPORTS = files("seasift_api.page") / "static", files("seasift.exports.report") / "templates"
-_FILES = {each.name: each for each in _OWN.iterdir()} | {name: _REPORTS / name for name in ("report.css", "figures.js")}
+_STATIC, _REPORTS = files("seasift_api.page") / "static", files("seasift.exports.report") / "templates"
+_FILES = {each.name: each for each in _STATIC.iterdir()}
+_FILES |= {name: _REPORTS / name for name in ("report.css", "figures.js")}
 
 
 @router.get("/static/{name}")

@@ -1,4 +1,4 @@
-"""How a stretch of audio is shown: its pictures, their axes, and the sounds to play."""
+"""How a clip is shown: its pictures, their axes, and the sounds to play."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from seasift_api.page.rendering import link
 # A vessel is an engine's low lines or an echo-sounder's high pings, so it gets a picture of each.
 _TOPS_HZ = {"tonal": (24_000,), "vessel": (48_000, 2000)}
 _LOW_HZ = {"tonal": 1000, "clicks": 3000}
-_HEARD_UP_TO_HZ = 6000  # slowed so that the top of its band comes down to this
+_AUDIBLE_TOP_HZ = 6000  # slowed so that the top of its band comes down to this
 
 
 class Picture(NamedTuple):
@@ -19,9 +19,9 @@ class Picture(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shown:
+class Display:
     pictures: list[Picture]
-    ticks: list[tuple[float, str]]  # of time, in seconds from the start of the marked stretch
+    ticks: list[tuple[float, str]]  # of time, in seconds from the start of the marked frame
     before: float  # the shares of the width that are context
     after: float
     sound_url: str
@@ -29,14 +29,14 @@ class Shown:
     slowed: int
 
 
-def show(place: SampleRangeView, name: str, *, context_s: float, columns: int, rows: int) -> Shown:
-    from_s = max(place.unbroken_from_s, place.offset_s - context_s)
-    to_s = min(place.unbroken_to_s, place.offset_s + place.duration_s + context_s)
-    first, last = math.ceil(from_s * place.rate_hz - 0.6), math.floor(to_s * place.rate_hz + 0.4)
-    length_s = (last - first) / place.rate_hz
-    where = {"offset_s": first / place.rate_hz, "duration_s": length_s, "channel": place.channel}
-    path = f"/recordings/{place.recording}"
-    tops_hz = [min(top_hz, place.rate_hz / 2) for top_hz in _TOPS_HZ.get(name, (48_000,))]
+def display_of(clip: SampleRangeView, name: str, *, context_s: float, columns: int, rows: int) -> Display:
+    from_s = max(clip.unbroken_from_s, clip.offset_s - context_s)
+    to_s = min(clip.unbroken_to_s, clip.offset_s + clip.duration_s + context_s)
+    first, last = math.ceil(from_s * clip.rate_hz - 0.6), math.floor(to_s * clip.rate_hz + 0.4)
+    length_s = (last - first) / clip.rate_hz
+    where = {"offset_s": first / clip.rate_hz, "duration_s": length_s, "channel": clip.channel}
+    path = f"/recordings/{clip.recording}"
+    tops_hz = [min(top_hz, clip.rate_hz / 2) for top_hz in _TOPS_HZ.get(name, (48_000,))]
     pictures = [
         Picture(
             link(f"{path}/spectrogram.png", **where, top_hz=top_hz, rows=rows // len(tops_hz), columns=columns),
@@ -44,19 +44,19 @@ def show(place: SampleRangeView, name: str, *, context_s: float, columns: int, r
         )
         for top_hz in tops_hz
     ]
-    slowed = min(8, max(2, round(tops_hz[0] / _HEARD_UP_TO_HZ)))
-    low_hz = min(_LOW_HZ.get(name, 20), place.rate_hz / 8)
-    return Shown(
+    slowed = min(8, max(2, round(tops_hz[0] / _AUDIBLE_TOP_HZ)))
+    low_hz = min(_LOW_HZ.get(name, 20), clip.rate_hz / 8)
+    return Display(
         pictures=pictures,
-        ticks=_ticks(from_s - place.offset_s, to_s - place.offset_s, columns // 60),
-        before=(place.offset_s - from_s) / length_s,
-        after=max(0, to_s - place.offset_s - place.duration_s) / length_s,
+        ticks=_ticks(from_s - clip.offset_s, to_s - clip.offset_s, columns // 60),
+        before=(clip.offset_s - from_s) / length_s,
+        after=max(0, to_s - clip.offset_s - clip.duration_s) / length_s,
         sound_url=link(f"{path}/sound.wav", **where, low_hz=low_hz),
         slow_url=link(
             f"{path}/sound.wav",
-            offset_s=place.offset_s,
-            duration_s=place.duration_s,
-            channel=place.channel,
+            offset_s=clip.offset_s,
+            duration_s=clip.duration_s,
+            channel=clip.channel,
             low_hz=low_hz,
             slowed=slowed,
         ),
@@ -64,9 +64,12 @@ def show(place: SampleRangeView, name: str, *, context_s: float, columns: int, r
     )
 
 
-def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+def _ticks(low: float, high: float, max_ticks: int) -> list[tuple[float, str]]:
     step = next(
-        each * 10**power for power in range(-3, 4) for each in (1, 2, 5) if (high - low) / (each * 10**power) <= most
+        each * 10**power
+        for power in range(-3, 4)
+        for each in (1, 2, 5)
+        if (high - low) / (each * 10**power) <= max_ticks
     )
     values = [count * step for count in range(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6) + 1)]
     return [((value - low) / (high - low), f"{value:g}") for value in values]

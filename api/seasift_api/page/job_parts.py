@@ -35,7 +35,7 @@ def home(request: Request, database: QuickDb) -> HTMLResponse:
         jobs = [(describe_job(session, job), job.model.card["name"]) for job in latest]
         current = session.scalars(select(Job).where(Job.current)).all()
         validations = validate_sites(session, current, sorted({name for job in current for name in job.thresholds}))
-    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, most=MAX_JOBS)
+    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, max_jobs=MAX_JOBS)
 
 
 @router.get("/newer")
@@ -49,14 +49,16 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
             for job in behind[:MAX_OFFERS]
             if (offer := newer_default(session, job))
         ]
-        backs = ((job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job)))
-        switched = list(islice(backs, MAX_JOBS))
+        switchable = (
+            (job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job))
+        )
+        switched = list(islice(switchable, MAX_JOBS))
         return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MAX_OFFERS:]))
 
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])
-def preview_new(wanted: JobRequest, request: Request, database: LiveDb, settings: Config) -> HTMLResponse:
-    return html(request, "parts/preview.html", lines=_lines(database, wanted, settings.roots, settings))
+def preview_new(job_request: JobRequest, request: Request, database: LiveDb, settings: Config) -> HTMLResponse:
+    return html(request, "parts/preview.html", lines=_lines(database, job_request, settings.roots, settings))
 
 
 @router.get("/rerun/{id}", dependencies=[Depends(PREVIEWS)])
@@ -64,16 +66,16 @@ def preview_rerun(
     id: Id, model: Name, request: Request, database: LiveDb, settings: Config, roots: Readable
 ) -> HTMLResponse:
     with database() as session:
-        wanted, own_roots = rerun_request(session, id, model, roots)
+        job_request, allowed_roots = rerun_request(session, id, model, roots)
     lines = [
         line
-        for line in _lines(database, wanted, own_roots, settings)
+        for line in _lines(database, job_request, allowed_roots, settings)
         if line[0] in {"Files", "Hours", "To read", "Time"}
     ]
     return html(request, "parts/rerun.html", lines=lines, deployment=id, model=model)
 
 
-def _lines(database: LiveDb, wanted: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
+def _lines(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
     with database() as session:
-        intent = complete_request(session, wanted, roots)
-    return list(preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)))
+        completed = complete_request(session, job_request, roots)
+    return list(preview_lines(preview(completed, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)))

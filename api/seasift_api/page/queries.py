@@ -48,7 +48,7 @@ class SiteQuery(Zoned):
     def scope(self, session: Session) -> Scope:
         return resolve(session, ClassFilters.model_validate({"site": find_site(session, self.site).name}))
 
-    def chosen(self, scope: Scope) -> str:
+    def chosen_classes(self, scope: Scope) -> str:
         """The class, or classes with commas. By default the first on offer."""
         named = filter(None, map(str.strip, (self.classes or "").split(",")))
         return ",".join(named) or next(iter(groups_of(scope)), "")
@@ -60,7 +60,7 @@ class SiteQuery(Zoned):
             for name, day in (("start", self.first_day), ("end", after))
         }
 
-    def kept(self) -> dict[str, Any]:
+    def link_filters(self) -> dict[str, Any]:
         """The filters that every link within a site passes on."""
         zone = None if self.timezone == "UTC" else self.timezone
         return {"site": self.site, "class": self.classes, "timezone": zone, "from": self.first_day, "to": self.last_day}

@@ -22,12 +22,12 @@ _HEADERS = {
 
 
 def is_view(path: str) -> bool:
-    """A whole page that a person opens, as against a part of one or the API."""
+    """Whether it is a whole page that a person opens, and not a part of one or the API."""
     return path == "/" or (path.startswith("/app/") and not path.startswith("/app/parts/"))
 
 
 def link(path: str, **parameters: Any) -> str:
-    """A trailing underscore frees a name such as `class`. What is empty is left out."""
+    """A URL with its parameters, leaving out empty ones. Write `class_` for `class`."""
     given = {name.rstrip("_"): value for name, value in parameters.items() if value is not None and value != ""}
     return f"{path}?{urlencode(given)}" if given else path
 

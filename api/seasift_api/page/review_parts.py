@@ -1,4 +1,4 @@
-"""The parts of the page that close the loop: a queue's cards, accuracy, and the models that were adapted."""
+"""The parts of the page for reviewing and adapting: a queue's cards, accuracy, and the models that were adapted."""
 
 from collections import Counter
 
@@ -19,39 +19,39 @@ from seasift.store.registry import matches_settings
 from seasift.store.tables import Job, Recording, Review
 from seasift.store.verdicts import consensus_verdicts
 from seasift_api.dependencies import Db
-from seasift_api.page.clips import show
+from seasift_api.page.clips import display_of
 from seasift_api.page.rendering import html
-from seasift_api.page.views import Asked
+from seasift_api.page.views import PageFilters
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
 
 @router.get("/queue")
-def queue(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def queue(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     with database() as session:
         scope = query.scope(session)
         given = query.model_dump(include={"site", "timezone", "queue", "bin", "reviewer", "limit"}) | query.period()
-        asked = QueueQuery.model_validate(given | {"class": query.chosen(scope).split(",")[0]})
-        jobs, name = asked.jobs(session)
+        queue_query = QueueQuery.model_validate(given | {"class": query.chosen_classes(scope).split(",")[0]})
+        jobs, name = queue_query.jobs(session)
         undrawn = query.queue == "random" and current_sample(session, jobs, name) is None
-        items = [] if undrawn else next_to_review(session, asked).items
+        items = [] if undrawn else next_to_review(session, queue_query).items
         others = sorted({*scope.classes, *session.scalars(select(Review.class_name).distinct())} - {name})
-    cards = [(item, show(item, name, context_s=0.5, columns=400, rows=176)) for item in items]
+    cards = [(item, display_of(item, name, context_s=0.5, columns=400, rows=176)) for item in items]
     return html(request, "parts/queue.html", query=query, name=name, cards=cards, undrawn=undrawn, others=others)
 
 
 @router.get("/accuracy")
-def accuracy(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def accuracy(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     with database() as session:
         page = list_accuracy(
             session, AccuracyQuery.model_validate({"site": query.site, "precision": query.precision / 100})
         )
         jobs = list(query.scope(session).jobs.values())
-    return html(request, "parts/accuracy.html", query=query, page=page, jobs=jobs, least=MIN_REVIEWS)
+    return html(request, "parts/accuracy.html", query=query, page=page, jobs=jobs, min_reviews=MIN_REVIEWS)
 
 
 @router.get("/adapted")
-def adapted(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def adapted(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     with database() as session:
         current = list(query.scope(session).jobs.values())
         ids = [job.deployment_id for job in current]

@@ -25,10 +25,10 @@ from seasift.schemas.states import FileState
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis
 from seasift_api.dependencies import Db, QuickDb, SnapshotDb
-from seasift_api.page.clips import show
+from seasift_api.page.clips import display_of
 from seasift_api.page.queries import SiteQuery
 from seasift_api.page.rendering import html
-from seasift_api.page.views import Asked
+from seasift_api.page.views import PageFilters
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
@@ -37,36 +37,36 @@ _DETECTIONS_A_PAGE = 100
 
 def _filters(query: SiteQuery, database: Db) -> dict[str, Any]:
     with database() as session:
-        return {"site": query.site, "class": query.chosen(query.scope(session))}
+        return {"site": query.site, "class": query.chosen_classes(query.scope(session))}
 
 
 @router.get("/presence")
-def presence(query: Asked, request: Request, database: Db) -> HTMLResponse:
-    asked = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
+def presence(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
+    filters = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
     with database() as session:
-        scope, drawn = resolve(session, asked), []
-        rates = list_rates(session, asked)
-        if site := next(sites_in(session, scope, asked), None):
-            hours, days = (bins_to_draw(session, site, asked, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
-            drawn = Panels(site, asked.zone).presence(hours, days)
-    return html(request, "parts/presence.html", rates=rates, site=site, drawn=drawn, query=query)
+        scope, figures = resolve(session, filters), []
+        rates = list_rates(session, filters)
+        if site := next(sites_in(session, scope, filters), None):
+            hours, days = (bins_to_draw(session, site, filters, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
+            figures = Panels(site, filters.zone).presence(hours, days)
+    return html(request, "parts/presence.html", rates=rates, site=site, figures=figures, query=query)
 
 
 @router.get("/levels")
-def levels(query: Asked, request: Request, database: SnapshotDb) -> HTMLResponse:
-    asked = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
+def levels(query: PageFilters, request: Request, database: SnapshotDb) -> HTMLResponse:
+    filters = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
-        site = next(sites_in(session, query.scope(session), asked), None)
+        site = next(sites_in(session, query.scope(session), filters), None)
         series_bin = site and level_bin(session, site)
-    drawn = []
+    figures = []
     if site:
-        spectrum = list(ask(database, "levels", asked, bin="all", statistic=SPECTRUM))
-        drawn = Panels(site, asked.zone).levels(spectrum, list(ask(database, "levels", asked, bin=series_bin)))
-    return html(request, "parts/levels.html", drawn=drawn)
+        spectrum = list(ask(database, "levels", filters, bin="all", statistic=SPECTRUM))
+        figures = Panels(site, filters.zone).levels(spectrum, list(ask(database, "levels", filters, bin=series_bin)))
+    return html(request, "parts/levels.html", figures=figures)
 
 
 @router.get("/hour")
-def hour(query: Asked, request: Request, database: Db) -> HTMLResponse:
+def hour(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     filters, values = _filters(query, database), dict[str, Any](start=None, bins=[], page=None)
     after = query.period()
     with database() as session:
@@ -84,10 +84,10 @@ def hour(query: Asked, request: Request, database: Db) -> HTMLResponse:
 
 
 @router.get("/clip")
-def clip(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
+def clip(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
     """A detection's best frame, or one so many steps from it, with the audio around."""
     if query.recording is None or query.offset_s is None or query.sound is None:
-        return html(request, "parts/clip.html", place=None)
+        return html(request, "parts/clip.html", frame=None)
     with database() as session:
         jobs = query.scope(session).jobs
         done = select(Analysis).where(Analysis.job_id.in_(jobs), Analysis.state == FileState.DONE)
@@ -97,21 +97,21 @@ def clip(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
         segments = [each for each in scored_frames(session, job, query.sound, [analysis.id]) if len(each.scores)]
         if not segments:
             raise InvalidInputError("This recording has no effort for that class.")
-        first_place = segments[0].place(0)
-        rate_hz = describe_ranges(session, [first_place])[first_place].rate_hz
+        first_frame = segments[0].place(0)
+        rate_hz = describe_ranges(session, [first_frame])[first_frame].rate_hz
         start = round(query.offset_s * rate_hz)
         frames = next((each for each in reversed(segments) if each.first_samples[0] <= start + 1), segments[0])
         inside = (frames.first_samples >= start - 1) & (
             frames.first_samples + frames.lengths <= start + 2 + (query.duration_s or 0) * rate_hz
         )
         index = int(np.clip(np.argmax(np.where(inside, frames.scores, -1)) + query.step, 0, len(inside) - 1))
-        place = describe_ranges(session, [frames.place(index)])[frames.place(index)]
+        frame = describe_ranges(session, [frames.place(index)])[frames.place(index)]
     return html(
         request,
         "parts/clip.html",
         query=query,
-        place=place,
-        shown=show(place, query.sound, context_s=3, columns=900, rows=256),
+        frame=frame,
+        shown=display_of(frame, query.sound, context_s=3, columns=900, rows=256),
         score=float(frames.scores[index]),
         threshold=applied_thresholds_of(job)[query.sound],
         has_earlier=index > 0,

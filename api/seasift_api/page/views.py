@@ -17,7 +17,7 @@ from seasift_api.page.rendering import html, link
 
 router = APIRouter(include_in_schema=False)
 
-Asked = Annotated[SiteQuery, Query()]
+PageFilters = Annotated[SiteQuery, Query()]
 MAX_PROBLEMS = 200
 
 
@@ -43,48 +43,49 @@ def job(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
 def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         view = describe_job(session, get_job(session, id))
-        asked = {"deployment": view.deployment, "model": view.model, "limit": MAX_PROBLEMS}
-        troubled = [
+        of_job = {"deployment": view.deployment, "model": view.model, "limit": MAX_PROBLEMS}
+        problem_files = [
             each
             for state, count in ((FileState.FAILED, view.files.failed), (FileState.SKIPPED, view.files.skipped))
             if count
-            for each in list_recordings(session, RecordingQuery.model_validate(asked | {"state": state})).items
+            for each in list_recordings(session, RecordingQuery.model_validate(of_job | {"state": state})).items
         ]
-        return html(request, "parts/job.html", job=view, troubled=troubled, flags=count_flags(session, id))
+        return html(request, "parts/job.html", job=view, problem_files=problem_files, flags=count_flags(session, id))
 
 
 @router.get("/app/site")
-def site(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
-    return _of_site(request, "site_page.html", query, database)
+def site(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
+    return _site_page(request, "site_page.html", query, database)
 
 
 @router.get("/app/review")
-def review(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
-    return _of_site(request, "review.html", query, database)
+def review(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
+    return _site_page(request, "review.html", query, database)
 
 
 @router.get("/app/model")
-def model(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
-    return _of_site(request, "model.html", query, database)
+def model(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
+    return _site_page(request, "model.html", query, database)
 
 
 @router.get("/app/exports")
-def exports(query: Asked, request: Request, database: QuickDb) -> HTMLResponse:
-    filters = query.kept() | {name: time and time.isoformat() for name, time in query.period().items()}
+def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
+    filters = query.link_filters() | {name: time and time.isoformat() for name, time in query.period().items()}
     offers: list[tuple[str, str, dict[str, str]]] = []
     for name, export in EXPORTS.items():
         taken = {field.alias or key for key, field in export.query.model_fields.items()}
-        taken -= {"start", "end"} if name == "accuracy" else set()
+        if name == "accuracy":
+            taken -= {"start", "end"}
         given = {key: value for key, value in filters.items() if key in taken}
         # A .txt is for one file, and is offered beside each detection.
         links = {form: link(f"/exports/{name}.{form}", **given) for form in export.formats if form != "txt"}
         offers.insert(0 if name == "report" else len(offers), (name, export.summary, links))
-    return _of_site(request, "exports.html", query, database, offers=offers)
+    return _site_page(request, "exports.html", query, database, offers=offers)
 
 
-def _of_site(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:
+def _site_page(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:
     with database() as session:
         scope = query.scope(session)
     name = next(iter(scope.jobs.values())).deployment.site.name
-    common = {"site": name, "classes": scope.classes, "groups": groups_of(scope), "chosen": query.chosen(scope)}
+    common = {"site": name, "classes": scope.classes, "groups": groups_of(scope), "chosen": query.chosen_classes(scope)}
     return html(request, template, query=query, **common, **values)

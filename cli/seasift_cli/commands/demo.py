@@ -18,7 +18,7 @@ from seasift.schemas.exports import ReportQuery
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.store.snapshot import snapshot_of
-from seasift_cli.commands.export import write_whole
+from seasift_cli.commands.export import write_atomically
 from seasift_cli.connection import connect
 from seasift_cli.follow import follow
 from seasift_cli.options import Workers
@@ -41,7 +41,7 @@ def demo(
         follow(database, settings, [job.id], workers)
         report = workspace / "report.html"
         with snapshot_of(database) as snapshot:
-            write_whole(report, export_report(snapshot, ReportQuery.model_validate({"site": request.site}), None))
+            write_atomically(report, export_report(snapshot, ReportQuery.model_validate({"site": request.site}), None))
     out.print(f"\nAsk for more:      seasift presence --bin day --workspace {shlex.quote(str(workspace))}")
     out.print("Analyse your own:  seasift run FOLDER --site NAME --timezone UTC")
     out.print(f"Open the report:   {report}")

@@ -82,7 +82,7 @@ def change(
     workspace: Workspace = None,
 ) -> None:
     """Change its settings. Every answer is corrected from the stored scores."""
-    wanted = DeploymentChange(
+    request = DeploymentChange(
         source=source,
         accept_missing=accept_missing,
         analyse_again=analyse_again,
@@ -93,7 +93,7 @@ def change(
     )
     settings = settings_for(workspace or context.obj)
     with connect(settings) as database:
-        job = changes.change(database, deployment, wanted, None)
+        job = changes.change(database, deployment, request, None)
         follow_unless_served(database, settings, [job.id], workers)
 
 
@@ -128,11 +128,11 @@ def delete(
     """Delete it with all its results. The audio is not touched."""
     with connect(settings_for(workspace or context.obj)) as database:
         with database() as session:
-            doomed = registry.get_deployment(session, deployment)
+            found = registry.get_deployment(session, deployment)
             n_reviews = changes.count_reviews(session, Recording.deployment_id == deployment)
         if not yes:
             reviews = f" and {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}" if n_reviews else ""
-            typer.confirm(f"Delete all results{reviews} of {doomed.source} at {doomed.site.name}?", abort=True)
+            typer.confirm(f"Delete all results{reviews} of {found.source} at {found.site.name}?", abort=True)
             delete_reviews |= n_reviews > 0
         with database.begin() as session:
             changes.remove(session, deployment, delete_reviews=delete_reviews)

@@ -21,7 +21,7 @@ _POOLS = ("minute", "file")
 _FRAME_S = 3
 
 
-class Form(StrEnum):
+class ReportFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
     HTML = "html"
@@ -30,7 +30,7 @@ class Form(StrEnum):
 @with_label_options
 def evaluate(
     labels: Annotated[list[Path], typer.Argument(help=LABELS_HELP)],
-    reading: dict[str, Any],
+    label_args: dict[str, Any],
     model: Annotated[
         list[str] | None, typer.Option(help=f"{MODEL_HELP} Repeat it to compare. Default: default.")
     ] = None,
@@ -44,7 +44,9 @@ def evaluate(
     include_learned: Annotated[
         bool, typer.Option("--include-learned", help="Also judge on recordings that a model learned from.")
     ] = False,
-    form: Annotated[Form, typer.Option("--format", case_sensitive=False, help="For standard output.")] = Form.TABLE,
+    form: Annotated[
+        ReportFormat, typer.Option("--format", case_sensitive=False, help="For standard output.")
+    ] = ReportFormat.TABLE,
     output: Annotated[
         list[Path] | None, typer.Option("--output", "-o", help="Also write it all to this .html or .json file.")
     ] = None,
@@ -65,7 +67,7 @@ def evaluate(
     by = [each.casefold() for each in by or []]
     models = [open_model(each, workspace) for each in dict.fromkeys(model or [DEFAULT])]
     classes = list({*PRIORITY, *(name for each in models for name in each.card.class_names)})
-    labelled = read_labels(labels, classes, label_options(reading, frame_s=frame_s), new_classes=True)
+    labelled = read_labels(labels, classes, label_options(label_args, frame_s=frame_s), new_classes=True)
     models = [with_mapped_classes(each, labelled) for each in models]
     if include_learned:
         notes = [*labelled.notes, "Recordings that a model learned from are included, and flatter it."]
@@ -83,12 +85,14 @@ def evaluate(
             comparison = compare(models, frames, by=columns, notes=notes, advance=stage("Scoring", len(frames)))
 
     def as_bytes(kind: str) -> bytes:
-        return comparison_page(comparison) if kind == Form.HTML else comparison.model_dump_json(indent=1).encode()
+        return (
+            comparison_page(comparison) if kind == ReportFormat.HTML else comparison.model_dump_json(indent=1).encode()
+        )
 
     for path in output or []:
         path.write_bytes(as_bytes(path.suffix.lower()[1:]))
         err.print(f"Wrote {path}")
-    if form != Form.TABLE:
+    if form != ReportFormat.TABLE:
         sys.stdout.write(as_bytes(form).decode() + "\n")
     elif isinstance(comparison, ClipComparison):
         print_clip_comparison(comparison)

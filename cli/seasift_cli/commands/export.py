@@ -30,7 +30,7 @@ def command_for(name: str) -> Command:
         if (stream := export.formats.get(output.suffix.lower()[1:])) is None:
             raise InvalidInputError(f"The suffix of --output chooses the format, as in {' or '.join(names)}.")
         with connect(settings_for(workspace)) as database, snapshot_of(database) as snapshot:
-            write_whole(output, stream(snapshot, query, None))
+            write_atomically(output, stream(snapshot, query, None))
             with snapshot() as session:
                 print_notes(resolve(session, query).notes)
         out.print(str(output.resolve()))
@@ -39,8 +39,8 @@ def command_for(name: str) -> Command:
     return with_query(command, export.query)
 
 
-def write_whole(path: Path, parts: Iterable[bytes]) -> None:
-    """An export that stops half-way must neither pass for a whole one nor destroy an earlier one."""
+def write_atomically(path: Path, parts: Iterable[bytes]) -> None:
+    """Write all of it or nothing, so that a broken export neither passes for whole nor destroys an earlier one."""
     if not path.parent.is_dir():
         raise InvalidInputError(f"There is no folder {path.parent}.")
     draft = path.with_name(f".{path.name}.part")

@@ -31,28 +31,28 @@ def jobs(context: typer.Context, form: OutputFormat = Format.TABLE, workspace: W
 @app.command()
 def pause(context: typer.Context, job: Id, workspace: Workspace = None) -> None:
     """Begin no more of its files."""
-    _steer("pause", job, workspace or context.obj)
+    _apply("pause", job, workspace or context.obj)
 
 
 @app.command()
 def cancel(context: typer.Context, job: Id, workspace: Workspace = None) -> None:
     """End it. Finished files keep their results."""
-    _steer("cancel", job, workspace or context.obj)
+    _apply("cancel", job, workspace or context.obj)
 
 
 @app.command()
 def resume(context: typer.Context, job: Id, workers: Workers = None, workspace: Workspace = None) -> None:
     """Go on with a job that was paused or interrupted."""
-    _steer("resume", job, workspace or context.obj, workers)
+    _apply("resume", job, workspace or context.obj, workers)
 
 
 @app.command()
 def retry(context: typer.Context, job: Id, workers: Workers = None, workspace: Workspace = None) -> None:
     """Try its failed files again."""
-    _steer("retry", job, workspace or context.obj, workers)
+    _apply("retry", job, workspace or context.obj, workers)
 
 
-def _steer(action: str, job_id: int, workspace: Path | None, workers: int | None = None) -> None:
+def _apply(action: str, job_id: int, workspace: Path | None, workers: int | None = None) -> None:
     settings = settings_for(workspace)
     with connect(settings) as database:
         with database.begin() as session:

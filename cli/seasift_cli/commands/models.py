@@ -9,7 +9,7 @@ from seasift.schemas.model_description import Description
 from seasift.schemas.models import ModelDetail
 from seasift.store.catalogue import add_model, describe_model, detail_of, list_models, model_to_run
 from seasift_cli.connection import connect, settings_for
-from seasift_cli.model_files import try_file
+from seasift_cli.model_files import check_model_file
 from seasift_cli.options import Workspace, with_query
 from seasift_cli.output import out, print_notes, print_table
 
@@ -49,9 +49,9 @@ def add(
     workspace: Workspace = None,
 ) -> None:
     """Give a model file a trial run, and store it."""
-    tried = try_file(file, query)
+    checked = check_model_file(file, query)
     with connect(settings_for(workspace or context.obj), create=True) as database, database.begin() as session:
-        model = detail_of(add_model(session, tried))
+        model = detail_of(add_model(session, checked))
     _print_card(model)
     out.print(f"\n{model.name} is stored as {model.id}.")
 
@@ -62,9 +62,10 @@ app.command()(with_query(add, Description, panel="For a model that has no card")
 def _print_card(model: ModelDetail) -> None:
     card = model.card
     out.print(f"{card.name} ({model.sha256})\n{card.description}")
+    gain_note = " Its scores depend on level: see model_gain_db." if card.gain_sensitive else ""
     out.print(
         f"Front end {card.front_end.name}, up to {card.rate_hz / 2000:g} kHz. Frames of {card.frame_s:g} s every "
-        f"{card.hop_s:g} s.{' Its scores depend on level: see model_gain_db.' * card.gain_sensitive}\n"
+        f"{card.hop_s:g} s.{gain_note}\n"
     )
     print_table(
         ["class", "threshold", "no effort below (Hz)"], ([c.name, c.threshold, c.min_rate_hz] for c in card.classes)

@@ -16,7 +16,7 @@ from seasift.services.preview.text import preview_lines
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.follow import follow
-from seasift_cli.model_files import MODEL_HELP, is_file, try_file
+from seasift_cli.model_files import MODEL_HELP, check_model_file, is_file
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.options import Workers, Workspace, with_deployment_settings
 from seasift_cli.output import out, print_lines
@@ -36,14 +36,14 @@ def run(
     settings = settings_for(workspace)
     request = JobRequest(site=site, source=source, **given)
     open_source(source, None).check()
-    tried = try_file(model) if model and is_file(model) else None
+    checked = check_model_file(model) if model and is_file(model) else None
     with connect(settings, create=True) as database:
         with database() as session:
-            request.model = add_model(session, tried).sha256 if tried else model
+            request.model = add_model(session, checked).sha256 if checked else model
             if preview:
-                intent = complete_request(session, request, None)
+                completed = complete_request(session, request, None)
                 session.rollback()
-                found = make_preview(intent, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
+                found = make_preview(completed, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
                 print_lines(preview_lines(found))
                 out.print("\nOnly listings and headers were read. Run it without --preview to analyse.")
                 print_newer_defaults(session, settings, current_jobs(session, request.site))

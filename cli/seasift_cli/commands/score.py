@@ -68,7 +68,7 @@ def score(
 
 
 def _header_with_gaps(path: Path) -> Header:
-    """So that the frames are those of a job, where none lies across a gap."""
+    """The header, split at gaps as in a job, so that no frame lies across one."""
     header = with_likely_gaps(read_file_header(path), path.name)
     if log_name := _logs_in(path.parent).get(path.name):
         with (path.parent / log_name).open("rb") as log:

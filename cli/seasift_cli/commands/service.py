@@ -70,7 +70,7 @@ def worker(workers: Workers = None) -> None:
         )
     broker = Broker.parse(settings.broker_url.get_secret_value())
     start_logging(settings)
-    with connect(settings, patient=True) as database:
+    with connect(settings, wait=True) as database:
         run_worker(database, settings, broker, workers or usable_cores())
 
 

@@ -25,8 +25,8 @@ class Recipe(StrEnum):
     WHISTLE_CONTOUR = "whistle-contour"
 
 
-_MAX_CREDIT = 1500
-_UNNAMED = {Recipe.DEFAULT: "trained"}  # `default` always means the shipped model
+_MAX_CREDIT_LENGTH = 1500
+_DEFAULT_NAMES = {Recipe.DEFAULT: "trained"}  # `default` always means the shipped model
 _LEARNING = {"name", "split", "epochs", "batch_size", "learning_rate"}
 _STARTS = {"from_scratch", "go_on_from"}
 _OPTIONS_OF = {
@@ -48,7 +48,7 @@ _PAPERS, _DEFAULT = "The published recipes (the papers' settings are the default
 
 @with_label_options
 def train(
-    reading: dict[str, Any],
+    label_args: dict[str, Any],
     labels: Annotated[list[Path] | None, typer.Argument(help=LABELS_HELP)] = None,
     recipe: Annotated[Recipe, typer.Option(case_sensitive=False)] = Recipe.DEFAULT,
     output: Annotated[Path, typer.Option("--output", "-o", help="The new .onnx file.")] = Path("model.onnx"),
@@ -87,13 +87,13 @@ def train(
     """
     known = set().union(*_OPTIONS_OF.values())
     given = {key: value for key, value in locals().items() if key in known and value is not None}
-    _check(recipe, given, has_labels=bool(labels), reading=reading)
+    _check(recipe, given, has_labels=bool(labels), label_args=label_args)
     if output.exists():
         raise InvalidInputError(f"{output} already exists. Name another file with --output.")
     require_writable(output)
-    given.setdefault("name", _UNNAMED.get(recipe, recipe.value) if output.stem == "model" else output.stem[:100])
+    given.setdefault("name", _DEFAULT_NAMES.get(recipe, recipe.value) if output.stem == "model" else output.stem[:100])
     with stages() as stage:
-        tested = _train(recipe, labels or [], reading, given | {"seed": seed}, output, workers, stage)
+        tested = _train(recipe, labels or [], label_args, given | {"seed": seed}, output, workers, stage)
     if tested:
         from seasift_cli.comparison_text import print_comparison
 
@@ -103,13 +103,13 @@ def train(
     out.print(f"\nWrote {output}. Compare it with `seasift evaluate --model`, or run it with `seasift run --model`.")
 
 
-def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: dict[str, Any]) -> None:
-    if recipe == Recipe.DEFAULT and not has_labels and (reading or given.keys() & {"split", "hold_out", "credit"}):
+def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, label_args: dict[str, Any]) -> None:
+    if recipe == Recipe.DEFAULT and not has_labels and (label_args or given.keys() & {"split", "hold_out", "credit"}):
         raise InvalidInputError("Those options are for labels, and none are given: seasift train LABELS.")
     if given.keys() >= _STARTS:
         raise InvalidInputError("Give --from-scratch or --go-on-from, not both.")
-    if len(given.get("credit", "")) > _MAX_CREDIT:
-        raise InvalidInputError(f"--credit must have at most {_MAX_CREDIT:,} characters.")
+    if len(given.get("credit", "")) > _MAX_CREDIT_LENGTH:
+        raise InvalidInputError(f"--credit must have at most {_MAX_CREDIT_LENGTH:,} characters.")
     if not has_labels and recipe not in {Recipe.DEFAULT, Recipe.WHISTLE_CONTOUR}:
         raise InvalidInputError(f"The recipe {recipe} needs labels: seasift train --recipe {recipe} LABELS.")
     if unused := sorted(given.keys() - _OPTIONS_OF[recipe]):
@@ -123,7 +123,7 @@ def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, reading: 
 def _train(
     recipe: Recipe,
     paths: list[Path],
-    reading: dict[str, Any],
+    label_args: dict[str, Any],
     given: dict[str, Any],
     output: Path,
     workers: int | None,
@@ -139,7 +139,7 @@ def _train(
     from seasift.inputs.tables.response_curve import read_response
     from seasift.lab.evaluation.comparison import compare
 
-    options = label_options(reading, channel="mean" if recipe.startswith("whistle") else "1")
+    options = label_options(label_args, channel="mean" if recipe.startswith("whistle") else "1")
     labels = read_labels(paths, PRIORITY, options, new_classes=True) if paths else None
     if "response" in given:
         given["response"] = read_response(given["response"], PASSED_HZ)

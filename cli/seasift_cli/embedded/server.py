@@ -22,7 +22,7 @@ _USER = "seasift"
 _READY_WITHIN_S = 300
 _POLL_S = 0.02
 _NOBODY = ["unshare", "--user", "--map-user=65534", "--map-group=65534"]
-_WAY_OUT = "or set SEASIFT_DATABASE_URL to a Postgres of your own and run `seasift migrate`."
+_ALTERNATIVE = "or set SEASIFT_DATABASE_URL to a Postgres of your own and run `seasift migrate`."
 
 
 class Server:
@@ -31,9 +31,9 @@ class Server:
         self.sockets = sockets
         self._data = workspace / "postgres"
         self._log = workspace / "postgres.log"
-        # Postgres inherits this lock and holds it while it lives. Its own pid file can lie: after a
+        # Postgres inherits this lock and holds it while it lives. Its own pid file can be wrong: after a
         # reboot, or in a copy of a workspace, where it names the original's server.
-        self._alive = workspace / "postgres.lock"
+        self._alive_lock = workspace / "postgres.lock"
         self._process: subprocess.Popen[bytes] | None = None
 
     def ensure_running(self) -> str:
@@ -42,25 +42,25 @@ class Server:
         while time.monotonic() < deadline_s:
             if not self.is_alive():
                 if was_started:
-                    raise UnavailableError(f"The workspace's Postgres did not start: {self._last_words()}")
+                    raise UnavailableError(f"The workspace's Postgres did not start: {self._log_tail()}")
                 was_started = True
                 self._start()
-            elif (facts := self._pid_file()) and facts[-1].strip() == "ready" and _exists(int(facts[0])):
-                self.sockets = facts[4]
-                return f"postgresql://{_USER}@/postgres?host={quote(facts[4])}&port={facts[3]}"
+            elif (lines := self._pid_file()) and lines[-1].strip() == "ready" and _process_exists(int(lines[0])):
+                self.sockets = lines[4]
+                return f"postgresql://{_USER}@/postgres?host={quote(lines[4])}&port={lines[3]}"
             time.sleep(_POLL_S)
         raise UnavailableError(f"The workspace's Postgres is not ready; see {self._log}.")
 
     def stop(self) -> None:
-        if self.is_alive() and (facts := self._pid_file()):
+        if self.is_alive() and (lines := self._pid_file()):
             with suppress(ProcessLookupError):
-                os.kill(int(facts[0]), signal.SIGINT)  # Postgres's fast, clean shutdown
+                os.kill(int(lines[0]), signal.SIGINT)  # Postgres's fast, clean shutdown
             self.wait_until_stopped()
             with suppress(OSError, IndexError):
-                Path(facts[4]).rmdir()
+                Path(lines[4]).rmdir()
 
     def wait_until_stopped(self) -> None:
-        with self._alive.open("a") as lock:
+        with self._alive_lock.open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
         if self._process:
             self._process.wait()
@@ -69,7 +69,7 @@ class Server:
         return self._data.exists()
 
     def is_alive(self) -> bool:
-        with self._alive.open("a") as lock:
+        with self._alive_lock.open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -91,7 +91,7 @@ class Server:
         command = _program("postgres", (self._data / "PG_VERSION").read_text().strip())
         sockets = self._socket_folder()
         options = ["-D", str(self._data), "-k", sockets, "-c", "listen_addresses=", "-c", "max_connections=400"]
-        with self._alive.open("a") as lock, self._log.open("wb") as log:
+        with self._alive_lock.open("a") as lock, self._log.open("wb") as log:
             fcntl.flock(lock, fcntl.LOCK_EX)
             self._process = subprocess.Popen(
                 [*command, *options],
@@ -107,7 +107,7 @@ class Server:
         threading.Thread(target=self._process.wait, daemon=True).start()
 
     def _socket_folder(self) -> str:
-        """A socket's path may have about 100 bytes. The folder's mode is what keeps other users out."""
+        """A private folder for the socket, whose path may have only about 100 bytes."""
         if not self.sockets:
             return tempfile.mkdtemp(prefix="seasift-", dir="/tmp")
         folder = Path(self.sockets)
@@ -131,12 +131,12 @@ class Server:
             command = [*_program("initdb", NEW_VERSION), *options]
             if subprocess.run(command, stdout=log, stderr=log, cwd="/", env=_environment(), check=False).returncode:
                 raise UnavailableError(
-                    f"Postgres could not be set up in the workspace: {self._last_words()} "
-                    f"Choose a --workspace on a local disk, {_WAY_OUT}"
+                    f"Postgres could not be set up in the workspace: {self._log_tail()} "
+                    f"Choose a --workspace on a local disk, {_ALTERNATIVE}"
                 )
         draft.rename(self._data)
 
-    def _last_words(self) -> str:
+    def _log_tail(self) -> str:
         return " ".join(self._log.read_text(errors="replace").strip().splitlines()[-3:])
 
 
@@ -147,18 +147,18 @@ def _program(name: str, version: str) -> list[str]:
     except Exception as error:  # rattler's errors share no base class
         raise UnavailableError(
             f"Postgres {version} could not be fetched from conda-forge ({str(error).partition(chr(10))[0]}). "
-            f"Only the first run needs the network: connect and try again, {_WAY_OUT}"
+            f"Only the first run needs the network: connect and try again, {_ALTERNATIVE}"
         ) from None
 
 
 def _as_ordinary_user() -> list[str]:
-    """Postgres refuses root. In a user namespace it sees itself as nobody, and no folder need be opened up."""
+    """The prefix that runs a program as nobody, in a user namespace, since Postgres refuses root."""
     if os.geteuid() != 0:
         return []
     if not shutil.which("unshare") or subprocess.run([*_NOBODY, "true"], capture_output=True, check=False).returncode:
         raise UnavailableError(
             "Postgres refuses to run as root, and this system does not let root step down (`unshare --user` "
-            f"is missing or denied, as in many containers). Run Seasift as another user, {_WAY_OUT}"
+            f"is missing or denied, as in many containers). Run Seasift as another user, {_ALTERNATIVE}"
         )
     return _NOBODY
 
@@ -168,7 +168,7 @@ def _environment() -> dict[str, str]:
     return {"PATH": os.environ.get("PATH", os.defpath), "LC_ALL": "C"}
 
 
-def _exists(pid: int) -> bool:
+def _process_exists(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except ProcessLookupError:

@@ -20,7 +20,7 @@ _PAUSE_AFTER_FAULT_S = 5
 
 @contextmanager
 def embedded_postgres(workspace: Path) -> Iterator[str]:
-    """Yields the database's URL, which holds for as long as the block lasts: a server that dies is started again.
+    """Run the workspace's Postgres for the block, and yield its URL. A server that dies is started again.
 
     A server left behind by a command that was killed is adopted, and stopped in its turn.
     """
@@ -30,7 +30,7 @@ def embedded_postgres(workspace: Path) -> Iterator[str]:
     # Those who use the server share a lock on this file, and it names the folder in which they look for the socket.
     with (workspace / "users.lock").open("a+") as users:
         try:
-            with _alone(workspace):
+            with _exclusive_lock(workspace):
                 if not _is_only_user(users):
                     users.seek(0)
                     server.sockets = users.read()
@@ -38,12 +38,12 @@ def embedded_postgres(workspace: Path) -> Iterator[str]:
                 url = server.ensure_running()
                 users.truncate(0)
                 print(server.sockets, end="", file=users, flush=True)
-            threading.Thread(target=_keep_running, args=(workspace, server, leaving), daemon=True).start()
+            threading.Thread(target=_restart_if_dead, args=(workspace, server, leaving), daemon=True).start()
             yield url
         finally:
             with _uninterrupted():
                 leaving.set()
-                with _alone(workspace):
+                with _exclusive_lock(workspace):
                     if _is_only_user(users):
                         server.stop()
                     fcntl.flock(users, fcntl.LOCK_UN)
@@ -57,10 +57,10 @@ def _is_only_user(users: IO[str]) -> bool:
     return True
 
 
-def _keep_running(workspace: Path, server: Server, leaving: threading.Event) -> None:
+def _restart_if_dead(workspace: Path, server: Server, leaving: threading.Event) -> None:
     while not leaving.wait(_WATCH_EVERY_S):
         try:
-            with _alone(workspace):
+            with _exclusive_lock(workspace):
                 # One whose data has been deleted must not come back empty.
                 if not leaving.is_set() and server.exists() and not server.is_alive():
                     log.warning("the workspace's Postgres has stopped; starting it again")
@@ -71,9 +71,9 @@ def _keep_running(workspace: Path, server: Server, leaving: threading.Event) -> 
 
 
 @contextmanager
-def _alone(workspace: Path) -> Iterator[None]:
-    with (workspace / "door.lock").open("a") as door:
-        fcntl.flock(door, fcntl.LOCK_EX)
+def _exclusive_lock(workspace: Path) -> Iterator[None]:
+    with (workspace / "door.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from seasift.core.errors import UnavailableError
 from seasift_cli.embedded.server import Server
-from seasift_cli.embedded.workspace import _alone, embedded_postgres
+from seasift_cli.embedded.workspace import _exclusive_lock, embedded_postgres
 from tests.support.client import Api
 from tests.support.processes import SEASIFT, free_port, is_alive, seasift, wait_for
 from tests.support.scenes import scene
@@ -49,7 +49,7 @@ def test_serve_recovers(tmp_path, restarted_by):
             if restarted_by == "serve":
                 kill_postgres(workspace)
             else:
-                with _alone(workspace):  # or it might be frozen with that lock in hand
+                with _exclusive_lock(workspace):  # or it might be frozen with that lock in hand
                     psutil.Process(serve.pid).suspend()
                     wait_for(lambda: psutil.Process(serve.pid).status() == psutil.STATUS_STOPPED)
                 kill_postgres(workspace)

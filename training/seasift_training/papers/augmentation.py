@@ -24,23 +24,23 @@ def augmented(audio: Float32s, rate_hz: int, rng: np.random.Generator) -> Float3
 
 
 def shift_pitch(audio: Float32s, rate_hz: int, factor: float) -> Float32s:
-    """Short grains are played faster or slower, each in its own place, so every sound keeps its time."""
+    """Shift the pitch and keep the timing, by resampling short grains where they lie."""
     half = round(_GRAIN_S * rate_hz / 2)
-    played = np.pad(soxr.resample(audio, rate_hz * factor, rate_hz), (half, 4 * half), "reflect")
+    resampled = np.pad(soxr.resample(audio, rate_hz * factor, rate_hz), (half, 4 * half), "reflect")
     centres = np.arange(0, len(audio) + half, half)
-    grains = played[np.round(centres / factor).astype(int)[:, None] + np.arange(2 * half)]
+    grains = resampled[np.round(centres / factor).astype(int)[:, None] + np.arange(2 * half)]
     grains *= np.sin(np.pi * (np.arange(2 * half, dtype=np.float32) + 0.5) / (2 * half))  # their powers add up to 1
     return np.asarray((grains[:-1, half:] + grains[1:, :half]).ravel()[: len(audio)])
 
 
 def shift_time(audio: Float32s, n_samples: int) -> Float32s:
-    """Later for a positive number. What comes into the frame is its own edge, mirrored."""
-    most = abs(n_samples)
-    return np.pad(audio, most, "symmetric")[most - n_samples :][: len(audio)]
+    """Delay the audio, or advance it for a negative number. The gap is filled by mirroring."""
+    padding = abs(n_samples)
+    return np.pad(audio, padding, "symmetric")[padding - n_samples :][: len(audio)]
 
 
 def add_noise(audio: Float32s, loss_db: float, rng: np.random.Generator) -> Float32s:
-    """White noise that raises the median of the spectrum by `loss_db`."""
+    """Add white noise that raises the median of the spectrum by `loss_db`."""
     power = np.median(scipy.signal.welch(audio, nperseg=1024, noverlap=0)[1]) / 2
-    size = np.float32(np.sqrt(power * (10 ** (loss_db / 10) - 1)))
-    return audio + size * rng.standard_normal(len(audio), np.float32)
+    amplitude = np.float32(np.sqrt(power * (10 ** (loss_db / 10) - 1)))
+    return audio + amplitude * rng.standard_normal(len(audio), np.float32)

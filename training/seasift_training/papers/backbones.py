@@ -11,7 +11,7 @@ EFFICIENTNET, VGG16 = "efficientnet_b0.ra_in1k", "vgg16.tv_in1k"
 
 
 def pretrained(name: str, weights: Path | None) -> nn.Module:
-    """Without its classifier."""
+    """Load a pretrained network, without its classifier."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import timm
 

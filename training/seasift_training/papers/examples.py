@@ -15,8 +15,8 @@ MAX_AMBIENT = 3  # times all other frames together: an archive is nearly all amb
 _MIN_AMBIENT_KEPT = 100
 
 
-def labelled(frames: Sequence[LabelledFrame], classes: Sequence[str], seed: int) -> list[LabelledFrame]:
-    """Those whose one label is certain, with the ambient ones thinned out where they would swamp the rest."""
+def single_label_frames(frames: Sequence[LabelledFrame], classes: Sequence[str], seed: int) -> list[LabelledFrame]:
+    """The frames whose one label is certain, with ambient ones thinned out where they would swamp the rest."""
     labels = [frame.single_label(classes) for frame in frames]
     quiet = [index for index, label in enumerate(labels) if label == AMBIENT]
     n_kept = max(_MIN_AMBIENT_KEPT, MAX_AMBIENT * sum(label in classes for label in labels))
@@ -24,7 +24,7 @@ def labelled(frames: Sequence[LabelledFrame], classes: Sequence[str], seed: int)
     return [frame for index, frame in enumerate(frames) if labels[index] and index not in dropped]
 
 
-def counted(frames: Sequence[LabelledFrame], classes: Sequence[str]) -> str:
+def class_counts(frames: Sequence[LabelledFrame], classes: Sequence[str]) -> str:
     counts = Counter(frame.single_label(classes) for frame in frames)
     return ", ".join(f"{counts[name]:,} {name}" for name in (*classes, AMBIENT))
 
@@ -35,12 +35,12 @@ def require_every_class(frames: Sequence[LabelledFrame], classes: Sequence[str],
         advice = "Label it on more days, or give --split recording."
         if missing[0] == AMBIENT:
             advice = (
-                "Label stretches of a frame or more as ambient, or give --unlabelled ambient if every sound is marked."
+                "Label periods of a frame or more as ambient, or give --unlabelled ambient if every sound is marked."
             )
-        raise InvalidInputError(f"There is no {missing[0]} frame {part} ({counted(frames, classes)}). {advice}")
+        raise InvalidInputError(f"There is no {missing[0]} frame {part} ({class_counts(frames, classes)}). {advice}")
 
 
-def sounds(frames: Sequence[LabelledFrame], frame_s: float) -> Iterator[tuple[LabelledFrame, Float32s]]:
+def frames_with_audio(frames: Sequence[LabelledFrame], frame_s: float) -> Iterator[tuple[LabelledFrame, Float32s]]:
     """Whole frames with their source's gain, as a job would give them. Silent and broken ones are left out."""
     for frame, audio in with_audio(frames):
         if np.isfinite(audio).all() and audio.min() < audio.max():

@@ -47,7 +47,7 @@ class Schedule:
 
 
 class Outcome(NamedTuple):
-    """Of the epoch with the least validation loss."""
+    """The figures of the epoch with the least validation loss."""
 
     epoch: int
     loss: float
@@ -55,16 +55,16 @@ class Outcome(NamedTuple):
 
 
 def fit(
-    network: nn.Module, learned: Examples, validation: Examples | None, schedule: Schedule, advance: Advance
+    network: nn.Module, training: Examples, validation: Examples | None, schedule: Schedule, advance: Advance
 ) -> Outcome:
-    """Leaves the network as it was at its best. `advance` gets epochs times examples in all, even if it stops early."""
+    """Train the network, and keep its best weights. `advance` gets epochs times examples, even if it stops early."""
     network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     rates = torch.optim.lr_scheduler.LambdaLR(optimiser, schedule.decay)
     best, weights, top_accuracy, last_gain = Outcome(schedule.epochs, math.inf, math.nan), None, 0.0, 0
     for epoch in range(1, schedule.epochs + 1):
         network.train()
-        for inputs, labels in learned.batches(schedule.batch_size, shuffle=True):
+        for inputs, labels in training.batches(schedule.batch_size, shuffle=True):
             optimiser.zero_grad()
             with half_precision():
                 loss = functional.cross_entropy(network(inputs).float(), labels)
@@ -82,7 +82,7 @@ def fit(
         if now.loss < best.loss:
             best, weights = now, copy.deepcopy(network.state_dict())
         if epoch - last_gain >= schedule.patience:
-            advance((schedule.epochs - epoch) * len(learned.rows))
+            advance((schedule.epochs - epoch) * len(training.rows))
             break
     if weights:
         network.load_state_dict(weights)

@@ -14,7 +14,7 @@ Advance = Callable[[int], None]
 
 @dataclass(frozen=True)
 class Plan:
-    """None is the paper's own setting."""
+    """The user's options for a recipe. None means the paper's own setting."""
 
     recipe: str
     scratch: Path

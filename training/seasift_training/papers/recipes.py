@@ -18,11 +18,11 @@ from seasift.schemas.cards import Card, ClassCard, FrontEndCard
 from seasift_training.default.recipe import MIN_RATES_HZ, Trained
 from seasift_training.export import export_graph
 from seasift_training.papers import whistle, white
-from seasift_training.papers.examples import sounds
+from seasift_training.papers.examples import frames_with_audio
 from seasift_training.papers.plan import Fitted, Plan
 from seasift_training.papers.whistle_labels import CLASS
 
-AGREEMENT = 1e-4
+MAX_DISAGREEMENT = 1e-4
 _FRAMES_COMPARED = 4
 _INPUTS = {"stacked": {"images": (1, 3, SIDE, SIDE)}, "standard": {"images": (3, 3, SIDE, SIDE)}}
 
@@ -31,8 +31,8 @@ def train_recipe(labels: LabelSet, plan: Plan, workers: int) -> Trained:
     torch.manual_seed(plan.seed)
     torch.set_num_threads(workers)
     marks = [mark for recording in labels.recordings for mark in recording.marks]
-    heard = {name for mark in marks for name, verdict in mark.verdicts.items() if verdict == PRESENT}
-    classes = [name for name in labels.classes if name in heard] if plan.recipe in _INPUTS else [CLASS]
+    present = {name for mark in marks for name, verdict in mark.verdicts.items() if verdict == PRESENT}
+    classes = [name for name in labels.classes if name in present] if plan.recipe in _INPUTS else [CLASS]
     if not classes:
         raise InvalidInputError("The labels mark no sound of any class.")
     fitted = (white if plan.recipe in _INPUTS else whistle).train(labels, classes, plan)
@@ -47,7 +47,7 @@ def train_recipe(labels: LabelSet, plan: Plan, workers: int) -> Trained:
         for mark in marks
     ):
         notes.append(
-            f"Some labels are for whole stretches much longer than a frame of {card.frame_s:g} s. Every frame in them "
+            f"Some labels are for periods much longer than a frame of {card.frame_s:g} s. Every frame in them "
             "was taken to hold the sound; labels drawn around each sound teach better."
         )
     return Trained(onnx, fitted.held_out, notes)
@@ -59,9 +59,9 @@ def _card(fitted: Fitted, classes: Sequence[str], plan: Plan) -> Card:
     def min_rate_hz(name: str) -> int:
         if not is_white:
             return whistle_front_end.MIN_RATE_HZ
-        # Above a file's band the picture is black, which the head can read only if it has met the class that way.
-        met_hz = min(frame.recording.rate_hz for frame in fitted.learned if frame.single_label(classes) == name)
-        return max(MIN_RATES_HZ.get(name, 1), int(0.9 * min(met_hz, PAPERS_RATE_HZ)))
+        # Above a file's band the image is black. The head can read that only if it saw the class so in training.
+        lowest_hz = min(frame.recording.rate_hz for frame in fitted.learned if frame.single_label(classes) == name)
+        return max(MIN_RATES_HZ.get(name, 1), int(0.9 * min(lowest_hz, PAPERS_RATE_HZ)))
 
     paper = "White et al. 2022" if is_white else "Nur Korkmaz et al. 2023"
     n_recordings = len({frame.recording for frame in fitted.learned})
@@ -87,10 +87,10 @@ def _card(fitted: Fitted, classes: Sequence[str], plan: Plan) -> Card:
 def _disagreement(model: Model, fitted: Fitted) -> float:
     """The largest difference in a score between the file and the network that it was made from."""
     worst = 1e-9
-    for frame, audio in islice(sounds(fitted.learned, model.card.frame_s), _FRAMES_COMPARED):
+    for frame, audio in islice(frames_with_audio(fitted.learned, model.card.frame_s), _FRAMES_COMPARED):
         views = model.front_end(audio, frame.recording.rate_hz) or {}
         expected, _ = fitted.scorer(*(torch.from_numpy(view)[None] for view in views.values()))
         worst = max(worst, float(np.abs(model.run(audio, frame.recording.rate_hz) - expected[0].numpy()).max()))
-    if not worst <= AGREEMENT:
+    if not worst <= MAX_DISAGREEMENT:
         raise InvalidInputError(f"The exported model differs from torch by {worst:.0e}. Use the pinned torch and onnx.")
     return worst

@@ -23,14 +23,16 @@ def tukey_fences(values: Sequence[float]) -> tuple[float, float]:
     return float(lower - reach), float(upper + reach)
 
 
-def checked(frames: Sequence[LabelledFrame]) -> tuple[list[LabelledFrame], list[str]]:
-    """Without the frames whose only whistles fail a check, and a note on those. They never become noise."""
+def without_outliers(frames: Sequence[LabelledFrame]) -> tuple[list[LabelledFrame], list[str]]:
+    """Drop the frames whose only whistles fail a check, with a note on why. They never become noise."""
     whistles = {
         recording: [mark for mark in recording.marks if mark.verdicts.get(CLASS) == PRESENT]
         for recording in dict.fromkeys(frame.recording for frame in frames)
     }
-    boxes = [(recording, mark) for recording, own in whistles.items() for mark in own if mark.extent == Extent.SOUND]
-    spreads_db = {key: db for recording, own in whistles.items() for key, db in _spreads_db(recording, own).items()}
+    boxes = [
+        (recording, mark) for recording, marks in whistles.items() for mark in marks if mark.extent == Extent.SOUND
+    ]
+    spreads_db = {key: db for recording, marks in whistles.items() for key, db in _spreads_db(recording, marks).items()}
     shortest_s, longest_s = tukey_fences([mark.end_s - mark.start_s for _, mark in boxes])
     _, widest_db = tukey_fences(list(spreads_db.values()))
     faults = {}
@@ -41,15 +43,13 @@ def checked(frames: Sequence[LabelledFrame]) -> tuple[list[LabelledFrame], list[
             faults[id(mark)] = "outside 3 to 20 kHz"
         elif spreads_db.get(id(mark), 0) > widest_db:
             faults[id(mark)] = "unsteady"
-    sound = {
-        recording: np.array([samples_of(mark, recording.rate_hz) for mark in own if id(mark) not in faults]).reshape(
-            -1, 2
-        )
-        for recording, own in whistles.items()
-    }
+    valid_spans = {}
+    for recording, marks in whistles.items():
+        spans = [samples_of(mark, recording.rate_hz) for mark in marks if id(mark) not in faults]
+        valid_spans[recording] = np.array(spans).reshape(-1, 2)
 
     def is_kept(frame: LabelledFrame) -> bool:
-        firsts, lasts = sound[frame.recording].T
+        firsts, lasts = valid_spans[frame.recording].T
         return frame.verdicts.get(CLASS) != PRESENT or bool(((firsts < frame.end) & (lasts > frame.start)).any())
 
     causes = ", ".join(f"{count:,} {cause}" for cause, count in Counter(faults.values()).items())

@@ -26,7 +26,7 @@ class Design:
         return f"layers of {', '.join(layers)}; {fitting}"
 
     def varied(self, trial: optuna.Trial) -> Self:
-        """Another of its kind, drawn from the paper's ranges."""
+        """Another design of the same kind, drawn from the paper's ranges."""
         n_convolutions = trial.suggest_int("convolutions", 2, 4) if self.convolutions else 0
         return type(self)(
             learning_rate=trial.suggest_float("learning_rate", 1e-5, 1e-2, log=True),
@@ -52,7 +52,7 @@ class Network(nn.Module):
         layers = [nn.Linear(n_in, n_out) for n_in, n_out in pairwise((width, *design.dense))]
         self.dense = nn.Sequential(nn.Flatten(), *(each for layer in layers for each in (layer, nn.ReLU())))
         self.last = nn.Linear(design.dense[-1], 2)
-        # Keras's start, which the paper's learning rates go with.
+        # Keras's initialisation, which the paper's learning rates go with.
         for layer in [*layers, self.last, *(() if vgg16 else self.features.modules())]:
             if isinstance(layer, nn.Linear | nn.Conv2d) and layer.bias is not None:
                 nn.init.xavier_uniform_(layer.weight)
@@ -76,11 +76,11 @@ class Scorer(nn.Module):
 
 
 def _convolutions(design: Design) -> tuple[nn.Module, int]:
-    """And the number of values that they give."""
+    """The convolutional layers, and the number of values that they give."""
     layers: list[nn.Module] = []
     channels, side = 3, SIDE
     for filters, kernel in design.convolutions:
-        padding = kernel // 2 * (side < kernel)  # the search's deepest networks run out of picture
+        padding = kernel // 2 if side < kernel else 0  # the search's deepest networks run out of picture
         side = (side + 2 * padding - kernel) // 2 + 1
         pool = min(2, side)
         layers += [nn.Conv2d(channels, filters, kernel, 2, padding), nn.ReLU(), nn.MaxPool2d(pool)]

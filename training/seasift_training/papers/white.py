@@ -18,7 +18,7 @@ from seasift.schemas.cards import AMBIENT
 from seasift_training.hardware import DEVICE
 from seasift_training.papers import augmentation
 from seasift_training.papers.backbones import EFFICIENTNET, pretrained
-from seasift_training.papers.examples import counted, labelled, require_every_class, sounds
+from seasift_training.papers.examples import class_counts, frames_with_audio, require_every_class, single_label_frames
 from seasift_training.papers.loop import Examples, Schedule, fit
 from seasift_training.papers.plan import Advance, Fitted, Plan
 
@@ -37,7 +37,7 @@ def head(n_labels: int) -> nn.Sequential:
 
 
 def decay(step: int) -> float:
-    """A quarter less every 90 steps. It begins again after ten such falls, about one of the paper's epochs."""
+    """The learning rate's factor: a quarter less every 90 steps, reset after ten falls (one of the paper's epochs)."""
     return 0.75 ** (step // 90 % 10)
 
 
@@ -74,7 +74,7 @@ def train(labels: LabelSet, classes: Sequence[str], plan: Plan) -> Fitted:
     frames = cut(labels, FRAME_S, FRAME_S)
     require_every_class(frames, classes, "in the labels")
     *parts, held_out = divide(frames, labels.recordings, SHARES, plan.split, plan.seed)
-    learned, validation = (labelled(part, classes, plan.seed) for part in parts)
+    learned, validation = (single_label_frames(part, classes, plan.seed) for part in parts)
     require_every_class(learned, classes, "among those to learn from")
     if not validation:
         raise InvalidInputError("No frame is left for validation. Label more days, or give --split recording.")
@@ -82,12 +82,18 @@ def train(labels: LabelSet, classes: Sequence[str], plan: Plan) -> Fitted:
     scorer.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
     # The backbone is frozen, so each image passes through it once and every epoch reads the result.
     advance = plan.stage("Embedding", len(learned) + len(validation))
-    learning = _embedded(scorer, learned, classes, plan, advance, augment=True)
-    checking = _embedded(scorer, validation, classes, plan, advance, augment=False)
+    training = _embedded(scorer, learned, classes, plan, advance, augment=True)
+    validating = _embedded(scorer, validation, classes, plan, advance, augment=False)
     schedule = Schedule(plan.learning_rate or 1e-3, plan.epochs or 50, 8, plan.batch_size or 32, decay)
-    best = fit(scorer.head, learning, checking, schedule, plan.stage("Fitting", schedule.epochs * len(learning.rows)))
+    best = fit(
+        scorer.head,
+        training,
+        validating,
+        schedule,
+        plan.stage("Fitting", schedule.epochs * len(training.rows)),
+    )
     notes = [
-        f"Learned from {counted(learned, classes)} frames, and validated on {counted(validation, classes)}.",
+        f"Learned from {class_counts(learned, classes)} frames, and validated on {class_counts(validation, classes)}.",
         f"Epoch {best.epoch} was the best, with {best.accuracy:.1%} of the validation images right.",
     ]
     return Fitted(scorer, learned + validation, held_out, notes)
@@ -99,11 +105,12 @@ def _embedded(
 ) -> Examples:
     front_end = white.stacked if plan.recipe == "stacked" else white.standard
     rng = np.random.default_rng(plan.seed)
+    n_copies = augmentation.COPIES if augment else 0
 
     def images() -> Iterator[tuple[Float32s, int, bool]]:
-        for number, (frame, audio) in enumerate(sounds(frames, FRAME_S)):
+        for number, (frame, audio) in enumerate(frames_with_audio(frames, FRAME_S)):
             rate_hz, label = frame.recording.rate_hz, [*classes, AMBIENT].index(frame.single_label(classes) or "")
-            copies = [augmentation.augmented(audio, rate_hz, rng) for _ in range(augmentation.COPIES * augment)]
+            copies = [augmentation.augmented(audio, rate_hz, rng) for _ in range(n_copies)]
             for each in (audio, *copies):
                 for image in front_end(each, rate_hz)["images"]:
                     yield image, label, False

@@ -1,5 +1,5 @@
 // Keeps each part of a page in step with the address, and carries out what its buttons say in their data attributes.
-import { call, complain, fetchHtml, play, showError, whileBusy } from "./server.js";
+import { call, showAlert, fetchHtml, play, showError, whileBusy } from "./server.js";
 
 const POLL_MS = 1500;
 const parts = [...document.querySelectorAll("[data-part]")];
@@ -70,7 +70,7 @@ document.addEventListener("click", (event) => {
   const control = event.target.closest("button, a");
   const data = control?.dataset ?? {};
   if (data.send) whileBusy(control, () => send(control, data.body && JSON.parse(data.body)));
-  else if (data.play) play(data.play).catch(complain);
+  else if (data.play) play(data.play).catch(showAlert);
   else if (data.open) {
     whileBusy(control, async () => {
       const holder = control.parentElement;

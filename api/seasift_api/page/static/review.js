@@ -1,5 +1,5 @@
-// The grid of frames. Answers are sent in order behind the reviewer's back, and more frames are fetched ahead.
-import { call, complain, fetchHtml, play, showError } from "./server.js";
+// The grid of frames. Answers are sent in order in the background, and more frames are fetched ahead.
+import { call, showAlert, fetchHtml, play, showError } from "./server.js";
 
 const AHEAD = 24;
 const queue = document.getElementById("queue");
@@ -69,11 +69,11 @@ async function fetchAhead() {
   const answered = given.length;
   try {
     const more = await fetchCards(unanswered().length + AHEAD);
-    const known = new Set(cards().map((card) => card.dataset.place));
-    queue.querySelector(".cards")?.append(...[...more.querySelectorAll(".card")].filter((card) => !known.has(card.dataset.place)));
+    const known = new Set(cards().map((card) => card.dataset.range));
+    queue.querySelector(".cards")?.append(...[...more.querySelectorAll(".card")].filter((card) => !known.has(card.dataset.range)));
     if (parked && unanswered().length) choose(unanswered()[0]);
   } catch (error) {
-    complain(error);
+    showAlert(error);
   }
   fetching = false;
   showProgress();
@@ -94,8 +94,8 @@ function answer(verdict, otherClass) {
   const card = current;
   const entry = { card, before: [card.dataset.answer ?? "", card.querySelector(".answer").textContent] };
   const { class: name, queue: from } = queue.dataset;
-  const review = { ...JSON.parse(card.dataset.place), class: name, queue: from, answer: verdict, other_class: otherClass, reviewer: reviewer.value };
-  if (card.dataset.failed) complain(null);
+  const review = { ...JSON.parse(card.dataset.range), class: name, queue: from, answer: verdict, other_class: otherClass, reviewer: reviewer.value };
+  if (card.dataset.failed) showAlert(null);
   given.push(entry);
   mark(card, verdict, otherClass ?? verdict);
   const rest = unanswered();
@@ -108,7 +108,7 @@ function answer(verdict, otherClass) {
       if (given.includes(entry)) given.splice(given.indexOf(entry), 1);
       mark(card, ...entry.before);
       card.dataset.failed = "yes";
-      complain(new Error(`That answer was not saved. ${error.message}`));
+      showAlert(new Error(`That answer was not saved. ${error.message}`));
     }
     fetchAhead();
   });
@@ -126,7 +126,7 @@ function undo() {
     } catch (error) {
       given.push(entry);
       mark(entry.card, ...after);
-      complain(new Error(`That answer was not undone. ${error.message}`));
+      showAlert(new Error(`That answer was not undone. ${error.message}`));
     }
   });
 }
@@ -148,8 +148,8 @@ const KEYS = {
     dialog.querySelector("input").select();
   },
   z: undo,
-  " ": () => play(current.dataset.sound).catch(complain),
-  s: () => play(current.dataset.slow).catch(complain),
+  " ": () => play(current.dataset.sound).catch(showAlert),
+  s: () => play(current.dataset.slow).catch(showAlert),
   arrowleft: () => move(-1),
   arrowright: () => move(1),
   arrowup: () => move(0, -1),

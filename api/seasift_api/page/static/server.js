@@ -1,11 +1,11 @@
 // Talks to the server, and says so when that fails.
 const alert = document.getElementById("alert");
 
-export function complain(error) {
+export function showAlert(error) {
   alert.textContent = error?.message ?? "";
   alert.hidden = !error;
 }
-alert.onclick = () => complain(null);
+alert.onclick = () => showAlert(null);
 
 export async function call(method, url, body, signal) {
   const request = body ? { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { method };
@@ -37,8 +37,8 @@ export async function whileBusy(button, work) {
   if (button.ariaBusy === "true") return;
   const text = button.textContent;
   Object.assign(button, { ariaBusy: "true", textContent: button.dataset.busy ?? text });
-  complain(null);
-  await work().catch(complain);
+  showAlert(null);
+  await work().catch(showAlert);
   Object.assign(button, { ariaBusy: "false", textContent: text });
 }
 
