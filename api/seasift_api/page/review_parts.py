@@ -9,7 +9,7 @@ from sqlalchemy import select
 from seasift.queries.job_status import describe_job
 from seasift.queries.reviews.accuracy import list_accuracy
 from seasift.queries.reviews.queues import next_to_review
-from seasift.queries.reviews.sampling import current_sample
+from seasift.queries.reviews.sampling import current_sample, jobs_with_class
 from seasift.queries.validation.status import MIN_REVIEWS
 from seasift.schemas.accuracy import AccuracyQuery
 from seasift.schemas.reviews import QueueQuery
@@ -32,7 +32,7 @@ def queue(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
         scope = query.scope(session)
         given = query.model_dump(include={"site", "timezone", "queue", "bin", "reviewer", "limit"}) | query.period()
         queue_query = QueueQuery.model_validate(given | {"class": query.chosen_classes(scope).split(",")[0]})
-        jobs, name = queue_query.jobs(session)
+        jobs, name = jobs_with_class(session, queue_query)
         undrawn = query.queue == "random" and current_sample(session, jobs, name) is None
         items = [] if undrawn else next_to_review(session, queue_query).items
         others = sorted({*scope.classes, *session.scalars(select(Review.class_name).distinct())} - {name})

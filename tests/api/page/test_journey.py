@@ -76,7 +76,7 @@ def answer_by_keys(page, truth, count):
     files = {each["id"]: each["file"] for each in page.request.get("/recordings").json()["items"]}
     for _ in range(count):
         place = json.loads(
-            page.locator(".card.current:not([data-answer=yes], [data-answer=no])").get_attribute("data-place")
+            page.locator(".card.current:not([data-answer=yes], [data-answer=no])").get_attribute("data-range")
         )
         held = truth[files[place["recording"]], place["first_sample"] // 48_000]
         if "tonal" not in held and "deterrent" in held:

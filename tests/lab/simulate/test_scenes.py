@@ -36,11 +36,11 @@ def test_labels_follow_the_sources():
     assert (np.array([example.labels for example in examples]) == 1).any(axis=0).all()
 
 
-def test_a_sound_is_heard_at_its_stated_ratio_and_marked_where_it_lies():
+def test_a_sound_has_its_given_snr_and_marked_where_it_lies():
     scene = Scene(Rng(3), 24_000)
     sea.wind(scene)
     track = scene.track()
-    track.put(1.21, track.voice(np.full(2, 4800.0), 0.58, np.ones(1), gate()))
+    track.put(1.21, track.tone(np.full(2, 4800.0), 0.58, np.ones(1), gate()))
     scene.add(track, TONE, 25, name="tonal")
     audio, loss_db = record(scene, 48_000)
     band = CONTOURS.power(frame_spectrum(audio, 48_000))[CONTOURS.centres_hz == 4800][0]

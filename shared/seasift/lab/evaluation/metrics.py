@@ -154,7 +154,7 @@ def _bootstrap_weights(sources: Integers) -> Iterator[Floats]:
         yield rng.multinomial(n_sources, np.full(n_sources, 1 / n_sources), min(step, total - done)).astype(float)
 
 
-def resampled_sums(by_source: Floats, sources: Integers) -> Floats:
+def resampled_sums(by_source: Floats | Integers, sources: Integers) -> Floats:
     """The column sums of a table with a row for each source: (n_columns, n_resamples), the plain sums first."""
     return np.vstack([weights @ by_source for weights in _bootstrap_weights(sources)]).T
 

@@ -64,4 +64,5 @@ def interpolate(curve: Floats, n: int) -> Floats:
     """The curve, resampled linearly to `n` points."""
     if len(curve) == n:
         return curve
-    return np.interp(np.arange(n, dtype=float), np.arange(len(curve)) * (n / (len(curve) - 1)), curve)
+    positions = np.arange(len(curve)) * (n / (len(curve) - 1))
+    return np.asarray(np.interp(np.arange(n, dtype=float), positions, curve))
