@@ -107,6 +107,12 @@ def test_audacity_labels_in_an_old_code_page_are_refused_and_never_garbled(tmp_p
         read(write(tmp_path / "a.txt", text.encode("cp1252")), names=names)
 
 
+def test_a_recording_is_found_however_its_accents_are_composed(tmp_path):
+    sound(tmp_path / "Sa\u0303o.wav")  # as macOS stores it
+    assert len(marks(table(tmp_path, "file,start_s,end_s,label\nS\u00e3o.wav,1,2,tonal\n"))) == 1
+    assert len(marks(table(tmp_path, "1\t2\ttonal\n", name="S\u00e3o.txt"))) == 1
+
+
 def test_a_name_with_an_unclear_zone_has_a_day_but_places_no_label_by_time(tmp_path):
     sound(tmp_path / "a_20240101_000000_EST.wav")
     header = "filename,start_time,end_time,annotation,start_datetime,end_datetime\n"

@@ -14,6 +14,7 @@ from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.core.zones import utc_instants
 from seasift.inputs.archive.names import UnclearZoneError, read_name
 from seasift.inputs.archive.selection import AUDIO_SUFFIXES
+from seasift.inputs.tables.cells import fold
 
 
 def files_under(folder: Path, suffixes: set[str]) -> list[Path]:
@@ -34,7 +35,7 @@ class AudioFolder:
 
     def beside(self, labels: Path) -> Path | None:
         """The recording that a file such as `NAME.Table.1.selections.txt` or `NAME_labels.txt` is named after."""
-        name = labels.name.casefold()
+        name = fold(labels.name)
         for end in range(len(name) - 1, 0, -1):
             if name[end] in "._- " and (found := self._by_name.get(name[:end])):
                 return self._only([path for path in found if path.parent == labels.parent] or found, labels.name)
@@ -54,9 +55,9 @@ class AudioFolder:
         for spelling in (name, name.replace("\\", "/")):  # a table made on Windows
             if os.path.isfile(self.root / spelling):  # noqa: PTH113 - Path.is_file raises on an overlong name
                 return (self.root / spelling).resolve()
-        *folders, basename = [part.casefold() for part in PureWindowsPath(name).parts] or [""]
+        *folders, basename = [fold(part) for part in PureWindowsPath(name).parts] or [""]
         found = self._by_name.get(basename, [])
-        near = [path for path in found if folders and path.parent.name.casefold() == folders[-1]]
+        near = [path for path in found if folders and fold(path.parent.name) == folders[-1]]
         return self._only(near or found, name) if found else None
 
     def _only(self, paths: list[Path], asked: str) -> Path:
@@ -74,7 +75,7 @@ class AudioFolder:
         found = defaultdict(list)
         for path in self._recordings:
             for name in (path.name, path.stem):
-                found[name.casefold()].append(path)
+                found[fold(name)].append(path)
         return found
 
     @cached_property
