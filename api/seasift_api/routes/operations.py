@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from sqlalchemy import select
 
-from seasift.queries.metrics import render_metrics
+from seasift.services.jobs.metrics import render_metrics
 from seasift_api.dependencies import LiveDb, QuickDb
 
 router = APIRouter(tags=["operations"])
