@@ -50,7 +50,7 @@ def refuse_copies(session: Session, deployment: Deployment) -> None:
 
 
 def _count_shared(
-    session: Session, deployment: Deployment, own: ColumnElement[bool], alike: ColumnElement[bool]
+    session: Session, deployment: Deployment, candidates: ColumnElement[bool], alike: ColumnElement[bool]
 ) -> dict[int, int]:
     """By the other deployment's id."""
     stems = [func.lower(func.regexp_replace(each.file, r"^.*/|\.[^./]*$", "", "g")) for each in (Recording, _TWIN)]
@@ -59,7 +59,7 @@ def _count_shared(
         select(_TWIN.deployment_id, func.count(Recording.id.distinct()))
         .join_from(Recording, _TWIN, alike)
         .join(Deployment, Deployment.id == _TWIN.deployment_id)
-        .where(own, Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
+        .where(candidates, Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
         .where(_TWIN.start.is_not(None), _TWIN.left_out.is_(None))
         .where(is_scored | (Deployment.problem.is_(None) & ~_TWIN.missing))
         .where((_TWIN.start == Recording.start) | (stems[0] == stems[1]))

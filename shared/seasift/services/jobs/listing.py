@@ -33,7 +33,7 @@ class _Listed(NamedTuple):
 
 
 def relist(database: Database, lease: Lease, deployment: Deployment) -> list[int]:
-    """Returns the recordings whose names the source no longer has."""
+    """List the source and store its new and changed files. Returns the recordings whose names it no longer has."""
     with database.begin() as session:
         began_at = session.scalars(select(func.now())).one()
         uncompressed = exists().where(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.inputs.archive.records import (
@@ -32,19 +32,19 @@ _SUCCESSOR, _ITS_ANALYSIS = aliased(Recording), aliased(Analysis)
 
 
 def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]) -> None:
-    """After a whole listing. `unseen` are the recordings whose names it lacked."""
-    own = Recording.deployment_id == deployment_id
+    """Pair missing recordings with the files that hold their audio. `unseen` are those that a whole listing lacked."""
+    in_deployment = Recording.deployment_id == deployment_id
     update_files(session, unseen, missing=True)
-    displaced = update(Recording).where(own, Recording.replaced, ~Recording.missing)
+    displaced = update(Recording).where(in_deployment, Recording.replaced, ~Recording.missing)
     session.connection().execute(displaced.values(missing=True))
     # Those with something to lose choose first. Then the copies that went with them are cleared away.
     _follow(session, deployment_id, IS_SCORED | IS_REVIEWED | _IS_SAMPLED)
     _follow(session, deployment_id, Recording.rate_hz.is_not(None))
-    _give_way(session, deployment_id)
+    _replace_by_namesakes(session, deployment_id)
 
 
 def hand_over_reviews(session: Session, deployment: Deployment) -> set[int]:
-    """Of its missing recordings, to the same audio elsewhere in its site. Returns the deployments that took any."""
+    """Move its missing recordings' reviews to the same audio in its site. Returns the deployments that took any."""
     gone = read_files(session, (Recording.deployment_id == deployment.id) & Recording.missing & IS_REVIEWED)
     others = select(Deployment.id).where(Deployment.site_id == deployment.site_id, Deployment.id != deployment.id)
     alike = Recording.identity.in_({each.record.identity for each in gone.values()})
@@ -58,14 +58,14 @@ def hand_over_reviews(session: Session, deployment: Deployment) -> set[int]:
 
 
 def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) -> None:
-    own = Recording.deployment_id == deployment_id
-    if not (gone := read_files(session, own & Recording.missing & which)):
+    in_deployment = Recording.deployment_id == deployment_id
+    if not (gone := read_files(session, in_deployment & Recording.missing & which)):
         return
     of_gone = _GONE.deployment_id == deployment_id, _GONE.missing
     alike: ColumnElement[bool] = Recording.identity.in_(select(_GONE.identity).where(*of_gone))
     if any(each.record.identity is None for each in gone.values()):
         alike |= ~IS_SCORED | Recording.fingerprint.in_(select(_GONE.fingerprint).where(*of_gone))
-    present = read_files(session, own & ~Recording.missing & alike)
+    present = read_files(session, in_deployment & ~Recording.missing & alike)
     pairs = pair_up(
         _records(gone), _records(present), lambda new_id, old_id: present[new_id].found_at > gone[old_id].found_at
     )
@@ -91,12 +91,17 @@ def _follow(session: Session, deployment_id: int, which: ColumnElement[bool]) ->
     _replace(session, {old_id: present[new_id].record.key for old_id, new_id in redone.items()})
 
 
-def _give_way(session: Session, deployment_id: int) -> None:
-    """A missing file yields to a later namesake in another format, as it would to other audio under its own name."""
-    own = Recording.deployment_id == deployment_id
-    if not (gone := read_files(session, own & Recording.missing & ~Recording.replaced & IS_SCORED)):
+def _replace_by_namesakes(session: Session, deployment_id: int) -> None:
+    """Replace each missing file by a later namesake in another format, as other audio under its name would."""
+    in_deployment = Recording.deployment_id == deployment_id
+    is_present = in_deployment & ~Recording.missing & Recording.rate_hz.is_not(None)
+    last_found_at = select(func.max(Recording.found_at)).where(is_present).correlate(None).scalar_subquery()
+    replaceable = Recording.missing & ~Recording.replaced & IS_SCORED & (Recording.found_at < last_found_at)
+    if not (gone := read_files(session, in_deployment & replaceable)):
         return
-    present = read_files(session, own & ~Recording.missing & Recording.rate_hz.is_not(None))
+    stems = {stem_of(each.record.key) for each in gone.values()}
+    names = session.execute(select(Recording.id, Recording.key).where(is_present))
+    present = read_files(session, in_ids(Recording.id), ids=[id_ for id_, key in names if stem_of(key) in stems])
     by_path = {each.record.key.rpartition(b".")[0]: id_ for id_, each in present.items()}
     by_stem = {stem_of(each.record.key): id_ for id_, each in present.items()}
     keys, moves = {}, {}
@@ -111,7 +116,7 @@ def _give_way(session: Session, deployment_id: int) -> None:
 
 
 def _replace(session: Session, keys: Mapping[int, bytes]) -> None:
-    """Their results count until the files with these keys have been scored."""
+    """Mark recordings as replaced. Their results count until the files with these keys have been scored."""
     if keys:
         session.execute(update(Recording), [{"id": id_, "key": key, "replaced": True} for id_, key in keys.items()])
 
@@ -154,9 +159,9 @@ def drop_replaced(session: Session, which: ColumnElement[bool], job_id: int | No
 
 
 def _move_reviews(session: Session, moves: Mapping[int, int]) -> None:
-    """From one recording to another, with the frames that were drawn for review."""
-    held = select(Recording.id).where(in_ids(Recording.id), IS_REVIEWED | _IS_SAMPLED)
-    sources = session.scalars(held, {"ids": moves}).all() if moves else []
+    """Move reviews from one recording to another, with the frames that were drawn for review."""
+    with_reviews = select(Recording.id).where(in_ids(Recording.id), IS_REVIEWED | _IS_SAMPLED)
+    sources = session.scalars(with_reviews, {"ids": moves}).all() if moves else []
     if rows := [{"source": source, "target": moves[source]} for source in sources]:
         for table in (Review, SampledFrame):
             moved = update(table).where(table.recording_id == bindparam("source"))
@@ -166,12 +171,12 @@ def _move_reviews(session: Session, moves: Mapping[int, int]) -> None:
 
 
 def _move_scores(session: Session, moves: Mapping[int, int]) -> None:
-    """For the jobs that have not scored the target."""
+    """Move scores from one recording to another, for the jobs that have not scored the target."""
     if rows := [{"source": source, "target": target} for source, target in moves.items()]:
         connection, of_target = session.connection(), Analysis.recording_id == bindparam("target")
         connection.execute(delete(Analysis).where(of_target, Analysis.duration_s.is_(None)), rows)
-        has_own = exists().where(
+        has_analysis = exists().where(
             _ITS_ANALYSIS.recording_id == bindparam("target"), _ITS_ANALYSIS.job_id == Analysis.job_id
         )
-        moved = update(Analysis).where(Analysis.recording_id == bindparam("source"), ~has_own)
+        moved = update(Analysis).where(Analysis.recording_id == bindparam("source"), ~has_analysis)
         connection.execute(moved.values(recording_id=bindparam("target"), derived_revision=None), rows)
