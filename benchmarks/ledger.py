@@ -19,10 +19,10 @@ from sqlalchemy import text
 
 from seasift.core.settings import Settings
 from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
-from seasift.store.ledger import claim_next
 from seasift_cli.embedded.workspace import embedded_postgres
 from seasift_migrations.schema import upgrade
 from tests.support.bench import Bench

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from anyio.to_thread import current_default_thread_limiter
+from anyio.to_thread import current_default_thread_limiter, run_sync
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
@@ -15,7 +15,8 @@ from seasift_api.guards import Guards
 from seasift_api.lanes import Lanes
 from seasift_api.page import assets, job_parts, login, review_parts, site_parts, views
 from seasift_api.problems import RESPONSES, explain_errors
-from seasift_api.routes import audio, deployments, exports, findings, jobs, models, operations, reviews
+from seasift_api.routes import adaptation, audio, deployments, exports, findings, jobs, models, operations, reviews
+from seasift_api.standby import Standby
 
 # A spreadsheet of thousands of deployments fits.
 MAX_BODY_BYTES = 2_000_000
@@ -31,7 +32,9 @@ Times are ISO 8601 in UTC, and intervals are half-open. No effort is null, never
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = app.state.lanes.width + _THREADS_FOR_WRITES
+    app.state.standby.wake()  # for an adaptation that a restart interrupted
     yield
+    await run_sync(app.state.standby.stop)
 
 
 def create_app(database: Database, settings: Settings, *, own_workspace: bool = False) -> FastAPI:
@@ -47,8 +50,8 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         lifespan=_lifespan,
     )
     app.state.database, app.state.settings, app.state.own_workspace = database, settings, own_workspace
-    app.state.lanes = Lanes(settings)
-    for routes in (jobs, deployments, models, findings, reviews, audio, exports, operations):
+    app.state.lanes, app.state.standby = Lanes(settings), Standby(database, settings)
+    for routes in (jobs, deployments, models, findings, reviews, adaptation, audio, exports, operations):
         app.include_router(routes.router)
     for page in (views, job_parts, site_parts, review_parts, login, assets):
         app.include_router(page.router)

@@ -8,7 +8,7 @@ from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.stamp import with_card
 from seasift.lab.adapt.graph import with_heads
-from seasift.lab.adapt.head import Head, TrainingSet, learn
+from seasift.lab.adapt.head import Head, TrainingSet, fit_and_test
 from tests.support.default_model import default_model, sea
 from tests.support.reviewing import answer, confused_site, errors, frame, teach
 
@@ -37,10 +37,10 @@ def training_set(embeddings, present, recordings):
 def test_what_only_tells_recordings_apart_is_not_recommended():
     rng, recordings = np.random.default_rng(0), np.arange(96) // 8
     of_recording = rng.normal(size=(12, 64))[recordings] + rng.normal(0, 0.1, (96, 64))
-    _, outcome = learn("tonal", training_set(of_recording, recordings % 2 == 0, recordings), 0.9)
+    _, outcome = fit_and_test("tonal", training_set(of_recording, recordings % 2 == 0, recordings), 0.9)
     assert not outcome.better
     of_recording[:, :16] += 4 * (recordings % 2 == 0)[:, None]
-    _, outcome = learn("tonal", training_set(of_recording, recordings % 2 == 0, recordings), 0.9)
+    _, outcome = fit_and_test("tonal", training_set(of_recording, recordings % 2 == 0, recordings), 0.9)
     assert (outcome.better, outcome.found, outcome.parent_false, outcome.false) == (True, 48, 48, 0)
 
 

@@ -15,8 +15,8 @@ from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.results import ScoredFile, ScoredSegment
 from seasift.core.settings import Settings
 from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.lease import Lease
-from seasift.store.ledger import claim_next
 from tests.support.audio_files import wav_bytes, write
 
 RATE_HZ = 48_000

@@ -21,7 +21,7 @@ _TURN_S = 10
 
 
 def run_worker(database: Database, settings: Settings, broker: Broker, concurrency: int) -> None:
-    """Until SIGTERM or Ctrl-C, which hand the files in hand straight back to the ledger.
+    """Run a Celery worker until SIGTERM or Ctrl-C, which give its unfinished work straight back to the ledger.
 
     The pool is of threads, because each only keeps the ledger for a scoring process of its own.
     """

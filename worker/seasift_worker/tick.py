@@ -9,8 +9,8 @@ from redis import Redis, RedisError
 from sqlalchemy import func, select
 from sqlalchemy.exc import DBAPIError
 
+from seasift.services.jobs.kinds import count_claimable
 from seasift.store.database import Database, Lock, reason_for
-from seasift.store.ledger import count_claimable
 from seasift_worker.broker import QUEUE, TASK
 
 log = logging.getLogger(__name__)

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
+from seasift.queries.adaptations import adaptations_at, latest_progress
 from seasift.queries.job_status import describe_job
 from seasift.queries.reviews.accuracy import list_accuracy
 from seasift.queries.reviews.queues import next_to_review
@@ -13,7 +14,6 @@ from seasift.queries.reviews.sampling import current_sample, jobs_with_class
 from seasift.queries.validation.status import MIN_REVIEWS
 from seasift.schemas.accuracy import AccuracyQuery
 from seasift.schemas.reviews import QueueQuery
-from seasift.services.adaptation import adaptations_at
 from seasift.store.catalogue import model_id
 from seasift.store.registry import matches_settings
 from seasift.store.tables import Job, Recording, Review
@@ -22,6 +22,7 @@ from seasift_api.dependencies import Db
 from seasift_api.page.clips import display_of
 from seasift_api.page.rendering import html
 from seasift_api.page.views import PageFilters
+from seasift_api.routes.adaptation import REQUESTS_TO_ADAPT, submit
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
@@ -58,7 +59,21 @@ def adapted(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
         verdicts = consensus_verdicts(session, Recording.deployment_id.in_(ids))
         every = filter(matches_settings, session.scalars(select(Job).where(Job.deployment_id.in_(ids))).all())
         runs = {(job.deployment_id, model_id(job.model)): describe_job(session, job) for job in every}
-        made = adaptations_at(session, query.site)
+        made, progress = adaptations_at(session, query.site), latest_progress(session, query.site)
     counts = Counter((name, verdict.value) for (_, name), verdict in verdicts.items())
     in_use = {job.deployment_id: (model_id(job.model), job.model.card["name"]) for job in current}
-    return html(request, "parts/adapted.html", query=query, made=made, runs=runs, in_use=in_use, counts=counts)
+    return html(
+        request,
+        "parts/adapted.html",
+        query=query,
+        made=made,
+        runs=runs,
+        in_use=in_use,
+        counts=counts,
+        progress=progress,
+    )
+
+
+@router.post("/adapt", status_code=204, dependencies=[REQUESTS_TO_ADAPT, Depends(submit)])
+def adapt() -> None:
+    """Only asks: the part above then shows the progress."""

@@ -1,4 +1,4 @@
-"""Queues to review, the answers to them, and the model that learns from those."""
+"""Queues to review, and the answers to them."""
 
 from typing import Annotated
 
@@ -7,13 +7,11 @@ from fastapi import APIRouter, Depends, Query, Request
 from seasift.core.errors import InvalidInputError
 from seasift.queries.reviews.listing import describe_reviews
 from seasift.queries.reviews.queues import next_to_review
-from seasift.schemas.adaptation import AdaptationView, AdaptRequest
 from seasift.schemas.paging import Page
 from seasift.schemas.reviews import NewReview, QueueItem, QueueQuery, ReviewView, SampleRequest, SampleView
-from seasift.services.adaptation import adapt
 from seasift.services.reviews import add_review, remove_review
 from seasift.services.sampling import draw_sample
-from seasift_api.dependencies import NO_PARAMETERS, Db, Id, Readable, at_most
+from seasift_api.dependencies import NO_PARAMETERS, Db, Id, at_most
 
 router = APIRouter(tags=["reviews"])
 
@@ -47,9 +45,3 @@ def post_review(review: NewReview, database: Db) -> Page[ReviewView]:
 def delete_review(id: Id, database: Db) -> None:
     with database.begin() as session:
         remove_review(session, id)
-
-
-@router.post("/adapt", status_code=201, dependencies=[*NO_PARAMETERS, Depends(at_most(2, "models are being adapted"))])
-def post_adapt(request: AdaptRequest, database: Db, roots: Readable) -> AdaptationView:
-    """Fit new heads on a site's reviews, store the model, and test it against its parent. Nothing is rerun."""
-    return adapt(database, request, roots)

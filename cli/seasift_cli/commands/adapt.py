@@ -1,21 +1,38 @@
 """`seasift adapt`: teach a site's model from its reviews."""
 
+import logging
 import shlex
+import threading
+import time
 from typing import Annotated
 
 import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
+from seasift.core.logs import start_logging
+from seasift.core.settings import Settings
+from seasift.queries.adaptations import poll_adaptation
 from seasift.queries.overview import describe_site
 from seasift.queries.scope.site_names import find_site
-from seasift.schemas.adaptation import AdaptRequest
+from seasift.schemas.adaptation import AdaptationView, AdaptRequest
+from seasift.services.adaptation import request_adaptation
 from seasift.services.deployments.registration import rerun_request
+from seasift.services.jobs.kinds import ADAPTATIONS
 from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.jobs.runner import Runner
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
+from seasift.store.database import Database
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.options import Workspace
-from seasift_cli.output import out, print_lines, print_notes, print_table
-from seasift_cli.progress import stages
+from seasift_cli.output import err, out, print_lines, print_notes, print_table
+
+_POLL_S = 0.2
+_TITLES = {
+    "waiting": "Waiting for its turn",
+    "reading": "Reading the reviewed frames",
+    "fitting": "Fitting and testing",
+}
 
 
 def adapt(
@@ -24,12 +41,9 @@ def adapt(
     workspace: Workspace = None,
 ) -> None:
     """Fit new heads on a site's reviews, store the new model, and test it against its parent. Nothing is rerun."""
-    from seasift.services import adaptation
-
     settings, request = settings_for(workspace), AdaptRequest(site=site, name=name)
     with connect(settings) as database:
-        with stages() as stage:
-            made = adaptation.adapt(database, request, None, stage)
+        made = _adapt_here(database, settings, request)
         out.print("On reviewed recordings that it had not learned from:")
         print_table(
             ["class", "yes", "no", "parent found", "parent false", "found", "false", "better"],
@@ -49,3 +63,33 @@ def adapt(
             where = ["--model", made.model, *(["--workspace", str(workspace)] if workspace else [])]
             out.print(f"  {shlex.join(['seasift', 'run', intent.source, '--site', made.site, *where])}")
             out.print(f"  {shlex.join(['seasift', 'deployments', 'change', str(each), *where])}")
+
+
+def _adapt_here(database: Database, settings: Settings, request: AdaptRequest) -> AdaptationView:
+    """Ask for the adaptation and show its progress. This process does the work, unless another has it already."""
+    start_logging(settings, logging.ERROR)
+    with database.begin() as session:
+        run = request_adaptation(session, request, None)
+    stop = threading.Event()
+    runner, shown = Runner(database, settings, stop), None
+    try:
+        with Progress("{task.description}", BarColumn(), MofNCompleteColumn(), console=err, transient=True) as bars:
+            bar = bars.add_task("", total=run.frames)
+            while True:
+                runner.work_once([ADAPTATIONS], run.site_id)
+                with database() as session:
+                    progress = poll_adaptation(session, run.id)
+                if progress.adaptation:
+                    return progress.adaptation
+                title = _TITLES[progress.state]
+                bars.update(bar, description=title, completed=progress.frames_read, total=progress.frames)
+                if title != shown and not err.is_terminal:  # a log gets no bars
+                    err.print(f"{title}: {progress.frames_read:,} of {progress.frames:,} frames are read.")
+                shown = title
+                time.sleep(_POLL_S)
+    except KeyboardInterrupt:
+        err.print("Stopped. The request is kept: run this again, or leave it to `seasift serve` or a worker.")
+        raise typer.Exit(130) from None
+    finally:
+        stop.set()
+        runner.close()

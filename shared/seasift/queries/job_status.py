@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from sqlalchemy import case, exists, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from seasift.core.errors import NotFoundError
 from seasift.schemas.deployments import channel_label
@@ -15,6 +15,7 @@ from seasift.schemas.paging import Page, PageQuery
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import model_id
 from seasift.store.database import in_ids
+from seasift.store.ledger import JOB_LAST_CLAIMED_AT
 from seasift.store.paging import page_by_id
 from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 
@@ -22,7 +23,7 @@ from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 _SPEED_WINDOW = timedelta(minutes=2)
 _IDLE_AFTER = timedelta(seconds=15)
 _LISTED = select(func.count()).where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced)
-_STANDINGS = (
+_STATUS_ROWS = (
     select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem)
     .add_columns(case((Scan.id.is_not(None) & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
     .add_columns(Job.posted_at > func.now() - _IDLE_AFTER)
@@ -50,23 +51,23 @@ def describe_job(session: Session, job: Job) -> JobView:
 
 
 def describe_jobs(session: Session, jobs: Sequence[Job]) -> list[JobView]:
-    """In a few statements for all that are not running, however many."""
+    """Describe many jobs at once. Those that are not running take a few statements in all."""
     ids = {"ids": [job.id for job in jobs]}
     # Read before the counts: a scan that ends in between must not show as a job with nothing to do.
-    standings = {row.id: row for row in session.execute(_STANDINGS, ids)}
+    status_rows = {row.id: row for row in session.execute(_STATUS_ROWS, ids)}
     counts = {job.id: dict.fromkeys(FileState, 0) for job in jobs}
     for job_id, state, count in session.execute(_COUNTS, ids):
         counts[job_id][state] = count
     has_workers = cache(partial(_has_workers, session))
-    return [_describe(session, job, standings.get(job.id), counts[job.id], has_workers) for job in jobs]
+    return [_describe(session, job, status_rows.get(job.id), counts[job.id], has_workers) for job in jobs]
 
 
 def _describe(
-    session: Session, job: Job, standing: Any, counts: dict[FileState, int], has_workers: Callable[[], bool]
+    session: Session, job: Job, status_row: Any, counts: dict[FileState, int], has_workers: Callable[[], bool]
 ) -> JobView:
-    if standing is None:
+    if status_row is None:
         raise NotFoundError(f"There is no job {job.id}.")
-    _, scan, scan_waiting, refusal, n_listed, is_fresh, has_progress = standing
+    _, scan, scan_waiting, refusal, n_listed, just_posted, has_progress = status_row
     counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
     files = FileCounts(total=sum(counts.values()), **counts)
 
@@ -83,7 +84,7 @@ def _describe(
     waiting = None
     if state in {JobState.SCANNING, JobState.RUNNING}:
         waiting = scan_waiting if scan else job.waiting
-        if not (waiting or is_fresh or has_workers()):
+        if not (waiting or just_posted or has_workers()):
             waiting = f"No worker is running. Start `seasift worker`, or on a laptop `seasift jobs resume {job.id}`."
     analysed, speed = _progress(session, job, running=state == JobState.RUNNING) if has_progress else (0, None)
     time_left_s = 0.0 if state == JobState.DONE else None
@@ -109,11 +110,10 @@ def _describe(
 
 
 def _has_workers(session: Session) -> bool:
-    lately, served = func.now() - _IDLE_AFTER, aliased(Analysis)
-    last_turn = select(func.max(served.claimed_at)).where(served.job_id == Job.id).scalar_subquery()
+    lately = func.now() - _IDLE_AFTER
     signs_of_life = (
         exists().where(Scan.lease_until > lately),
-        exists().where(Job.id > 0, last_turn > lately),
+        exists().where(Job.id > 0, lately < JOB_LAST_CLAIMED_AT),
         exists().where(Analysis.state == FileState.PENDING, Analysis.lease_until > func.now()),
     )
     return any(session.scalar(select(sign)) for sign in signs_of_life)

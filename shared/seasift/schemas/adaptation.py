@@ -1,11 +1,13 @@
 """Asking for a model to be adapted, and how it did."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from seasift.core.fields import Input, Name
+
+AdaptationState = Literal["waiting", "reading", "fitting", "done", "failed"]
 
 
 class Outcome(BaseModel):
@@ -23,8 +25,11 @@ class Outcome(BaseModel):
     better: bool = Field(description="Fewer errors than luck explains, and neither more misses nor more false alarms.")
 
 
-class AdaptRequest(Input):
+class AdaptationQuery(Input):
     site: Name = Field(examples=["Tolsta"])
+
+
+class AdaptRequest(AdaptationQuery):
     name: Annotated[Name, Field(max_length=100)] | None = Field(None, description="Of the new model.")
 
 
@@ -37,3 +42,12 @@ class AdaptationView(BaseModel):
     classes: list[Outcome]
     notes: list[str]
     made_at: datetime
+
+
+class AdaptationProgress(BaseModel):
+    site: str
+    state: AdaptationState
+    frames: int = Field(description="To read: those that were reviewed, and some ordinary ones.")
+    frames_read: int
+    problem: str | None = Field(description="Why it failed.")
+    adaptation: AdaptationView | None = Field(description="Once it is done.")

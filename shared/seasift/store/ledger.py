@@ -1,12 +1,13 @@
 """Claim, renew and release work. Leases run by the database's clock, and no counter is shared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import lru_cache
 
 from sqlalchemy import (
     ColumnElement,
-    Select,
+    Integer,
+    Interval,
     Update,
     and_,
     bindparam,
@@ -15,17 +16,29 @@ from sqlalchemy import (
     literal_column,
     or_,
     select,
-    true,
     update,
 )
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from seasift.schemas.states import FileState
 from seasift.store.tables import Analysis, Deployment, Job, Leased, Scan
 
 # Long enough not to hammer storage that is down, short enough to go unnoticed when it is back.
 RETRY_AFTER = timedelta(seconds=3)
+
+# Written into the statement, since a prepared plan cannot use the partial index for a parameter.
+FILE_IS_PENDING = Analysis.state == literal_column(f"'{FileState.PENDING}'")
+# Files wait for the scan: until it ends, nobody knows which are duplicates or how they are timed.
+JOB_MAY_RUN = and_(
+    Job.hold.is_(None),
+    or_(Job.retry_at.is_(None), Job.retry_at < func.now()),
+    ~exists().where(Scan.deployment_id == Job.deployment_id),
+    ~exists().where(Deployment.id == Job.deployment_id, Deployment.problem.is_not(None)),
+)
+_EARLIER = aliased(Analysis)
+JOB_LAST_CLAIMED_AT = select(func.max(_EARLIER.claimed_at)).where(_EARLIER.job_id == Job.id).scalar_subquery()
+_OWNER = bindparam("owner", type_=Integer)
 
 
 class ClaimLostError(Exception):
@@ -43,6 +56,10 @@ class Claim:
         return and_(self.table.id == self.id, self.table.claim == self.number)
 
 
+# Leases one row for so long. Given the id of a deployment or site, it takes only that one's work.
+Claimer = Callable[[Session, timedelta, int | None], Claim | None]
+
+
 def request_scan(session: Session, *deployment_ids: int, relist: bool) -> None:
     """Ask for the deployments' settings to be applied and, with `relist`, for their sources to be listed."""
     session.flush()
@@ -54,43 +71,6 @@ def request_scan(session: Session, *deployment_ids: int, relist: bool) -> None:
             set_={"relist": Scan.relist | relist, "requests": Scan.requests + 1, "waiting": None},
         )
     )
-
-
-def claim_next(session: Session, lease_s: float, deployment_id: int | None = None) -> Claim | None:
-    """A scan if one is due; else a file of the job that has gone longest without a turn."""
-    scans, jobs, files = _claiming(lease_s, deployment_id)
-    if taken := session.execute(scans).first():
-        return Claim(Scan, *taken)
-    for job_id in session.scalars(jobs).all():
-        if taken := session.execute(files, {"of_job": job_id}).first():
-            return Claim(Analysis, *taken)
-    return None
-
-
-@lru_cache(maxsize=16)  # building them takes longer than running them
-def _claiming(lease_s: float, deployment_id: int | None) -> tuple[Update, Select[int], Update]:
-    of_deployment = true() if deployment_id is None else Scan.deployment_id == deployment_id
-    served = aliased(Analysis)
-    last_turn = select(func.max(served.claimed_at)).where(served.job_id == Job.id).scalar_subquery()
-    jobs = (
-        select(Job.id)
-        .where(_job_may_run(), exists().where(Analysis.job_id == Job.id, _is_pending()))
-        .where(true() if deployment_id is None else Job.deployment_id == deployment_id)
-        .order_by(last_turn.nulls_first(), Job.id)
-    )
-    files = and_(Analysis.job_id == bindparam("of_job"), _is_pending())
-    return (
-        _take_first(Scan, of_deployment, [Scan.id], lease_s),
-        jobs,
-        _take_first(Analysis, files, [Analysis.deferrals, Analysis.id], lease_s),
-    )
-
-
-def count_claimable(session: Session, at_most: int) -> int:
-    scans = select(Scan.id).where(_is_free(Scan))
-    files = select(Analysis.id).join(Job).where(_is_pending(), _is_free(Analysis), _job_may_run())
-    work = scans.union_all(files).limit(at_most).subquery()
-    return session.scalars(select(func.count()).select_from(work)).one()
 
 
 def renew(session: Session, claim: Claim, lease_s: float) -> None:
@@ -109,38 +89,47 @@ def update_claimed(session: Session, claim: Claim, /, **values: object) -> None:
         raise ClaimLostError
 
 
-def _take_first(table: type[Leased], among: ColumnElement[bool], order: list[object], lease_s: float) -> Update:
-    first_free = (
-        select(table.id)
-        .where(among, _is_free(table))
-        .order_by(*order)  # type: ignore[arg-type]
-        .limit(1)
-        .with_for_update(skip_locked=True, key_share=True)
-        .correlate(None)
-    )
+def is_free(table: type[Leased]) -> ColumnElement[bool]:
+    return or_(table.lease_until.is_(None), table.lease_until < func.now())
+
+
+def oldest_first(table: type[Leased], owner: InstrumentedAttribute[int], pending: ColumnElement[bool]) -> Claimer:
+    """Claims the pending rows in the order in which they were written."""
+    # Built once, since building a statement takes longer than running it.
+    take = _take_first(table, pending & (_OWNER.is_(None) | (owner == _OWNER)), table.id)
+
+    def claim(session: Session, lease: timedelta, owner_id: int | None) -> Claim | None:
+        taken = session.execute(take, {"lease": lease, "owner": owner_id}).first()
+        return Claim(table, *taken) if taken else None
+
+    return claim
+
+
+def _take_first(table: type[Leased], among: ColumnElement[bool], *order: InstrumentedAttribute[int]) -> Update:
+    free = select(table.id).where(among, is_free(table)).order_by(*order).limit(1)
+    first = free.with_for_update(skip_locked=True, key_share=True).correlate(None).scalar_subquery()
+    lease_until = func.now() + bindparam("lease", type_=Interval)
     return (
         update(table)
-        .where(table.id == first_free.scalar_subquery())
-        .values(claim=table.claim + 1, claimed_at=func.now(), lease_until=func.now() + timedelta(seconds=lease_s))
+        .where(table.id == first)
+        .values(claim=table.claim + 1, claimed_at=func.now(), lease_until=lease_until)
         .returning(table.id, table.claim)
         .execution_options(synchronize_session=False)
     )
 
 
-def _is_free(table: type[Leased]) -> ColumnElement[bool]:
-    return or_(table.lease_until.is_(None), table.lease_until < func.now())
+_JOBS_IN_TURN = (
+    select(Job.id)
+    .where(JOB_MAY_RUN, exists().where(Analysis.job_id == Job.id, FILE_IS_PENDING))
+    .where(_OWNER.is_(None) | (Job.deployment_id == _OWNER))
+    .order_by(JOB_LAST_CLAIMED_AT.nulls_first(), Job.id)
+)
+_TAKE_FILE = _take_first(Analysis, (Analysis.job_id == _OWNER) & FILE_IS_PENDING, Analysis.deferrals, Analysis.id)
 
 
-def _is_pending() -> ColumnElement[bool]:
-    # Written into the statement, since a prepared plan cannot use the partial index for a parameter.
-    return Analysis.state == literal_column(f"'{FileState.PENDING}'")
-
-
-def _job_may_run() -> ColumnElement[bool]:
-    """Files wait for the scan: until it ends, nobody knows which are duplicates or how they are timed."""
-    return and_(
-        Job.hold.is_(None),
-        or_(Job.retry_at.is_(None), Job.retry_at < func.now()),
-        ~exists().where(Scan.deployment_id == Job.deployment_id),
-        ~exists().where(Deployment.id == Job.deployment_id, Deployment.problem.is_not(None)),
-    )
+def claim_file(session: Session, lease: timedelta, deployment_id: int | None) -> Claim | None:
+    """Claims a file of the job that has gone longest without a turn."""
+    for job_id in session.scalars(_JOBS_IN_TURN, {"owner": deployment_id}).all():
+        if taken := session.execute(_TAKE_FILE, {"lease": lease, "owner": job_id}).first():
+            return Claim(Analysis, *taken)
+    return None

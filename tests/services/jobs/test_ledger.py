@@ -13,10 +13,11 @@ from seasift.inputs.archive.folder import FolderSource
 from seasift.inputs.archive.sources import Entry
 from seasift.inputs.archive.survey import survey
 from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.kinds import claim_next, count_claimable
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.runner import Runner
 from seasift.services.jobs.scorer import Scorer
-from seasift.store.ledger import ClaimLostError, claim_next, count_claimable
+from seasift.store.ledger import ClaimLostError
 from tests.support.scenes import scene
 
 

@@ -1,12 +1,12 @@
 """From a parent and reviewed audio to a new model file, with the evidence for and against it. No I/O."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from seasift.acoustics.models.model import Model
 from seasift.core.errors import InvalidInputError
 from seasift.lab.adapt.graph import with_heads
-from seasift.lab.adapt.head import lacking, learn
+from seasift.lab.adapt.head import fit_and_test, why_too_few
 from seasift.lab.adapt.training_sets import Excerpt, training_sets_from
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import MAX_CLASSES, Card, ClassCard
@@ -19,8 +19,10 @@ class FitResult(NamedTuple):
     notes: list[str]
 
 
-def fit_heads(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, float], name: str) -> FitResult:
-    """`thresholds` are those in use for the parent's classes."""
+def fit_heads(
+    onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str, float], name: str, check: Callable[[], None]
+) -> FitResult:
+    """Fit a head for each reviewed class. `thresholds` are the parent's; `check` is called often, and may raise."""
     parent = Model.load(onnx)
     if "embedding" not in [each.name for each in parent.session.get_outputs()]:
         raise InvalidInputError(f"The model {parent.card.name} has no embedding to learn from. Adapt another.")
@@ -33,13 +35,12 @@ def fit_heads(onnx: bytes, excerpts: Iterable[Excerpt], thresholds: Mapping[str,
             yield excerpt
 
     heads, outcomes, notes = {}, [], []
-    for each, training_set in training_sets_from(parent, noting_rates()).items():
-        if cause := lacking(
-            training_set.present[training_set.reviewed], training_set.recordings[training_set.reviewed, 0]
-        ):
+    for each, training_set in training_sets_from(parent, noting_rates(), check):
+        check()
+        if cause := why_too_few(training_set):
             notes.append(f"{each} has too few reviews to learn from: {cause}.")
         else:
-            heads[each], outcome = learn(each, training_set, thresholds.get(each, 0.5))
+            heads[each], outcome = fit_and_test(each, training_set, thresholds.get(each, 0.5))
             outcomes.append(outcome)
     if not heads:
         raise InvalidInputError(" ".join(["There is nothing to learn from yet. Review the teach queue.", *notes]))

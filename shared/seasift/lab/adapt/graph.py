@@ -10,7 +10,7 @@ from seasift.lab.adapt.head import MAX_LOG_ODDS, Head
 
 
 def with_heads(parent: bytes, classes: Sequence[str], heads: Mapping[str, Head]) -> bytes:
-    """The scores are those of the parent's `classes` in their order, then those of the new ones in `heads`."""
+    """Add heads to a graph. Its scores are those of the parent's `classes` in order, then those of the new ones."""
     model = onnx.load_from_string(parent)
     graph, names = model.graph, list(heads)
     for node in graph.node:
@@ -48,8 +48,8 @@ def with_heads(parent: bytes, classes: Sequence[str], heads: Mapping[str, Head])
         ("Gather", ["both", "columns"], "scores", {"axis": 1}),
     ]
     for step, inputs, output, attributes in steps:
-        *own, result = [name if name in {"scores", "embedding"} else f"adapt/{name}" for name in (*inputs, output)]
-        graph.node.append(helper.make_node(step, own, [result], **attributes))  # type: ignore[arg-type]
+        *operands, result = [name if name in {"scores", "embedding"} else f"adapt/{name}" for name in (*inputs, output)]
+        graph.node.append(helper.make_node(step, operands, [result], **attributes))  # type: ignore[arg-type]
     scores = next(each for each in graph.output if each.name == "scores")
     scores.CopyFrom(helper.make_tensor_value_info("scores", onnx.TensorProto.FLOAT, [None, len(columns)]))
     return bytes(model.SerializeToString())

@@ -13,8 +13,8 @@ MIN_EACH, MIN_RECORDINGS = 5, 3  # of yes and of no
 FOLDS = 5
 MAX_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
 _PENALTY = 0.3
-_GUESS_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
-_LUCK = 0.05
+_UNREVIEWED_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
+_SIGNIFICANCE = 0.05
 _GOOD_NEW_CLASS = 0.8  # its precision and its recall
 
 
@@ -37,8 +37,9 @@ class Head(NamedTuple):
     threshold: float = 0.5
 
 
-def lacking(present: Mask, recordings: Integers) -> str | None:
-    """Why these reviews are too few, if they are."""
+def why_too_few(training_set: TrainingSet) -> str | None:
+    """Why its reviews are too few to learn from, if they are."""
+    present, recordings = training_set.present[training_set.reviewed], training_set.recordings[training_set.reviewed, 0]
     counts = [(int(side.sum()), len(set(recordings[side].tolist()))) for side in (present, ~present)]
     if all(n >= MIN_EACH and n_files >= MIN_RECORDINGS for n, n_files in counts):
         return None
@@ -48,21 +49,18 @@ def lacking(present: Mask, recordings: Integers) -> str | None:
     return f"it has {has}; each needs {MIN_EACH} in {MIN_RECORDINGS}"
 
 
-def learn(name: str, training_set: TrainingSet, parent_threshold: float) -> tuple[Head, Outcome]:
-    """The head is fitted on everything. Its threshold is the one that keeps the parent's recall in the test."""
+def fit_and_test(name: str, training_set: TrainingSet, parent_threshold: float) -> tuple[Head, Outcome]:
+    """Cross-validate a head, then fit it on everything. Its threshold keeps the parent's recall in the test."""
     reviewed, files = training_set.reviewed, training_set.recordings[:, 0]
     # Recordings with a yes are dealt first, so that each fold gets its share of them.
     order = list(dict.fromkeys([*files[reviewed & training_set.present].tolist(), *files[reviewed].tolist()]))
     log_odds = np.zeros(len(files))
     for fold in range(min(FOLDS, len(order))):
-        held = np.asarray(np.isin(training_set.recordings, order[fold::FOLDS]).any(axis=1))
-        log_odds[held & reviewed] = log_odds_of(fit(training_set, ~held), training_set)[held & reviewed]
+        held_out = np.asarray(np.isin(training_set.recordings, order[fold::FOLDS]).any(axis=1))
+        log_odds[held_out] = log_odds_of(fit(training_set, ~held_out), training_set)[held_out]
     log_odds, present, files = log_odds[reviewed], training_set.present[reviewed], files[reviewed]
-    parent = (
-        None
-        if training_set.parent_scores is None
-        else training_set.parent_scores[reviewed] >= np.float32(parent_threshold)
-    )
+    parent_scores = training_set.parent_scores
+    parent = None if parent_scores is None else parent_scores[reviewed] >= np.float32(parent_threshold)
     cut = 0.0 if parent is None else _cut_that_keeps(log_odds, present, int((parent & present).sum()))
     detected = log_odds >= cut
     found, false = int((detected & present).sum()), int((detected & ~present).sum())
@@ -73,8 +71,8 @@ def learn(name: str, training_set: TrainingSet, parent_threshold: float) -> tupl
         parent_found, parent_false = int((parent & present).sum()), int((parent & ~present).sum())
         gains = np.bincount(np.unique(files, return_inverse=True)[1], 1.0 * (parent != present) - (detected != present))
         # A sign test by recording, since its frames are alike.
-        luck = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
-        better = found >= parent_found and false <= parent_false and luck < _LUCK
+        p_value = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
+        better = found >= parent_found and false <= parent_false and p_value < _SIGNIFICANCE
     head = fit(training_set, np.ones(len(reviewed), bool))._replace(threshold=round(float(scipy.special.expit(cut)), 4))
     return head, Outcome(
         class_name=name,
@@ -90,22 +88,17 @@ def learn(name: str, training_set: TrainingSet, parent_threshold: float) -> tupl
 
 def fit(training_set: TrainingSet, rows: Mask) -> Head:
     """Logistic regression on what the parent gets wrong, held towards no change. Yes and no weigh the same."""
-    embeddings, present, reviewed = (
-        training_set.embeddings[rows],
-        training_set.present[rows],
-        training_set.reviewed[rows],
-    )
+    embeddings = training_set.embeddings[rows]
+    present, reviewed = training_set.present[rows], training_set.reviewed[rows]
     mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
     # A unit that is nearly still here must not be magnified: elsewhere it may move.
     spread += spread.mean() + 1e-9
-    inputs, offsets = (
-        np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))]),
-        _offsets(training_set)[rows],
-    )
+    inputs = np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))])
+    offsets = _offsets(training_set)[rows]
     weights = np.zeros(len(present))
     for side in (present, ~present):
-        for own, share in ((side & reviewed, 1), (side & ~reviewed, _GUESS_WEIGHT)):
-            weights[own] = share * reviewed.sum() / 2 / max(1, own.sum())
+        for group, share in ((side & reviewed, 1), (side & ~reviewed, _UNREVIEWED_WEIGHT)):
+            weights[group] = share * reviewed.sum() / 2 / max(1, group.sum())
     penalties = np.append(np.full(len(mean), _PENALTY), 0.1)
 
     def loss(values: Floats) -> tuple[float, Floats]:

@@ -1,7 +1,7 @@
 """From reviewed audio to what each class's head learns from. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,26 +40,30 @@ class _Embedded:
         return self.rows[len(self.rows) // 2] if column is None else max(self.rows, key=lambda row: row.scores[column])
 
 
-def training_sets_from(model: Model, excerpts: Iterable[Excerpt]) -> dict[str, TrainingSet]:
-    """For each class that has an answer."""
-    heard, held = [], defaultdict[tuple[str, bool], list[Excerpt]](list)
+def training_sets_from(
+    model: Model, excerpts: Iterable[Excerpt], check: Callable[[], None]
+) -> Iterator[tuple[str, TrainingSet]]:
+    """Embed the excerpts, and yield a training set for each class that has an answer."""
+    embedded, to_mix = [], defaultdict[tuple[str, bool], list[Excerpt]](list)
     for excerpt in excerpts:
+        check()
         if rows := _rows(model, excerpt, excerpt.recording):
-            heard.append(_Embedded(excerpt.recording, excerpt.answers, rows))
+            embedded.append(_Embedded(excerpt.recording, excerpt.answers, rows))
             for key in excerpt.answers.items():
-                held[key] += [excerpt] * (len(held[key]) < MAX_MIXED)
-    names = dict.fromkeys(name for each in heard for name in each.answers)
-    return {name: _training_set(model, name, heard, held[name, True], held[name, False]) for name in names}
+                if len(to_mix[key]) < MAX_MIXED:
+                    to_mix[key].append(excerpt)
+    for name in dict.fromkeys(name for each in embedded for name in each.answers):
+        yield name, _training_set(model, name, embedded, to_mix[name, True], to_mix[name, False], check)
 
 
 def _training_set(
-    model: Model, name: str, heard: list[_Embedded], yes: list[Excerpt], no: list[Excerpt]
+    model: Model, name: str, embedded: list[_Embedded], yes: list[Excerpt], no: list[Excerpt], check: Callable[[], None]
 ) -> TrainingSet:
     classes = model.card.class_names
     column = classes.index(name) if name in classes else None
-    named_in = {each.recording for each in heard if each.answers.get(name)}
+    named_in = {each.recording for each in embedded if each.answers.get(name)}
     rows: list[tuple[_Row, bool, bool]] = []
-    for each in heard:
+    for each in embedded:
         row = each.best(column)
         if name in each.answers:
             rows.append((row, each.answers[name], True))
@@ -72,10 +76,11 @@ def _training_set(
     # Without these, the head would learn that the confuser means absence, and miss animals that call through it.
     rng = np.random.default_rng(0)
     for _ in range(MIXTURES if yes and no and column is not None else 0):
-        own, other = yes[rng.integers(len(yes))], no[rng.integers(len(no))]
-        if (own.rate_hz, len(own.samples)) == (other.rate_hz, len(other.samples)):
-            mixed = _rows(model, own._replace(samples=own.samples + other.samples), other.recording)
-            rows += [(_Embedded(own.recording, {}, mixed).best(column), True, False)] if mixed else []
+        check()
+        call, other = yes[rng.integers(len(yes))], no[rng.integers(len(no))]
+        is_alike = (call.rate_hz, len(call.samples)) == (other.rate_hz, len(other.samples))
+        if is_alike and (mixed := _rows(model, call._replace(samples=call.samples + other.samples), other.recording)):
+            rows.append((_Embedded(call.recording, {}, mixed).best(column), True, False))
     if column is not None:  # a rate too low for the class is no effort, whatever was heard
         rows = [each for each in rows if not np.isnan(each[0].scores[column])]
     return TrainingSet(
@@ -94,9 +99,8 @@ def _rows(model: Model, excerpt: Excerpt, mixed_with: int) -> list[_Row]:
     audible = np.array([excerpt.rate_hz >= each.min_rate_hz for each in model.card.classes])
     rows = []
     for frame in FrameCutter(framing).frames([mirror_out(samples, max(len(samples), framing.frame_samples))]):
-        if (outputs := model.outputs(frame, excerpt.rate_hz, ["scores", "embedding"])) and np.isfinite(
-            outputs[1]
-        ).all():
+        outputs = model.outputs(frame, excerpt.rate_hz, ["scores", "embedding"])
+        if outputs and np.isfinite(outputs[1]).all():
             scores = np.where(audible, outputs[0], np.float32(np.nan))
             rows.append(_Row(outputs[1].ravel(), scores, (excerpt.recording, mixed_with)))
     return rows

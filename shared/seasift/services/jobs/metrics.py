@@ -5,6 +5,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.schemas.states import FileState
+from seasift.services.jobs.kinds import FILES, KINDS, SCANS, count_pending
+from seasift.store.ledger import is_free
 from seasift.store.tables import Analysis, Job, Scan
 
 
@@ -18,19 +20,12 @@ def render_metrics(session: Session) -> bytes:
     files = Gauge("seasift_files", "Files of all jobs, by state.", ["state"], registry=registry)
     for state in FileState:
         files.labels(state.value).set(by_state.get(state, 0))
-    pending, leased, waiting = session.execute(
-        select(
-            func.count(),
-            func.count().filter(Analysis.lease_until > func.now()),
-            func.count(Job.id.distinct()).filter(Job.waiting.is_not(None)),
-        )
-        .join_from(Analysis, Job)
-        .where(Analysis.state == FileState.PENDING, Job.hold.is_(None))
-    ).one()
-    scans, waiting_scans = session.execute(select(func.count(Scan.id), func.count(Scan.waiting))).one()
-    gauge("files_pending", "Files still to analyse in jobs that are not paused or cancelled.", pending)
-    gauge("files_in_progress", "Files that a worker holds now.", leased)
-    gauge("scans_pending", "Deployments that need a worker to scan them.", scans)
-    gauge("jobs_waiting", "Jobs and scans that wait for storage or the spool.", waiting + waiting_scans)
+    for kind in KINDS:
+        gauge(f"{kind.name}_pending", f"The {kind.name} that are still to do.", count_pending(session, kind))
+        leased = count_pending(session, kind, ~is_free(kind.table))
+        gauge(f"{kind.name}_in_progress", f"The {kind.name} that a worker holds now.", leased)
+    jobs = session.scalars(select(func.count(Job.id.distinct())).where(FILES.pending, Job.waiting.is_not(None))).one()
+    scans = count_pending(session, SCANS, Scan.waiting.is_not(None))
+    gauge("jobs_waiting", "Jobs and scans that wait for storage or the spool.", jobs + scans)
     gauge("audio_seconds", "Audio analysed.", session.scalar(select(func.sum(Analysis.duration_s))))
     return generate_latest(registry)

@@ -1,4 +1,4 @@
-"""The work on one claimed scan: list the source, store what its headers say, then settle the deployment."""
+"""The work on one claimed scan: list the source, store what its headers say, then reconcile the deployment."""
 
 import logging
 
@@ -17,7 +17,7 @@ from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 log = logging.getLogger(__name__)
 
 
-def run_scan(database: Database, lease: Lease) -> None:
+def run_scan(database: Database, lease: Lease, *_: object) -> None:
     claim = lease.claim
     with database.begin() as session:
         claimed = session.execute(select(Scan, Deployment).join(Deployment).where(claim.is_current)).first()
@@ -32,7 +32,7 @@ def run_scan(database: Database, lease: Lease) -> None:
         with database.begin() as session:
             # A new threshold or zone needs no storage, so it does not wait for it.
             if 0 < deployment.applied_revision < deployment.revision:
-                _settle(session, lease, deployment.id, None)
+                _try_to_reconcile(session, lease, deployment.id, None)
             release(session, claim, waiting=printable(str(error)), lease_until=func.now() + RETRY_AFTER)
         return
     except SeasiftError as error:
@@ -40,7 +40,7 @@ def run_scan(database: Database, lease: Lease) -> None:
             _end(session, claim, scan, str(error))
         return
     with database.begin() as session:
-        _end(session, claim, scan, _settle(session, lease, deployment.id, unseen))
+        _end(session, claim, scan, _try_to_reconcile(session, lease, deployment.id, unseen))
 
 
 def give_up_scan(database: Database, claim: Claim, fault: str) -> None:
@@ -49,7 +49,7 @@ def give_up_scan(database: Database, claim: Claim, fault: str) -> None:
             _end(session, claim, scan, f"The scan {fault}. Run the deployment again to retry.")
 
 
-def _settle(session: Session, lease: Lease, deployment_id: int, unseen: list[int] | None) -> str | None:
+def _try_to_reconcile(session: Session, lease: Lease, deployment_id: int, unseen: list[int] | None) -> str | None:
     """Returns why the deployment is refused, in which case its results stay as they were."""
     try:
         with session.begin_nested():
@@ -62,9 +62,9 @@ def _settle(session: Session, lease: Lease, deployment_id: int, unseen: list[int
 def _end(session: Session, claim: Claim, scan: Scan, problem: str | None) -> None:
     problem = problem and printable(problem)
     session.execute(update(Deployment).filter_by(id=scan.deployment_id).values(problem=problem))
-    heard = exists().where(Analysis.job_id == Job.id, Analysis.recording_id == Recording.id).correlate(Job, Recording)
-    unheard = exists().where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced, ~heard)
-    lacks_files = ~Job.takes_new_files & unheard
+    in_job = exists().where(Analysis.job_id == Job.id, Analysis.recording_id == Recording.id).correlate(Job, Recording)
+    any_left_out = exists().where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced, ~in_job)
+    lacks_files = ~Job.takes_new_files & any_left_out
     session.execute(
         update(Job).filter_by(deployment_id=scan.deployment_id).values(waiting=None, lacks_files=lacks_files)
     )

@@ -1,0 +1,145 @@
+"""What an adaptation would learn from, how far one has come, and those that were made."""
+
+import hashlib
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from seasift.core import errors
+from seasift.core.errors import InvalidInputError, NotFoundError
+from seasift.queries.reviews.sample_ranges import ScoredFrames, describe_ranges, scored_frames
+from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.site_names import find_site
+from seasift.schemas.adaptation import AdaptationProgress, AdaptationState, AdaptationView
+from seasift.schemas.filters import Filters
+from seasift.schemas.reviews import SampleRangeView
+from seasift.schemas.states import FileState, Verdict
+from seasift.store.catalogue import card_of, find_model, model_id
+from seasift.store.ledger import is_free
+from seasift.store.registry import settings_of
+from seasift.store.tables import Adaptation, AdaptationRun, Analysis, Job, Recording, Site, StoredModel
+from seasift.store.verdicts import SampleRange, consensus_verdicts
+
+MAX_REVIEWS = 20_000
+_BACKGROUND_FILES, _BACKGROUND_FRAMES_PER_FILE = 60, 2
+_RUNS = select(AdaptationRun, Site.name, is_free(AdaptationRun)).join(Site).order_by(AdaptationRun.id.desc()).limit(1)
+
+
+class AdaptationPlan(NamedTuple):
+    jobs: list[Job]
+    parent: StoredModel
+    thresholds: dict[str, float]
+    gains_db: dict[int, float]  # by deployment
+    verdicts: dict[SampleRange, dict[str, bool]]  # whether each class is present; empty for a background frame
+    views: dict[SampleRange, SampleRangeView]
+    digest: str  # of all but the background frames, which change while a job runs
+
+
+def plan_adaptation(session: Session, site: Site) -> AdaptationPlan:
+    """Gather what a site's model would learn from, or refuse. No audio is read."""
+    jobs = list(resolve(session, Filters(site=[site.name])).jobs.values())
+    parent = _parent_of(session, jobs)
+    thresholds = _thresholds(session, jobs, parent)
+    gains_db = {job.deployment_id: settings_of(job.deployment).input_config(card_of(parent))["gain_db"] for job in jobs}
+    consensus = consensus_verdicts(session, Recording.deployment_id.in_(gains_db))
+    verdicts: dict[SampleRange, dict[str, bool]] = defaultdict(dict)
+    for (frame, name), verdict in consensus.items():
+        if verdict != Verdict.UNSURE:
+            verdicts[frame][name] = verdict == Verdict.YES
+    if not verdicts:
+        raise InvalidInputError("There are no reviews here to learn from. Review the teach queue first.")
+    if len(verdicts) > MAX_REVIEWS:
+        raise InvalidInputError(f"Over {MAX_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
+    digest = hashlib.sha256(repr((parent.sha256, thresholds, gains_db, consensus)).encode()).hexdigest()
+    reviewed = {frame for frame, _ in consensus}
+    verdicts |= {frame: {} for frame in _background_frames(session, jobs) if frame not in reviewed}
+    return AdaptationPlan(jobs, parent, thresholds, gains_db, verdicts, describe_ranges(session, verdicts), digest)
+
+
+def adaptations_at(session: Session, site_name: str) -> list[AdaptationView]:
+    """The site's adapted models, the newest first."""
+    site = find_site(session, site_name)
+    made = session.scalars(select(Adaptation).filter_by(site_id=site.id).order_by(Adaptation.id.desc()))
+    return [_view(site.name, each) for each in made]
+
+
+def latest_progress(session: Session, site_name: str) -> AdaptationProgress | None:
+    """How the site's latest request to adapt stands, if there has been one."""
+    row = session.execute(_RUNS.where(Site.id == find_site(session, site_name).id)).first()
+    return _progress(session, *row) if row else None
+
+
+def poll_adaptation(session: Session, run_id: int) -> AdaptationProgress:
+    """The progress of one request, for whoever waits for it. If it has failed, its error is raised."""
+    row = session.execute(_RUNS.where(AdaptationRun.id == run_id)).first()
+    if row is None:
+        raise NotFoundError("The site was deleted while its model was being adapted.")
+    if row[0].error:
+        raise getattr(errors, row[0].error)(row[0].problem)
+    return _progress(session, *row)
+
+
+def _progress(session: Session, run: AdaptationRun, site: str, is_unclaimed: bool) -> AdaptationProgress:
+    state: AdaptationState = "reading" if run.frames_read < run.frames else "fitting"
+    if run.finished_at:
+        state = "failed" if run.error else "done"
+    elif is_unclaimed:
+        state = "waiting"
+    made = _view(site, session.get_one(Adaptation, run.adaptation_id)) if run.adaptation_id else None
+    return AdaptationProgress(
+        site=site, state=state, frames=run.frames, frames_read=run.frames_read, problem=run.problem, adaptation=made
+    )
+
+
+def _view(site: str, adaptation: Adaptation) -> AdaptationView:
+    card = card_of(adaptation.model)
+    return AdaptationView(
+        site=site,
+        model=model_id(adaptation.model),
+        name=card.name,
+        parent=(card.parent or "")[:12],
+        recommended=any(each["better"] for each in adaptation.test["classes"]),
+        made_at=adaptation.made_at,
+        **adaptation.test,
+    )
+
+
+def _parent_of(session: Session, jobs: list[Job]) -> StoredModel:
+    """An adapted model has learned from these reviews already, so they could not test its child fairly."""
+    originals = {card_of(job.model).parent or job.model.sha256 for job in jobs}
+    if len(originals) > 1:
+        raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
+    try:
+        return find_model(session, originals.pop())
+    except InvalidInputError:
+        raise InvalidInputError(
+            "This model was adapted from one that is not stored here. Add that one first."
+        ) from None
+
+
+def _thresholds(session: Session, jobs: list[Job], parent: StoredModel) -> dict[str, float]:
+    of_parent = select(Job.thresholds).where(
+        Job.model_id == parent.id, Job.deployment_id.in_([job.deployment_id for job in jobs])
+    )
+    used = session.scalar(of_parent.order_by(Job.posted_at.desc()))
+    return used or {each.name: each.threshold for each in card_of(parent).classes}
+
+
+def _background_frames(session: Session, jobs: list[Job]) -> list[SampleRange]:
+    """A few ordinary frames from each of some files, the same each time."""
+    rng, drawn = np.random.default_rng(0), list[SampleRange]()
+    for job in jobs:
+        done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(func.hashint4(Analysis.id))
+        ids = session.scalars(done.limit(-(-_BACKGROUND_FILES // len(jobs)))).all()
+        files: dict[int, ScoredFrames] = {}
+        # A file may be no effort for some classes, as at a low rate. It is drawn from if it is effort for any.
+        for name in card_of(job.model).class_names:
+            if len(files) < len(ids):
+                scored = scored_frames(session, job, name, ids)
+                files = {each.recording_id: each for each in scored if len(each.scores)} | files
+        for frames in files.values():
+            drawn += map(frames.place, rng.permutation(len(frames.scores))[:_BACKGROUND_FRAMES_PER_FILE])
+    return drawn
