@@ -30,9 +30,7 @@ def dolphins(scene: Scene) -> None:
         _add_train(track, times_s, species_db + loss_db, rng.lognormal(0, spread))
     path = short_echoes(track)
     if rng.chance(0.5 if peak_hz < 28_000 else 0.2):  # low clicks carry far, and ring on over a shelf
-        path = echoes(
-            track, spread_s=rng.log_uniform(0.003, 0.2), tail_s=rng.log_uniform(0.003, 0.06), tail_db=rng.uniform(-8, 8)
-        )
+        path = echoes(track, spread_s=(0.003, 0.2), tail_s=(0.003, 0.06), tail_db=(-8, 8))
     scene.add(track, CLICK, rng.skewed(13, 52), path=path, name="clicks")
 
 
@@ -87,9 +85,7 @@ def sperm_whales(scene: Scene) -> None:
             for pulse in range(4):
                 at_s = times_s + echo_s + pulse * pulse_gap_s
                 track.put_pulses(at_s, amplitudes * echo * fading**pulse, shapes)
-    path = echoes(
-        track, spread_s=rng.log_uniform(0.003, 0.2), tail_s=rng.log_uniform(0.001, 0.12), tail_db=rng.uniform(-15, 15)
-    )
+    path = echoes(track, spread_s=(0.003, 0.2), tail_s=(0.001, 0.12), tail_db=(-15, 15))
     scene.add(track, CLICK, rng.skewed(15, 58), path=path, name="clicks")
 
 

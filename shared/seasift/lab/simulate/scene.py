@@ -13,6 +13,7 @@ from seasift.lab.simulate.spectra import GRID_HZ, add_db, gains
 from seasift.lab.simulate.track import Track, spectrum_of
 
 CLASSES = ("tonal", "clicks", "vessel")
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -135,29 +136,24 @@ def _bank(measure: SnrMeasure, band_hz: float, n_bins: int) -> Bank:
     return Bank(measure.low_hz, measure.band_hz, 2 * measure.band_hz, (top_hz - measure.low_hz) // measure.band_hz - 1)
 
 
-def echoes(track: Track, *, spread_s: float, tail_s: float, tail_db: float) -> Spectrum:
-    """A multipath channel: the direct path, a few echoes within `spread_s`, and a dying diffuse tail."""
+def echoes(track: Track, *, spread_s: Range, tail_s: Range, tail_db: Range) -> Spectrum:
+    """Draw a multipath channel: the direct path, a few echoes within `spread_s`, and a dying diffuse tail."""
     rng, path = track.rng, Track(track.rng, track.rate_hz)
-    tail = path.burst(rng.log_uniform(0.02, 0.5) * tail_s, tail_s)[: len(path.audio)]
-    path.put(0, tail, 10 ** (tail_db / 20) / float(np.linalg.norm(tail)))
+    longest_s, decay_s, level_db = rng.log_uniform(*spread_s), rng.log_uniform(*tail_s), rng.uniform(*tail_db)
+    tail = path.burst(rng.log_uniform(0.02, 0.5) * decay_s, decay_s)[: len(path.audio)]
+    path.put(0, tail, 10 ** (level_db / 20) / float(np.linalg.norm(tail)))
     path.audio[0] += 1
     for order in range(rng.integers(0, 5)):
-        delay = int(rng.uniform(0.03, 1) * spread_s * track.rate_hz)
+        delay = int(rng.uniform(0.03, 1) * longest_s * track.rate_hz)
         path.audio[1 + delay] += rng.uniform(-0.9, 0.9) * 0.7**order
     return spectrum_of(path.audio)
 
 
 def long_echoes(track: Track) -> Spectrum:
     """The channel for calls, which carry for kilometres."""
-    rng = track.rng
-    return echoes(
-        track, spread_s=rng.log_uniform(0.002, 0.3), tail_s=rng.log_uniform(0.01, 0.5), tail_db=rng.uniform(-25, 8)
-    )
+    return echoes(track, spread_s=(0.002, 0.3), tail_s=(0.01, 0.5), tail_db=(-25, 8))
 
 
 def short_echoes(track: Track) -> Spectrum:
     """The channel for clicks and knocks, which come from nearer."""
-    rng = track.rng
-    return echoes(
-        track, spread_s=rng.log_uniform(5e-4, 0.04), tail_s=rng.log_uniform(3e-4, 0.02), tail_db=rng.uniform(-25, 6)
-    )
+    return echoes(track, spread_s=(5e-4, 0.04), tail_s=(3e-4, 0.02), tail_db=(-25, 6))

@@ -79,9 +79,7 @@ def echo_sounder(scene: Scene) -> None:
     interval_s = rng.log_uniform(0.2, 10)
     for time_s in rng.uniform(0.02, min(interval_s, 2.8)) + rng.beats(interval_s, FRAME_S):
         track.put(time_s, ping, rng.lognormal(0, 0.25))
-    path = echoes(
-        track, spread_s=rng.log_uniform(0.01, 0.5), tail_s=rng.log_uniform(0.005, 0.5), tail_db=rng.uniform(-12, 22)
-    )
+    path = echoes(track, spread_s=(0.01, 0.5), tail_s=(0.005, 0.5), tail_db=(-12, 22))
     scene.add(track, PING, rng.skewed(18, 52), path=path, name="vessel")
 
 
