@@ -11,7 +11,7 @@ MAX_PATTERN_LENGTH = 200
 EXAMPLE = "%d%m%y_%H%M%S"
 ANY_ENDING = "%*"  # closes a pattern, to say that nothing after it is a zone
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _NUMBERS = {
     "Y": r"(?:19|20)\d\d",
     "y": r"\d\d",
@@ -25,8 +25,8 @@ _NUMBERS = {
     "f": r"\d{1,6}",
 }
 _WORDS = {
-    "b": "|".join(month[:3] for month in _MONTHS),
-    "B": "|".join(_MONTHS),
+    "b": "|".join(month[:3] for month in MONTHS),
+    "B": "|".join(MONTHS),
     "p": "am|pm",
     "z": f"(?-i:Z)|{OFFSET}",
 }
@@ -65,7 +65,7 @@ def stamp_of(match: re.Match[str]) -> datetime:
     """The time that a match spells. Raises ValueError for a date or an offset that does not exist."""
     fields = {code: text for code, text in match.groupdict().items() if code != "whole"}
     if month := fields.pop("b", None) or fields.pop("B", None):
-        fields["m"] = str([name[:3] for name in _MONTHS].index(month[:3].lower()) + 1)
+        fields["m"] = str([name[:3] for name in MONTHS].index(month[:3].lower()) + 1)
     offset, seconds = fields.pop("z", None), int(fields.pop("S", 0))  # strptime cannot carry second 60
     stamp = datetime.strptime(" ".join(fields.values()), " ".join(f"%{code}" for code in fields))
     if "j" in fields and stamp.timetuple().tm_yday != int(fields["j"]):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
 
 from seasift.core.errors import InvalidInputError
+from seasift.core.name_patterns import MONTHS
 
 Value = str | float | date | time | timedelta | None
 Line = tuple[int, list[Value]]  # a row's number, from 1, and its values
@@ -23,10 +24,6 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,3})?", re
 _DECIMAL_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED_NUMBER = re.compile(r"([+-]?[1-9]\d{0,2}([ ',.])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.ASCII)
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = (
     r"(?P<hour>\d\d?)(?P<mark>[:h.])(?P<minute>\d\d)(?:(?P=mark)(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -144,7 +141,7 @@ def _plain(words: str) -> str:
 def _date(spelling: str, cell: Cell) -> date:
     parts = re.findall(r"[a-z]+|[0-9]+", re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", spelling))
     words = [part for part in parts if part.isalpha()]
-    months = [n for n, month in enumerate(_MONTHS, 1) for w in words if len(w) > 2 and month.startswith(w)]
+    months = [n for n, month in enumerate(MONTHS, 1) for w in words if len(w) > 2 and month.startswith(w)]
     numbers = [part for part in parts if part.isdigit()]
     if len(parts) != 3 or len(words) > 1 or len(months) != len(words) or max(map(len, numbers)) > 4:
         raise cell.fault(f"is not a date with a time of day, such as {_TIME_EXAMPLE}")
