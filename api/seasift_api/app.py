@@ -1,5 +1,6 @@
 """Put the API together."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -32,9 +33,12 @@ Times are ISO 8601 in UTC, and intervals are half-open. No effort is null, never
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = app.state.lanes.width + _THREADS_FOR_WRITES
+    # A long page sets off full collections. Walking every imported object in each takes longer than making the page.
+    gc.freeze()
     app.state.standby.wake()  # for an adaptation that a restart interrupted
     yield
     await run_sync(app.state.standby.stop)
+    gc.unfreeze()
 
 
 def create_app(database: Database, settings: Settings, *, own_workspace: bool = False) -> FastAPI:

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -18,6 +17,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.schemas.paging import Page
+from seasift.schemas.views import dump
 from seasift_cli.options import Format
 
 _MAX_TABLE_ROWS = 200
@@ -52,7 +52,7 @@ def print_notes(notes: Iterable[str]) -> None:
         err.print(f"Note: {note}", style="yellow")
 
 
-def print_pages(pages: Iterator[Page[Any]], view: type[BaseModel], form: Format, brief: str) -> None:
+def print_pages(pages: Iterator[Page[Any]], view: type, form: Format, brief: str) -> None:
     """Print a list. CSV and JSON stream every item; a table has the first ones, and the `brief` columns."""
     first = next(pages)
     columns = list(column_types(view, next(iter(first.items), None)))
@@ -60,13 +60,13 @@ def print_pages(pages: Iterator[Page[Any]], view: type[BaseModel], form: Format,
     if form == Format.JSON:
         sys.stdout.write("[")
         for number, item in enumerate(items):
-            sys.stdout.write(f"{',' if number else ''}\n{json.dumps(item.model_dump(mode='json'))}")
+            sys.stdout.write(f"{',' if number else ''}\n{json.dumps(dump(item, 'json'))}")
         sys.stdout.write("\n]\n")
     elif form == Format.CSV:
         write_csv(sys.stdout, columns, (map(row.get, columns) for row in map(text_row, items)))
     else:
         shown = [name for pattern in brief.split() for name in fnmatch.filter(columns, pattern)]
-        rows = (flat(item.model_dump(mode="json")) for item in islice(items, _MAX_TABLE_ROWS))
+        rows = (flat(dump(item, "json")) for item in islice(items, _MAX_TABLE_ROWS))
         print_table(shown, (map(row.get, shown) for row in rows))
         if next(items, None):
             print_notes([f"Only the first {_MAX_TABLE_ROWS} are shown. --format csv gives them all."])

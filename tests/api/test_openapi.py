@@ -9,13 +9,14 @@ from seasift.schemas.deployments import DeploymentChange, JobRequest
 from seasift.schemas.detections import DetectionView
 from seasift.schemas.jobs import JobView
 from seasift.schemas.recordings import RecordingView
+from seasift.schemas.views import adapter_for, dump
 from tests.support.scenes import scene
 
 
 @pytest.mark.parametrize("model", [JobRequest, DeploymentChange, JobView, DetectionView, RecordingView])
 def test_the_document_has_examples_that_are_valid(bench, model):
     (example,) = bench.get("/openapi.json")["components"]["schemas"][model.__name__]["examples"]
-    assert model.model_validate(example).model_dump(by_alias=True).keys() >= example.keys()
+    assert dump(adapter_for(model).validate_python(example)).keys() >= example.keys()
 
 
 def statuses_from_trying(bench, operation, mode):

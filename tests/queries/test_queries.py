@@ -1,8 +1,5 @@
-import json
-
 import pytest
 
-from seasift.queries.answers import ANSWERS
 from tests.support.planted import plant, recording
 from tests.support.scenes import scene
 
@@ -28,14 +25,6 @@ def test_every_size_of_page_gives_the_same_rows_once_and_in_order(site):
         assert [each["start"] for each in whole] == sorted((each["start"] for each in whole), key=str)
         for limit in (1, 2, 5, 6):
             assert site.items(path, site="tolsta", limit=limit) == whole
-
-
-@pytest.mark.parametrize("name", [name for name, answer in ANSWERS.items() if answer.read_fields])
-def test_the_api_writes_items_just_as_their_views_do(site, name):
-    with site.database() as session:
-        views = ANSWERS[name].read(session, ANSWERS[name].query()).items
-    assert views
-    assert json.dumps(site.items(f"/{name}")) == json.dumps([each.model_dump(mode="json") for each in views])
 
 
 def test_filters(site):

@@ -11,7 +11,7 @@ from seasift.core.text import printable
 from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
 from seasift.exports.zip_file import Member, check_member_count, zipped
-from seasift.queries.detections import detection_fields, detections_in
+from seasift.queries.detections import detections_in, list_detections
 from seasift.queries.scope.resolving import Scope, analysed_files, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.store.snapshot import Snapshot
@@ -74,7 +74,7 @@ def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> It
 def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
     """A zip with a folder for each deployment, and in it a table for each file that has detections."""
     with database() as session:
-        scope, notes = resolve(session, query), detection_fields(session, query.model_copy(update={"limit": 1})).notes
+        scope, notes = resolve(session, query), list_detections(session, query.model_copy(update={"limit": 1})).notes
         about = with_notes(describe(session, query), notes)
         counted = select(func.count()).select_from(Analysis).join(Recording)
         n_files = session.scalars(counted.where(*analysed_files(session, scope, query, query.file))).one()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
-from pydantic import BaseModel
+from seasift.schemas.views import dump, fields_of
 
 Row = dict[str, Any]
 
@@ -23,9 +23,9 @@ def flat(item: Row) -> Row:
     return row
 
 
-def text_row(item: BaseModel) -> Row:
+def text_row(item: object) -> Row:
     """For CSV. Every time has the same number of digits, or pandas leaves the column as text."""
-    row = flat(item.model_dump())
+    row = flat(dump(item))
     return row | {
         name: f"{cell.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
         for name, cell in row.items()
@@ -33,7 +33,7 @@ def text_row(item: BaseModel) -> Row:
     }
 
 
-def column_types(view: type[BaseModel], first: BaseModel | None) -> dict[str, type]:
+def column_types(view: type, first: object) -> dict[str, type]:
     """Named as `flat` names them. All items of an answer have the same classes and bands as its first."""
     return dict(_columns("", view, first))
 
@@ -42,8 +42,8 @@ def _columns(name: str, kind: Any, value: Any) -> Iterator[tuple[str, type]]:
     if get_origin(kind) in {Union, UnionType}:
         options = [option for option in get_args(kind) if option is not NoneType]
         kind = options[0] if len(options) == 1 else str
-    if isinstance(kind, type) and issubclass(kind, BaseModel):
-        for field_name, field in kind.model_fields.items():
+    if fields := fields_of(kind):
+        for field_name, field in fields.items():
             inner = _columns(field.alias or field_name, field.annotation, getattr(value, field_name, None))
             yield from ((_prefix(name) + column, each) for column, each in inner)
     elif get_origin(kind) is dict:

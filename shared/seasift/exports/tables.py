@@ -15,6 +15,7 @@ from seasift.exports.streams import Outlet
 from seasift.queries.answers import Answer
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page, PageQuery
+from seasift.schemas.views import dump
 from seasift.store.paging import all_pages
 from seasift.store.snapshot import Snapshot
 
@@ -77,7 +78,7 @@ def as_parquet(table: OpenTable) -> Iterator[bytes]:
     with ParquetWriter(outlet, schema, compression="zstd") as writer:
         batches = []
         for page in table.pages:
-            rows = [flat(item.model_dump()) for item in page.items]
+            rows = [flat(dump(item)) for item in page.items]
             cells = {name: [_cell(row.get(name), kind) for row in rows] for name, kind in table.columns.items()}
             batches.append(pa.record_batch(cells, schema))
             if page.next is None or sum(map(len, batches)) >= _ROWS_A_GROUP:

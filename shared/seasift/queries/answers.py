@@ -2,122 +2,99 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, get_args, get_type_hints
 
-from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from seasift.queries.detections import detection_fields, list_detections
+from seasift.queries.detections import list_detections
 from seasift.queries.frames import list_frames
 from seasift.queries.levels.statistics import list_levels
-from seasift.queries.presence.bins import list_presence, presence_fields
+from seasift.queries.presence.bins import list_presence
 from seasift.queries.presence.encounters import list_encounters
 from seasift.queries.presence.hourly import list_hourly
 from seasift.queries.presence.patterns import list_patterns
 from seasift.queries.presence.rates import list_rates
-from seasift.queries.recordings import list_recordings, recording_fields
+from seasift.queries.recordings import list_recordings
 from seasift.queries.reviews.accuracy import list_accuracy
 from seasift.queries.reviews.listing import list_reviews
-from seasift.schemas.accuracy import AccuracyQuery, AccuracyView
-from seasift.schemas.detections import DetectionQuery, DetectionView
-from seasift.schemas.encounters import EncounterQuery, EncounterView
 from seasift.schemas.filters import Filters
-from seasift.schemas.frames import FrameQuery, FrameView
-from seasift.schemas.hourly import HourlyQuery, HourView
-from seasift.schemas.levels import LevelQuery, LevelView
 from seasift.schemas.paging import Page
-from seasift.schemas.presence import PresenceQuery, PresenceView
-from seasift.schemas.rates import PatternQuery, PatternView, RateQuery, RateView
-from seasift.schemas.recordings import RecordingQuery, RecordingView
-from seasift.schemas.reviews import ReviewQuery, ReviewView
-from seasift.store.paging import Fields
 
 
 @dataclass(frozen=True)
 class Answer:
+    """One table. The annotations of `read(session, query) -> Page[view]` give its query and its view."""
+
     summary: str
-    query: type[Filters]
-    view: type[BaseModel]
     read: Callable[[Session, Any], Page[Any]]
     brief: str  # the columns that fit a terminal, as shell patterns
-    # The same page without a view for each item, which takes half the time.
-    read_fields: Callable[[Session, Any], Page[Fields]] | None = None
+
+    @cached_property
+    def query(self) -> type[Filters]:
+        query: type[Filters] = get_type_hints(self.read)["query"]
+        return query
+
+    @cached_property
+    def page(self) -> type[Page[Any]]:
+        page: type[Page[Any]] = get_type_hints(self.read)["return"]
+        return page
+
+    @property
+    def view(self) -> type:
+        view: type = get_args(self.page.model_fields["items"].annotation)[0]
+        return view
 
 
 ANSWERS = {
     "detections": Answer(
         "Runs of consecutive frames at or over their class's threshold, in order of time.",
-        DetectionQuery,
-        DetectionView,
         list_detections,
         "site class start duration_s score review file offset_s",
-        detection_fields,
     ),
     "recordings": Answer(
         "Every file with its effort and summary, or with the reason why it failed or was skipped.",
-        RecordingQuery,
-        RecordingView,
         list_recordings,
         "file start state effort_s *_detected_s flags problem",
-        recording_fields,
     ),
-    "frames": Answer(
-        "Every frame's scores, file by file.", FrameQuery, FrameView, list_frames, "file start score_* detected"
-    ),
+    "frames": Answer("Every frame's scores, file by file.", list_frames, "file start score_* detected"),
     "presence": Answer(
         "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
-        PresenceQuery,
-        PresenceView,
         list_presence,
         "site class local_start status effort_s detected_s evidence dpm masked detectability review validation",
-        presence_fields,
     ),
     "rates": Answer(
         "The share of the hours, or days, with effort that were positive; with and without the masked ones.",
-        RateQuery,
-        RateView,
         list_rates,
         "site class bin bins positive_bins rate masked_bins unmasked_rate detectability corrected_rate validation",
     ),
     "encounters": Answer(
         "Detections joined across files, up to a chosen gap.",
-        EncounterQuery,
-        EncounterView,
         list_encounters,
         "site class start end detected_s evidence detections top_score validation",
     ),
     "patterns": Answer(
         "Presence by hour of day, light or month, each divided by its effort.",
-        PatternQuery,
-        PatternView,
         list_patterns,
         "site class group effort_s share dpm dpm_rate minutes positive_minutes rate detectability validation",
     ),
     "hourly": Answer(
         "Every class, the deployment and the noise levels side by side for each hour, ready for a statistical model.",
-        HourlyQuery,
-        HourView,
         list_hourly,
         "site local_start light deployment *_status level_db* validation",
     ),
     "levels": Answer(
         "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",
-        LevelQuery,
-        LevelView,
         list_levels,
         "site deployment start statistic broadband_db unit low_hz high_hz band_63 band_125 band_2000",
     ),
     "reviews": Answer(
         "Every review: who gave which answer for which samples. Its export is a table of labels for `seasift train`.",
-        ReviewQuery,
-        ReviewView,
         list_reviews,
         "site class start answer verdict reviewer queue file offset_s",
     ),
     "accuracy": Answer(
         "Precision and recall from the reviewed random sample, a threshold for a wanted precision, and agreement.",
-        AccuracyQuery,
-        AccuracyView,
         list_accuracy,
         "site class threshold reviewed precision_[vlh]* recall_[vlh]* wanted_* agreement kappa validation",
     ),

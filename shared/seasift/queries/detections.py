@@ -33,7 +33,7 @@ from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
 from seasift.store.database import in_ids, typed_parameter
-from seasift.store.paging import COUNT, Fields, as_views, earliest, next_cursor, streams_of
+from seasift.store.paging import COUNT, earliest, next_cursor, streams_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording
 
@@ -46,21 +46,17 @@ _FILES = _FILES.where(in_ids(Analysis.id))
 _STREAMS = streams_of(job_id=Integer, name=Text, frame_s=Float)
 # Only what both indexes hold, so that the table itself is never read.
 _STREAM = select(*_INDEXED).where(Detection.job_id == _STREAMS.c.job_id, Detection.class_name == _STREAMS.c.name)
-_SCORES_ENOUGH = Detection.score >= func.float4(bindparam("min_score", type_=Float))
+_REACHES_MIN_SCORE = Detection.score >= func.float4(bindparam("min_score", type_=Float))
 
 
 def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:
-    return as_views(detection_fields(session, query), DetectionView)
-
-
-def detection_fields(session: Session, query: DetectionQuery) -> Page[Fields]:
     scope = resolve(session, query)
     rows = _read_page(session, scope, query) if scope.classes else []
     jobs = list(scope.jobs.values())
-    items = [fields for _, fields in _described(session, rows[: query.limit], scope)]
+    items = [view for _, view in _views(session, rows[: query.limit], scope)]
     sites = {job.deployment_id: job.deployment.site for job in jobs}
-    heard = {(sites[item["deployment"]], item["class"]) for item in items}
-    notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=heard)
+    with_effort = {(sites[item.deployment], item.class_name) for item in items}
+    notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=with_effort)
     thresholds = [applied_thresholds_of(job)[name] for job in jobs for name in scope.classes_of(job)]
     if query.min_score is not None and any(query.min_score < threshold for threshold in thresholds):
         notes = [*notes, "min_score is below a threshold. To see weaker frames, lower the deployment's threshold."]
@@ -101,7 +97,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequenc
 @cache
 def _page(shape: StatementKey, *, rare: bool) -> Select[*tuple[Any, ...]]:
     asked, many = shape
-    keys, stream = [each.key for each in _ORDER], _STREAM.where(_SCORES_ENOUGH) if "min_score" in asked else _STREAM
+    keys, stream = [each.key for each in _ORDER], _STREAM.where(_REACHES_MIN_SCORE) if "min_score" in asked else _STREAM
     period = (typed_parameter(name, Detection.start) if name in asked else None for name in ("start", "end"))
     wanted = overlaps_period(_STREAMS.c.job_id, _STREAMS.c.name, _STREAMS.c.frame_s, *period)
     if "ids" in asked:
@@ -121,7 +117,7 @@ def _page(shape: StatementKey, *, rare: bool) -> Select[*tuple[Any, ...]]:
 
 @cache
 def _count_passing() -> Select[int]:
-    passed = _STREAM.where(_SCORES_ENOUGH).with_only_columns(Detection.score).order_by(Detection.score).lateral()
+    passed = _STREAM.where(_REACHES_MIN_SCORE).with_only_columns(Detection.score).order_by(Detection.score).lateral()
     some = select(passed).select_from(_STREAMS).join(passed, true()).limit(_RARE_ROWS).subquery()
     return select(func.count()).select_from(some)
 
@@ -129,17 +125,17 @@ def _count_passing() -> Select[int]:
 def detections_in(
     session: Session, scope: Scope, query: DetectionQuery, analysis_ids: list[int]
 ) -> dict[int, list[DetectionView]]:
-    """For each of some files that has any, those that the query keeps."""
+    """Return the detections that the query keeps, by analysis id. A file with none is left out."""
     rows = session.execute(
         select(*_INDEXED, _confirmed(Detection))
-        .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _SCORES_ENOUGH)
+        .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _REACHES_MIN_SCORE)
         .where(Detection.end > (query.start or Detection.start), Detection.start < (query.end or Detection.end))
         .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name),
         {"min_score": query.min_score or 0},
     ).all()
     found = defaultdict(list)
-    for analysis_id, fields in _described(session, rows, scope):
-        found[analysis_id].append(DetectionView.model_validate(fields))
+    for analysis_id, view in _views(session, rows, scope):
+        found[analysis_id].append(view)
     return dict(found)
 
 
@@ -150,30 +146,32 @@ def _confirmed(detection: Any) -> ColumnElement[bool]:
     )
 
 
-def _described(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> Iterator[tuple[int, Fields]]:
-    """Each with its analysis. What is the same for a whole job or file is looked up once."""
+def _views(
+    session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope
+) -> Iterator[tuple[int, DetectionView]]:
+    """Yield each row's analysis id and view. What is the same for a whole job or file is looked up once."""
     of_jobs = {job.id: (*origin_of(job), job.channel, job.model.sha256) for job in scope.jobs.values()}
     files = session.connection().execute(_FILES, {"ids": {row[1] for row in rows}}).all()
-    of_files = {analysis_id: rest for analysis_id, *rest in files}
+    of_files = {analysis_id: (recording_id, file, rate_hz) for analysis_id, recording_id, file, rate_hz in files}
     for start, analysis_id, first_sample, name, end, score, threshold, job_id, confirmed in rows:
         site, deployment, label, model, channel, sha256 = of_jobs[job_id]
         recording_id, file, rate_hz = of_files[analysis_id]
         identity = (deployment, file, channel, sha256, name, first_sample)
-        fields = {
-            "id": hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
-            "site": site,
-            "class": name,
-            "start": start,
-            "end": end,
-            "score": score,
-            "file": file,
-            "offset_s": round(first_sample / rate_hz, 6),
-            "duration_s": (end - start).total_seconds(),
-            "channel": label,
-            "recording": recording_id,
-            "deployment": deployment,
-            "model": model,
-            "threshold": threshold,
-            "review": "confirmed" if confirmed else "unreviewed",
-        }
-        yield analysis_id, fields
+        view = DetectionView(
+            id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
+            site=site,
+            class_name=name,
+            start=start,
+            end=end,
+            score=score,
+            file=file,
+            offset_s=round(first_sample / rate_hz, 6),
+            duration_s=(end - start).total_seconds(),
+            channel=label,
+            recording=recording_id,
+            deployment=deployment,
+            model=model,
+            threshold=threshold,
+            review="confirmed" if confirmed else "unreviewed",
+        )
+        yield analysis_id, view

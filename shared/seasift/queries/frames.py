@@ -53,7 +53,7 @@ def _frames(
 def _frames_of_file(stored: StoredScores, job: Job, file: str, classes: list[str]) -> Iterator[tuple[int, FrameView]]:
     card, settings = card_of(job.model), applied_settings_of(job.deployment)
     columns = {name: card.class_names.index(name) for name in classes if name in job.thresholds}
-    own = origin_of(job)._asdict() | {"file": file}
+    origin = origin_of(job)
     for segment in stored.segments:
         frames = frames_of(segment, stored.start, stored.rate_hz, card, settings)
         scores = {name: segment.scores[:, column].astype(float).round(6).tolist() for name, column in columns.items()}
@@ -64,11 +64,13 @@ def _frames_of_file(stored: StoredScores, job: Job, file: str, classes: list[str
         for index in frames.counted.nonzero()[0]:
             sample = segment.first_sample + int(frames.starts[index])
             known = {name: values[index] for name, values in scores.items() if not math.isnan(values[index])}
-            fields = {
-                "start": frames.time_of(frames.starts[index]),
-                "end": frames.time_of(frames.ends[index]),
-                "offset_s": round(sample / stored.rate_hz, 6),
-                "scores": dict.fromkeys(classes) | known,
-                "detected": [name for name, flags in detected.items() if flags[index]],
-            }
-            yield sample, FrameView.model_validate(own | fields)
+            view = FrameView(
+                **origin._asdict(),
+                file=file,
+                start=frames.time_of(frames.starts[index]),
+                end=frames.time_of(frames.ends[index]),
+                offset_s=round(sample / stored.rate_hz, 6),
+                scores=dict.fromkeys(classes) | known,
+                detected=[name for name, flags in detected.items() if flags[index]],
+            )
+            yield sample, view

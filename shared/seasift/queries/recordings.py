@@ -17,15 +17,16 @@ from seasift.schemas.paging import Page, RowId
 from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingView
 from seasift.schemas.states import FileState
 from seasift.store.database import in_ids, typed_parameter
-from seasift.store.paging import Fields, as_views, earliest, next_cursor, streams_of
+from seasift.store.paging import earliest, next_cursor, streams_of
 from seasift.store.tables import Analysis, Recording, StoredSegment, Summary
 
 # Recorders name a file a second or so after they start it.
 NAME_TOLERANCE_S = 2
 
+_STATES = {state.value: state for state in FileState}  # far quicker than calling the enum for each row
 _CURSOR = TypeAdapter(tuple[AwareDatetime, RowId])
 # Scored, yet every frame is out of the water or in the skipped seconds.
-_NONE_COUNTS = (
+_NO_FRAME_COUNTS = (
     (Analysis.state == FileState.DONE)
     & Analysis.effort_s.is_(None)
     & Analysis.derived_revision.is_not(None)
@@ -35,7 +36,7 @@ _NONE_COUNTS = (
 _FLAGS = (
     Recording.flags
     + Analysis.flags
-    + case((_NONE_COUNTS, array(["not_counted"], type_=Text)))
+    + case((_NO_FRAME_COUNTS, array(["not_counted"], type_=Text)))
     + case((Recording.stray, array(["stray_date"], type_=Text)))
     + case((Recording.missing, array(["missing"], type_=Text)))
     + case((func.abs(Recording.name_difference_s) > NAME_TOLERANCE_S, array(["name_disagrees"], type_=Text)))
@@ -48,14 +49,10 @@ _SUMMARIES = (
 
 
 def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingView]:
-    return as_views(recording_fields(session, query), RecordingView)
-
-
-def recording_fields(session: Session, query: RecordingQuery) -> Page[Fields]:
     scope = resolve(session, query)
     rows = _read_page(session, scope, query) if scope.jobs else []
     return Page(
-        items=_described(session, rows[: query.limit], scope),
+        items=_views(session, rows[: query.limit], scope),
         next=next_cursor(rows, query.limit, lambda row: (row.sorts_at.astimezone(UTC), row.id)),
         notes=scope.notes,
     )
@@ -89,7 +86,7 @@ def _page(shape: StatementKey) -> Select[Any]:
     duration_s = func.coalesce(Analysis.duration_s, Recording.duration_s)
     stream = (
         select(Analysis.id.label("analysis_id"), Analysis.job_id, Recording.sorts_at, Recording.id, Recording.file)
-        .add_columns(Recording.start, Recording.start_origin, Recording.name_difference_s, duration_s.label("held_s"))
+        .add_columns(Recording.start, Recording.start_origin, Recording.name_difference_s, duration_s.label("audio_s"))
         .add_columns(Analysis.effort_s, cast(Analysis.state, Text).label("state"), Analysis.problem)
         .add_columns(func.array_to_string(_FLAGS, " ").label("flags"), Recording.rate_hz)
         .join_from(Recording, Analysis)
@@ -117,40 +114,40 @@ def _page(shape: StatementKey) -> Select[Any]:
     return earliest(jobs, stream, order, many=many)
 
 
-def _described(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> list[Fields]:
+def _views(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> list[RecordingView]:
     # Also those that a file's own model lacks, since a table takes its columns from the first row.
-    classes = dict.fromkeys(scope.classes, ClassSummary().model_dump())
+    classes = dict.fromkeys(scope.classes, ClassSummary())
     of_jobs = {job.id: origin_of(job) for job in scope.jobs.values()}
     items = {}
-    for analysis_id, job_id, _, id_, file, start, origin, difference_s, held_s, effort_s, *rest in rows:
+    for analysis_id, job_id, _, id_, file, start, origin, difference_s, duration_s, effort_s, *rest in rows:
         state, problem, flags, rate_hz = rest
         site, deployment, channel, model = of_jobs[job_id]
-        items[analysis_id] = {
-            "id": id_,
-            "site": site,
-            "deployment": deployment,
-            "file": file,
-            "start": start,
-            "start_origin": origin,
-            "name_difference_s": difference_s,
-            "duration_s": held_s,
-            "effort_s": effort_s,
-            "state": state,
-            "problem": problem,
-            "flags": sorted(set(flags.split())) if flags else [],
-            "rate_hz": rate_hz,
-            "channel": channel,
-            "model": model,
-            "classes": classes.copy(),
-        }
+        items[analysis_id] = RecordingView(
+            id=id_,
+            site=site,
+            deployment=deployment,
+            file=file,
+            start=start,
+            start_origin=origin,
+            name_difference_s=difference_s,
+            duration_s=duration_s,
+            effort_s=effort_s,
+            state=_STATES[state],
+            problem=problem,
+            flags=sorted(set(flags.split())) if flags else [],
+            rate_hz=rate_hz,
+            channel=channel,
+            model=model,
+            classes=classes.copy(),
+        )
     summaries = session.connection().execute(_SUMMARIES, {"ids": items}).all()
     for analysis_id, name, effort_s, detected_s, frames, detected, top_score in summaries:
-        items[analysis_id]["classes"][name] = {
-            "effort_s": effort_s,
-            "detected_s": detected_s,
-            "frames": frames,
-            "frames_detected": detected,
-            "share": detected / frames,
-            "top_score": top_score,
-        }
+        items[analysis_id].classes[name] = ClassSummary(
+            effort_s=effort_s,
+            detected_s=detected_s,
+            frames=frames,
+            frames_detected=detected,
+            share=detected / frames,
+            top_score=top_score,
+        )
     return list(items.values())

@@ -1,5 +1,8 @@
 """Asking for a model's accuracy at a site, and its rows."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from seasift.schemas.filters import ClassFilters, OfClass
@@ -18,19 +21,24 @@ class AccuracyQuery(ClassFilters):
     )
 
 
+@dataclass(kw_only=True)
 class AccuracyView(OfClass):
     model: str
-    threshold: float | None = Field(description="Null where the site's deployments have different ones.")
+    threshold: Annotated[float | None, Field(description="Null where the site's deployments have different ones.")]
     validation: Validation
-    drawn: int = Field(0, description="Frames in the random sample.")
-    reviewed: int = Field(0, description="Those answered yes or no.")
-    unsure: int = Field(0, description="Those left out as unsure or disputed, and so taken to be like the rest.")
+    drawn: Annotated[int, Field(description="Frames in the random sample.")] = 0
+    reviewed: Annotated[int, Field(description="Those answered yes or no.")] = 0
+    unsure: Annotated[
+        int, Field(description="Those left out as unsure or disputed, and so taken to be like the rest.")
+    ] = 0
     precision: Estimate | None = None
     recall: Estimate | None = None
     wanted_precision: float
-    wanted_threshold: float | None = Field(None, description="The lowest that reaches it. Null if none is known to.")
+    wanted_threshold: Annotated[
+        float | None, Field(description="The lowest that reaches it. Null if none is known to.")
+    ] = None
     precision_there: Estimate | None = None
     recall_there: Estimate | None = None
-    relabelled: int = Field(description="Frames that a second reviewer answered blind.")
-    agreement: float | None = Field(description="The share of those with the same answer, unsure being one.")
-    kappa: float | None = Field(description="Cohen's: agreement beyond chance.")
+    relabelled: Annotated[int, Field(description="Frames that a second reviewer answered blind.")]
+    agreement: Annotated[float | None, Field(description="The share of those with the same answer, unsure being one.")]
+    kappa: Annotated[float | None, Field(description="Cohen's: agreement beyond chance.")]

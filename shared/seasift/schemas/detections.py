@@ -1,9 +1,10 @@
 """Asking for detections, and their rows."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, Field, JsonValue, with_config
 
 from seasift.schemas.deployments import Channel
 from seasift.schemas.filters import ClassFilters, ListQuery
@@ -22,45 +23,42 @@ class DetectionQuery(ClassFilters, ListQuery):
     )
 
 
-class DetectionView(BaseModel):
-    model_config = ConfigDict(
-        validate_by_name=True,
-        serialize_by_alias=True,
-        json_schema_extra={
-            "examples": [
-                {
-                    "id": "5be0c2a71d904f3a9c41",
-                    "site": "Tolsta",
-                    "class": "clicks",
-                    "start": "2019-03-01T04:02:09Z",
-                    "end": "2019-03-01T04:02:18Z",
-                    "score": 0.9812,
-                    "file": "67416073.190301040000.wav",
-                    "offset_s": 129.0,
-                    "duration_s": 9.0,
-                    "channel": 1,
-                    "recording": 5,
-                    "deployment": 1,
-                    "model": "3f9c1b7a52de",
-                    "threshold": 0.6,
-                    "review": "unreviewed",
-                }
-            ]
-        },
-    )
+_EXAMPLE: JsonValue = {
+    "id": "5be0c2a71d904f3a9c41",
+    "site": "Tolsta",
+    "class": "clicks",
+    "start": "2019-03-01T04:02:09Z",
+    "end": "2019-03-01T04:02:18Z",
+    "score": 0.9812,
+    "file": "67416073.190301040000.wav",
+    "offset_s": 129.0,
+    "duration_s": 9.0,
+    "channel": 1,
+    "recording": 5,
+    "deployment": 1,
+    "model": "3f9c1b7a52de",
+    "threshold": 0.6,
+    "review": "unreviewed",
+}
 
-    id: str = Field(description="Made from the deployment, file, channel, model, class and first sample.")
+
+@with_config(json_schema_extra={"examples": [_EXAMPLE]})
+@dataclass(kw_only=True, slots=True)
+class DetectionView:
+    id: Annotated[str, Field(description="Made from the deployment, file, channel, model, class and first sample.")]
     site: str
-    class_name: str = Field(alias="class")
+    class_name: Annotated[str, Field(alias="class")]
     start: datetime
     end: datetime
-    score: float = Field(description="Of its best frame.")
+    score: Annotated[float, Field(description="Of its best frame.")]
     file: str
-    offset_s: float = Field(description="Where it starts in the file's audio.")
+    offset_s: Annotated[float, Field(description="Where it starts in the file's audio.")]
     duration_s: float
     channel: Channel
     recording: int
     deployment: int
     model: str
     threshold: float
-    review: Literal["confirmed", "unreviewed"] = Field(description="Confirmed if a reviewer heard the class in it.")
+    review: Annotated[
+        Literal["confirmed", "unreviewed"], Field(description="Confirmed if a reviewer heard the class in it.")
+    ]

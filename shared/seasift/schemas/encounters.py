@@ -1,6 +1,8 @@
 """Asking for encounters, and their rows."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -16,14 +18,17 @@ class EncounterQuery(ClassFilters, PageQuery):
     )
 
 
+@dataclass(kw_only=True)
 class EncounterView(Provenance, OfClass):
-    start: datetime = Field(examples=["2019-03-01T23:59:54Z"])
-    end: datetime = Field(examples=["2019-03-02T00:14:06Z"])
+    start: Annotated[datetime, Field(examples=["2019-03-01T23:59:54Z"])]
+    end: Annotated[datetime, Field(examples=["2019-03-02T00:14:06Z"])]
     duration_s: float
-    effort_s: float = Field(description="How much of it was listened to.")
+    effort_s: Annotated[float, Field(description="How much of it was listened to.")]
     detected_s: float
-    confirmed_s: float = Field(description="Time in which a reviewer heard it.")
-    evidence: float = Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
+    confirmed_s: Annotated[float, Field(description="Time in which a reviewer heard it.")]
+    evidence: Annotated[
+        float, Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
+    ]
     detections: int
-    top_score: float | None = Field(description="Null if only a reviewer heard it.")
+    top_score: Annotated[float | None, Field(description="Null if only a reviewer heard it.")]
     rule: str

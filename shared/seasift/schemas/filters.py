@@ -1,8 +1,9 @@
 """What most questions can be narrowed by, and what most rows begin with."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from seasift.core.fields import Input, Name, one_line, split_at_commas, without_blanks
 from seasift.core.text import printable
@@ -52,14 +53,14 @@ class OneFile(Input):
     )
 
 
-class OfSite(BaseModel):
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+@dataclass(kw_only=True)
+class OfSite:
+    site: Annotated[str, Field(examples=["Tolsta"])]
 
-    site: str = Field(examples=["Tolsta"])
 
-
+@dataclass(kw_only=True)
 class OfClass(OfSite):
-    class_name: str = Field(alias="class", examples=["clicks"])
+    class_name: Annotated[str, Field(alias="class", examples=["clicks"])]
 
 
 class ListQuery(Filters, OneFile, PageQuery):

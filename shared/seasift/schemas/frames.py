@@ -1,6 +1,8 @@
 """Asking for frames' scores, and their rows."""
 
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,13 +15,16 @@ class FrameQuery(ClassFilters, OneFile, PageQuery):
     pass
 
 
+@dataclass(kw_only=True)
 class FrameView(OfSite):
     deployment: int
     file: str
     start: datetime
     end: datetime
     offset_s: float
-    scores: dict[str, float | None] = Field(description="Null is no effort.", examples=[{"tonal": 0.97}])
-    detected: list[str] = Field(description="By score alone: a frame that a reviewer rejected is still listed.")
+    scores: Annotated[dict[str, float | None], Field(description="Null is no effort.", examples=[{"tonal": 0.97}])]
+    detected: Annotated[
+        list[str], Field(description="By score alone: a frame that a reviewer rejected is still listed.")
+    ]
     channel: Channel
     model: str

@@ -1,6 +1,7 @@
 """Asking for sound levels, and their rows."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -46,14 +47,21 @@ class LevelQuery(Filters, Limits, PageQuery):
     )
 
 
+@dataclass(kw_only=True)
 class LevelView(OfSite):
-    deployment: int | None = Field(description="Null where a site's calibrated deployments are taken together.")
+    deployment: Annotated[
+        int | None, Field(description="Null where a site's calibrated deployments are taken together.")
+    ]
     start: datetime
     end: datetime
     measured_s: float
-    statistic: str = Field(examples=["mean"])
+    statistic: Annotated[str, Field(examples=["mean"])]
     unit: UnitName
-    broadband_db: float | None = Field(description="The sum of the bands from low_hz to high_hz.", examples=[104.2])
-    low_hz: float = Field(examples=[8.9])
-    high_hz: float = Field(examples=[44668.4])
-    bands: dict[str, float | None] = Field(description="By nominal centre in Hz.", examples=[{"63": 88.1, "80": 89.4}])
+    broadband_db: Annotated[
+        float | None, Field(description="The sum of the bands from low_hz to high_hz.", examples=[104.2])
+    ]
+    low_hz: Annotated[float, Field(examples=[8.9])]
+    high_hz: Annotated[float, Field(examples=[44668.4])]
+    bands: Annotated[
+        dict[str, float | None], Field(description="By nominal centre in Hz.", examples=[{"63": 88.1, "80": 89.4}])
+    ]

@@ -1,8 +1,9 @@
 """The fields that say how well a bin could be heard."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from seasift.schemas.filters import ClassFilters
 from seasift.schemas.levels import UnitName
@@ -21,20 +22,26 @@ class MaskingQuery(ClassFilters):
     )
 
 
-class MaskingFields(BaseModel):
-    floor_db: float | None = Field(
-        None, description="The level at which the reference sound is half detected. Only for one class alone."
-    )
+@dataclass(kw_only=True)
+class MaskingFields:
+    floor_db: Annotated[
+        float | None,
+        Field(description="The level at which the reference sound is half detected. Only for one class alone."),
+    ] = None
     floor_unit: UnitName | None = None
-    floor_excess_db: float | None = Field(None, description="Over the quiet hours. Of several classes, the greatest.")
-    masked: bool | None = Field(None, description="Null for a class that is not probed, such as vessel.")
-    detectability: float | None = Field(None, description=DETECTABILITY, examples=[0.82])
-    masking_reference: Reference | None = Field(
-        None, description="Whose quiet hours: the site's, or with no calibration only the deployment's own."
-    )
+    floor_excess_db: Annotated[
+        float | None, Field(description="Over the quiet hours. Of several classes, the greatest.")
+    ] = None
+    masked: Annotated[bool | None, Field(description="Null for a class that is not probed, such as vessel.")] = None
+    detectability: Annotated[float | None, Field(description=DETECTABILITY, examples=[0.82])] = None
+    masking_reference: Annotated[
+        Reference | None,
+        Field(description="Whose quiet hours: the site's, or with no calibration only the deployment's own."),
+    ] = None
 
 
-class PresenceMaskingFields(BaseModel):
-    tonal_floor_db: float | None = Field(None, description="The floor for whistles, as RMS.")
-    clicks_floor_db: float | None = Field(None, description="The floor for clicks, peak to peak.")
+@dataclass(kw_only=True)
+class PresenceMaskingFields:
+    tonal_floor_db: Annotated[float | None, Field(description="The floor for whistles, as RMS.")] = None
+    clicks_floor_db: Annotated[float | None, Field(description="The floor for clicks, peak to peak.")] = None
     masked_hours: int | None = None

@@ -3,18 +3,21 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from seasift.core.fields import Input, Name
 from seasift.schemas.cards import AMBIENT, CLASS_NAME
 from seasift.schemas.deployments import Channel
-from seasift.schemas.filters import ClassFilters, OfSite
+from seasift.schemas.filters import ClassFilters
 from seasift.schemas.paging import PageQuery, RowId
 from seasift.schemas.periods import PeriodQuery
 from seasift.schemas.states import Queue, Verdict
 
 
-class SampleRangeView(OfSite):
+class SampleRangeView(BaseModel):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    site: str = Field(examples=["Tolsta"])
     deployment: int
     source: str
     file: str

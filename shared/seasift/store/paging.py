@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 from sqlalchemy import ARRAY, FromClause, Integer, Select, bindparam, column, func, literal_column, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
@@ -18,12 +18,8 @@ from seasift.store.snapshot import snapshot_of
 FEW_STREAMS = 4
 COUNT = bindparam("count", type_=Integer)
 
-View = TypeVar("View", bound=BaseModel)
 Row = TypeVar("Row")
 Key = TypeVar("Key")
-Fields = dict[str, Any]  # an item just as its view would write it, for pages that go straight to JSON
-
-
 Query = TypeVar("Query", bound=PageQuery)
 
 
@@ -70,10 +66,6 @@ def earliest(streams: FromClause, stream: Select[*tuple[Any, ...]], order: Seque
     heads = stream.order_by(*order).limit(COUNT).lateral()
     page = select(heads).select_from(streams).join(heads, true())
     return page.order_by(*(heads.c[each.key] for each in order)).limit(COUNT)
-
-
-def as_views(page: Page[Fields], view: type[View]) -> Page[View]:
-    return Page(items=list(map(view.model_validate, page.items)), next=page.next, notes=page.notes)
 
 
 def page_by_id(

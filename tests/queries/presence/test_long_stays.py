@@ -11,7 +11,7 @@ from tests.support.planted import MARGIN_DB, plant, recording
 
 def test_the_quiet_floor_of_a_long_stay_comes_from_all_its_years_whatever_the_period(bench, monkeypatch):
     monkeypatch.setattr(detection_floors, "SAMPLE_HOURS", 3)
-    monkeypatch.setattr(detection_floors, "_FEWEST_HOURS", 1)
+    monkeypatch.setattr(detection_floors, "_MIN_HOURS", 1)
     # The sample is the first, third and sixth files. The quietest of all was not sampled.
     noise_db = [-98, -104, -100, -100, -100, -99, -97, -97, -85]
     first = datetime(2020, 1, 1, 23, 50)
@@ -29,7 +29,7 @@ def test_the_quiet_floor_of_a_long_stay_comes_from_all_its_years_whatever_the_pe
 
 @pytest.mark.parametrize("stretch_minutes", [7, 60, 181, 100_000])
 def test_an_encounter_is_whole_and_listed_once_however_many_stretches_it_spans(bench, monkeypatch, stretch_minutes):
-    monkeypatch.setattr(encounters, "_STRETCH_US", stretch_minutes * MINUTE_US)
+    monkeypatch.setattr(encounters, "_STEP_US", stretch_minutes * MINUTE_US)
     hours = [*range(9), 11, 13, 14]
     plant(bench, {f"2024-01-01 {hour:02}:00": recording(60, tonal=[(0, 6)]) for hour in hours})
 

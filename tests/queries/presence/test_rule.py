@@ -56,10 +56,12 @@ def test_a_bin_that_holds_a_positive_one_is_positive_and_each_verdict_follows_fr
     heard = {name: heard_by(model, [random_recorder(rng, model)]) for name in ("tonal", "clicks")}
     for rule in RULES:
         tallies = [Tally(heard, DAYS, kind, rule) for kind in NESTED]
-        assert tallies[1].positive.any() and (tallies[0].listened & ~tallies[0].positive).any()
+        for kind, tally in zip(NESTED, tallies, strict=True):
+            assert (Tally(heard, DAYS, kind, rule, minutes=tallies[0]).evidence == tally.evidence).all()
+        assert tallies[1].positive.any() and (tallies[0].has_effort & ~tallies[0].positive).any()
         for index, own in enumerate(tallies):
             assert (own.positive == (own.evidence >= rule.evidence_needed) & own.has_detection).all()
-            assert (own.positive <= own.surveyed).all() and (own.surveyed <= own.listened).all()
+            assert (own.positive <= own.surveyed).all() and (own.surveyed <= own.has_effort).all()
             for finer in tallies[:index]:
                 assert own.positive[finer.count_in(finer.positive, own.edges) > 0].all()
                 assert own.surveyed[finer.count_in(finer.surveyed, own.edges) > 0].all()
@@ -90,7 +92,7 @@ def test_a_minute_has_the_same_evidence_in_any_zone_and_any_run_of_days(model):
         return {
             each.edges[n]: (each.evidence[n], each.surveyed[n])
             for each in tallies
-            for n in np.flatnonzero(each.listened)
+            for n in np.flatnonzero(each.has_effort)
         }
 
     middle = FIRST + timedelta(days=1)

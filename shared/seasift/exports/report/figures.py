@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
-
 from seasift.acoustics.audio.listening import Spectrogram
 from seasift.acoustics.levels.bands import edges_hz
 from seasift.core.calendar import local
@@ -230,7 +228,7 @@ def _unit(row: LevelView) -> str:
     return row.unit.replace("uPa", "µPa")
 
 
-def _csv(items: Iterable[BaseModel], columns: list[str] | None = None) -> str:
+def _csv(items: Iterable[object], columns: list[str] | None = None) -> str:
     rows = [text_row(item) for item in items]
     columns, text = columns or list(rows[0] if rows else ()), io.StringIO()
     write_csv(text, columns, (map(row.get, columns) for row in rows))

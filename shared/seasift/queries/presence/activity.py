@@ -1,4 +1,4 @@
-"""Read what one site heard in a period: effort and detections as spans."""
+"""Read one site's effort and detections in a period, as spans."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ from seasift.store.tables import Analysis, Confirmation, Detection, Recording, S
 
 # Read on each side of a period, so that no verdict depends on it: a window, from the far end of a short recording.
 MARGIN_US = 2 * WINDOW_US
-# Times arrive in Postgres's own binary form, which counts from 2000.
+# Times arrive in Postgres's of_class binary form, which counts from 2000.
 _POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
 _SPAN = [("start", ">i8"), ("end", ">i8")]
 
@@ -51,22 +51,24 @@ class ClassActivity:
     evidence: Evidence  # reaches beyond the period, as a window at its edge does
 
     @classmethod
-    def of(cls, effort: Spans, found: Detections, confirmed: Spans, frame_s: float, period_us: tuple[int, int]) -> Self:
-        """From all that lies in the period or within `MARGIN_US` of it."""
+    def of(
+        cls, effort: Spans, detections: Detections, confirmed: Spans, frame_s: float, period_us: tuple[int, int]
+    ) -> Self:
+        """Build it from all that lies in the period or within `MARGIN_US` of it."""
         effort = Spans.union_of(effort.starts, effort.ends)
         at_best = Evidence(effort.starts, effort.ends, np.full(len(effort.starts), max_points_per_s(frame_s)))
         enough = at_best.around(effort) >= POINTS_NEEDED
         return cls(
             effort=effort.clipped(*period_us),
             enough_effort=Spans(effort.starts[enough], effort.ends[enough]).clipped(*period_us),
-            detected=Spans.union_of(found.starts, found.ends).clipped(*period_us),
+            detected=Spans.union_of(detections.starts, detections.ends).clipped(*period_us),
             confirmed=confirmed.clipped(*period_us),
-            evidence=found.evidence(),
+            evidence=detections.evidence(),
         )
 
 
 def read_activity(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> ClassActivity:
-    """Cut to the period, and to the site's."""
+    """Read one class's activity, cut to the period and to the site's of_class period."""
     start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
     read_us = start_us - MARGIN_US, end_us + MARGIN_US
     return ClassActivity.of(
@@ -113,9 +115,9 @@ def read_detections(session: Session, site: SiteScope, name: str, start_us: int,
 
 
 def read_confirmed(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Spans:
-    """Those that overlap the period, whole."""
+    """Read the confirmed spans that overlap the period, whole."""
     statement = concatenated(func.timestamptz_send(Confirmation.start), func.timestamptz_send(Confirmation.end))
-    own = Confirmation.job_id.in_([job.id for job in site.jobs_in(start_us, end_us)]), Confirmation.class_name == name
+    same = Confirmation.job_id.in_([job.id for job in site.jobs_in(start_us, end_us)]), Confirmation.class_name == name
     inside = Confirmation.start < from_us(end_us), Confirmation.end > from_us(start_us)
-    rows = np.frombuffer(session.scalar(statement.where(*own, *inside)) or b"", _SPAN)
+    rows = np.frombuffer(session.scalar(statement.where(*same, *inside)) or b"", _SPAN)
     return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)

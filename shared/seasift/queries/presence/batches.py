@@ -1,7 +1,7 @@
-"""The question that presence, rates, patterns and the hourly table share, and the walk that answers it."""
+"""Read a site's period in batches of days, for presence, rates, patterns and the hourly table."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 
 from sqlalchemy.orm import Session
 
@@ -25,14 +25,14 @@ _EITHER = "tonal,clicks means either, counted once: toothed whales, species not 
 
 
 def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
-    """The classes that were named, as one group that means either; or else each class alone."""
+    """Return the named classes as one group, which means any of them; if none were named, a group for each class."""
     return [scope.classes] if query.classes else [[name] for name in scope.classes]
 
 
 def caveats(session: Session, scope: Scope, query: ClassFilters, groups: list[list[str]]) -> list[str]:
     either = [_EITHER] if set(TOOTHED_WHALES) in map(set, groups) else []
-    unheard = no_effort(session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=())
-    return [validation_note(scope.validations), *either, *scope.notes, *unheard]
+    without_effort = no_effort(session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=())
+    return [validation_note(scope.validations), *either, *scope.notes, *without_effort]
 
 
 def notes_on(session: Session, scope: Scope, query: PresenceFilters, groups: list[list[str]]) -> list[str]:
@@ -43,16 +43,17 @@ def notes_on(session: Session, scope: Scope, query: PresenceFilters, groups: lis
 class PresenceBatch:
     """One group of classes at one site, over some whole days. Each kind of bin is worked out once, when asked for."""
 
-    def __init__(
-        self, days: Days, heard: dict[str, ClassActivity], masking: BatchMasking, query: PresenceFilters
-    ) -> None:
-        self.days, self.heard, self.classes, self.label = days, heard, list(heard), ",".join(heard)
-        self.tally: Callable[[Bin], Tally] = cache(partial(Tally, heard, days, rule=Rule(query.min_detected_s)))
-        self.masking = masking
+    def __init__(self, days: Days, activity: dict[str, ClassActivity], masking: BatchMasking, rule: Rule) -> None:
+        self.days, self._activity, self.classes, self.label = days, activity, list(activity), ",".join(activity)
+        self.masking, self.rule = masking, rule
+        minutes = Tally(activity, days, Bin.MINUTE, rule)
+        self.tally: Callable[[Bin], Tally] = cache(
+            lambda kind: minutes if kind == Bin.MINUTE else Tally(activity, days, kind, rule, minutes)
+        )
 
     @property
     def has_effort(self) -> bool:
-        return any(len(heard.effort.starts) for heard in self.heard.values())
+        return any(len(each.effort.starts) for each in self._activity.values())
 
 
 def presence_batches(
@@ -66,13 +67,13 @@ def presence_batches(
     n_bins: int = 10**6,
     gap_us: int = SKIPPED_GAP_US,
 ) -> Iterator[list[PresenceBatch]]:
-    """For each run of days, a batch for each group. It passes over more than `gap_us` with no recording."""
+    """Yield, for each run of days, a batch for each group. Gaps of over `gap_us` with no recording are skipped."""
     names = {name for group in groups for name in group}
     masking = SiteMasking(session, site, query)
     for days in day_batches(recorded_periods(session, site, gap_us, from_time_us=from_us), kind, query.zone, n_bins):
-        heard = {name: read_activity(session, site, name, days.start_us, days.end_us) for name in names}
-        effort = {name: each.effort for name, each in heard.items()}
+        activity = {name: read_activity(session, site, name, days.start_us, days.end_us) for name in names}
+        effort = {name: each.effort for name, each in activity.items()}
         yield [
-            PresenceBatch(days, {name: heard[name] for name in group}, own, query)
-            for group, own in zip(groups, masking.of_groups(days, groups, effort), strict=True)
+            PresenceBatch(days, {name: activity[name] for name in group}, group_masking, Rule(query.min_detected_s))
+            for group, group_masking in zip(groups, masking.for_groups(days, groups, effort), strict=True)
         ]

@@ -1,41 +1,32 @@
 """Presence by minute, hour, day or month."""
 
-from collections.abc import Callable, Iterator
-from datetime import timedelta
-from typing import Any
+from collections.abc import Iterator
+from datetime import timedelta, tzinfo
 
-import numpy as np
 from sqlalchemy.orm import Session
 
 from seasift.core.bins import Bin
 from seasift.core.spans import Times, from_us
 from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
-from seasift.queries.presence.rule import Rule
-from seasift.queries.presence.tally import where_known
+from seasift.queries.presence.masking import RowSetter
+from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
 from seasift.schemas.paging import Page
 from seasift.schemas.presence import PresenceFilters, PresenceQuery, PresenceView, Status
-from seasift.store.paging import Fields, as_views
-
-_BLANK = dict.fromkeys(field.alias or name for name, field in PresenceView.model_fields.items())
 
 
 def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
-    return as_views(presence_fields(session, query), PresenceView)
-
-
-def presence_fields(session: Session, query: PresenceQuery) -> Page[Fields]:
     scope = resolve(session, query)
     groups, sites = groups_in(scope, query), list(sites_in(session, scope, query, as_asked=True))
 
-    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, Fields]]:
+    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, PresenceView]]:
         n_bins, gap_us = query.limit // len(groups), unlisted_gap_us(query.bin)
         for batches in presence_batches(
             session, site, query, groups, query.bin, from_us=time_us, n_bins=n_bins, gap_us=gap_us
         ):
-            yield from _rows(site, batches, query, query.bin)
+            yield from _interleaved_rows(site, batches, query, query.bin)
 
     notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, query.bin)
     return page_of_series(sites, query, rows_from, notes)
@@ -44,75 +35,90 @@ def presence_fields(session: Session, query: PresenceQuery) -> Page[Fields]:
 def bins_to_draw(
     session: Session, site: SiteScope, query: PresenceFilters, groups: list[list[str]], kind: Bin
 ) -> list[PresenceView]:
-    """The rows of the same answer that figures need: hours with effort, and days or months but for empty years."""
+    """Return the rows that figures need: hours with effort, or days or months except those of empty years."""
     by_hour = kind == Bin.HOUR
     return [
-        PresenceView.model_validate(fields)
+        row
         for batches in presence_batches(
             session, site, query, groups, kind, gap_us=SKIPPED_GAP_US if by_hour else YEAR_US
         )
-        for _, fields in _rows(site, batches, query, kind)
-        if fields["effort_s"] or not by_hour
+        for _, row in _interleaved_rows(site, batches, query, kind)
+        if row.effort_s or not by_hour
     ]
 
 
-def _rows(
+def _interleaved_rows(
     site: SiteScope, batches: list[PresenceBatch], query: PresenceFilters, kind: Bin
-) -> Iterator[tuple[int, Fields]]:
+) -> Iterator[tuple[int, PresenceView]]:
     edges = batches[0].days.edges(kind)
     edges_us = edges.tolist()
-    fields = [
-        _BLANK
-        | {"site": site.site.name, "class": batch.label}
-        | site.stated(batch.classes)
-        | {"rule": Rule(query.min_detected_s).brief}
-        for batch in batches
-    ]
-    period, readers = periods(edges, query), [presence_of_bins(batch, kind) for batch in batches]
-    # Whistles' and clicks' floors are different quantities, so rows of both keep them in their own columns alone.
-    apart = {"floor_db": None} if len(batches) > 1 else {}
+    for index, rows in rows_by_bin(site, batches, edges, kind, query.zone):
+        for row in rows:
+            if len(rows) > 1:
+                row.floor_db = None  # those of whistles and clicks are different quantities, and share no column
+            yield edges_us[index], row
+
+
+def rows_by_bin(
+    site: SiteScope, batches: list[PresenceBatch], edges: Times, kind: Bin, zone: tzinfo
+) -> Iterator[tuple[int, list[PresenceView]]]:
+    """Yield the index of each bin in the period, with a row for each batch."""
+    first = from_us(edges[0])
+    instants = [first + since for since in (edges - edges[0]).astype("timedelta64[us]").tolist()]
+    groups = [(batch, site.provenance(batch.classes), _figure_setter(batch, kind)) for batch in batches]
+    site_name, rule = site.site.name, batches[0].rule.brief
     for index in batches[0].days.bins_in_period(edges):
-        when = period(index)
-        for own, read in zip(fields, readers, strict=True):
-            yield edges_us[index], {**own, **when, **read(index), **apart}
+        local_start = instants[index].astimezone(zone)
+        local_text, offset = local_start.isoformat()[:19], local_start.utcoffset() or timedelta()
+        rows = []
+        for batch, provenance, set_figures in groups:
+            row = PresenceView(
+                site=site_name,
+                class_name=batch.label,
+                start=instants[index],
+                end=instants[index + 1],
+                local_start=local_text,
+                utc_offset_h=offset.total_seconds() / 3600,
+                status=Status.NO_EFFORT,
+                model=provenance.model,
+                validation=provenance.validation,
+                failed_classes=provenance.failed_classes,
+                rule=rule,
+            )
+            set_figures(row, index)
+            rows.append(row)
+        yield index, rows
 
 
-def periods(edges: Times, query: PresenceFilters) -> Callable[[int], dict[str, Any]]:
-    """Returns a function that gives one bin's times."""
-    zone, instants = query.zone, list(map(from_us, edges.tolist()))
-
-    def read(index: int) -> dict[str, Any]:
-        start = instants[index]
-        there = start.astimezone(zone)
-        return {
-            "start": start,
-            "end": instants[index + 1],
-            "local_start": there.isoformat()[:19],
-            "utc_offset_h": (there.utcoffset() or timedelta()).total_seconds() / 3600,
-        }
-
-    return read
-
-
-def presence_of_bins(batch: PresenceBatch, kind: Bin) -> Callable[[int], dict[str, Any]]:
-    """Works out every bin at once, and returns a function that gives one bin's fields."""
+def _figure_setter(batch: PresenceBatch, kind: Bin) -> RowSetter:
+    """Work out every bin at once, and return a function that writes one bin's figures into its row."""
     if not batch.has_effort:
-        return lambda _: {"status": Status.NO_EFFORT}
-    bins, minutes = batch.tally(kind), batch.tally(Bin.MINUTE)
-    counts = {"minutes": (minutes, minutes.surveyed), "positive_minutes": (minutes, minutes.positive)}
-    counts |= {"minutes_listened": (minutes, minutes.listened), "dpm": (minutes, minutes.has_detection)}
-    if not kind.is_under_an_hour:
-        hours = batch.tally(Bin.HOUR)
-        counts |= {"hours": (hours, hours.surveyed), "positive_hours": (hours, hours.positive)}
-        counts |= {"hours_listened": (hours, hours.listened), "dph": (hours, hours.has_detection)}
-    heard = bins.listened
-    figures = {name: finer.count_in(flags, bins.edges) for name, (finer, flags) in counts.items()}
-    times = {"effort_s": bins.effort_s, "detected_s": bins.detected_s, "confirmed_s": bins.confirmed_s}
-    evidence = {"evidence": bins.evidence, "evidence_needed": np.full(len(heard), float(bins.rule.evidence_needed))}
-    columns = {name: where_known(heard, values) for name, values in (figures | times | evidence).items()}
-    columns |= batch.masking.columns(kind, batch.tally)
-    columns["review"] = where_known(heard & bins.positive, np.where(bins.confirmed_s, "confirmed", "unreviewed"))
-    cases = {Status.NO_EFFORT: ~heard, Status.DETECTED: bins.positive, Status.NOT_DETECTED: bins.surveyed}
-    columns["status"] = np.select(list(cases.values()), list(cases), Status.TOO_SHORT).tolist()
-    rows = list(zip(*columns.values(), strict=True))
-    return lambda index: dict(zip(columns, rows[index], strict=True))
+        return lambda row, index: None
+    bins, set_masking = batch.tally(kind), batch.masking.setter(kind, batch.tally)
+    has_effort, positive, surveyed = (flags.tolist() for flags in (bins.has_effort, bins.positive, bins.surveyed))
+    effort_s, detected_s, confirmed_s = bins.effort_s.tolist(), bins.detected_s.tolist(), bins.confirmed_s.tolist()
+    evidence, evidence_needed = bins.evidence.tolist(), float(batch.rule.evidence_needed)
+    minutes = _counts(batch.tally(Bin.MINUTE), bins.edges)
+    hours = None if kind.is_under_an_hour else _counts(batch.tally(Bin.HOUR), bins.edges)
+
+    def set_figures(row: PresenceView, index: int) -> None:
+        if not has_effort[index]:
+            return
+        row.effort_s, row.detected_s, row.confirmed_s = effort_s[index], detected_s[index], confirmed_s[index]
+        row.evidence, row.evidence_needed = evidence[index], evidence_needed
+        row.minutes, row.positive_minutes, row.minutes_listened, row.dpm = minutes[index]
+        if hours:
+            row.hours, row.positive_hours, row.hours_listened, row.dph = hours[index]
+        if positive[index]:
+            row.status, row.review = Status.DETECTED, "confirmed" if row.confirmed_s else "unreviewed"
+        else:
+            row.status = Status.NOT_DETECTED if surveyed[index] else Status.TOO_SHORT
+        set_masking(row, index)
+
+    return set_figures
+
+
+def _counts(finer: Tally, edges: Times) -> list[tuple[int, int, int, int]]:
+    """Count, in each bin, the finer ones that are surveyed, are positive, have effort and have a detection."""
+    flags = finer.surveyed, finer.positive, finer.has_effort, finer.has_detection
+    return list(zip(*(finer.count_in(each, edges).tolist() for each in flags), strict=True))

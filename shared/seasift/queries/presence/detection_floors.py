@@ -22,7 +22,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples fall evenly, and keep step wit
 
 
 class HourlyFloors(NamedTuple):
-    """Of one class in one deployment. NaN for an hour without one."""
+    """The floors of one class in one deployment. NaN for an hour without one."""
 
     floor_db: Floats
     excess_db: Floats  # over the quiet floor
@@ -43,7 +43,7 @@ class ComparedDeployments:
         self._fitted: dict[str, tuple[dict[Job, FloorEstimator], float]] = {}
 
     def floors(self, job: Job, name: str, edges_us: Times) -> HourlyFloors:
-        """In the hours between the edges."""
+        """Return one class's floors in the hours between the edges."""
         if name not in self._fitted:
             self._fitted[name] = self._fit(name)
         models, quiet_db = self._fitted[name]

@@ -19,7 +19,7 @@ from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
 from seasift.schemas.encounters import EncounterQuery, EncounterView
 from seasift.schemas.paging import Page
 
-_STRETCH_US = 92 * 24 * HOUR_US  # read at once
+_STEP_US = 92 * 24 * HOUR_US  # the period is read in steps of this length
 
 
 def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterView]:
@@ -40,30 +40,30 @@ def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterVi
 def _encounters(
     session: Session, site: SiteScope, group: list[str], query: EncounterQuery, time_us: int
 ) -> Iterator[tuple[int, EncounterView]]:
-    """Those that overlap the period, whole. Each is found in the stretch in which it begins, or else in the first."""
+    """Yield, whole, those that overlap the period. Each is found in the step in which it begins, or else the first."""
     gap_us = round(query.gap_s * SECOND_US)
     near_us = max(gap_us, WINDOW_US)
-    for start_us, end_us in in_steps(recorded_periods(session, site, from_time_us=time_us), _STRETCH_US):
+    for start_us, end_us in in_steps(recorded_periods(session, site, from_time_us=time_us), _STEP_US):
         margin_us = gap_us + HOUR_US
         while True:
             first_us, last_us = start_us - margin_us, end_us + margin_us
             parts = [read_detections(session, site, name, first_us, last_us) for name in group]
             confirmed = Spans.joined([read_confirmed(session, site, name, first_us, last_us) for name in group])
-            found = Detections.joined(parts)
+            detections = Detections.joined(parts)
             joined = Spans.union_of(
-                np.append(found.starts, confirmed.starts), np.append(found.ends, confirmed.ends), gap=gap_us
+                np.append(detections.starts, confirmed.starts), np.append(detections.ends, confirmed.ends), gap=gap_us
             )
-            own = joined.ends > time_us if start_us == time_us else joined.starts >= start_us
-            own &= joined.starts < end_us
+            wanted = joined.ends > time_us if start_us == time_us else joined.starts >= start_us
+            wanted &= joined.starts < end_us
             # One that comes near either end of what was read may go on, or have evidence, beyond it.
-            if not (own & ((joined.starts - near_us <= first_us) | (joined.ends + near_us >= last_us))).any():
+            if not (wanted & ((joined.starts - near_us <= first_us) | (joined.ends + near_us >= last_us))).any():
                 break
             margin_us *= 4
-        if own.any():
-            yield from _described(session, site, group, query, parts, confirmed, joined, own)
+        if wanted.any():
+            yield from _views(session, site, group, query, parts, confirmed, joined, wanted)
 
 
-def _described(
+def _views(
     session: Session,
     site: SiteScope,
     group: list[str],
@@ -79,9 +79,9 @@ def _described(
         (spans.covered_before(joined.ends) - spans.covered_before(joined.starts)) / SECOND_US
         for spans in (Spans.union_of(starts, ends), effort, confirmed)
     )
-    owners, top_scores = bin_of(starts, joined.starts), np.zeros(len(joined.starts), np.float32)
-    np.maximum.at(top_scores, owners, scores)
-    counts = np.bincount(owners, minlength=len(joined.starts))
+    encounter_of, top_scores = bin_of(starts, joined.starts), np.zeros(len(joined.starts), np.float32)
+    np.maximum.at(top_scores, encounter_of, scores)
+    counts = np.bincount(encounter_of, minlength=len(joined.starts))
     if query.min_detected_s is None:
         edges = np.append(joined.starts, joined.ends[-1])
         of_classes = [each.evidence().in_bins(Spans.union_of(each.starts, each.ends), edges) for each in by_class]
@@ -98,14 +98,14 @@ def _described(
                 start=from_us(start_us),
                 end=from_us(end_us),
                 duration_s=(end_us - start_us) / SECOND_US,
-                effort_s=effort_s[index],
-                detected_s=detected_s[index],
-                confirmed_s=confirmed_s[index],
-                evidence=evidence[index],
-                detections=counts[index],
+                effort_s=float(effort_s[index]),
+                detected_s=float(detected_s[index]),
+                confirmed_s=float(confirmed_s[index]),
+                evidence=float(evidence[index]),
+                detections=int(counts[index]),
                 # Its shortest spelling, as in the list of detections.
                 top_score=float(str(top_scores[index])) if counts[index] else None,
                 rule=f"gaps up to {query.gap_s:g} s and {Rule(query.min_detected_s).brief}",
-                **site.stated(group),
+                **vars(site.provenance(group)),
             ),
         )

@@ -13,40 +13,43 @@ from seasift.queries.levels.statistics import Band, by_bin
 from seasift.queries.presence.activity import read_effort
 from seasift.queries.presence.light import position_of
 from seasift.queries.scope.series import SiteScope
-from seasift.store.paging import Fields
+from seasift.schemas.hourly import Covariates
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Job
 
 # The third octaves in which shipping noise is usually reported.
-_BANDS = {f"level_{hz}hz": Band(nearest_band(hz), nearest_band(hz) + 1) for hz in (63, 125)}
+_SHIPPING_BANDS = [Band(nearest_band(hz), nearest_band(hz) + 1) for hz in (63, 125)]
 
 
-def covariates_of(session: Session, site: SiteScope, classes: list[str], broadband: Band, edges: Times) -> list[Fields]:
-    """For each hour."""
+def covariates_of(
+    session: Session, site: SiteScope, classes: list[str], broadband: Band, edges: Times
+) -> list[Covariates]:
+    """Return the covariates of each hour between the edges."""
     hours = _deployments(session, site, classes, edges)
     for pool, minutes in read_minutes(session, site, int(edges[0]), int(edges[-1])).items():
         for index, inside in by_bin(minutes, edges):
             hour = hours[index]
-            # dBFS is never pooled: of several uncalibrated deployments, the hour's own gives it, or else the first.
-            if pool.deployment in {None, hour.get("deployment")} or "dbfs_deployment" not in hour:
-                hour |= _levels(broadband, inside, pool.deployment)
+            # dBFS is never pooled: of several deployments, it is the hour's main one's, or else the first's.
+            if pool.deployment in {None, hour.deployment} or hour.dbfs_deployment is None:
+                _set_levels(hour, broadband, inside, pool.deployment)
     return hours
 
 
-def _deployments(session: Session, site: SiteScope, classes: list[str], edges: Times) -> list[Fields]:
+def _deployments(session: Session, site: SiteScope, classes: list[str], edges: Times) -> list[Covariates]:
     jobs = site.jobs_in(int(edges[0]), int(edges[-1]))
     effort_s = np.reshape([_effort_s(session, site, job, classes, edges) for job in jobs], (len(jobs), len(edges) - 1))
-    of_site = dict(zip(("latitude", "longitude"), position_of(site) or (None, None), strict=True))
-    of_jobs = [
-        of_site
-        | applied_settings_of(job.deployment).model_dump(include={"latitude", "longitude"}, exclude_none=True)
-        | {"deployment": job.deployment_id}
-        for job in jobs
-    ]
-    return [
-        (of_jobs[own.argmax()] if own.any() else of_site) | {"n_deployments": int(np.count_nonzero(own))}
-        for own in effort_s.T
-    ]
+    latitude, longitude = position_of(site) or (None, None)
+    settings = [applied_settings_of(job.deployment) for job in jobs]
+    hours = []
+    for by_job_s in effort_s.T:
+        hour = Covariates(n_deployments=int(np.count_nonzero(by_job_s)), latitude=latitude, longitude=longitude)
+        if hour.n_deployments:
+            main = by_job_s.argmax()
+            hour.deployment = jobs[main].deployment_id
+            hour.latitude = latitude if settings[main].latitude is None else settings[main].latitude
+            hour.longitude = longitude if settings[main].longitude is None else settings[main].longitude
+        hours.append(hour)
+    return hours
 
 
 def _effort_s(session: Session, site: SiteScope, job: Job, classes: list[str], edges: Times) -> list[float]:
@@ -57,9 +60,12 @@ def _effort_s(session: Session, site: SiteScope, job: Job, classes: list[str], e
     return list(effort.clipped(*period_us).seconds_in(edges))
 
 
-def _levels(broadband: Band, minutes: Minutes, dbfs_deployment: int | None) -> Fields:
-    bands, unit = {"level": broadband} | _BANDS, "dbfs" if dbfs_deployment else "db_re_1upa"
-    levels_db = summarise(np.hstack([band.power_in(minutes) for band in bands.values()]), minutes.measured_s, "mean")
-    fields: Fields = {f"{name}_{unit}": level_db for name, level_db in zip(bands, levels_db, strict=True)}
-    fields |= {"low_hz": broadband.low_hz, "high_hz": broadband.high_hz}
-    return fields | ({"dbfs_deployment": dbfs_deployment} if dbfs_deployment else {})
+def _set_levels(hour: Covariates, broadband: Band, minutes: Minutes, dbfs_deployment: int | None) -> None:
+    power = np.hstack([band.power_in(minutes) for band in (broadband, *_SHIPPING_BANDS)])
+    levels_db = summarise(power, minutes.measured_s, "mean")
+    hour.low_hz, hour.high_hz = broadband.low_hz, broadband.high_hz
+    if dbfs_deployment:
+        hour.level_dbfs, hour.level_63hz_dbfs, hour.level_125hz_dbfs = levels_db
+        hour.dbfs_deployment = dbfs_deployment
+    else:
+        hour.level_db_re_1upa, hour.level_63hz_db_re_1upa, hour.level_125hz_db_re_1upa = levels_db

@@ -20,7 +20,7 @@ Position = tuple[float, float]
 
 
 def position_of(site: SiteScope) -> Position | None:
-    """That of the site's latest deployment that has one."""
+    """Return the position of the site's latest deployment that has one."""
     for job in sorted(site.jobs, key=lambda each: -each.deployment_id):
         settings = applied_settings_of(job.deployment)
         if settings.latitude is not None and settings.longitude is not None:
@@ -29,7 +29,7 @@ def position_of(site: SiteScope) -> Position | None:
 
 
 def light_at(times_us: Times, position: Position) -> Times:
-    """For sorted times, the index of each in `Light`."""
+    """Return, for sorted times, the index in `Light` of the light at each."""
     index = np.zeros(len(times_us), np.int64)
     for degrees in (DAWN_DEGREES, SUNRISE_DEGREES):
         start_us = int(times_us[0])
@@ -39,7 +39,7 @@ def light_at(times_us: Times, position: Position) -> Times:
 
 
 def crossings(position: Position, degrees: float, start_us: int, end_us: int) -> list[tuple[int, bool]]:
-    """When the sun passes a height in a period, and whether it is rising."""
+    """Return when the sun passes an elevation in a period, and whether it is rising."""
     halves = range(start_us // _HALF_DAY_US - 2, end_us // _HALF_DAY_US + 2)
     found = (_crossing(position, degrees, half) for half in halves)
     return [each for each in found if each and start_us < each[0] < end_us]

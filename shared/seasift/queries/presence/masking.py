@@ -1,11 +1,11 @@
-"""How well each bin could be heard: its floors, its detectability, and whether it was masked."""
+"""The masking of each bin: its detection floors, its detectability, and whether it was masked."""
 
+import math
 from collections.abc import Callable
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.masking.references import REFERENCES
@@ -14,16 +14,19 @@ from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of
 from seasift.core.spans import Spans
 from seasift.queries.presence.detection_floors import ComparedDeployments, unit_of_job
-from seasift.queries.presence.tally import Tally, where_known
+from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.notes import progress_of
 from seasift.queries.scope.resolving import Scope, jobs_asked
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.masking import MaskingQuery
+from seasift.schemas.presence import PresenceView
 from seasift.store.tables import Job
+
+RowSetter = Callable[[PresenceView, int], None]  # takes a row and the index of its bin
 
 
 class ClassMasking(NamedTuple):
-    """Of one class in each bin. NaN where there is none."""
+    """The masking of one class in each hour. NaN where it is not known."""
 
     floor_db: Floats
     excess_db: Floats
@@ -47,7 +50,7 @@ class BatchMasking:
         return ~np.isnan(self._excess_db(kind))
 
     def detectability(self, kind: Bin) -> Floats:
-        """Of several classes, for a call that is as likely to be of each that was listened for."""
+        """Return each bin's detectability: with several classes, the mean over those that had effort."""
         by_class = np.array([read().detectability for read in self._hourly.values()])
         with np.errstate(invalid="ignore"):
             hourly = np.nansum(by_class, axis=0) / (~np.isnan(by_class)).sum(axis=0)
@@ -55,30 +58,36 @@ class BatchMasking:
             hourly[:] = np.nan
         return self._in_bins(kind, hourly)
 
-    def columns(self, kind: Bin, tally: Callable[[Bin], Tally]) -> dict[str, list[Any]]:
-        """The fields of every bin."""
-        bins = tally(kind)
-        known = (bins.effort_s > 0) & self.is_probed(kind)
+    def setter(self, kind: Bin, tally: Callable[[Bin], Tally]) -> RowSetter:
+        """Work out every bin at once, and return a function that writes one bin's masking into its row."""
+        excess_db = _or_none(self._excess_db(kind).round(1) + 0.0)  # never -0.0
+        masked, detectability = self.is_masked(kind).tolist(), _or_none(self.detectability(kind).round(3))
         shares = [self._in_bins(kind, read().calibrated) for read in self._hourly.values()]
-        calibrated, uncalibrated = np.fmin.reduce(shares) == 1, np.fmax.reduce(shares) == 0
-        one_unit = known & (calibrated | uncalibrated)
-        columns = {
-            "floor_unit": where_known(one_unit, _either(calibrated, "dB re 1 uPa", "dBFS")),
-            "floor_excess_db": where_known(known, self._excess_db(kind).round(1) + 0.0),  # never -0.0
-            "masked": where_known(known, self.is_masked(kind)),
-            "detectability": _numbers(known, self.detectability(kind).round(3)),
-            "masking_reference": where_known(known, _either(calibrated, "site", "deployment")),
-        }
-        for name in REFERENCES.keys() & self._hourly.keys():
-            floor_db = self._in_bins(kind, self._hourly[name]().floor_db)
-            columns[f"{name}_floor_db"] = _numbers(one_unit, floor_db.round(1))
-            if len(self._hourly) == 1:
-                columns["floor_db"] = columns[f"{name}_floor_db"]
+        calibrated, uncalibrated = (np.fmin.reduce(shares) == 1).tolist(), (np.fmax.reduce(shares) == 0).tolist()
+        tonal_db, clicks_db = self._floors_db("tonal", kind), self._floors_db("clicks", kind)
+        masked_hours = None
         if not kind.is_under_an_hour:
             hours = tally(Bin.HOUR)
-            masked_hours = hours.count_in(hours.surveyed & self.is_masked(Bin.HOUR), bins.edges)
-            columns["masked_hours"] = where_known(known, masked_hours)
-        return columns
+            masked_hours = hours.count_in(hours.surveyed & self.is_masked(Bin.HOUR), self._edges(kind)).tolist()
+
+        def set_masking(row: PresenceView, index: int) -> None:
+            if excess_db[index] is None:
+                return
+            row.floor_excess_db, row.masked, row.detectability = excess_db[index], masked[index], detectability[index]
+            row.masking_reference = "site" if calibrated[index] else "deployment"
+            row.masked_hours = masked_hours[index] if masked_hours else None
+            if calibrated[index] or uncalibrated[index]:  # otherwise its floors have no single unit
+                row.floor_unit = "dB re 1 uPa" if calibrated[index] else "dBFS"
+                row.tonal_floor_db, row.clicks_floor_db = tonal_db[index], clicks_db[index]
+                if len(self._hourly) == 1:
+                    row.floor_db = row.tonal_floor_db if "tonal" in self._hourly else row.clicks_floor_db
+
+        return set_masking
+
+    def _floors_db(self, name: str, kind: Bin) -> list[float | None]:
+        if name not in self._hourly:
+            return [None] * (len(self._edges(kind)) - 1)
+        return _or_none(self._in_bins(kind, self._hourly[name]().floor_db).round(1))
 
     def _excess_db(self, kind: Bin) -> Floats:
         return self._in_bins(kind, np.fmax.reduce([read().excess_db for read in self._hourly.values()]))
@@ -103,7 +112,7 @@ class SiteMasking:
         self._session, self._site, self._query = session, site, query
         self._uncalibrated: dict[Job, ComparedDeployments] = {}
 
-    def of_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[BatchMasking]:
+    def for_groups(self, days: Days, groups: list[list[str]], effort: dict[str, Spans]) -> list[BatchMasking]:
         hourly = {name: cache(partial(self._hourly, name, days)) for name in effort}
         return [
             BatchMasking(
@@ -113,7 +122,7 @@ class SiteMasking:
         ]
 
     def _hourly(self, name: str, days: Days) -> ClassMasking:
-        """In each hour, that of the recorder that was least masked."""
+        """Return, for each hour, the masking of the recorder that was least masked."""
         edges = days.edges(Bin.HOUR)
         best = ClassMasking._make(np.full((len(ClassMasking._fields), len(edges) - 1), np.nan))
         for job in self._site.jobs_in(days.start_us, days.end_us):
@@ -140,9 +149,9 @@ class SiteMasking:
 def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[str]:
     probed = [job for job in scope.jobs.values() if REFERENCES.keys() & scope.classes_of(job)]
     notes = []
-    if alone := [str(job.deployment_id) for job in probed if not _is_calibrated(job)]:
+    if ids := [str(job.deployment_id) for job in probed if not _is_calibrated(job)]:
         notes.append(
-            f"No calibration for deployment {', '.join(alone)}: masking and detectability compare it only with its own "
+            f"No calibration for deployment {', '.join(ids)}: masking and detectability compare it only with its own "
             "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
         )
     for jobs in _calibrated_jobs(session, query, list(filter(_is_calibrated, probed))).values():
@@ -155,7 +164,7 @@ def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[s
 
 
 def _calibrated_jobs(session: Session, query: MaskingQuery, asked: list[Job]) -> dict[int, list[Job]]:
-    """For each site of the jobs that were asked for, those of all its calibrated deployments."""
+    """Return the jobs of every calibrated deployment at the sites of `asked`, by site id."""
     jobs = jobs_asked(session, query.model_copy(update={"deployment": None}))[0] if query.deployment else asked
     by_site: dict[int, list[Job]] = {job.deployment.site_id: [] for job in asked}
     for job in jobs:
@@ -168,9 +177,5 @@ def _is_calibrated(job: Job) -> bool:
     return unit_of_job(job).name != "dBFS"
 
 
-def _numbers(known: Mask, values: Floats) -> list[Any]:
-    return where_known(known & ~np.isnan(values), values)
-
-
-def _either(first: Mask, one: str, other: str) -> NDArray[np.object_]:
-    return np.array([other, one], object)[first.astype(np.int64)]
+def _or_none(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -38,15 +38,18 @@ def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
                 for name, values in _parts(batch).items():
                     sums[name] += np.bincount(label_of_minute, values, len(labels))
         for group, sums in zip(groups, totals, strict=True):
-            own = {
-                "site": site.site.name,
-                "class": ",".join(group),
-                "rule": Rule(query.min_detected_s).brief,
-            } | site.stated(group)
             for index, label in enumerate(labels):
-                of_label = {name: float(values[index]) for name, values in sums.items()}
-                figures = _figures(of_label, probed=bool(sums["probed_s"].any())) if of_label.get("effort_s") else {}
-                items.append(PatternView.model_validate(own | {"group": label} | figures))
+                view = PatternView(
+                    site=site.site.name,
+                    class_name=",".join(group),
+                    group=label,
+                    rule=Rule(query.min_detected_s).brief,
+                    **vars(site.provenance(group)),
+                )
+                if sums["effort_s"][index]:
+                    of_label = {name: float(values[index]) for name, values in sums.items()}
+                    _set_figures(view, of_label, probed=bool(sums["probed_s"].any()))
+                items.append(view)
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
@@ -58,7 +61,7 @@ def _parts(batch: PresenceBatch) -> dict[str, Floats | Mask]:
         "effort_s": minutes.effort_s,
         "detected_s": minutes.detected_s,
         "dpm": minutes.has_detection,
-        "minutes_listened": minutes.listened,
+        "minutes_listened": minutes.has_effort,
         "minutes": minutes.surveyed,
         "positive_minutes": minutes.positive,
         "unmasked": unmasked,
@@ -69,16 +72,17 @@ def _parts(batch: PresenceBatch) -> dict[str, Floats | Mask]:
     }
 
 
-def _figures(sums: dict[str, float], *, probed: bool) -> dict[str, float | None]:
-    counts = ("effort_s", "detected_s", "dpm", "minutes_listened", "minutes", "positive_minutes")
-    return {name: round(sums[name], 6) for name in counts} | {
-        "share": share(sums["detected_s"], sums["effort_s"]),
-        "dpm_rate": share(sums["dpm"], sums["minutes_listened"]),
-        "rate": share(sums["positive_minutes"], sums["minutes"]),
-        "unmasked_minutes": sums["unmasked"] if probed else None,
-        "unmasked_rate": share(sums["unmasked_positive"], sums["unmasked"]) if probed else None,
-        "detectability": share(sums["detectable_s"], sums["rated_s"]),
-    }
+def _set_figures(view: PatternView, sums: dict[str, float], *, probed: bool) -> None:
+    view.effort_s, view.detected_s = round(sums["effort_s"], 6), round(sums["detected_s"], 6)
+    view.share = share(sums["detected_s"], sums["effort_s"])
+    view.dpm, view.minutes_listened = int(sums["dpm"]), int(sums["minutes_listened"])
+    view.dpm_rate = share(view.dpm, view.minutes_listened)
+    view.minutes, view.positive_minutes = int(sums["minutes"]), int(sums["positive_minutes"])
+    view.rate = share(view.positive_minutes, view.minutes)
+    view.detectability = share(sums["detectable_s"], sums["rated_s"])
+    if probed:
+        view.unmasked_minutes = int(sums["unmasked"])
+        view.unmasked_rate = share(sums["unmasked_positive"], sums["unmasked"])
 
 
 def _labels(days: Days, site: SiteScope, query: PatternQuery) -> Times:

@@ -1,4 +1,4 @@
-"""On how many of the hours, or days, that we listened was it present? With and without the masked ones."""
+"""The share of the bins with effort that were positive, with and without the masked ones."""
 
 from collections import defaultdict
 
@@ -10,7 +10,7 @@ from seasift.core.bins import Bin
 from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
 from seasift.queries.presence.rule import Rule
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import sites_in
+from seasift.queries.scope.series import SiteScope, sites_in
 from seasift.schemas.paging import Page
 from seasift.schemas.rates import RateQuery, RateView
 
@@ -24,14 +24,7 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
             for sums, batch in zip(totals, batches, strict=True):
                 for name, values in _parts(batch, query.bin).items():
                     sums[name] += values.sum()
-        for group, sums in zip(groups, totals, strict=True):
-            own = {
-                "site": site.site.name,
-                "class": ",".join(group),
-                "bin": query.bin,
-                "rule": Rule(query.min_detected_s).brief,
-            }
-            items.append(RateView.model_validate(own | site.stated(group) | _figures(sums)))
+        items += [_view(site, group, query, sums) for group, sums in zip(groups, totals, strict=True)]
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
 
 
@@ -46,9 +39,9 @@ def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
         "positive": bins.positive,
         "confirmed": bins.confirmed_s > 0,
         "dpm": minutes.has_detection,
-        "minutes_listened": minutes.listened,
+        "minutes_listened": minutes.has_effort,
         "dph": hours.has_detection,
-        "hours_listened": hours.listened,
+        "hours_listened": hours.has_effort,
         "probed": batch.masking.is_probed(Bin.HOUR),
         "masked": masked,
         "unmasked_positive": bins.positive & ~masked,
@@ -57,22 +50,32 @@ def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
     }
 
 
-def _figures(sums: dict[str, float]) -> dict[str, float | None]:
+def _view(site: SiteScope, group: list[str], query: RateQuery, sums: dict[str, float]) -> RateView:
     effort_s, n_bins, positive, probed = sums["effort_s"], sums["bins"], sums["positive"], sums["probed"]
     detectability = share(sums["detectable_s"], sums["probed_s"])
-    counts = ("effort_s", "detected_s", "dpm", "minutes_listened", "dph", "hours_listened")
-    return {name: round(sums[name], 6) if effort_s else None for name in counts} | {
-        "bins": n_bins,
-        "positive_bins": positive if n_bins else None,
-        "rate": share(positive, n_bins),
-        "confirmed_bins": sums["confirmed"],
-        "masked_bins": sums["masked"] if probed else None,
-        "unmasked_positive_bins": sums["unmasked_positive"] if probed else None,
-        "unmasked_rate": share(sums["unmasked_positive"], n_bins - sums["masked"]) if probed else None,
-        "detectability": detectability,
-        "corrected_rate": _corrected(positive, n_bins, detectability),
-        "corrected_share": _corrected(sums["detected_s"], effort_s, detectability),
-    }
+    return RateView(
+        site=site.site.name,
+        class_name=",".join(group),
+        bin=query.bin,
+        effort_s=float(round(effort_s, 6)) if effort_s else None,
+        detected_s=float(round(sums["detected_s"], 6)) if effort_s else None,
+        bins=int(n_bins),
+        positive_bins=int(positive) if n_bins else None,
+        rate=share(positive, n_bins),
+        confirmed_bins=int(sums["confirmed"]),
+        dpm=int(sums["dpm"]) if effort_s else None,
+        minutes_listened=int(sums["minutes_listened"]) if effort_s else None,
+        dph=int(sums["dph"]) if effort_s else None,
+        hours_listened=int(sums["hours_listened"]) if effort_s else None,
+        masked_bins=int(sums["masked"]) if probed else None,
+        unmasked_positive_bins=int(sums["unmasked_positive"]) if probed else None,
+        unmasked_rate=share(sums["unmasked_positive"], n_bins - sums["masked"]) if probed else None,
+        detectability=detectability,
+        corrected_rate=_corrected(positive, n_bins, detectability),
+        corrected_share=_corrected(sums["detected_s"], effort_s, detectability),
+        rule=Rule(query.min_detected_s).brief,
+        **vars(site.provenance(group)),
+    )
 
 
 def _corrected(part: float, whole: float, detectability: float | None) -> float | None:
@@ -81,4 +84,4 @@ def _corrected(part: float, whole: float, detectability: float | None) -> float 
 
 
 def share(part: float, whole: float) -> float | None:
-    return round(part / whole, 6) if whole else None
+    return float(round(part / whole, 6)) if whole else None

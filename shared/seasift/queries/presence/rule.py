@@ -15,7 +15,7 @@ MIN_POINTS_PER_S, MAX_POINTS_PER_S = POINTS_NEEDED / WINDOW_S, 4
 _POINTS_PER_LOG_ODDS = 0.5
 # A model whose own threshold is near 1 must still have scores that stand well over it.
 _MAX_REFERENCE_SCORE = 0.95
-_SUREST = 1e-7  # float32 tells no score nearer to 1 from 1
+_SCORE_MARGIN = 1e-7  # float32 tells no score nearer to 1 from 1
 _CONFIRMED = "or if a reviewer heard the sound in it"
 
 
@@ -48,16 +48,19 @@ class Rule:
 
 
 def points_per_s(scores: Float32s, *, model_threshold: float, frame_s: float) -> Floats:
-    """Measured from the model's threshold and not the user's, so that moving that makes no score worth more or less."""
+    """Return the points that a detected second earns at each score.
+
+    They are measured from the model's threshold, so that moving the user's makes no score worth more or less.
+    """
     lead = _log_odds(scores.astype(float)) - _log_odds(np.array(min(model_threshold, _MAX_REFERENCE_SCORE)))
     return np.clip(1 + _POINTS_PER_LOG_ODDS * lead, MIN_POINTS_PER_S, max_points_per_s(frame_s))
 
 
 def max_points_per_s(frame_s: float) -> float:
-    """However long a model's frames are, one of them earns no more than half of what is needed."""
+    """Return the highest rate, at which one frame of any length earns at most half of the points needed."""
     return min(MAX_POINTS_PER_S, POINTS_NEEDED / 2 / frame_s)
 
 
 def _log_odds(scores: Floats) -> Floats:
-    kept = scores.clip(_SUREST, 1 - _SUREST)
+    kept = scores.clip(_SCORE_MARGIN, 1 - _SCORE_MARGIN)
     return np.asarray(np.log(kept / (1 - kept)))

@@ -1,10 +1,8 @@
 """Effort, detected time and the verdict for each bin of some whole days. No I/O."""
 
 from functools import cached_property, reduce
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
@@ -15,17 +13,23 @@ from seasift.queries.presence.rule import DECIMALS, Rule
 
 
 class Tally:
-    """Several classes mean either: their time is counted once, and a bin has the evidence of the best of them."""
+    """The figures of each bin. With several classes, time is counted once and the evidence is that of the best."""
 
-    def __init__(self, heard: dict[str, ClassActivity], days: Days, kind: Bin, rule: Rule) -> None:
-        self._heard, self.edges, self.rule = heard.values(), days.edges(kind), rule
+    def __init__(
+        self, activity: dict[str, ClassActivity], days: Days, kind: Bin, rule: Rule, minutes: "Tally | None" = None
+    ) -> None:
+        """`minutes` is the tally of the same days by minute, if there is one, and only saves work."""
+        self._minutes = minutes
+        self._activity, self.edges, self.rule = activity.values(), days.edges(kind), rule
 
     @cached_property
     def evidence(self) -> Floats:
         """What the rule compares with `rule.evidence_needed`: points, or seconds under the user's own rule."""
         if self.rule.min_detected_s is not None:
             return self.detected_s.round(DECIMALS)
-        return reduce(np.maximum, (each.evidence.in_bins(each.detected, self.edges) for each in self._heard))
+        if self._minutes:
+            return np.maximum.reduceat(self._minutes.evidence, np.searchsorted(self._minutes.edges, self.edges[:-1]))
+        return reduce(np.maximum, (each.evidence.in_bins(each.detected, self.edges) for each in self._activity))
 
     @cached_property
     def positive(self) -> Mask:
@@ -33,44 +37,38 @@ class Tally:
 
     @cached_property
     def surveyed(self) -> Mask:
-        """There was effort enough for a verdict. These bins are the ones that `positive` is a share of."""
+        """Whether a bin had enough effort for a verdict. These bins are the ones that `positive` is a share of."""
         if self.rule.min_detected_s is not None:
             return self.rule.is_positive(self.effort_s.round(DECIMALS), self.effort_s, self.confirmed_s)
-        enough = self.listened
-        if any(len(each.enough_effort.starts) < len(each.effort.starts) for each in self._heard):  # seldom, and slow
-            enough = Spans.joined([each.enough_effort for each in self._heard]).seconds_in(self.edges) > 0
+        enough = self.has_effort
+        if any(len(each.enough_effort.starts) < len(each.effort.starts) for each in self._activity):  # seldom, and slow
+            enough = Spans.joined([each.enough_effort for each in self._activity]).seconds_in(self.edges) > 0
         # A few seconds, all of them detected with modest scores, show no absence.
         has_quiet: Mask = self.effort_s - self.detected_s > 10**-DECIMALS
         return self.positive | (enough & has_quiet)
 
     @property
-    def listened(self) -> Mask:
-        """There was any effort. These bins are the ones that `has_detection` is a share of."""
+    def has_effort(self) -> Mask:
+        """Whether a bin had any effort. These bins are the ones that `has_detection` is a share of."""
         return self.effort_s > 0
 
     @property
     def has_detection(self) -> Mask:
-        """Whatever the rule. Minutes with one are `dpm`, and hours `dph`."""
+        """Whether a bin had any detection, whatever the rule. Minutes with one are `dpm`, and hours `dph`."""
         return self.detected_s > 0
 
     @cached_property
     def effort_s(self) -> Floats:
-        return Spans.joined([each.effort for each in self._heard]).seconds_in(self.edges)
+        return Spans.joined([each.effort for each in self._activity]).seconds_in(self.edges)
 
     @cached_property
     def detected_s(self) -> Floats:
-        return Spans.joined([each.detected for each in self._heard]).seconds_in(self.edges)
+        return Spans.joined([each.detected for each in self._activity]).seconds_in(self.edges)
 
     @cached_property
     def confirmed_s(self) -> Floats:
-        return Spans.joined([each.confirmed for each in self._heard]).seconds_in(self.edges)
+        return Spans.joined([each.confirmed for each in self._activity]).seconds_in(self.edges)
 
     def count_in(self, flags: Mask, edges: Times) -> Times:
-        """How many of the flagged bins begin in each of some coarser ones."""
+        """Count the flagged bins that begin in each of some coarser ones."""
         return np.diff(np.searchsorted(self.edges[:-1][flags], edges))
-
-
-def where_known(known: Mask, values: NDArray[Any]) -> list[Any]:
-    cells = values.astype(object)
-    cells[~known] = None
-    return list(cells)

@@ -44,16 +44,18 @@ def _accuracy(
 ) -> AccuracyView:
     thresholds = {job.deployment_id: applied_thresholds_of(job)[name] for job in jobs}
     here = (Recording.deployment_id.in_(thresholds), Review.class_name == name)
-    view = AccuracyView.model_validate(
-        {
-            "site": jobs[0].deployment.site.name,
-            "class": name,
-            "model": ";".join(sorted({model_id(job.model) for job in jobs})),
-            "threshold": applied_thresholds_of(jobs[0])[name] if len(set(thresholds.values())) == 1 else None,
-            "validation": validation,
-            "wanted_precision": wanted,
-        }
-        | agreement(_blind_pairs(session.scalars(active_reviews(*here)).all()))
+    pairs = _blind_pairs(session.scalars(active_reviews(*here)).all())
+    observed, kappa = agreement(pairs)
+    view = AccuracyView(
+        site=jobs[0].deployment.site.name,
+        class_name=name,
+        model=";".join(sorted({model_id(job.model) for job in jobs})),
+        threshold=applied_thresholds_of(jobs[0])[name] if len(set(thresholds.values())) == 1 else None,
+        validation=validation,
+        wanted_precision=wanted,
+        relabelled=len(pairs),
+        agreement=observed,
+        kappa=kappa,
     )
     if sample is None:
         return view
@@ -89,11 +91,12 @@ def _blind_pairs(reviews: Iterable[Review]) -> list[tuple[Verdict, Verdict]]:
     return pairs
 
 
-def agreement(pairs: list[tuple[Verdict, Verdict]]) -> dict[str, float | None]:
+def agreement(pairs: list[tuple[Verdict, Verdict]]) -> tuple[float | None, float | None]:
+    """Return the share of the pairs that agree, and Cohen's kappa."""
     if not pairs:
-        return {"relabelled": 0, "agreement": None, "kappa": None}
+        return None, None
     firsts, seconds = Counter(first for first, _ in pairs), Counter(second for _, second in pairs)
     observed = sum(first == second for first, second in pairs) / len(pairs)
     by_chance = sum(firsts[each] * seconds[each] for each in Verdict) / len(pairs) ** 2
     kappa = round((observed - by_chance) / (1 - by_chance), 4) if by_chance < 1 else None
-    return {"relabelled": len(pairs), "agreement": round(observed, 4), "kappa": kappa}
+    return round(observed, 4), kappa

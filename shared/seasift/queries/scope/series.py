@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field, TypeAdapter
 from sqlalchemy import func, select
@@ -16,6 +16,7 @@ from seasift.queries.scope.resolving import Scope
 from seasift.queries.validation.status import SiteValidation
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page, PageQuery, RowId
+from seasift.schemas.presence import Provenance
 from seasift.store.catalogue import model_id
 from seasift.store.paging import next_cursor, read_cursor
 from seasift.store.registry import applied_settings_of
@@ -43,12 +44,13 @@ class SiteScope:
     def jobs_in(self, start_us: int, end_us: int) -> list[Job]:
         return [job for job, (first_us, last_us) in self.stays_us.items() if first_us < end_us and last_us > start_us]
 
-    def stated(self, classes: list[str]) -> dict[str, Any]:
-        """What every row of a finding about these classes says of itself."""
-        return {
-            "model": ";".join(sorted({model_id(job.model) for job in self.jobs})),
-            **self.validation.columns(classes),
-        }
+    def provenance(self, classes: list[str]) -> Provenance:
+        """Return the models and the state of validation that every row about these classes carries."""
+        return Provenance(
+            model=";".join(sorted({model_id(job.model) for job in self.jobs})),
+            validation=self.validation.state(classes),
+            failed_classes=",".join(self.validation.failures(classes)) or None,
+        )
 
 
 def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool = False) -> Iterator[SiteScope]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import bindparam, exists, select
 from sqlalchemy.orm import Session
@@ -44,9 +43,6 @@ class SiteValidation:
             return Validation.FAILED
         states = {self.by_class[name].state for name in classes if name in self.by_class}
         return Validation.REVIEWED if states == {Validation.REVIEWED} else Validation.UNVALIDATED
-
-    def columns(self, classes: Collection[str]) -> dict[str, Any]:
-        return {"validation": self.state(classes), "failed_classes": ",".join(self.failures(classes)) or None}
 
 
 def validate_sites(session: Session, jobs: Collection[Job], classes: Collection[str]) -> dict[str, SiteValidation]:
