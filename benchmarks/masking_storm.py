@@ -17,12 +17,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
+from seasift.acoustics.analyser import SegmentContext
+from seasift.acoustics.file_pass import analyse_segment
 from seasift.acoustics.masking.floors import FloorEstimator, probe_results_from, quiet_floor_db
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.scoring import score_segment
+from seasift.acoustics.results import SCORES_TABLE
 from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
 from seasift.lab.simulate import clicks, devices, sea, vessels, whistles
@@ -89,9 +91,10 @@ class Site:
                 bouts[name].append(slice(first, first + BOUT_FRAMES))
                 for frame in frames[bouts[name][-1]]:
                     frame += gain(db) * call
-        prober = Prober(self.model, RATE_HZ)
-        scored = score_segment(self.model, frames, RATE_HZ, prober.listen)
-        return Hour(kind, SegmentFacts(0, 0, scored.n_samples, scored.scores, prober.finish()), recall, bouts)
+        context = SegmentContext(self.model, RATE_HZ, opens_file=True)
+        n_samples = analyse_segment(lambda: frames, [Prober], context)
+        row = context.rows[SCORES_TABLE]
+        return Hour(kind, SegmentFacts(0, 0, n_samples, row["scores"], row["probes"]), recall, bouts)
 
     def _levels_db(self, count):
         return (np.arange(count) + self.rng.random(count)) * LEVEL_RANGE_DB / count

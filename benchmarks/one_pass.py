@@ -9,8 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from seasift.acoustics.analyser import SegmentContext
 from seasift.acoustics.audio.decoding import read_blocks
-from seasift.acoustics.file_pass import score_file
+from seasift.acoustics.file_pass import analyse_segment, score_file
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
@@ -31,7 +32,7 @@ def measure(model, path, rate_hz):
     steps = [
         lambda: sum(map(len, read_blocks(path))),
         lambda: score_segment(model, read_blocks(path), rate_hz),
-        lambda: score_segment(model, read_blocks(path), rate_hz, Prober(model, rate_hz).listen),
+        lambda: analyse_segment(lambda: read_blocks(path), [Prober], SegmentContext(model, rate_hz, opens_file=True)),
         whole,
     ]
     best_s = [float("inf")] * len(steps)

@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from sqlalchemy import text
 
-from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
 from seasift.acoustics.levels.pieces import piece_edges_s
 from seasift.acoustics.masking.floors import PROBE_RESULT
-from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.models.checking import check_model, default_model
+from seasift.acoustics.results import PROBE
 from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
 from seasift.schemas.deployments import DeploymentSettings
@@ -169,9 +169,8 @@ def _copy_results(session, job, files):
     copy_rows(session, Analysis, columns.split(), rows)
     rows = ((id, 0, _SAMPLES, own.scores.tobytes(), pack_probes(own.probes)) for id, _, _, own in files)
     copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
-    copy_rows(
-        session, SoundLevels, ["analysis_id", "segment", "power"], ((id, 0, own.levels) for id, _, _, own in files)
-    )
+    rows = ((recording, job.channel, 0, _SAMPLES, BAND_SCHEME, own.levels) for _, recording, _, own in files)
+    copy_rows(session, SoundLevels, ["recording_id", "channel", "segment", "n_samples", "band_scheme", "power"], rows)
 
     def summaries():
         for id, _, start, own in files:

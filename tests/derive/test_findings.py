@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seasift.acoustics.masking.prober import PROBE
 from seasift.acoustics.models.framing import Framing
+from seasift.acoustics.results import PROBE
 from seasift.derive.findings import derive
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings

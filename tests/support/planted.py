@@ -9,10 +9,9 @@ from datetime import datetime
 import numpy as np
 
 from seasift.acoustics.audio.header import Segment
-from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
 from seasift.acoustics.levels.pieces import piece_edges_s
-from seasift.acoustics.masking.prober import PROBE
-from seasift.acoustics.results import ScoredFile, ScoredSegment
+from seasift.acoustics.results import LEVELS_TABLE, PROBE, SCORES_TABLE, ScoredFile, ScoredSegment
 from seasift.core.settings import Settings
 from seasift.services.jobs.analysis import analyse
 from seasift.services.jobs.kinds import claim_next
@@ -22,6 +21,13 @@ from tests.support.audio_files import wav_bytes, write
 RATE_HZ = 48_000
 MARGIN_DB = 24
 CLASSES = ("tonal", "clicks", "vessel")
+
+
+class PlantedSegment(ScoredSegment):
+    """With its arrays at hand, for a test to change."""
+
+    probes = property(lambda self: self.rows[SCORES_TABLE]["probes"])
+    levels = property(lambda self: self.rows[LEVELS_TABLE]["power"])
 
 
 def recording(duration_s=1200, *, noise_db=-100, band_db=-60, deaf=(), **detected):
@@ -42,8 +48,12 @@ def recording(duration_s=1200, *, noise_db=-100, band_db=-60, deaf=(), **detecte
     lengths_s = np.diff(piece_edges_s(duration_s, opens_file=True))
     levels = np.column_stack([lengths_s, np.full((len(lengths_s), count_bands(RATE_HZ)), 10 ** (band_db / 10))])
     n_samples = duration_s * RATE_HZ
-    segment = ScoredSegment(Segment(0, n_samples, 0), n_samples, scores, np.array(probes, PROBE), levels)
-    return ScoredFile(RATE_HZ, [segment], [])
+    both = {"n_samples": n_samples, "version": 2}
+    rows = {
+        SCORES_TABLE: both | {"scores": scores, "probes": np.array(probes, PROBE)},
+        LEVELS_TABLE: both | {"band_scheme": BAND_SCHEME, "power": levels.astype(np.float32)},
+    }
+    return ScoredFile(RATE_HZ, [PlantedSegment(Segment(0, n_samples, 0), n_samples, rows)], [])
 
 
 def write_empty_files(folder, recordings):

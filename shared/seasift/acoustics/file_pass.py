@@ -1,24 +1,29 @@
-"""One pass over an open audio file: each segment's scores, masking probes and sound levels."""
+"""The pass: decode a file once, and feed its frames to the analysers whose facts are wanted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import BinaryIO
 
-import numpy as np
-
+from seasift.acoustics.analyser import Analyser, SegmentContext
 from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import confirm_identity
 from seasift.acoustics.effort.checks import EffortChecks
+from seasift.acoustics.frontends.filterbank import FRAME_S
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.masking.prober import Prober
+from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.results import ScoredFile, ScoredSegment
-from seasift.acoustics.scoring import score_segment
+from seasift.acoustics.results import SCORES_TABLE, Row, ScoredFile, ScoredSegment
+from seasift.acoustics.scoring import ModelScorer
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
-Blocks = Iterator[Float32s]
+# Each comes after those that it needs.
+ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober]
 
 
 def score_file(
@@ -27,35 +32,74 @@ def score_file(
     channel: int,
     on_progress: Callable[[], None] = lambda: None,
     on_waiting: Callable[[bool], None] = lambda _: None,
+    *,
     surveyed: Sequence[Segment] = (),
     identity: str | None = None,
+    tables: Collection[str] = (SCORES_TABLE,),
+    stored: Mapping[int, dict[str, Row]] | None = None,
 ) -> ScoredFile:
-    def reported(blocks: Blocks) -> Blocks:
-        for block in blocks:
+    """Work out each segment's rows for `tables`. `stored` has rows that need not be, by segment and table."""
+
+    def read(segment: Segment) -> Iterator[Float32s]:
+        for block in decoder.blocks(segment, channel):
             on_progress()
             yield block
 
-    segments = []
-    lost_s: dict[str, float] = {}
+    analysers = [each for each in ANALYSERS if each.writes.table in tables]
+    segments, lost_s = [], Counter[str]()
     with Decoder(file, on_waiting) as decoder:
         confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
-        for segment in surveyed or decoder.header.segments:
-            opens_file = segment.first_sample == 0
-            checks, prober = EffortChecks(model.card, rate_hz, opens_file=opens_file), Prober(model, rate_hz)
-            meter = LevelMeter(rate_hz, opens_file=opens_file, on_frame=checks.feed)
-            blocks = meter.through(reported(decoder.blocks(segment, channel)))
-            scored = score_segment(model, blocks, rate_hz, prober.listen, meter.is_gapless)
-            audible, probes = checks.finish(scored, meter.finish()), prober.finish()
-            probes = probes[~np.isnan(audible.scores[probes["frame"], probes["column"]])]
-            segments.append(ScoredSegment(segment, scored.n_samples, audible.scores, probes, audible.levels))
-            for cause, seconds in audible.lost_s.items():
-                lost_s[cause.value] = lost_s.get(cause.value, 0) + seconds
+        for number, segment in enumerate(surveyed or decoder.header.segments):
+            context = SegmentContext(model, rate_hz, segment.first_sample == 0, dict((stored or {}).get(number, {})))
+            n_samples = analyse_segment(partial(read, segment), analysers, context)
+            segments.append(ScoredSegment(segment, n_samples, {table: context.rows[table] for table in tables}))
+            lost_s.update(context.lost_s)
         flags = {*decoder.flags, *lost_s}
     if not any(part.n_samples for part in segments):
         raise BadFileError("It holds no audio that can be decoded.")
-    if not any(len(part.scores) for part in segments):
+    if not any(Framing.of(model.card, rate_hz).count(part.n_samples) for part in segments):
         flags.add("too_short")
     if any(rate_hz < each.min_rate_hz for each in model.card.classes):
         flags.add("low_rate")
-    return ScoredFile(rate_hz, segments, sorted(flags), {cause: each for cause, each in lost_s.items() if each})
+    return ScoredFile(rate_hz, segments, sorted(flags), dict(+lost_s))
+
+
+def analyse_segment(
+    read: Callable[[], Iterable[Float32s]], wanted: Collection[type[Analyser]], context: SegmentContext
+) -> int:
+    """Run these analysers, and those that they need, over the blocks of unbroken mono audio that `read` gives.
+
+    Leaves their rows in the context, and returns the number of samples.
+    """
+    context.analysers = {}
+    for each in _with_needs(wanted, context.rows):
+        context.analysers[each] = each(context)
+    n_samples = 0
+    for frame in _frames(read(), context.rate_hz):
+        n_samples += len(frame.samples)
+        for analyser in context.analysers.values():
+            analyser.feed(frame)
+    if any(row["n_samples"] != n_samples for row in context.rows.values()):
+        context.rows = {}  # the file has been damaged or mended since, so they tell of other audio
+        return analyse_segment(read, wanted, context)
+    for analyser in context.analysers.values():
+        row = context.rows.setdefault(analyser.writes.table, {})
+        row.update(analyser.finish(), n_samples=n_samples, version=analyser.writes.version)
+    return n_samples
+
+
+def _with_needs(wanted: Collection[type[Analyser]], stored: Collection[str]) -> list[type[Analyser]]:
+    chosen = set(wanted)
+    for each in reversed(ANALYSERS):
+        if each in chosen:
+            chosen.update(needed for needed in each.needs if needed.writes.table not in stored)
+    return [each for each in ANALYSERS if each in chosen]
+
+
+def _frames(blocks: Iterable[Float32s], rate_hz: int) -> Iterator[Frame]:
+    cutter = FrameCutter(Framing(FRAME_S * rate_hz, FRAME_S * rate_hz, 1))
+    for block in blocks:
+        yield from (Frame(samples, rate_hz) for samples in cutter.push(block))
+    if len(tail := cutter.tail()):
+        yield Frame(tail, rate_hz)

@@ -1,21 +1,42 @@
 """What the pass over a file gives."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from seasift.acoustics.audio.header import Segment
 from seasift.core.arrays import Float32s
+
+Row = dict[str, Any]  # by column. An array is stored as its bytes, and so comes back from the store.
+
+SCORES_TABLE, LEVELS_TABLE = "frame_scores", "sound_levels"
+
+# A masking probe as stored. One with no level only notes the noise, so that a period with no probe still has a floor.
+PROBE = np.dtype(
+    [
+        ("frame", "<u4"),
+        ("column", "u1"),
+        ("noise_db", "<f4"),  # steady, in the reference's band
+        ("level_db", "<f4"),
+        ("score", "<f4"),
+        ("pulse_db", "<f2"),  # the band's mean over `noise_db`; NaN if it was not measured, as is the next
+        ("low_band_db", "<f2"),  # the steady noise below the animals' band, over `noise_db`
+    ]
+)
 
 
 @dataclass(frozen=True)
 class ScoredSegment:
     segment: Segment
     n_samples: int
-    scores: Float32s  # (frames, classes); NaN is no effort
-    probes: NDArray[np.void]
-    levels: Float32s
+    rows: dict[str, Row]  # by table
+
+    @property
+    def scores(self) -> Float32s:
+        """(frames, classes); NaN is no effort."""
+        scores: Float32s = self.rows[SCORES_TABLE]["scores"]
+        return scores
 
 
 @dataclass(frozen=True)

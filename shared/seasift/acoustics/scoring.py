@@ -1,74 +1,99 @@
-"""Scores a segment of audio frame by frame as it streams past."""
+"""The model's analyser: scores a segment of audio frame by frame as it streams past."""
 
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from seasift.acoustics.audio.dropouts import find_gaps, patch
+from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.context import with_context
-from seasift.acoustics.models.framing import FrameCutter, Framing
+from seasift.acoustics.models.framing import FrameCutter, Framing, mirror_out
 from seasift.acoustics.models.model import Model
+from seasift.acoustics.results import SCORES_TABLE, Row
 from seasift.core.arrays import Float32s
 from seasift.schemas.lost_effort import Cause
 
+SCORES = Fact(SCORES_TABLE, version=2)  # version 1 may lack the checks of effort
 
-@dataclass(frozen=True)
-class SegmentScores:
+# Takes a frame's index, its patched samples, and the graph's outputs for it by name, with `scores` before any context.
+Listener = Callable[[int, Float32s, dict[str, Float32s]], None]
+
+
+class SegmentScores(NamedTuple):
     scores: Float32s  # (n_frames, n_classes); NaN is no effort
     n_samples: int
-    lost: dict[Cause, list[int]]  # the frames that are no effort, by cause
-    n_patched: int  # frames that were scored with short dropouts patched
+    lost: dict[Cause, list[int]]
 
 
-def score_segment(
-    model: Model,
-    blocks: Iterable[Float32s],
-    rate_hz: int,
-    on_scored: Callable[[int, Float32s, Float32s], None] | None = None,
-    is_gapless: Callable[[Float32s], bool] = lambda _: False,
-) -> SegmentScores:
-    """Score unbroken mono audio. Only a class with `context` depends on other frames than its own.
+class ModelScorer(Analyser):
+    """It cuts the model's own frames from what it is fed. Only a class with `context` depends on other frames."""
 
-    `on_scored` is given the index, samples and own scores of each frame that the model heard. `is_gapless` may
-    spare a frame the search for dropouts.
-    """
-    audible = np.array([rate_hz >= entry.min_rate_hz for entry in model.card.classes])
-    cutter = FrameCutter(Framing.of(model.card, rate_hz))
-    rows = array("f")
-    lost: dict[Cause, list[int]] = defaultdict(list)
-    n_patched = 0
-    waiting: dict[int, Float32s] = {}
+    writes = SCORES
 
-    def score_waiting() -> None:
-        scores = np.where(audible, model.score(list(waiting.values()), rate_hz), np.float32(np.nan))
-        unheard = np.asarray(np.isnan(scores).all(axis=1))
-        for (index, frame), row, skip in zip(waiting.items(), scores, unheard, strict=True):
-            rows[index * len(row) : (index + 1) * len(row)] = array("f", row)
-            if skip:  # the front end found a cut-off, or the graph made nothing of it
-                lost[Cause.SILENT].append(index)
-            elif on_scored:
-                on_scored(index, frame, row)
-        waiting.clear()
+    def __init__(self, context: SegmentContext) -> None:
+        super().__init__(context)
+        self.lost: dict[Cause, list[int]] = defaultdict(list)  # the frames that are no effort, by cause
+        self.n_patched = 0  # frames that were scored with short dropouts patched
+        self.cutter = FrameCutter(Framing.of(context.model.card, context.rate_hz))
+        self._in_band = np.array([context.rate_hz >= each.min_rate_hz for each in context.model.card.classes])
+        self._scores = array("f")
+        self._batch: dict[int, Frame] = {}
+        self._outputs = {"scores"}
+        self._listeners: list[Listener] = []
 
-    for index, frame in enumerate(cutter.frames(blocks)):
-        rows.extend([np.nan] * len(audible))
-        lowest, highest = frame.min(), frame.max()
+    def subscribe(self, listener: Listener, *outputs: str) -> None:
+        """Have it called for each frame that is scored, with these outputs of the graph besides `scores`."""
+        self._listeners.append(listener)
+        self._outputs.update(outputs)
+
+    def feed(self, frame: Frame) -> None:
+        for samples in self.cutter.push(frame.samples):
+            self._add(frame if samples is frame.samples else Frame(samples, frame.rate_hz))
+
+    def finish(self) -> Row:
+        if len(tail := self.cutter.tail()):
+            self._add(Frame(mirror_out(tail, self.cutter.framing.frame_samples), self.context.rate_hz))
+        self._score_batch()
+        scores = np.array(self._scores, np.float32).reshape(-1, len(self._in_band))
+        return {"scores": with_context(scores, self.context.model.card)}
+
+    def _add(self, frame: Frame) -> None:
+        index = len(self._scores) // len(self._in_band)
+        self._scores.extend([np.nan] * len(self._in_band))
+        lowest, highest = frame.samples.min(), frame.samples.max()
         if not (np.isfinite(lowest) and np.isfinite(highest)):
-            lost[Cause.INVALID_SAMPLES].append(index)
+            self.lost[Cause.INVALID_SAMPLES].append(index)
         elif lowest == highest:
-            lost[Cause.SILENT].append(index)
-        elif audible.any():
-            whole = frame if is_gapless(frame) else patch(frame, find_gaps(frame, rate_hz), rate_hz)
-            if whole is None:
-                lost[Cause.DROPOUTS].append(index)
-                continue
-            n_patched += whole is not frame
-            waiting[index] = whole if model.batch == 1 else whole.copy()
-            if len(waiting) == model.batch:
-                score_waiting()
-    score_waiting()
-    scores = np.array(rows, np.float32).reshape(-1, len(audible))
-    return SegmentScores(with_context(scores, model.card), cutter.n_samples, dict(lost), n_patched)
+            self.lost[Cause.SILENT].append(index)
+        elif not self._in_band.any():
+            return
+        elif frame.patched is None:
+            self.lost[Cause.DROPOUTS].append(index)
+        else:
+            self.n_patched += frame.patched is not frame.samples
+            self._batch[index] = frame
+            if len(self._batch) == self.context.model.batch:
+                self._score_batch()
+
+    def _score_batch(self) -> None:
+        found = self.context.model.infer(list(self._batch.values()), sorted(self._outputs))
+        for (index, frame), outputs in zip(self._batch.items(), found, strict=True):
+            scores = outputs["scores"] = np.where(self._in_band, outputs.get("scores", np.nan), np.float32(np.nan))
+            self._scores[index * len(scores) : (index + 1) * len(scores)] = array("f", scores)
+            if np.isnan(scores).all():  # the front end found a cut-off, or the graph made nothing of it
+                self.lost[Cause.SILENT].append(index)
+            else:
+                for listener in self._listeners:
+                    listener(index, frame.usable_samples, outputs)
+        self._batch.clear()
+
+
+def score_segment(model: Model, blocks: Iterable[Float32s], rate_hz: int) -> SegmentScores:
+    """Score unbroken mono audio with the model alone, without probes or the checks of effort."""
+    scorer = ModelScorer(SegmentContext(model, rate_hz, opens_file=True))
+    for block in blocks:
+        scorer.feed(Frame(block, rate_hz))
+    return SegmentScores(scorer.finish()["scores"], scorer.cutter.n_samples, dict(scorer.lost))

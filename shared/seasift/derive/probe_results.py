@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from seasift.acoustics.masking.floors import ANIMALS, HEARD, NOISE_ONLY, PROBE_RESULT, PULSE_SHIFT
+from seasift.acoustics.masking.floors import ANIMALS, DETECTED, NOISE_ONLY, PROBE_RESULT, PULSE_SHIFT
 from seasift.acoustics.masking.margins import pulse_steps
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.core.arrays import Float32s, Mask
@@ -37,32 +37,32 @@ def with_animals(name: str, detections: Mapping[str, Float32s], thresholds: Mapp
 def probe_results(
     probes: NDArray[np.void], frames: TimedWindows, scored: Mask, animals: Mask, threshold: float
 ) -> bytes:
-    """For one class. Frames outside its effort, which is `scored`, tell nothing of the sea."""
+    """Pack the results of one class's probes. Frames outside its effort, `scored`, tell nothing of the sea."""
     if not len(probes := probes[scored[probes["frame"]]]):
         return b""
     probe_results = np.zeros(len(probes), PROBE_RESULT)
     probe_results["time_us"] = frames.times_us(frames.starts[probes["frame"]])
     probe_results["noise_db"] = probes["noise_db"]
-    # Among animals a probe may be heard for them, or be hidden by them, and so shows nothing.
+    # Among animals a probe may be detected for their sake, or be hidden by them, and so shows nothing.
     among = animals[probes["frame"]]
     noise_only = among | np.isnan(probes["level_db"])
     probe_results["margin_db"] = np.where(noise_only, probes["low_band_db"], probes["level_db"] - probes["noise_db"])
-    outcome = np.where(noise_only, NOISE_ONLY, HEARD * is_detected(probes["score"], threshold))
+    outcome = np.where(noise_only, NOISE_ONLY, DETECTED * is_detected(probes["score"], threshold))
     probe_results["flags"] = outcome | ANIMALS * among | pulse_steps(probes["pulse_db"]) << PULSE_SHIFT
-    return probe_results.tobytes() + _borrowed(probe_results, probes["low_band_db"], frames, scored).tobytes()
+    return probe_results.tobytes() + _nearest_noise(probe_results, probes["low_band_db"], frames, scored).tobytes()
 
 
-def _borrowed(
+def _nearest_noise(
     probe_results: NDArray[np.void], low_band_db: NDArray[np.float16], frames: TimedWindows, scored: Mask
 ) -> NDArray[np.void]:
     """The nearest noise, for each quarter-hour with effort in which none was noted: any zone's hour can begin there.
 
     Without it, the last seconds of a stormy file would pass for an unmasked hour.
     """
-    heard_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
-    bare_us = np.setdiff1d(heard_us // _QUARTER_US, probe_results["time_us"] // _QUARTER_US) * _QUARTER_US
-    nearest = np.abs(probe_results["time_us"] - bare_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
+    effort_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
+    unmeasured_us = np.setdiff1d(effort_us // _QUARTER_US, probe_results["time_us"] // _QUARTER_US) * _QUARTER_US
+    nearest = np.abs(probe_results["time_us"] - unmeasured_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
     copies: NDArray[np.void] = probe_results[nearest]
-    copies["time_us"], copies["margin_db"] = bare_us, low_band_db[nearest]
+    copies["time_us"], copies["margin_db"] = unmeasured_us, low_band_db[nearest]
     copies["flags"] |= NOISE_ONLY
     return copies

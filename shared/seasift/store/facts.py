@@ -2,25 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Select, insert, select
+from sqlalchemy import ColumnElement, Select, delete, exists, select
+from sqlalchemy.dialects.postgresql import Insert, insert
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.masking.prober import PROBE
-from seasift.acoustics.results import ScoredSegment
+from seasift.acoustics.results import PROBE, ScoredSegment
 from seasift.core.arrays import Float32s
 from seasift.store.database import in_ids
-from seasift.store.tables import Analysis, FrameScores, Recording, SoundLevels, StoredSegment
+from seasift.store.tables import (
+    Analysis,
+    AnalysisFact,
+    FrameScores,
+    Job,
+    Recording,
+    RecordingFact,
+    SegmentFact,
+    StoredSegment,
+)
 
-_PACKED = np.dtype("<f4")
 # Probes that begin with this mark, which is no frame's number, have all of PROBE's fields. Others have its first five.
 _ALL_FIELDS = b"\xff\xff\xff\xff"
 _SHORT_PROBE = np.dtype(PROBE.descr[:5])
-_ADD_SCORES, _ADD_LEVELS = insert(FrameScores), insert(SoundLevels)
 
 
 class SegmentFacts(NamedTuple):
@@ -39,20 +47,47 @@ class StoredScores(NamedTuple):
     segments: list[SegmentFacts]
 
 
-def write_facts(session: Session, analysis_id: int, segments: Sequence[ScoredSegment]) -> None:
-    scores, levels = [], []
-    for number, part in enumerate(segments):
-        key = {"analysis_id": analysis_id, "segment": number}
-        scores.append(
-            key | {"n_samples": part.n_samples, "scores": _pack(part.scores), "probes": pack_probes(part.probes)}
-        )
-        levels.append(key | {"power": _pack(part.levels)})
-    session.connection().execute(_ADD_SCORES, scores)
-    session.connection().execute(_ADD_LEVELS, levels)
+def fact_table(name: str) -> type[SegmentFact]:
+    tables = (*AnalysisFact.__subclasses__(), *RecordingFact.__subclasses__())
+    return next(table for table in tables if table.__tablename__ == name)
+
+
+def fact_key(name: str, analysis: Analysis | type[Analysis], channel: int) -> dict[str, Any]:
+    """The columns and values that pick out a file's rows in a table of facts, for one analysis or within a query."""
+    if issubclass(fact_table(name), AnalysisFact):
+        return {"analysis_id": analysis.id}
+    return {"recording_id": analysis.recording_id, "channel": channel}
+
+
+def has_facts(name: str, version: int, channel: int) -> ColumnElement[bool]:
+    """A condition on analyses: their file has rows in this table, of this version or a later one."""
+    table = fact_table(name)
+    rows = select(table).filter_by(**fact_key(name, Analysis, channel)).where(table.version >= version)
+    return rows.correlate(Analysis).exists()
+
+
+def write_facts(session: Session, analysis: Analysis, channel: int, segments: Sequence[ScoredSegment]) -> None:
+    """Store the rows of a pass. Where another job has just stored the same, its rows stay."""
+    for name in sorted(segments[0].rows):  # in one order, so that two jobs cannot deadlock
+        key = fact_key(name, analysis, channel)
+        rows = [
+            key | {"segment": number} | {column: _pack(value) for column, value in part.rows[name].items()}
+            for number, part in enumerate(segments)
+        ]
+        session.connection().execute(_upsert(fact_table(name)), rows)
+
+
+def delete_unused_facts(session: Session, deployment_id: int) -> None:
+    """A recording's facts go with the last scores of their channel, since its audio may then be overwritten."""
+    for table in RecordingFact.__subclasses__():
+        scored = Analysis.job_id == Job.id, Analysis.duration_s.is_not(None)
+        is_used = exists().where(Analysis.recording_id == table.recording_id, Job.channel == table.channel, *scored)
+        of_deployment = table.recording_id == Recording.id, Recording.deployment_id == deployment_id
+        session.connection().execute(delete(table).where(*of_deployment, ~is_used))
 
 
 def unpack(packed: bytes, n_columns: int) -> Float32s:
-    return np.frombuffer(packed, _PACKED).reshape(-1, n_columns)
+    return np.frombuffer(packed, "<f4").reshape(-1, n_columns)
 
 
 def pack_probes(probes: NDArray[np.void]) -> bytes:
@@ -66,7 +101,7 @@ def unpack_probes(packed: bytes) -> NDArray[np.void]:
 
 
 def select_segments() -> Select[Any]:
-    """Each analysed segment, with what is needed to place it in time."""
+    """Select each analysed segment, with what is needed to time it."""
     return (
         select(Analysis.id, Recording.start, Recording.rate_hz)
         .add_columns(StoredSegment.first_sample, StoredSegment.offset_s, FrameScores.n_samples)
@@ -102,5 +137,15 @@ def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -
         yield StoredScores(*file, segments)
 
 
-def _pack(values: Float32s) -> bytes:
-    return values.astype(_PACKED).tobytes()
+def _pack(value: object) -> object:
+    if not isinstance(value, np.ndarray):
+        return value
+    return pack_probes(value) if value.dtype == PROBE else value.astype(value.dtype.newbyteorder("<")).tobytes()
+
+
+@cache
+def _upsert(table: type[SegmentFact]) -> Insert:
+    """A stored row gives way only to a later version, measured on no less of the audio."""
+    added = insert(table)
+    is_better = (table.version < added.excluded.version) & (table.n_samples <= added.excluded.n_samples)
+    return added.on_conflict_do_update(f"{table.__tablename__}_pkey", set_=dict(added.excluded), where=is_better)

@@ -100,6 +100,7 @@ class Deployment(Base):
     revision: Mapped[int] = mapped_column(server_default="1")  # rises with each change of settings
     applied_revision: Mapped[Count]  # the one that the derived rows follow
     applied_settings: Mapped[dict[str, Any] | None]  # as they were at that revision
+    derive_again: Mapped[Switch]  # set by a migration: its derived rows come from an earlier method
     problem: Mapped[str | None]  # why the last scan refused it
     longest_s: Mapped[float | None]  # of its recordings from first sample to last, to bound a search by time
 
@@ -210,21 +211,45 @@ class StoredSegment(Base):
     offset_s: Mapped[float]  # clock time since the recording's start
 
 
-class FrameScores(Base):
+class SegmentFact(Base):
+    """An analyser's row for one segment."""
+
+    __abstract__ = True
+
+    segment: Mapped[int] = mapped_column(primary_key=True, sort_order=1)
+    n_samples: Mapped[Big]  # as decoded, which may be fewer than the header promised
+    version: Mapped[int] = mapped_column(server_default="1")  # of the method
+
+
+class AnalysisFact(SegmentFact):
+    """It depends on the job's model."""
+
+    __abstract__ = True
+
+    analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
+
+
+class RecordingFact(SegmentFact):
+    """It depends on the audio alone, so all jobs on that channel share it."""
+
+    __abstract__ = True
+
+    recording_id: Mapped[int] = mapped_column(_part_of("recordings.id"), primary_key=True)
+    channel: Mapped[int] = mapped_column(primary_key=True)
+
+
+class FrameScores(AnalysisFact):
     __tablename__ = "frame_scores"
 
-    analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
-    segment: Mapped[int] = mapped_column(primary_key=True)
-    n_samples: Mapped[Big]  # as decoded, which may be fewer than the header promised
     scores: Mapped[bytes]  # (frames, classes) little-endian float32; NaN is no effort
-    probes: Mapped[bytes]  # records of masking.prober.PROBE, as store.facts packs them
+    probes: Mapped[bytes]  # records of acoustics.results.PROBE, as store.facts packs them
+    dead_pieces: Mapped[list[int]] = mapped_column(server_default="{}")  # of the levels: those with a dead sensor
 
 
-class SoundLevels(Base):
+class SoundLevels(RecordingFact):
     __tablename__ = "sound_levels"
 
-    analysis_id: Mapped[int] = mapped_column(_part_of("analyses.id"), primary_key=True)
-    segment: Mapped[int] = mapped_column(primary_key=True)
+    band_scheme: Mapped[str]
     power: Mapped[bytes]  # (pieces, 1 + bands) little-endian float32, as levels.meter gives them
 
 
@@ -259,7 +284,7 @@ class Analysis(Leased):
     __tablename__ = "analyses"
     __table_args__ = (
         UniqueConstraint("recording_id", "job_id"),
-        Index("analyses_pending", "job_id", "deferrals", "id", postgresql_where=text("state = 'pending'")),
+        Index("analyses_pending", "job_id", "deferrals", "id", postgresql_where="state = 'pending' OR lacks_facts"),
         Index("analyses_by_state", "job_id", "state"),
         Index("analyses_by_turn", "job_id", "claimed_at"),
         Index("analyses_with_losses", "job_id", postgresql_where=text("lost_s IS NOT NULL")),
@@ -270,6 +295,7 @@ class Analysis(Leased):
     recording_id: Mapped[int] = mapped_column(_part_of("recordings.id"))
     state: Mapped[FileState] = mapped_column(server_default=FileState.PENDING.value)
     problem: Mapped[str | None]
+    lacks_facts: Mapped[Switch]  # it is done and its results count, but the file must be fetched for other facts
     crashes: Mapped[Count]
     deferrals: Mapped[Count]  # sends a file that had to wait to the back of the queue
     finished_at: Mapped[datetime | None]

@@ -5,21 +5,18 @@ import pytest
 import soundfile
 from scipy.signal import welch
 
-from seasift.acoustics.audio.decoding import read_blocks
-from seasift.acoustics.file_pass import score_file
+from seasift.acoustics.analyser import SegmentContext
+from seasift.acoustics.file_pass import analyse_segment
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels
 from seasift.acoustics.levels.meter import LevelMeter
-from seasift.acoustics.scoring import score_segment
-from tests.support.default_model import default_model
 from tests.support.reference import SHARED, needs_shared
-from tests.support.scenes import scene
 
 
 def measure(samples, rate_hz, block=2**17, opens_file=False):
-    meter = LevelMeter(rate_hz, opens_file=opens_file)
+    context = SegmentContext(None, rate_hz, opens_file)
     blocks = np.split(samples.astype(np.float32), range(block, len(samples), block))
-    np.testing.assert_array_equal(np.concatenate(list(meter.through(blocks))), np.concatenate(blocks))
-    return meter.finish()
+    analyse_segment(lambda: blocks, [LevelMeter], context)
+    return context.rows["sound_levels"]["power"]
 
 
 def levels_db(row):
@@ -85,14 +82,6 @@ def test_silence_and_broken_samples_are_not_measured():
     assert not silent.any()
     assert 56 < broken[0] < 59
     assert 10 * np.log10(broken[1:].sum()) == pytest.approx(-40.3, abs=0.1)
-
-
-@pytest.mark.parametrize("rate_hz", [48_000, 192_000])
-def test_the_model_scores_alike_from_the_meters_transform_and_from_its_own(tmp_path, rate_hz):
-    path = scene(tmp_path / "a.wav", 10, ("tonal", 3, 3), rate_hz=rate_hz)
-    alone = score_segment(default_model(), read_blocks(path), rate_hz).scores
-    with path.open("rb") as file:
-        np.testing.assert_array_equal(score_file(file, default_model(), 1).segments[0].scores, alone)
 
 
 def test_a_dropout_lowers_no_band():

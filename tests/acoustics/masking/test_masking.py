@@ -37,7 +37,8 @@ def test_probes_are_few_spare_detected_frames_and_change_no_score(model, tmp_pat
     samples = samples_of(tmp_path, 450, ("tonal", 0, 150))
     with write_wav(tmp_path / "a.wav", samples, 48_000).open("rb") as file:
         (segment,) = score_file(file, model, 1).segments
-    probes = segment.probes[~np.isnan(segment.probes["level_db"])]
+    probes = segment.rows["frame_scores"]["probes"]
+    probes = probes[~np.isnan(probes["level_db"])]
     assert 4 <= len(probes) <= 150 / FRAMES_PER_PROBE + 1
     assert set(probes["column"]) == {0, 1}
     assert probes["frame"].min() >= 50

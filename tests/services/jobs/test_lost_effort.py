@@ -29,5 +29,5 @@ def test_only_the_dead_channel_is_lost_and_it_leaves_no_probe(tmp_path):
     with (tmp_path / "a.wav").open("rb") as file:
         live, dead = (score_file(file, default_model(), channel) for channel in (1, 2))
     assert (live.flags, dead.flags) == ([], ["dead_sensor"])
-    assert len(live.segments[0].probes)
-    assert not len(dead.segments[0].probes)
+    assert len(live.segments[0].rows["frame_scores"]["probes"])
+    assert not len(dead.segments[0].rows["frame_scores"]["probes"])

@@ -18,7 +18,7 @@ if "seasift.services.jobs.scoring_process" in sys.orig_argv:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     named = Path(os.environ["RUNTIME_FAULT"])
     fault = named.read_text() if named.exists() else None  # read once: only a new process is rid of it
-    sound_run, sound_through = InferenceSession.run, LevelMeter.through
+    sound_run, sound_feed = InferenceSession.run, LevelMeter.feed
 
     def run(self, *arguments):
         if fault == "segfault":
@@ -29,12 +29,12 @@ if "seasift.services.jobs.scoring_process" in sys.orig_argv:
             raise RuntimeError("CUDA failure 719: unspecified launch failure")
         return sound_run(self, *arguments)
 
-    def through(self, *arguments):
+    def feed(self, *arguments):
         InferenceSession.run = run  # only now, so that the model has passed its check
         if fault == "killed":
             os.kill(os.getpid(), signal.SIGKILL)
         if fault == "memory":
             np.empty(2**60, np.uint8)
-        return sound_through(self, *arguments)
+        return sound_feed(self, *arguments)
 
-    LevelMeter.through = through
+    LevelMeter.feed = feed

@@ -8,6 +8,7 @@ import torch
 
 from seasift.acoustics.frontends import whistle as whistle_front_end
 from seasift.acoustics.frontends.filterbank import FRAME_S
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.frontends.pictures import PAPERS_RATE_HZ, SIDE
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.stamp import with_card
@@ -88,7 +89,7 @@ def _disagreement(model: Model, fitted: Fitted) -> float:
     """The largest difference in a score between the file and the network that it was made from."""
     worst = 1e-9
     for frame, audio in islice(frames_with_audio(fitted.learned, model.card.frame_s), _FRAMES_COMPARED):
-        views = model.front_end(audio, frame.recording.rate_hz) or {}
+        views = model.front_end(Frame.intact(audio, frame.recording.rate_hz)) or {}
         expected, _ = fitted.scorer(*(torch.from_numpy(view)[None] for view in views.values()))
         worst = max(worst, float(np.abs(model.run(audio, frame.recording.rate_hz) - expected[0].numpy()).max()))
     if not worst <= MAX_DISAGREEMENT:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import Spectrum
+from seasift.acoustics.frontends.filterbank import FrameSpectrum
 from seasift.acoustics.levels.bands import edges_hz, nearest_band
 from seasift.core.arrays import Float32s, Floats
 
@@ -38,15 +38,16 @@ _SHIP_BANDS = slice(nearest_band(40), nearest_band(400) + 1)
 _RISE_FROM_ROUNDING_DB, _RISE_FROM_ANY_LEVEL_DB = 33, 60
 
 
-def fine_density(bins: Spectrum, scale: float, rate_hz: int) -> Floats:
-    """The power of a bin in each twelfth of an octave, from the `whole_spectrum` of up to 3 s."""
+def fine_density(spectrum: FrameSpectrum, rate_hz: int) -> Floats:
+    """The power of a bin in each twelfth of an octave."""
+    bins, scale = spectrum.bins, spectrum.scale
     edges = np.ceil(_fine_edges_hz(rate_hz) * 2 * (len(bins) - 1) / rate_hz).astype(np.int64)
     parts = bins[: edges[-1]].view(np.float32)
     return np.asarray(np.add.reduceat(parts * parts, 2 * edges[:-1]) * (scale * len(bins) / np.diff(edges)))
 
 
 def true_rate_hz(levels: Float32s, rate_hz: int, step: float, fine: Floats | None = None) -> float:
-    """The sample rate that would have held all of this sound.
+    """The sample rate that would be enough for all of this sound.
 
     `step` is that of the samples, or 0. `fine` is the sum of some frames' `fine_density`.
     """

@@ -1,19 +1,20 @@
-"""Follows a segment frame by frame, and at its end takes what could not be heard out of its scores and levels."""
-
-from typing import NamedTuple
+"""Follows a segment frame by frame, and at its end takes what could not be heard out of its scores."""
 
 import numpy as np
 
+from seasift.acoustics.analyser import Analyser, SegmentContext
 from seasift.acoustics.audio.resolution import sample_step
 from seasift.acoustics.effort.bandwidth import fine_density, is_high_passed, true_rate_hz
 from seasift.acoustics.effort.dead_sensor import FrameTraits, dead_frames, frame_traits
 from seasift.acoustics.frontends.filterbank import FRAME_S
-from seasift.acoustics.levels.meter import MeasuredFrame
+from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.levels.pieces import piece_index
-from seasift.acoustics.models.framing import MIN_TAIL_S, Framing
-from seasift.acoustics.scoring import SegmentScores
+from seasift.acoustics.models.framing import MIN_TAIL_S
+from seasift.acoustics.results import LEVELS_TABLE, SCORES_TABLE, Row
+from seasift.acoustics.scoring import SCORES, ModelScorer
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
-from seasift.schemas.cards import Card
 from seasift.schemas.lost_effort import Cause
 
 _VESSEL = "vessel"  # the one class that is known to need low frequencies, and that hum can pass for
@@ -21,66 +22,68 @@ _FRAMES_PER_CLOSE_LOOK = 32  # a filter and a bit depth last, so a few frames sh
 _FILLED_LULL_STEPS = 4  # RMS; under it, only clicks or calls stand over the rounding noise
 
 
-class Audible(NamedTuple):
-    scores: Float32s  # (frames, classes); NaN is no effort
-    levels: Float32s  # the meter's table, with 0 seconds for a piece that holds dead time
-    lost_s: dict[Cause, float]  # 0 for dropouts that were all patched
+class EffortChecks(Analyser):
+    """A model's detections can show that a sensor is live. So dead time is a fact of its analysis, not of levels."""
 
+    writes = SCORES
+    needs = (LevelMeter, ModelScorer)
 
-class EffortChecks:
-    """Give `feed` to the level meter as its `on_frame`."""
-
-    def __init__(self, card: Card, rate_hz: int, *, opens_file: bool) -> None:
-        self._card, self._rate_hz, self._opens_file = card, rate_hz, opens_file
-        self._traits: list[FrameTraits | None] = []
+    def __init__(self, context: SegmentContext) -> None:
+        super().__init__(context)
+        self._card = context.model.card
+        self._traits: list[FrameTraits | None] = []  # None for a frame that is silent, broken or mostly gaps
         self._n_measured, self._step = 0, 0.0
         self._fine: Floats | None = None
 
-    def feed(self, frame: MeasuredFrame | None) -> None:
-        if frame is None:
+    def feed(self, frame: Frame) -> None:
+        spectrum = frame.spectrum
+        if not (spectrum and spectrum.share == 1 and np.isfinite(spectrum.bins[1])):
             self._traits.append(None)
             return
-        audio, bins, scale, unpatched = frame
-        if self._n_measured % _FRAMES_PER_CLOSE_LOOK == 0 and len(unpatched) >= MIN_TAIL_S * self._rate_hz:
-            fine, step = fine_density(bins, scale, self._rate_hz), sample_step(unpatched)
+        if self._n_measured % _FRAMES_PER_CLOSE_LOOK == 0 and len(frame.samples) >= MIN_TAIL_S * frame.rate_hz:
+            fine, step = fine_density(spectrum, frame.rate_hz), sample_step(frame.samples)
             self._step = step if self._fine is None else min(step, self._step)
             self._fine = fine if self._fine is None else self._fine + fine
         self._n_measured += 1
-        self._traits.append(frame_traits(audio, bins, scale, self._step, self._rate_hz))
+        self._traits.append(frame_traits(spectrum, self._step, frame.rate_hz))
 
-    def finish(self, scored: SegmentScores, levels: Float32s) -> Audible:
-        scores, levels = scored.scores.copy(), levels.copy()
-        starts, ends = Framing.of(self._card, self._rate_hz).bounds(scored.n_samples)
-        own_s = (np.minimum(ends, np.append(starts[1:], ends[-1:])) - starts) / self._rate_hz  # where frames overlap
-        lost_s = {cause: float(own_s[frames].sum()) for cause, frames in scored.lost.items()}
-        if scored.n_patched:
-            lost_s.setdefault(Cause.DROPOUTS, 0)
+    def finish(self) -> Row:
+        """The scores with NaN for no effort, and the pieces of the levels that hold dead time."""
+        context, rate_hz, lost_s = self.context, self.context.rate_hz, self.context.lost_s
+        scorer, scores = context.analysers[ModelScorer], context.rows[SCORES_TABLE]["scores"].copy()
+        starts, ends = scorer.cutter.framing.bounds(scorer.cutter.n_samples)
+        lengths_s = (np.minimum(ends, np.append(starts[1:], ends[-1:])) - starts) / rate_hz  # an overlap counts once
+        lost_s.update({cause.value: float(lengths_s[frames].sum()) for cause, frames in scorer.lost.items()})
+        if scorer.n_patched:
+            lost_s.setdefault(Cause.DROPOUTS.value, 0)
 
         def take_out(cause: Cause, frames: Mask, classes: list[bool]) -> None:
             taken = np.outer(frames, classes) & ~np.isnan(scores)
             if taken.any():
                 scores[taken] = np.nan
-                lost_s[cause] = float(own_s[taken.any(axis=1)].sum())
+                lost_s[cause.value] = float(lengths_s[taken.any(axis=1)].sum())
 
-        # The model's frames may be of any length. Each lies in these of the meter's.
-        firsts, lasts = starts // (FRAME_S * self._rate_hz), (ends - 1) // (FRAME_S * self._rate_hz)
+        # The model's frames may be of any length. Each lies in these frames of the pass.
+        firsts, lasts = starts // (FRAME_S * rate_hz), (ends - 1) // (FRAME_S * rate_hz)
         dead = self._dead(scores, firsts)
         n_dead = np.append(0, np.cumsum(dead))
         take_out(Cause.DEAD_SENSOR, 2 * (n_dead[lasts + 1] - n_dead[firsts]) > lasts - firsts, [True] * scores.shape[1])
-        levels[piece_index(FRAME_S * np.flatnonzero(dead).astype(float), opens_file=self._opens_file)] = 0
+        dead_pieces = np.unique(piece_index(FRAME_S * np.flatnonzero(dead), opens_file=context.opens_file))
+        levels = np.frombuffer(context.rows[LEVELS_TABLE]["power"], "<f4").reshape(-1, 1 + count_bands(rate_hz))
+        levels = np.delete(levels, dead_pieces, axis=0)
 
         step, every_frame = self._step, np.ones(len(scores), bool)
-        held_hz = true_rate_hz(levels, self._rate_hz, step, self._fine)
-        take_out(Cause.LOW_PASSED, every_frame, [held_hz < each.min_rate_hz for each in self._card.classes])
-        if is_high_passed(levels, self._rate_hz, step) and self._has_background(step):
+        effective_hz = true_rate_hz(levels, rate_hz, step, self._fine)
+        take_out(Cause.LOW_PASSED, every_frame, [effective_hz < each.min_rate_hz for each in self._card.classes])
+        if is_high_passed(levels, rate_hz, step) and self._has_background(step):
             take_out(Cause.HIGH_PASSED, every_frame, [name == _VESSEL for name in self._card.class_names])
-        return Audible(scores, levels, lost_s)
+        return {"scores": scores, "dead_pieces": dead_pieces.tolist()}
 
     def _dead(self, scores: Float32s, firsts: Integers) -> Mask:
         thresholds = [np.inf if each.name == _VESSEL else each.threshold for each in self._card.classes]
         detected = np.zeros(len(self._traits), bool)
         detected[firsts[(scores >= np.array(thresholds, np.float32)).any(axis=1)]] = True
-        return dead_frames(self._traits, detected, opens_file=self._opens_file)
+        return dead_frames(self._traits, detected, opens_file=self.context.opens_file)
 
     def _has_background(self, step: float) -> bool:
         lulls_db = [each.lulls_db for each in self._traits if each]

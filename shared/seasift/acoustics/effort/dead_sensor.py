@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows
+from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, rows
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
 
 # RMS, in steps of the samples or of 16 bits, whichever are larger: -82 dBFS. Louder white noise may be a live
@@ -36,9 +36,10 @@ class FrameTraits(NamedTuple):
     lulls_db: float  # of the differences between samples, in the quieter moments
 
 
-def frame_traits(audio: Float32s, bins: Spectrum, scale: float, step: float, rate_hz: int) -> FrameTraits:
-    """`bins` and `scale` are those of `whole_spectrum`. `step` is that of the samples, 0 if they show none."""
-    ranked_db = sorted(_octaves_db(bins, scale, _octaves(len(audio), rate_hz, _ROUGH_BINS)[0]))
+def frame_traits(spectrum: FrameSpectrum, step: float, rate_hz: int) -> FrameTraits:
+    """What `dead_frames` must know of one frame. `step` is that of the samples, 0 if they show none."""
+    audio = spectrum.audio
+    ranked_db = sorted(_octaves_db(spectrum, _octaves(len(audio), rate_hz, _ROUGH_BINS)[0]))
     moments = rows(audio, _N_MOMENTS, min(64, len(audio) // _N_MOMENTS), len(audio) // _N_MOMENTS)
     changes = moments[:, 1:] - moments[:, :-1]
     lull = sorted(np.einsum("ij,ij->i", changes, changes).tolist())[_N_MOMENTS // 5] / moments.shape[1]
@@ -46,7 +47,7 @@ def frame_traits(audio: Float32s, bins: Spectrum, scale: float, step: float, rat
     is_hiss = (
         len(ranked_db) >= _MIN_OCTAVES
         and ranked_db[-1] < min(max_db, ranked_db[0]) + _ROUGH_SPREAD_DB  # which spares live audio the rest
-        and _is_white(bins, scale, len(audio), rate_hz, max_db)
+        and _is_white(spectrum, rate_hz, max_db)
         and _is_steady(audio - audio.mean(), step, rate_hz)
         and _is_steady(np.diff(audio), step, rate_hz)  # where hum hides nothing
     )
@@ -56,16 +57,16 @@ def frame_traits(audio: Float32s, bins: Spectrum, scale: float, step: float, rat
 
 
 def dead_frames(traits: list[FrameTraits | None], detected: Mask, *, opens_file: bool) -> Mask:
-    """Of a segment's frames of 3 s. None stands for one that could not be measured.
+    """Which of a segment's frames of 3 s are dead. None stands for one that could not be measured.
 
     `detected` marks those in which the model found an animal, which it can where nothing else shows one.
     """
     hiss = np.array([bool(each and each.is_hiss) for each in traits], bool)
     if not hiss.any():
         return hiss
-    plain = [each for each in traits if each and each.is_hiss]
-    level_db = float(np.median([each.floor_db for each in plain]))
-    lulls_db = float(np.median([each.lulls_db for each in plain]))
+    hiss_traits = [each for each in traits if each and each.is_hiss]
+    level_db = float(np.median([each.floor_db for each in hiss_traits]))
+    lulls_db = float(np.median([each.lulls_db for each in hiss_traits]))
     on_hiss = hiss | [bool(each and _lies_on_hiss(each, level_db, lulls_db)) for each in traits]
     live = ~on_hiss & [each is not None for each in traits]
     turning = on_hiss & ~hiss & _near(live, 1)  # the sensor dies or revives within these
@@ -85,18 +86,18 @@ def _near(marked: Mask, n_frames: int) -> Mask:
     return np.asarray(np.convolve(marked, np.ones(2 * n_frames + 1))[n_frames:-n_frames] > 0)
 
 
-def _is_white(bins: Spectrum, scale: float, n_samples: int, rate_hz: int, max_db: float) -> bool:
-    indices, tolerances_db = _octaves(n_samples, rate_hz, _FINE_BINS)
-    octaves_db = np.array(_octaves_db(bins, scale, indices))
+def _is_white(spectrum: FrameSpectrum, rate_hz: int, max_db: float) -> bool:
+    indices, tolerances_db = _octaves(len(spectrum.audio), rate_hz, _FINE_BINS)
+    octaves_db = np.array(_octaves_db(spectrum, indices))
     level_db = np.sort(octaves_db)[len(octaves_db) // 2]
     return bool(level_db < max_db and (np.abs(octaves_db - level_db) < tolerances_db).all())
 
 
-def _octaves_db(bins: Spectrum, scale: float, indices: Integers) -> list[float]:
+def _octaves_db(spectrum: FrameSpectrum, indices: Integers) -> list[float]:
     """Each octave's median, which tones do not move, as the level of white noise with that density."""
-    sizes = np.abs(bins[indices] @ _HANN)  # the window keeps loud hum out of the bins around it
+    sizes = np.abs(spectrum.bins[indices] @ _HANN)  # the window keeps loud hum out of the bins around it
     sizes.sort(axis=1)
-    to_level_db = 10 * math.log10(scale * len(bins) / (1.5 * math.log(2)))
+    to_level_db = 10 * math.log10(spectrum.scale * len(spectrum.bins) / (1.5 * math.log(2)))
     return [20 * math.log10(size + 1e-30) + to_level_db for size in sizes[:, sizes.shape[1] // 2].tolist()]
 
 

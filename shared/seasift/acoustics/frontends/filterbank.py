@@ -5,9 +5,9 @@ can alias, and the same sound gives the same bands whatever rate it was stored a
 """
 
 import math
-import threading
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,32 +23,31 @@ _MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which
 Spectrum = NDArray[np.complex64]
 
 
-_latest = threading.local()  # the frame that was last transformed whole, and its bins
+class FrameSpectrum(NamedTuple):
+    audio: Float32s  # what was transformed
+    bins: Spectrum  # up to half the sample rate, with gain and offset removed
+    bins_to_top: Spectrum  # the same up to `TOP_HZ`, zero above the file's own band
+    scale: float  # turns the bins' squared sizes into the audio's mean square
+    share: float  # of the audio that is sound, and no faded dropout
 
 
-def frame_spectrum(frame: Float32s, rate_hz: int) -> Spectrum:
-    """The bins from 0 to `TOP_HZ`, zero above the file's own band, with gain and offset removed."""
-    if frame is getattr(_latest, "frame", None):
-        return np.asarray(_latest.bins[: TOP_HZ * FRAME_S])
+def frame_spectrum(frame: Any, rate_hz: int) -> Spectrum:
+    """The bins from 0 to `TOP_HZ` of 3 s of samples, or those that a `Frame` carries."""
+    if not isinstance(frame, np.ndarray):
+        return np.asarray(frame.spectrum.bins_to_top)
     return first_bins(_prepared(frame, rate_hz)[0], TOP_HZ * FRAME_S)
 
 
-def whole_spectrum(audio: Float32s, rate_hz: int) -> tuple[Spectrum, float]:
-    """Every bin of any stretch, and what turns their squared sizes into its mean square.
-
-    The level meter meets each frame just before the model does, so `frame_spectrum` takes these bins again.
-    """
-    _latest.frame = _latest.bins = None  # so that their memory, still in the cache, serves again
+def whole_spectrum(audio: Float32s, rate_hz: int, share: float = 1) -> FrameSpectrum:
+    """Transform up to 3 s of audio."""
     n, n_bins = len(audio), len(audio) // 2 + 1
     # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
-    room = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
-    prepared, peak = _prepared(audio, rate_hz, room.view(np.float32)[:n])
-    bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), room)
-    if n == FRAME_S * rate_hz:
-        audio.flags.writeable = False
-        _latest.frame, _latest.bins = audio, bins
+    buffer = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
+    prepared, peak = _prepared(audio, rate_hz, buffer.view(np.float32)[:n])
+    bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), buffer)
+    bins.flags.writeable = False
     faded = 2 * (1 - 3 / 8) * len(_fade(rate_hz))
-    return bins[:n_bins], 2 * peak**2 / (n * (n - faded))
+    return FrameSpectrum(audio, bins[:n_bins], bins[: TOP_HZ * FRAME_S], 2 * peak**2 / (n * (n - faded)), share)
 
 
 def _prepared(frame: Float32s, rate_hz: int, out: Float32s | None = None) -> tuple[Float32s, float]:
@@ -67,23 +66,24 @@ def _fade(rate_hz: int) -> Float32s:
     return np.asarray(np.sin(np.pi / 2 * (np.arange(n_fade, dtype=np.float32) + 0.5) / n_fade) ** 2)
 
 
-def first_bins(audio: Float32s, n_bins: int, room: Spectrum | None = None) -> Spectrum:
-    """`rfft`, cut or padded with zeros. Done on a grid of samples, by columns and then by rows, because
-    many short transforms share the processor's vector lanes and take half the time of one long one.
+def first_bins(audio: Float32s, n_bins: int, out: Spectrum | None = None) -> Spectrum:
+    """`rfft`, cut or padded with zeros to `n_bins`.
 
-    The bins go into `room` if it is given, which may be the audio's own memory.
+    It is done on a grid of samples, by columns and then by rows, because many short transforms share the processor's
+    vector lanes and take half the time of one long one. The bins go into `out` if it is given, which may be the
+    audio's own memory.
     """
     n_rows, twiddles = _grid(len(audio))
     half = fft.rfft(audio.reshape(n_rows, -1).T)
     half *= twiddles
     half = fft.fft(half, axis=0, overwrite_x=True)
-    n_held, n_direct = min(n_bins, len(audio) // 2 + 1), half.shape[1]
-    n_lines = -(-n_held // n_rows)
-    bins = np.empty(n_bins + n_rows, np.complex64) if room is None else room
+    n_present, n_direct = min(n_bins, len(audio) // 2 + 1), half.shape[1]
+    n_lines = -(-n_present // n_rows)
+    bins = np.empty(n_bins + n_rows, np.complex64) if out is None else out
     grid = bins[: n_lines * n_rows].reshape(n_lines, n_rows)
     grid[:, :n_direct] = half[:n_lines]
     np.conjugate(half[::-1][:n_lines, n_rows - n_direct : 0 : -1], out=grid[:, n_direct:])
-    bins[n_held:] = 0
+    bins[n_present:] = 0
     return bins[:n_bins]
 
 

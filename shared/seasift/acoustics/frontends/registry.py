@@ -1,37 +1,46 @@
 """Finds the front end that a model's card names."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from seasift.acoustics.frontends import contour, relative, waveform, whistle, white
+from seasift.acoustics.frontends.frame import Frame
 from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
 
-# (one frame at the file's own rate, that rate) -> the graph's inputs by name, without a batch axis.
-# None is a frame that it cannot use, which is no effort.
-FrontEnd = Callable[[Float32s, int], dict[str, Float32s] | None]
+# The graph's inputs by name, without a batch axis. None is a frame that it cannot use, which is no effort.
+Inputs = dict[str, Float32s] | None
+FrontEnd = Callable[[Frame], Inputs]
+
+
+def _from_samples(front_end: Callable[..., Inputs], **options: Any) -> FrontEnd:
+    return lambda frame: front_end(frame.usable_samples, frame.rate_hz, **options)
+
+
+def _relative(card: Card) -> FrontEnd:
+    views: Callable[..., Inputs] = relative.build(card)
+    return lambda frame: views(frame, frame.rate_hz)
 
 
 def _whistle(card: Card) -> FrontEnd:
-    given: dict[str, Any] = card.front_end.parameters
-    return partial(whistle.image, response_hz=given.get("response_hz", ()), response_db=given.get("response_db", ()))
+    response = {name: card.front_end.parameters.get(name, ()) for name in ("response_hz", "response_db")}
+    return _from_samples(whistle.image, **response)
 
 
 def _waveform(card: Card) -> FrontEnd:
     given: dict[str, Any] = card.front_end.parameters
     shape = tuple(map(int, given["shape"]))
-    return partial(waveform.samples, name=given["input"], shape=shape, model_rate_hz=card.rate_hz)
+    return _from_samples(waveform.samples, name=given["input"], shape=shape, model_rate_hz=card.rate_hz)
 
 
 _BUILDERS: dict[tuple[str, int], Callable[[Card], FrontEnd]] = {
-    ("relative", 1): relative.build,
-    ("relative", 2): relative.build,
-    ("stacked", 1): lambda _: white.stacked,
-    ("standard", 1): lambda _: white.standard,
+    ("relative", 1): _relative,
+    ("relative", 2): _relative,
+    ("stacked", 1): lambda _: _from_samples(white.stacked),
+    ("standard", 1): lambda _: _from_samples(white.standard),
     ("whistle", 1): _whistle,
-    ("contour", 1): lambda _: contour.measure,
+    ("contour", 1): lambda _: _from_samples(contour.measure),
     ("waveform", 1): _waveform,
 }
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from seasift.core.arrays import Floats
 
+BAND_SCHEME = "base-10 third octaves from 10 Hz"  # stored with the levels
 FIRST_BAND = 10
 _NOMINAL = (10, 12.5, 16, 20, 25, 31.5, 40, 50, 63, 80)
 
 
 def count_bands(rate_hz: int) -> int:
-    """Those that end at or below half the sample rate."""
+    """The number of bands that end at or below half the sample rate."""
     return max(0, math.floor(10 * math.log10(rate_hz / 2) - 0.5) - FIRST_BAND + 1)
 
 

@@ -1,10 +1,9 @@
 """Measure third-octave power in a stream of audio, minute by minute. Arrays in, arrays out.
 
 Up to the 1 kHz band this is the usual method: Hann windows of 1 s that overlap by half, here on a
-decimated copy. The wide bands above come from one transform of each 3 s, which the default model then uses too.
+decimated copy. The wide bands above come from the spectrum that each frame carries.
 """
 
-from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from seasift.acoustics.audio.dropouts import fade_weights, find_gaps, patch
-from seasift.acoustics.frontends.filterbank import FRAME_S, Spectrum, rows, whole_spectrum
-from seasift.acoustics.levels.bands import count_bands, edges_hz, nearest_band
+from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
+from seasift.acoustics.frontends.filterbank import FrameSpectrum, rows
+from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz, nearest_band
 from seasift.acoustics.levels.pieces import piece_edges_s, piece_index
+from seasift.acoustics.results import LEVELS_TABLE, Row
 from seasift.core.arrays import Float32s, Floats, Mask
 
 _LOW_BANDS = nearest_band(1000) + 1
@@ -23,28 +24,17 @@ _LOW_BANDS = nearest_band(1000) + 1
 _LOW_RATE_HZ = 6000
 _FILTER_PHASES = 8
 _KAISER_BETA = 7.9
-_MIN_TAIL_S, _MIN_TAIL_SAMPLES = 0.05, 128
 _BATCH = 32  # windows transformed together share the processor's vector lanes
 _SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
 
 
-class MeasuredFrame(NamedTuple):
-    """3 s of audio, or what is left at the end, with its gaps patched."""
+class LevelMeter(Analyser):
+    writes = Fact(LEVELS_TABLE, version=2)  # version 1 may not have patched dropouts
 
-    audio: Float32s
-    bins: Spectrum
-    scale: float  # turns the bins' squared sizes into the audio's mean square
-    unpatched: Float32s
-
-
-class LevelMeter:
-    def __init__(
-        self, rate_hz: int, *, opens_file: bool, on_frame: Callable[[MeasuredFrame | None], None] = lambda _: None
-    ) -> None:
-        """`on_frame` is given each 3 s in turn, or None where they are silent, broken or mostly gaps."""
-        self._rate_hz, self._opens_file, self._on_frame, self._n_samples = rate_hz, opens_file, on_frame, 0
-        self._offset = np.float32(0)
-        self._gapless: Float32s | None = None
+    def __init__(self, context: SegmentContext) -> None:
+        super().__init__(context)
+        rate_hz, opens_file = context.rate_hz, context.opens_file
+        self._n_samples, self._offset = 0, np.float32(0)
         factor = next(each for each in range(max(1, rate_hz // _LOW_RATE_HZ), 0, -1) if rate_hz % each == 0)
         n_bands = count_bands(rate_hz)
         n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
@@ -52,60 +42,33 @@ class LevelMeter:
         self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
         self._high = _WideBands(rate_hz) if n_low < n_bands else None
 
-    def through(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
-        """Measures the audio as it is passed on, unchanged, in the frames whose transforms it has just made."""
-        frame, filled = np.empty(FRAME_S * self._rate_hz, np.float32), 0
-        for block in blocks:
-            while len(block):
-                taken = min(len(block), len(frame) - filled)
-                frame[filled : filled + taken] = block[:taken]
-                block, filled = block[taken:], filled + taken
-                if filled == len(frame):
-                    self._measure(frame)
-                    yield frame
-                    frame, filled = np.empty_like(frame), 0
-        if filled:
-            self._measure(frame[:filled])
-            yield frame[:filled]
-
-    def is_gapless(self, frame: Float32s) -> bool:
-        """Whether this is the frame that was just passed on, and it has no gaps: nobody need look again."""
-        return frame is self._gapless
-
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
-    def _measure(self, frame: Float32s) -> None:
+    def feed(self, frame: Frame) -> None:
         if not self._n_samples:
             # It need only be near the true offset: the windows keep the rest out of every band.
-            self._offset = np.nan_to_num(frame.mean(), posinf=0, neginf=0)
-        (piece,) = piece_index(np.array([self._n_samples / self._rate_hz]), opens_file=self._opens_file)
-        self._n_samples += len(frame)
-        for_low, audio, share = _without_gaps(frame, self._rate_hz)
-        self._gapless = frame if audio is frame else None
-        self._low.add(self._decimator.push(for_low), self._offset)
-        measured = None
-        if share and len(audio) >= max(_MIN_TAIL_S * self._rate_hz, _MIN_TAIL_SAMPLES):
-            if len(audio) < FRAME_S * self._rate_hz:
-                audio = audio[: fft.prev_fast_len(len(audio), real=True)]
-            bins, scale = whole_spectrum(audio, self._rate_hz)
-            if self._high:
-                self._high.add(int(piece), bins, scale, len(audio), share)
-            if share == 1 and np.isfinite(bins[1]):
-                measured = MeasuredFrame(audio, bins, scale, frame)
-        self._on_frame(measured)
+            self._offset = np.nan_to_num(frame.samples.mean(), posinf=0, neginf=0)
+        (piece,) = piece_index(np.array([self._n_samples / frame.rate_hz]), opens_file=self.context.opens_file)
+        self._n_samples += len(frame.samples)
+        audio = frame.patched
+        if audio is None:  # NaN drops the windows that touch a dropout
+            audio = np.where(frame.gap_weights > 0, frame.samples, np.float32(np.nan))
+        self._low.add(self._decimator.push(audio), self._offset)
+        if self._high and frame.spectrum:
+            self._high.add(int(piece), frame.spectrum)
 
-    def finish(self) -> Float32s:
-        """(pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
+    @np.errstate(all="ignore")
+    def finish(self) -> Row:
+        """`power` is (pieces, 1 + bands): the seconds measured, then each band's mean square, with full scale as 1.
 
         Digital silence, long gaps and broken samples are not measured. A piece with nothing else has 0 seconds.
         """
-        lengths_s = np.diff(piece_edges_s(self._n_samples / self._rate_hz, opens_file=self._opens_file))
-        with np.errstate(all="ignore"):
-            power, share = self._low.finish(len(lengths_s))
-            if self._high:
-                power = np.hstack([power, self._high.finish(len(lengths_s))])
-            table = np.column_stack([lengths_s * share, power]).astype(np.float32)
+        lengths_s = np.diff(piece_edges_s(self._n_samples / self.context.rate_hz, opens_file=self.context.opens_file))
+        power, share = self._low.finish(len(lengths_s))
+        if self._high:
+            power = np.hstack([power, self._high.finish(len(lengths_s))])
+        table = np.column_stack([lengths_s * share, power]).astype(np.float32)
         table[~np.isfinite(table).all(axis=1)] = 0
-        return table
+        return {"band_scheme": BAND_SCHEME, "power": table}
 
 
 class _Method(NamedTuple):
@@ -171,10 +134,10 @@ class _Spectra:
         pieces = piece_index(starts_s + 1e-9, opens_file=self._opens_file).tolist()
         self._n_windows += n_windows
         for piece in set(pieces):
-            own = slice(first := pieces.index(piece), first + pieces.count(piece))
+            inside = slice(first := pieces.index(piece), first + pieces.count(piece))
             sums = self._sums.setdefault(piece, np.zeros(2 + len(weights)))
-            sums[:2] += len(usable[own]), usable[own].sum()
-            sums[2:] += weights @ np.einsum("ij,ij->j", parts[own], parts[own])
+            sums[:2] += len(usable[inside]), usable[inside].sum()
+            sums[2:] += weights @ np.einsum("ij,ij->j", parts[inside], parts[inside])
 
 
 class _WideBands:
@@ -185,32 +148,18 @@ class _WideBands:
         self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
         self._sums: dict[int, Floats] = {}  # for each piece: samples that were not silent, and energies
 
-    def add(self, piece: int, bins: Spectrum, scale: float, n_samples: int, share: float) -> None:
-        parts = bins.view(np.float32)
+    def add(self, piece: int, spectrum: FrameSpectrum) -> None:
+        parts, scale, n_samples = spectrum.bins.view(np.float32), spectrum.scale, len(spectrum.audio)
         firsts = 2 * np.ceil(self._edges_hz * n_samples / self._rate_hz).astype(int)
         energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * n_samples
         if np.isfinite(energies).all():
-            self._sums[piece] = self._sums.get(piece, 0) + np.append(share * n_samples, energies)
+            self._sums[piece] = self._sums.get(piece, 0) + np.append(spectrum.share * n_samples, energies)
 
     def finish(self, n_pieces: int) -> Floats:
         sums = np.zeros((n_pieces, len(self._edges_hz)))
         for piece, row in self._sums.items():
             sums[piece] = row
         return sums[:, 1:] / sums[:, :1]
-
-
-def _without_gaps(frame: Float32s, rate_hz: int) -> tuple[Float32s, Float32s, float]:
-    """The frame for the low bands, the frame for the wide ones, and the share of sound in the second.
-
-    Short gaps are patched. Longer ones are NaN in the first, which drops the windows that touch them, and are
-    faded out in the second.
-    """
-    gaps = find_gaps(frame, rate_hz)
-    if (patched := patch(frame, gaps, rate_hz)) is not None:
-        return patched, patched, 1
-    weights = fade_weights(len(frame), gaps, rate_hz)
-    faded = (frame - frame @ weights / weights.sum()) * weights
-    return np.where(weights > 0, frame, np.float32(np.nan)), faded, float(weights @ weights) / len(frame)
 
 
 def _has_sound(windows: Float32s) -> Mask:

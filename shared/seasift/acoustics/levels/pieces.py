@@ -1,4 +1,4 @@
-"""The stretches in which levels are stored: the minutes of a segment, a file's first one in finer pieces.
+"""The pieces of time for which levels are stored: the minutes of a segment, and finer ones in a file's first minute.
 
 So seconds can be skipped at a file's start, long after the job, without the loss of that whole minute.
 """
@@ -16,6 +16,6 @@ def piece_edges_s(duration_s: float, *, opens_file: bool) -> Floats:
     return np.append(starts_s[starts_s < duration_s], duration_s).astype(np.float64)
 
 
-def piece_index(times_s: Floats, *, opens_file: bool) -> Integers:
+def piece_index(times_s: Floats | Integers, *, opens_file: bool) -> Integers:
     minutes = (times_s // MINUTE_S).astype(np.int64)
     return minutes + np.searchsorted(_OPENING_S, times_s, "right") - 1 if opens_file else minutes

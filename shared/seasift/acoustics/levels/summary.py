@@ -12,35 +12,35 @@ _STEP_DB = 0.002  # a fifth of the last digit that is shown
 
 def summarise(power: Floats, measured_s: Floats, statistic: str) -> list[float | None]:
     """Each column's level in dB, over the minutes that hold it."""
-    held = power > 0
+    present = power > 0
     if statistic == "mean":
-        return _means(measured_s @ np.where(held, power, 0), measured_s @ held)
-    ranked_db = np.sort(10 * np.log10(np.where(held, power, np.nan)), axis=0)  # NaN sorts after the minutes that count
-    return _percentiles(statistic, held.sum(axis=0), lambda ranks: ranked_db[ranks, np.arange(len(ranks))])
+        return _means(measured_s @ np.where(present, power, 0), measured_s @ present)
+    ranked_db = np.sort(10 * np.log10(np.where(present, power, np.nan)), axis=0)  # NaN sorts last
+    return _percentiles(statistic, present.sum(axis=0), lambda ranks: ranked_db[ranks, np.arange(len(ranks))])
 
 
 class LongSummary:
-    """The same for years of minutes. It counts them in steps of level, so its memory does not grow with the period."""
+    """Summarises years of minutes. It counts them in steps of level, so its memory does not grow with the period."""
 
     def __init__(self, n_columns: int) -> None:
         self.measured_s = 0.0
-        self._energy, self._held_s = np.zeros(n_columns), np.zeros(n_columns)
+        self._energy, self._present_s = np.zeros(n_columns), np.zeros(n_columns)
         self._counts = [(np.zeros(0, np.int32), np.zeros(0, np.int32))] * n_columns  # steps, and minutes at each
 
     def add(self, power: Floats, measured_s: Floats) -> None:
         self.measured_s += measured_s.sum()
         for column, values in enumerate(power.T[: len(self._counts)]):
-            held = values > 0
-            self._energy[column] += measured_s[held] @ values[held]
-            self._held_s[column] += measured_s[held].sum()
+            present = values > 0
+            self._energy[column] += measured_s[present] @ values[present]
+            self._present_s[column] += measured_s[present].sum()
             known, counts = self._counts[column]
-            new = np.rint(10 * np.log10(values[held]) / _STEP_DB).astype(np.int32)
-            steps, places = np.unique(np.append(known, new), return_inverse=True)
-            self._counts[column] = steps, np.bincount(places, np.append(counts, np.ones(len(new)))).astype(np.int32)
+            new = np.rint(10 * np.log10(values[present]) / _STEP_DB).astype(np.int32)
+            steps, indices = np.unique(np.append(known, new), return_inverse=True)
+            self._counts[column] = steps, np.bincount(indices, np.append(counts, np.ones(len(new)))).astype(np.int32)
 
     def summarise(self, statistic: str) -> list[float | None]:
         if statistic == "mean":
-            return _means(self._energy, self._held_s)
+            return _means(self._energy, self._present_s)
         return _percentiles(statistic, np.array([counts.sum() for _, counts in self._counts]), self._levels_db_at)
 
     def _levels_db_at(self, ranks: Integers) -> Floats:
@@ -51,9 +51,9 @@ class LongSummary:
         return np.asarray(np.array(found) * _STEP_DB)
 
 
-def _means(energy: Floats, held_s: Floats) -> list[float | None]:
+def _means(energy: Floats, present_s: Floats) -> list[float | None]:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _shown(10 * np.log10(energy / held_s))
+        return _shown(10 * np.log10(energy / present_s))
 
 
 def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[Integers], Floats]) -> list[float | None]:

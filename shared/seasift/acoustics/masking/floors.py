@@ -17,7 +17,7 @@ from seasift.schemas.masking import LEVEL_RANGE_DB
 # Derived from probes and the current threshold. `margin_db` is over `noise_db`: the probe's level, or with
 # NOISE_ONLY the low band's noise. It is NaN where neither is known.
 PROBE_RESULT = np.dtype([("time_us", "<i8"), ("noise_db", "<f4"), ("margin_db", "<f4"), ("flags", "u1")])
-HEARD, NOISE_ONLY, ANIMALS = 1, 2, 4
+DETECTED, NOISE_ONLY, ANIMALS = 1, 2, 4
 PULSE_SHIFT = 3  # the higher bits of `flags` hold the step of pulses
 
 QUIET_SHARE = 0.1  # the quiet floor is exceeded 90% of the time, as the usual measure of background noise is
@@ -30,7 +30,7 @@ _DEPLOYMENT_SPREAD_DB = 12
 _PRIOR_HOURS, _MIN_PRIOR = 8, 0.25  # what the general priors weigh beside a deployment's own hours
 _RARE = 0.05
 _ENOUGH_CLEAR = 0.25  # of an hour's frames, to speak for those with animals
-_WHOLE_HOUR_FRAMES = 4  # an hour with fewer measured frames is a scrap, and counts for less
+_WHOLE_HOUR_FRAMES = 4  # an hour with fewer measured frames counts for less
 
 
 class FrameFloors(NamedTuple):
@@ -41,12 +41,12 @@ class FrameFloors(NamedTuple):
     n_hours: int
 
     def hourly_dbfs(self) -> Floats:
-        """NaN for an hour with no measured frame."""
+        """Each hour's mean floor; NaN for an hour with no measured frame."""
         return _means(self.floor_dbfs, self.hour, self.n_hours)
 
     def detectability(self, quiet_dbfs: float) -> Floats:
-        heard = np.clip(1 - (self.floor_dbfs - quiet_dbfs) / LEVEL_RANGE_DB, 0, 1)
-        return _means(heard, self.hour, self.n_hours)
+        detectable = np.clip(1 - (self.floor_dbfs - quiet_dbfs) / LEVEL_RANGE_DB, 0, 1)
+        return _means(detectable, self.hour, self.n_hours)
 
 
 class _Frames:
@@ -55,21 +55,21 @@ class _Frames:
     def __init__(self, probe_results: ProbeResults, hour: Integers, n_hours: int) -> None:
         self.hour, self.n_hours, flags = hour, n_hours, probe_results["flags"].copy()
         self.noise_db, self.margin_db = probe_results["noise_db"].astype(float), probe_results["margin_db"].copy()
-        self.heard, self.animals, self.noise_only = (flags & bit > 0 for bit in (HEARD, ANIMALS, NOISE_ONLY))
+        self.detected, self.animals, self.noise_only = (flags & bit > 0 for bit in (DETECTED, ANIMALS, NOISE_ONLY))
         self.pulses = (flags >> PULSE_SHIFT).astype(np.int64)
         self.probed = ~self.noise_only & ~np.isnan(self.margin_db)
 
     def steadiest(self, chosen: Mask) -> Mask:
-        """Those of them in steady noise; or all of them where that is rare, as among shrimp."""
+        """The chosen frames that are in steady noise; or all of them where that is rare, as among shrimp."""
         steady = chosen & (self.pulses == 0)
         return steady if steady.sum() > _RARE * chosen.sum() else chosen
 
     def evidence(self, usual_db: float, *, pulsed: bool) -> tuple[Integers, Float32s]:
         """The hours with probes in that kind of noise, and the log likelihood of each loss in them."""
-        own = np.flatnonzero(self.probed & ((self.pulses > 0) == pulsed))
-        hours, groups = np.unique(self.hour[own], return_inverse=True)
-        tried_db = self.margin_db[own] - usual_db
-        return hours, log_likelihoods(tried_db, self.pulses[own], self.heard[own], groups, len(hours))
+        rows = np.flatnonzero(self.probed & ((self.pulses > 0) == pulsed))
+        hours, groups = np.unique(self.hour[rows], return_inverse=True)
+        tried_db = self.margin_db[rows] - usual_db
+        return hours, log_likelihoods(tried_db, self.pulses[rows], self.detected[rows], groups, len(hours))
 
 
 def probe_results_from(data: bytes) -> ProbeResults:
@@ -91,10 +91,10 @@ class FloorEstimator:
         clear = ~frames.animals
         self._margin_db = _usual_margin_db(frames)
         self._priors = [_learn_prior(frames, self._margin_db, pulsed=pulsed) for pulsed in (False, True)]
-        plain = frames.steadiest(clear)
-        self._noise_db = _median(frames.noise_db[plain])
+        steady = frames.steadiest(clear)
+        self._noise_db = _median(frames.noise_db[steady])
         self._low_band_db = _median(frames.margin_db[frames.steadiest(clear & frames.noise_only)])
-        self._loss_db = _median(self._losses_db(frames)[plain])
+        self._loss_db = _median(self._losses_db(frames)[steady])
         self.hourly_dbfs = self._floors(frames).hourly_dbfs()
         self.hour_weights = np.minimum(np.bincount(hour) / _WHOLE_HOUR_FRAMES, 1)
 
@@ -110,16 +110,16 @@ class FloorEstimator:
         if frames.animals.any():
             # What was measured there may be the animals. The sea's share is told by the hour's other frames,
             # or by the band below the animals, and is no more than was measured.
-            clear, own = ~frames.animals, np.flatnonzero(frames.animals)
-            hour, clear_hour = frames.hour[own], frames.hour[clear]
+            clear, rows = ~frames.animals, np.flatnonzero(frames.animals)
+            hour, clear_hour = frames.hour[rows], frames.hour[clear]
             enough = (_means(clear, frames.hour, frames.n_hours) >= _ENOUGH_CLEAR)[hour]
             beside_db, beside_loss_db = (
                 _means(each[clear], clear_hour, frames.n_hours)[hour] for each in (noise_db, loss_db)
             )
-            below_db = noise_db[own] + frames.margin_db[own] - self._low_band_db
+            below_db = noise_db[rows] + frames.margin_db[rows] - self._low_band_db
             sea_db = np.fmax(below_db, np.where(enough, beside_db, np.nan))
-            noise_db[own] = np.minimum(noise_db[own], np.where(np.isnan(sea_db), self._noise_db, sea_db))
-            loss_db[own] = np.where(enough, beside_loss_db, self._loss_db)
+            noise_db[rows] = np.minimum(noise_db[rows], np.where(np.isnan(sea_db), self._noise_db, sea_db))
+            loss_db[rows] = np.where(enough, beside_loss_db, self._loss_db)
         return FrameFloors(noise_db + self._margin_db + loss_db, frames.hour, frames.n_hours)
 
     def _losses_db(self, frames: _Frames) -> Floats:
@@ -133,17 +133,17 @@ class FloorEstimator:
 
 
 def quiet_floor_db(floors_db: Sequence[Floats], weights: Sequence[Floats]) -> float:
-    """From the hourly floors of each deployment that is compared. NaN if there are none."""
+    """The floor in quiet hours, from the hourly floors of the deployments compared. NaN if there are none."""
     if not len(together_db := np.concatenate(floors_db)):
         return np.nan
     return float(np.quantile(together_db, QUIET_SHARE, weights=np.concatenate(weights), method="inverted_cdf"))
 
 
 def _usual_margin_db(frames: _Frames) -> float:
-    own = frames.steadiest(frames.probed)
-    tried_db, zeros = frames.margin_db[own], np.zeros(own.sum(), np.int64)
+    rows = frames.steadiest(frames.probed)
+    tried_db, zeros = frames.margin_db[rows], np.zeros(rows.sum(), np.int64)
     middle_db = _median(tried_db)
-    (evidence,) = log_likelihoods(tried_db - middle_db, zeros, frames.heard[own], zeros, 1)
+    (evidence,) = log_likelihoods(tried_db - middle_db, zeros, frames.detected[rows], zeros, 1)
     return middle_db + float(posteriors(evidence, bell(_DEPLOYMENT_SPREAD_DB)) @ LOSSES_DB)
 
 
@@ -151,9 +151,9 @@ def _learn_prior(frames: _Frames, usual_db: float, *, pulsed: bool) -> Float32s:
     """So that shrimp, which cost the same in every hour, are not measured afresh from each hour's few probes."""
     prior = general = PRIORS[int(pulsed)]
     hours, evidence = frames.evidence(usual_db, pulsed=pulsed)
-    own_share = min(len(hours) / (len(hours) + _PRIOR_HOURS), 1 - _MIN_PRIOR)
+    local_share = min(len(hours) / (len(hours) + _PRIOR_HOURS), 1 - _MIN_PRIOR)
     for _ in range(3 if len(hours) else 0):
-        prior = own_share * posteriors(evidence, prior).mean(axis=0) + (1 - own_share) * general
+        prior = local_share * posteriors(evidence, prior).mean(axis=0) + (1 - local_share) * general
     return np.asarray(prior)
 
 

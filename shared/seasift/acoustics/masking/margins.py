@@ -35,16 +35,16 @@ PRIORS = np.stack([0.97 * bell(2.5) + 0.03 * bell(15, 10), 0.3 * bell(3) + 0.7 *
 
 
 def pulse_steps(pulse_db: NDArray[np.floating]) -> Integers:
-    """Unmeasured pulses count as none."""
+    """The step in which each level of pulses lies. Unmeasured pulses count as none."""
     return np.asarray(np.clip(np.nan_to_num(pulse_db) // _PULSE_STEP_DB, 0, N_PULSE_STEPS - 1), np.int64)
 
 
 def log_likelihoods(
-    tried_db: NDArray[np.floating], steps: Integers, heard: Mask, groups: Integers, n_groups: int
+    tried_db: NDArray[np.floating], steps: Integers, detected: Mask, groups: Integers, n_groups: int
 ) -> Float32s:
     """(n_groups, losses), from probes in order of group. `tried_db` is each one's margin over the usual."""
     tried = np.clip(np.rint(tried_db - _TRIED_DB[0]), 0, len(_TRIED_DB) - 1).astype(np.int64)
-    cells = (heard * N_PULSE_STEPS + steps) * len(_TRIED_DB) + tried
+    cells = (detected * N_PULSE_STEPS + steps) * len(_TRIED_DB) + tried
     table, firsts = _log_chances(), np.searchsorted(groups, np.arange(n_groups + 1))
     counts = scipy.sparse.csr_array((np.ones(len(cells), np.float32), cells, firsts), (n_groups, len(table)))
     return np.asarray(counts @ table)
@@ -56,13 +56,13 @@ def posteriors(log_likelihood: Float32s, prior: Float32s) -> Float32s:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-def chance_heard(tried_db: Float32s | float, step: int) -> Float32s:
-    """Of a probe, for each loss."""
+def chance_detected(tried_db: Float32s | float, step: int) -> Float32s:
+    """The chance that a probe is detected, for each loss."""
     slope_db = _PULSED_SLOPE_DB if step else _STEADY_SLOPE_DB
     return np.asarray(0.5 + (0.5 - _FLUKES) * np.tanh((tried_db - LOSS_SHARES[step] * LOSSES_DB) / (2 * slope_db)))
 
 
 @cache
 def _log_chances() -> Float32s:
-    heard = np.vstack([chance_heard(_TRIED_DB[:, None], step) for step in range(N_PULSE_STEPS)])
-    return np.log(np.vstack([1 - heard, heard]))
+    detected = np.vstack([chance_detected(_TRIED_DB[:, None], step) for step in range(N_PULSE_STEPS)])
+    return np.log(np.vstack([1 - detected, detected]))

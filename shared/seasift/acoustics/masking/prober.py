@@ -2,73 +2,67 @@
 
 import zlib
 from bisect import bisect_left
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, chance_heard, pulse_steps
+from seasift.acoustics.analyser import Analyser, SegmentContext
+from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, chance_detected, pulse_steps
 from seasift.acoustics.masking.noise import LOW_BAND_HZ, NoiseSpectra
 from seasift.acoustics.masking.references import LOWEST_RATE_HZ, REFERENCES
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.results import PROBE, SCORES_TABLE, Row
+from seasift.acoustics.scoring import SCORES, ModelScorer
 from seasift.core.arrays import Float32s
-
-if TYPE_CHECKING:
-    from seasift.acoustics.models.model import Model
 
 # With frames of 3 s, neither keeps step with a device that works by the minute.
 FRAMES_PER_PROBE = 21
 FRAMES_PER_NOISE = 17
-# As stored. A row with no level only notes the noise, so that a stretch with no probe still has a floor.
-PROBE = np.dtype(
-    [
-        ("frame", "<u4"),
-        ("column", "u1"),
-        ("noise_db", "<f4"),  # steady, in the reference's band
-        ("level_db", "<f4"),
-        ("score", "<f4"),
-        ("pulse_db", "<f2"),  # the band's mean over `noise_db`; NaN if it was not measured, as is the next
-        ("low_band_db", "<f2"),  # the steady noise below the animals' band, over `noise_db`
-    ]
-)
-
 # Steps around the likeliest floor, so that the probes still tell something after a change of threshold.
 _STEPS_DB = (1, -3, 5, -1, 3, -5)
 _FORGETTING = 0.03  # at each probe, the chance that the noise has become another
 # A call's level over the noise's density in 1 Hz: from far too faint to louder than any model needs.
 _MARGINS_DB = range(0, 126, 2)
+# By a model's hash, its gain and the sample rate. A cache on the model itself would keep it in memory.
+_plain_noise_margins_db: dict[tuple[str, float, int], dict[int, int]] = {}
 
 
-class Prober:
-    def __init__(self, model: "Model", rate_hz: int) -> None:
-        self._model, self._rate_hz = model, rate_hz
+class Prober(Analyser):
+    writes = SCORES
+    needs = (ModelScorer,)
+
+    def __init__(self, context: SegmentContext) -> None:
+        super().__init__(context)
+        context.analysers[ModelScorer].subscribe(self._on_scored)
+        model, rate_hz = self._model, self._rate_hz = context.model, context.rate_hz
         self._margins_db = margins_in_plain_noise(model, rate_hz)
         self._thresholds = {column: model.card.classes[column].threshold for column in self._margins_db}
         self._losses = {column: PRIORS.copy() for column in self._margins_db}  # their chances, given the probes so far
         self._rows: list[tuple[int, int, float, float, float, float, float]] = []
         self._clock: int | None = None
-        self._n_heard = 0
+        self._n_scored = 0
         self._due = False
 
-    def listen(self, index: int, frame: Float32s, scores: Float32s) -> None:
-        """Call it with every frame that was scored."""
+    def _on_scored(self, index: int, frame: Float32s, outputs: dict[str, Float32s]) -> None:
         if not (columns := list(self._margins_db)):
             return
-        if self._n_heard % FRAMES_PER_NOISE == 0:
+        if self._n_scored % FRAMES_PER_NOISE == 0:
             for column, (noise_db, *others) in zip(columns, self._measure(frame, columns), strict=True):
                 self._rows.append((index, column, noise_db, np.nan, np.nan, others[0], others[1]))
-        self._n_heard += 1
+        self._n_scored += 1
         # Begun from the audio itself: short files take their fair share, and every worker makes the same choice.
         self._clock = zlib.crc32(frame[::101].tobytes()) if self._clock is None else self._clock + 1
         turn, since_due = divmod(self._clock, FRAMES_PER_PROBE)
         self._due |= since_due == 0
+        scores = outputs["scores"]
         if self._due and not any(scores[column] >= threshold for column, threshold in self._thresholds.items()):
             self._due = False
             count, which = divmod(turn, len(columns))
             self._probe(index, frame, columns[which], _STEPS_DB[count % len(_STEPS_DB)])
 
-    def finish(self) -> NDArray[np.void]:
-        return np.array(self._rows, PROBE)
+    def finish(self) -> Row:
+        """Only the probes of frames that are still effort."""
+        probes, scores = np.array(self._rows, PROBE), self.context.rows[SCORES_TABLE]["scores"]
+        return {"probes": probes[~np.isnan(scores[probes["frame"], probes["column"]])]}
 
     def _measure(self, frame: Float32s, columns: list[int]) -> list[tuple[float, float, float]]:
         """For each column: `noise_db`, `pulse_db` and `low_band_db`."""
@@ -86,14 +80,20 @@ class Prober:
         level_db = round(usual_db + float(LOSS_SHARES[pulses] * (chances @ LOSSES_DB)) + step_db)
         score = _score_with_reference(self._model, column, frame, self._rate_hz, level_db)
         self._rows.append((index, column, noise_db, level_db, score, pulse_db, low_band_db))
-        heard = chance_heard(level_db - usual_db, pulses)
-        chances *= heard if score >= self._thresholds[column] else 1 - heard
+        detected = chance_detected(level_db - usual_db, pulses)
+        chances *= detected if score >= self._thresholds[column] else 1 - detected
         chances[:] = (1 - _FORGETTING) * chances / chances.sum() + _FORGETTING * prior
 
 
-@lru_cache(maxsize=4)
-def margins_in_plain_noise(model: "Model", rate_hz: int) -> dict[int, int]:
-    """For each column of scores that can be probed, the margin at which this model begins to hear."""
+def margins_in_plain_noise(model: Model, rate_hz: int) -> dict[int, int]:
+    """For each column of scores that can be probed, the margin at which this model begins to detect."""
+    key = model.sha256, model.gain_db, rate_hz
+    if key not in _plain_noise_margins_db:
+        _plain_noise_margins_db[key] = _search_margins(model, rate_hz)
+    return _plain_noise_margins_db[key]
+
+
+def _search_margins(model: Model, rate_hz: int) -> dict[int, int]:
     noise = np.random.default_rng(0).standard_normal(round(model.card.frame_s * rate_hz), np.float32) * 1e-4
 
     def least_margin(column: int) -> int:
@@ -113,10 +113,10 @@ def margins_in_plain_noise(model: "Model", rate_hz: int) -> dict[int, int]:
     return {column: _MARGINS_DB[index] for column, index in found.items() if index < len(_MARGINS_DB)}
 
 
-def _band_hz(model: "Model", column: int) -> tuple[int, int]:
+def _band_hz(model: Model, column: int) -> tuple[int, int]:
     return REFERENCES[model.card.classes[column].name].band_hz
 
 
-def _score_with_reference(model: "Model", column: int, frame: Float32s, rate_hz: int, level_db: float) -> float:
+def _score_with_reference(model: Model, column: int, frame: Float32s, rate_hz: int, level_db: float) -> float:
     reference = REFERENCES[model.card.classes[column].name].make(len(frame), rate_hz)
     return float(model.run(frame + np.float32(10 ** (level_db / 20)) * reference, rate_hz)[column])

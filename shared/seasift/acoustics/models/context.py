@@ -9,7 +9,7 @@ _SUREST = 1e-7  # float32 tells no score nearer to 1 from 1
 
 
 def with_context(scores: Float32s, card: Card) -> Float32s:
-    """Of one unbroken segment's (n_frames, n_classes). No score rises, so no detection spreads in time."""
+    """Lower the lone scores in one segment's (n_frames, n_classes). None rises, so no detection spreads in time."""
     scores = scores.copy()
     for column, each in enumerate(card.classes):
         if each.context and len(scores) > 1:
@@ -19,11 +19,11 @@ def with_context(scores: Float32s, card: Card) -> Float32s:
 
 def _lowered(scores: Float32s, context: ContextCard) -> Float32s:
     chances = scores.astype(float).clip(_SUREST, 1 - _SUREST)
-    log_odds, heard = np.log(chances / (1 - chances)), ~np.isnan(scores)
+    log_odds, scored = np.log(chances / (1 - chances)), ~np.isnan(scores)
     others = np.ones(2 * context.frames + 1)
     others[context.frames] = 0
     total, count = (
-        np.convolve(each, others)[context.frames : -context.frames] for each in (np.nan_to_num(log_odds), heard)
+        np.convolve(each, others)[context.frames : -context.frames] for each in (np.nan_to_num(log_odds), scored)
     )
     excess = np.where(count > 0, log_odds - total / np.maximum(count, 1), 0)
     doubt = (context.weight * excess).clip(0, context.max_log_odds)

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from seasift.core.arrays import Float32s, Integers
-
-if TYPE_CHECKING:
-    from seasift.schemas.cards import Card
+from seasift.schemas.cards import Card
 
 MIN_TAIL_S = 1.0  # less than this, mirrored out to a frame, says too little to count as effort
 
@@ -23,12 +21,15 @@ class Framing:
     min_tail_samples: int
 
     @classmethod
-    def of(cls, card: "Card", rate_hz: int) -> Self:
+    def of(cls, card: Card, rate_hz: int) -> Self:
         lengths_s = card.frame_s, card.hop_s, min(MIN_TAIL_S, card.frame_s)
         return cls(*(max(1, round(length_s * rate_hz)) for length_s in lengths_s))
 
+    def count_whole(self, n_samples: int) -> int:
+        return max(0, (n_samples - self.frame_samples) // self.hop_samples + 1)
+
     def count(self, n_samples: int) -> int:
-        whole = max(0, (n_samples - self.frame_samples) // self.hop_samples + 1)
+        whole = self.count_whole(n_samples)
         overlap = max(0, self.frame_samples - self.hop_samples) if whole else 0
         left_over = n_samples - whole * self.hop_samples - overlap
         return whole + (left_over >= self.min_tail_samples)
@@ -40,35 +41,44 @@ class Framing:
 
 
 class FrameCutter:
-    """Cuts blocks of any size into frames, in one buffer: each frame is valid until the next is asked for."""
+    """Cuts blocks of any size into read-only frames. A block that is exactly one frame is passed on as it is."""
 
     def __init__(self, framing: Framing) -> None:
         self.framing = framing
         self.n_samples = 0
+        self._buffer = np.empty(framing.frame_samples, np.float32)
+        self._filled = 0  # negative while passing over the gap between frames that do not touch
+
+    def push(self, block: Float32s) -> Iterator[Float32s]:
+        """The frames that this block completes."""
+        size, hop = self.framing.frame_samples, self.framing.hop_samples
+        self.n_samples += len(block)
+        if not self._filled and len(block) == size == hop:
+            yield block
+            return
+        while len(block):
+            taken = min(len(block), size - self._filled if self._filled >= 0 else -self._filled)
+            if self._filled >= 0:
+                self._buffer[self._filled : self._filled + taken] = block[:taken]
+            block, self._filled = block[taken:], self._filled + taken
+            if self._filled == size:
+                frame = self._buffer
+                frame.flags.writeable = False
+                yield frame
+                self._buffer, self._filled = np.empty_like(frame), size - hop
+                self._buffer[: max(self._filled, 0)] = frame[hop:]
+
+    def tail(self) -> Float32s:
+        """The last, short frame. It is empty if the whole frames leave too little."""
+        has_tail = self.framing.count(self.n_samples) > self.framing.count_whole(self.n_samples)
+        return self._buffer[: self._filled if has_tail else 0]
 
     def frames(self, blocks: Iterable[Float32s]) -> Iterator[Float32s]:
-        size, hop = self.framing.frame_samples, self.framing.hop_samples
-        buffer = np.empty(size, np.float32)
-        n_frames = 0
-        filled = 0  # negative while passing over the gap between frames that do not touch
+        """All the frames of a segment, with its tail mirrored out."""
         for block in blocks:
-            self.n_samples += len(block)
-            if not filled and len(block) == size == hop:  # as the level meter hands them on
-                yield block
-                n_frames += 1
-                continue
-            while len(block):
-                taken = min(len(block), size - filled if filled >= 0 else -filled)
-                if filled >= 0:
-                    buffer[filled : filled + taken] = block[:taken]
-                block, filled = block[taken:], filled + taken
-                if filled == size:
-                    yield buffer
-                    n_frames += 1
-                    filled -= hop
-                    buffer[: max(filled, 0)] = buffer[hop:]
-        if n_frames < self.framing.count(self.n_samples):
-            yield mirror_out(buffer[:filled], size)
+            yield from self.push(block)
+        if len(tail := self.tail()):
+            yield mirror_out(tail, self.framing.frame_samples)
 
 
 def mirror_out(tail: Float32s, frame_samples: int) -> Float32s:

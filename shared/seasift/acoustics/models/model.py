@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.frontends.registry import FrontEnd, front_end_for
 from seasift.acoustics.models.check_signal import check_frames
 from seasift.acoustics.models.framing import Framing
@@ -49,7 +50,7 @@ class Model:
 
     @classmethod
     def open_unchecked(cls, data: bytes, provider: str = CPU) -> Self:
-        """For a file that is still being made, and has no check scores yet."""
+        """Open a model file that is still being made, and has no check scores yet."""
         session = open_session(data, provider)
         # Freeing one large block makes glibc keep smaller ones for reuse. Otherwise each frame's arrays are
         # fresh pages from the kernel, which costs a third more time.
@@ -65,7 +66,7 @@ class Model:
         )
 
     def with_gain(self, gain_db: float) -> Self:
-        """For a source that is quieter or louder than those it learned from. Only some models hear a difference."""
+        """The same model with a gain before it. One that is not gain sensitive takes none."""
         gain_db = gain_db if self.card.gain_sensitive else 0
         return self if gain_db == self.gain_db else replace(self, gain_db=gain_db)
 
@@ -74,33 +75,27 @@ class Model:
         """The fingerprints of the recordings that it learned from."""
         return set(self.session.get_modelmeta().custom_metadata_map.get(LEARNED_KEY, "").split())
 
-    def run(self, frame: Float32s, rate_hz: int, output: str = "scores") -> Float32s:
+    def run(self, samples: Float32s, rate_hz: int, output: str = "scores") -> Float32s:
         """The `scores` (n_classes,) or the `embedding` of one whole frame of finite samples. NaN is no effort."""
-        found = self.outputs(frame, rate_hz, [output])
+        found = self.outputs(samples, rate_hz, [output])
         return found[0] if found else np.full(len(self.card.classes), np.nan, np.float32)
 
-    def outputs(self, frame: Float32s, rate_hz: int, names: list[str]) -> list[Float32s]:
-        """Empty for a frame that the front end cannot use."""
-        views = self._views(frame, rate_hz)
-        if views is None:
-            return []
-        inputs = {name: view[np.newaxis] for name, view in views.items()}
-        return [np.asarray(each[0], np.float32) for each in self._infer(names, inputs)]
+    def outputs(self, samples: Float32s, rate_hz: int, names: list[str]) -> list[Float32s]:
+        """Several outputs for one such frame; none if the front end cannot use it."""
+        return list(self.infer([Frame.intact(samples, rate_hz)], names)[0].values())
 
-    def score(self, frames: Sequence[Float32s], rate_hz: int) -> Float32s:
-        """(n_frames, n_classes), as `run` would give them, from one pass through the graph."""
-        if len(frames) == 1:
-            return self.run(frames[0], rate_hz)[np.newaxis]
-        scores = np.full((len(frames), len(self.card.classes)), np.nan, np.float32)
-        usable = {row: views for row, frame in enumerate(frames) if (views := self._views(frame, rate_hz))}
+    def infer(self, frames: Sequence[Frame], names: list[str]) -> list[dict[str, Float32s]]:
+        """Each frame's outputs by name, from one run of the graph; none for a frame that the front end cannot use."""
+        found: list[dict[str, Float32s]] = [{} for _ in frames]
+        usable = {row: inputs for row, frame in enumerate(frames) if (inputs := self.front_end(self._amplified(frame)))}
         if usable:
-            inputs = {
-                name: np.stack([views[name] for views in usable.values()]) for name in next(iter(usable.values()))
-            }
-            scores[list(usable)] = self._infer(["scores"], inputs)[0]
-        return scores
+            batch = {name: _stacked([each[name] for each in usable.values()]) for name in next(iter(usable.values()))}
+            for name, values in zip(names, self._run_graph(names, batch), strict=True):
+                for position, row in enumerate(usable):
+                    found[row][name] = np.asarray(values[position], np.float32)
+        return found
 
-    def _infer(self, names: list[str], inputs: dict[str, Float32s]) -> Any:
+    def _run_graph(self, names: list[str], inputs: dict[str, Float32s]) -> Any:
         try:
             with self.while_running:
                 return self.session.run(names, inputs)
@@ -108,8 +103,10 @@ class Model:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise InferenceError(f"ONNX Runtime could not run the model {self.card.name!r}: {cause}") from error
 
-    def _views(self, frame: Float32s, rate_hz: int) -> dict[str, Float32s] | None:
-        return self.front_end(frame * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else frame, rate_hz)
+    def _amplified(self, frame: Frame) -> Frame:
+        if not self.gain_db:
+            return frame
+        return Frame.intact(frame.usable_samples * np.float32(10 ** (self.gain_db / 20)), frame.rate_hz)
 
     def score_check_signal(self) -> tuple[float, ...]:
         card = self.card
@@ -125,6 +122,10 @@ class Model:
                 f"it gives {scores[0].size}, from {scores.min():.3g} to {scores.max():.3g}."
             )
         return tuple(scores.ravel().tolist())
+
+
+def _stacked(arrays: list[Float32s]) -> Float32s:
+    return arrays[0][np.newaxis] if len(arrays) == 1 else np.stack(arrays)  # a single one is not copied
 
 
 def _read_card(metadata: dict[str, str]) -> Card:

@@ -1,13 +1,16 @@
 """Scores a whole clip as a job would, without the masking probes."""
 
+from functools import partial
+
 import numpy as np
 
+from seasift.acoustics.analyser import SegmentContext
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import open_file
 from seasift.acoustics.effort.checks import EffortChecks
-from seasift.acoustics.levels.meter import LevelMeter
+from seasift.acoustics.file_pass import analyse_segment
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.scoring import score_segment
+from seasift.acoustics.results import SCORES_TABLE
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.inputs.labels.recordings import LabelledRecording
@@ -19,13 +22,9 @@ def score_clip(model: Model, clip: LabelledRecording) -> Float32s:
     try:
         with open_file(clip.path) as file, Decoder(file) as decoder:
             for segment in decoder.header.segments:
-                opens_file = segment.first_sample == 0
-                checks = EffortChecks(model.card, clip.rate_hz, opens_file=opens_file)
-                meter = LevelMeter(clip.rate_hz, opens_file=opens_file, on_frame=checks.feed)
-                blocks = meter.through(decoder.blocks(segment, clip.channel))
-                scored = score_segment(model.with_gain(clip.gain_db), blocks, clip.rate_hz)
-                parts.append(checks.finish(scored, meter.finish()).scores)
-                n_samples += scored.n_samples
+                context = SegmentContext(model.with_gain(clip.gain_db), clip.rate_hz, segment.first_sample == 0)
+                n_samples += analyse_segment(partial(decoder.blocks, segment, clip.channel), [EffortChecks], context)
+                parts.append(context.rows[SCORES_TABLE]["scores"])
         if n_samples < clip.n_samples:  # the labelled sound may be in what is lost
             raise BadFileError(f"it is cut or damaged at {n_samples / clip.rate_hz:g} s")
     except BadFileError as error:

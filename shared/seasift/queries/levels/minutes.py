@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.bands import count_bands
+from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
 from seasift.acoustics.levels.units import unit_of
 from seasift.core.arrays import Floats, Integers
@@ -20,7 +20,7 @@ from seasift.schemas.levels import UnitName
 from seasift.schemas.states import FileState
 from seasift.store.facts import select_segments, unpack
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, FrameScores, SoundLevels
+from seasift.store.tables import Analysis, FrameScores, Recording, SoundLevels
 
 DAYS_AT_ONCE = 30  # a day of minutes takes a few megabytes to read
 
@@ -50,7 +50,7 @@ class Minutes(NamedTuple):
 
 
 def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) -> dict[Pool, Minutes]:
-    """Those whose middles lie in the period, and in the site's."""
+    """Read the minutes whose middles lie in the period, and in the site's."""
     start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
     parts: dict[Pool, list[Minutes]] = {}
     # A minute more on each side, for the neighbours that may overlap the outermost.
@@ -60,8 +60,11 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
         unit = unit_of(settings)
         segments = session.execute(
             select_segments()
-            .add_columns(SoundLevels.power)
-            .join(SoundLevels, (SoundLevels.analysis_id == Analysis.id) & (SoundLevels.segment == FrameScores.segment))
+            .add_columns(SoundLevels.power, SoundLevels.n_samples.label("n_measured"), FrameScores.dead_pieces)
+            .join(
+                SoundLevels, (SoundLevels.recording_id == Recording.id) & (SoundLevels.segment == FrameScores.segment)
+            )
+            .where(SoundLevels.channel == job.channel, SoundLevels.band_scheme == BAND_SCHEME)
             .where(Analysis.job_id == job.id, Analysis.state == FileState.DONE)
             .where(*files_near(job.deployment, *map(from_us, near_us)), Analysis.audio_end > from_us(near_us[0]))
         )
@@ -73,14 +76,14 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
 
 
 def in_order(pools: Iterable[Pool]) -> list[Pool]:
-    """The same whichever days are read, since a cursor counts the rows that share a time."""
+    """Pools in an order that is the same whichever days are read, since a cursor counts the rows that share a time."""
     return sorted(pools, key=lambda pool: pool.deployment or 0)
 
 
 def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettings) -> Minutes:
     rate_hz = segment.rate_hz
     table = unpack(segment.power, 1 + count_bands(rate_hz)).astype(np.float64)
-    edges_s = piece_edges_s(segment.n_samples / rate_hz, opens_file=segment.first_sample == 0)
+    edges_s = piece_edges_s(segment.n_measured / rate_hz, opens_file=segment.first_sample == 0)
     edges = np.rint(edges_s * rate_hz).astype(np.int64)
     pieces = TimedWindows(
         (edges[:-1], edges[1:]),
@@ -90,6 +93,7 @@ def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSetti
         rate_hz=rate_hz,
         settings=settings,
     )
+    table[[piece for piece in segment.dead_pieces if piece < len(table)]] = 0
     kept = np.flatnonzero(pieces.counted & (table[:, 0] > 0))
     # The pieces of a file's first minute become that minute again.
     _, firsts, counts = np.unique(edges_s[kept] // MINUTE_S, return_index=True, return_counts=True)
@@ -114,8 +118,8 @@ def _counted_once(parts: list[Minutes]) -> Minutes:
         first += len(part.power)
     starts, ends, deployments, measured_s = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
     marks = np.unique(np.concatenate([starts, ends]))
-    listening = np.searchsorted(np.sort(starts), marks, "right") - np.searchsorted(np.sort(ends), marks, "right")
-    shared_us = np.append(0, np.cumsum(np.diff(marks) / np.maximum(listening[:-1], 1)))
+    n_files = np.searchsorted(np.sort(starts), marks, "right") - np.searchsorted(np.sort(ends), marks, "right")
+    shared_us = np.append(0, np.cumsum(np.diff(marks) / np.maximum(n_files[:-1], 1)))
     share = (shared_us[np.searchsorted(marks, ends)] - shared_us[np.searchsorted(marks, starts)]) / (ends - starts)
     minutes = Minutes(starts, ends, deployments, measured_s * share, power)
     return minutes.take(np.lexsort((deployments, starts, minutes.middles)))

@@ -52,13 +52,13 @@ class Band(NamedTuple):
         power = minutes.power[:, self.first : self.end].sum(axis=1, keepdims=True)
         return np.asarray(power if minutes.power.shape[1] >= self.end else power * np.nan)
 
-    def beside(self, minutes: Minutes) -> Floats:
+    def with_bands(self, minutes: Minutes) -> Floats:
         """Its power, and then that of each band."""
         return np.hstack([self.power_in(minutes), minutes.power])
 
 
 def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
-    """One range for all of a site's rows, so that they can be compared."""
+    """The broadband range: one for all of a site's rows, so that they can be compared."""
     lowest_hz = session.scalar(
         select(func.min(Recording.rate_hz))
         .join(Analysis)
@@ -82,10 +82,10 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:
         band = broadband_of(session, site, query)
         if query.bin in {"all", Bin.YEAR}:
-            stretches = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
+            bins = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
         else:
-            stretches = _binned(session, site, band, time_us, query)
-        for each in stretches:
+            bins = _binned(session, site, band, time_us, query)
+        for each in bins:
             for statistic in query.statistic:
                 broadband_db, *bands_db = each.summarise(statistic)
                 view = LevelView(
@@ -108,7 +108,7 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
     return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
 
 
-class _Stretch(NamedTuple):
+class _LevelBin(NamedTuple):
     sorts_at_us: int
     start_us: int
     end_us: int
@@ -117,28 +117,28 @@ class _Stretch(NamedTuple):
     summarise: Callable[[str], list[float | None]]  # broadband first
 
 
-def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: LevelQuery) -> Iterator[_Stretch]:
+def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: LevelQuery) -> Iterator[_LevelBin]:
     kind = Bin(query.bin)
 
-    def stretches(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_Stretch]:
+    def bins_of(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_LevelBin]:
         def summed(inside: Minutes) -> tuple[float, Callable[[str], list[float | None]]]:
-            return inside.measured_s.sum(), partial(summarise, band.beside(inside), inside.measured_s)
+            return inside.measured_s.sum(), partial(summarise, band.with_bands(inside), inside.measured_s)
 
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
             for one in (minutes.take([index]) for index in range(len(minutes.ends))):
-                own = Pool(pool.unit, one.deployments[0])
-                yield _Stretch(one.middles[0], one.starts[0], one.ends[0], own, *summed(one))
+                of_file = Pool(pool.unit, one.deployments[0])
+                yield _LevelBin(one.middles[0], one.starts[0], one.ends[0], of_file, *summed(one))
         else:
             edges = days.edges(kind)
             for index, inside in by_bin(minutes, edges):
-                yield _Stretch(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
+                yield _LevelBin(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
 
     periods_us = recorded_periods(session, site, from_time_us=time_us)
     for days in day_batches(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
         pools = read_minutes(
             session, site, max(days.start_us, time_us) if kind == Bin.MINUTE else days.start_us, days.end_us
         )
-        yield from merge(*(stretches(*each, days) for each in pools.items()), key=lambda each: each.sorts_at_us)
+        yield from merge(*(bins_of(*each, days) for each in pools.items()), key=lambda each: each.sorts_at_us)
 
 
 def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuery) -> Iterator[Period]:
@@ -149,7 +149,7 @@ def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuer
         yield from pairwise(days.edges(Bin.YEAR).tolist())
 
 
-def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Iterable[Period]) -> Iterator[_Stretch]:
+def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Iterable[Period]) -> Iterator[_LevelBin]:
     """For bins whose minutes are too many to hold at once."""
     recorded = recorded_periods(session, site)
     for first_us, last_us in bins:
@@ -158,14 +158,14 @@ def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Ite
         for start_us, end_us in in_steps(inside, DAYS_AT_ONCE * 24 * HOUR_US):
             for pool, minutes in read_minutes(session, site, start_us, end_us).items():
                 if len(minutes.ends):
-                    summaries[pool].add(band.beside(minutes), minutes.measured_s)
+                    summaries[pool].add(band.with_bands(minutes), minutes.measured_s)
         for pool in in_order(summaries):
             summary = summaries[pool]
-            yield _Stretch(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise)
+            yield _LevelBin(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise)
 
 
 def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:
-    """A minute belongs to the bin that holds its middle."""
+    """Group minutes by the bin that holds their middles."""
     indexes, firsts, counts = np.unique(bin_of(minutes.middles, edges), return_index=True, return_counts=True)
     for index, first, count in zip(indexes.tolist(), firsts, counts, strict=True):
         yield index, minutes.take(slice(first, first + count))

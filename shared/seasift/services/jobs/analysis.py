@@ -7,11 +7,11 @@ from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.acoustics.audio import header
-from seasift.acoustics.results import ScoredFile
+from seasift.acoustics.results import SCORES_TABLE, ScoredFile
 from seasift.core.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.core.settings import Settings
 from seasift.core.text import printable
-from seasift.derive.rows import write_derived_rows
+from seasift.derive.rows import delete_derived_rows, write_derived_rows
 from seasift.inputs.archive.records import HARP_FLAGS, key_from_bytes
 from seasift.inputs.archive.sources import Entry, OutOfReachError
 from seasift.schemas.states import FileState
@@ -19,6 +19,7 @@ from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.messages import Assignment
 from seasift.services.jobs.renames import drop_replaced
 from seasift.services.jobs.scorer import DecoderCrashError, Scorer
+from seasift.services.jobs.wanted_facts import mark_lacking, plan_pass
 from seasift.store.database import Database, lock_results
 from seasift.store.facts import write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
@@ -35,7 +36,7 @@ _EARLIER = aliased(Recording)
 _REPLACES = exists().where(
     _EARLIER.deployment_id == Recording.deployment_id, _EARLIER.key == Recording.key, _EARLIER.replaced
 )
-_CLAIMED = select(Job, Recording, _REPLACES).join_from(Analysis, Job).join_from(Analysis, Recording)
+_CLAIMED = select(Analysis, Job, Recording, _REPLACES).join_from(Analysis, Job).join_from(Analysis, Recording)
 _CLAIMED = _CLAIMED.where(Analysis.id == bindparam("id"), Analysis.claim == bindparam("claim"))
 _SEGMENTS = select(StoredSegment.first_sample, StoredSegment.n_samples, StoredSegment.offset_s).order_by(
     StoredSegment.number
@@ -49,7 +50,11 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         claimed = session.execute(_CLAIMED, {"id": claim.id, "claim": claim.number}).first()
         if claimed is None:
             raise ClaimLostError
-        job, recording, replaces = claimed
+        analysis, job, recording, replaces = claimed
+        tables, stored = plan_pass(session, job, analysis)
+        if not tables:  # another job has stored them meanwhile
+            release(session, claim, lacks_facts=False)
+            return
         segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
     about = f'job={job.id} file="{recording.file}"'
 
@@ -66,6 +71,9 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         recording.identity,
         segments,
         job.channel,
+        tables,
+        stored,
+        job.model.sha256,
         job.gain_db,
         settings.spool_dir,
         settings.provider,
@@ -73,7 +81,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
     started_s = time.monotonic()
     log.info("%s started", about)
     try:
-        scored = scorer.score(assignment, job.model.sha256, onnx, lease.check)
+        scored = scorer.score(assignment, onnx, lease.check)
         if HARP_FLAGS.intersection(recording.flags).difference(scored.flags):
             raise BadFileError(_LOST_HARP_TABLE)
     except BadFileError as error:
@@ -87,7 +95,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         log.warning("%s waiting: %s", about, error)
     else:
         with database.begin() as session:
-            _commit(session, claim, job, scored, recording if replaces else None)
+            _commit(session, claim, analysis, job, scored, recording if replaces else None)
         log.info("%s done audio_s=%.0f took_s=%.2f", about, scored.duration_s, time.monotonic() - started_s)
 
 
@@ -105,22 +113,28 @@ def count_crash(database: Database, claim: Claim, fault: str) -> None:
     _fail(database, claim, job, f"Decoding was tried {MAX_CRASHES} times; the last time it {fault}.")
 
 
-def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, successor: Recording | None) -> None:
+def _commit(
+    session: Session, claim: Claim, analysis: Analysis, job: Job, scored: ScoredFile, successor: Recording | None
+) -> None:
     """`successor` is the recording, if it has taken the name of another that still has results."""
     lock_results(session, job.deployment_id, shared=True)
-    release(
-        session,
-        claim,
-        state=FileState.DONE,
-        finished_at=func.now(),
-        duration_s=scored.duration_s,
-        flags=scored.flags,
-        lost_s=scored.lost_s or None,
-    )
-    write_facts(session, claim.id, scored.segments)
-    job = session.get_one(Job, job.id)
+    has_scores = SCORES_TABLE in scored.segments[0].rows
+    done = {
+        "state": FileState.DONE,
+        "finished_at": func.now(),
+        "duration_s": scored.duration_s,
+        "flags": scored.flags,
+        "lost_s": scored.lost_s or None,
+    }
+    release(session, claim, lacks_facts=False, **(done if has_scores else {}))
+    write_facts(session, analysis, job.channel, scored.segments)
+    planned_revision, job = job.deployment.revision, session.get_one(Job, job.id)
+    if job.deployment.revision != planned_revision:  # which may have switched an analyser on
+        mark_lacking(session, job, Analysis.id == claim.id)
     # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
-    if job.deployment.is_up_to_date:
+    if has_scores and job.deployment.is_up_to_date:
+        if analysis.lacks_facts:
+            delete_derived_rows(session, [claim.id])
         write_derived_rows(session, job, [claim.id])
         if successor:
             namesakes = (Recording.deployment_id == job.deployment_id) & (Recording.key == successor.key)
@@ -129,11 +143,14 @@ def _commit(session: Session, claim: Claim, job: Job, scored: ScoredFile, succes
 
 
 def _fail(database: Database, claim: Claim, job: Job, problem: str, *, for_good: bool = True) -> None:
-    """A failure with no `finished_at` lasts only until the next scan."""
+    """A failure with no `finished_at` lasts only until the next scan. So does one of a file that has its scores."""
     with database.begin() as session:
         lock_results(session, job.deployment_id, shared=True)
-        finished_at = func.now() if for_good else None
-        release(session, claim, state=FileState.FAILED, problem=printable(problem), finished_at=finished_at)
+        if session.scalar(select(Analysis.state).filter_by(id=claim.id)) == FileState.DONE:
+            release(session, claim, lacks_facts=False)
+        else:
+            finished_at = func.now() if for_good else None
+            release(session, claim, state=FileState.FAILED, problem=printable(problem), finished_at=finished_at)
         _stop_waiting(session, job)
 
 

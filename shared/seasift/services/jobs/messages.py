@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from seasift.acoustics.audio.header import Segment
+from seasift.acoustics.results import Row
 from seasift.inputs.archive.sources import Entry
 
 
@@ -22,7 +23,11 @@ class Assignment:
     identity: str | None
     segments: list[Segment]  # as the scan found them: a recorder's log may place gaps that the file does not show
     channel: int
+    tables: set[str]  # the facts that are wanted
+    stored: dict[int, dict[str, Row]]  # those that need not be measured again, by segment and table
+    model_sha256: str
     gain_db: float
     spool_dir: Path | None
     provider: str
-    onnx: bytes | None = None  # None: the same model as last time
+    onnx: bytes | None = None  # None: the process has this model loaded
+    keep_loaded: tuple[str, ...] = ()  # the models that it must not drop

@@ -17,7 +17,9 @@ from seasift.derive.timeline import FileFacts, place_each
 from seasift.schemas.states import FileState
 from seasift.services.jobs.copies import refuse_copies
 from seasift.services.jobs.renames import drop_replaced, follow_duplicates, follow_renames
+from seasift.services.jobs.wanted_facts import mark_lacking
 from seasift.store.database import lock_results
+from seasift.store.facts import delete_unused_facts
 from seasift.store.ledger import ClaimLostError
 from seasift.store.registry import settings_of
 from seasift.store.stored_files import DECODING_FAILED, IS_SCORED
@@ -30,7 +32,10 @@ _GONE = "It left the source before it was analysed."
 
 
 def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, check: Callable[[], None]) -> None:
-    """`unseen` is what a whole listing returned, if there was one. Raises InvalidInputError to refuse it all."""
+    """Apply a deployment's listing and settings, or raise InvalidInputError to refuse it all.
+
+    `unseen` has the recordings that a whole listing lacked, and is None if there was no listing.
+    """
     lock_results(session, deployment_id)
     # One statement, so that the thresholds and the settings are those of one revision.
     jobs = session.scalars(select(Job).filter_by(deployment_id=deployment_id)).all()
@@ -40,21 +45,24 @@ def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, ch
     if unseen is not None:
         follow_renames(session, deployment_id, unseen)
     drop_replaced(session, Recording.deployment_id == deployment_id)
+    delete_unused_facts(session, deployment_id)
     _place_recordings(session, deployment)
     refuse_copies(session, deployment)
     for job in jobs:
         _list_files(session, job)
         _derive_again(session, job, check)
+        mark_lacking(session, job)
     length_s = func.coalesce(StoredSegment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
     longest_s = (
         select(func.max(StoredSegment.offset_s + length_s)).join(Recording).filter_by(deployment_id=deployment_id)
     )
-    settled = {
+    applied = {
         "applied_revision": deployment.revision,
         "applied_settings": deployment.settings,
+        "derive_again": False,
         "longest_s": longest_s.scalar_subquery(),
     }
-    session.execute(update(Deployment).filter_by(id=deployment_id).values(settled))
+    session.execute(update(Deployment).filter_by(id=deployment_id).values(applied))
     for job in jobs:
         session.execute(update(Job).filter_by(id=job.id).values(applied_thresholds=job.thresholds))
 
@@ -130,7 +138,7 @@ def _derive_again(session: Session, job: Job, check: Callable[[], None]) -> None
         select(Analysis.id, Analysis.state).where(
             Analysis.job_id == job.id,
             Analysis.duration_s.is_not(None),
-            Analysis.derived_revision.is_distinct_from(revision),
+            Analysis.derived_revision.is_distinct_from(revision) | job.deployment.derive_again,
         )
     ).all()
     for first in range(0, len(stale), _BATCH_FILES):

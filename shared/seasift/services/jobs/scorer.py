@@ -20,6 +20,10 @@ from seasift.services.jobs.messages import Assignment, Phase
 _POLL_S = 0.1
 # Imports on a cold, busy machine; far more than it ever takes.
 _START_WITHIN_S = 120
+# Jobs take turns file by file, and loading a model takes longer than a short file does. So a scoring process keeps the
+# latest models, up to this many and this size of their files together. The one in use is kept whatever its size.
+MAX_LOADED_MODELS = 4
+MAX_LOADED_BYTES = 128 * 2**20
 
 
 class DecoderCrashError(Exception):
@@ -36,18 +40,14 @@ class Scorer:
     def __init__(self, stall_s: float) -> None:
         self._stall_s = stall_s
         self._child: _Child | None = None
-        self._model_sha256: str | None = None
+        self._loaded_bytes: dict[str, int] = {}  # of the child's models, by hash; the last used comes last
 
-    def score(
-        self, assignment: Assignment, sha256: str, onnx: Callable[[], bytes], check: Callable[[], None]
-    ) -> ScoredFile:
-        """`check` is called several times a second, and may raise to abandon the file."""
+    def score(self, assignment: Assignment, onnx: Callable[[], bytes], check: Callable[[], None]) -> ScoredFile:
+        """Run the pass over one file in the child. `check` is called often, and may raise to abandon the file."""
         try:
             if self._child and self._child.process.poll() is not None:
                 self.close()
-            if sha256 != self._model_sha256:
-                assignment = replace(assignment, onnx=onnx())
-            answer = self._exchange(assignment, check)
+            answer = self._exchange(self._with_model(assignment, onnx), check)
         except BaseException:
             self.close()
             raise
@@ -57,13 +57,12 @@ class Scorer:
         if isinstance(answer, InferenceError):
             self.close()  # a device that has failed stays unusable for the rest of that process
             raise answer
-        self._model_sha256 = sha256
         if isinstance(answer, SeasiftError):
             raise answer
         return answer
 
     def close(self) -> None:
-        child, self._child, self._model_sha256 = self._child, None, None
+        child, self._child, self._loaded_bytes = self._child, None, {}
         if child:
             process, connection, in_inference = child
             process.kill()
@@ -72,6 +71,14 @@ class Scorer:
             # A process stuck in a dead mount cannot even be killed.
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=5)
+
+    def _with_model(self, assignment: Assignment, onnx: Callable[[], bytes]) -> Assignment:
+        loaded, sha256 = self._loaded_bytes, assignment.model_sha256
+        data = None if sha256 in loaded else onnx()
+        loaded[sha256] = loaded.pop(sha256) if data is None else len(data)
+        while len(loaded) > 1 and (len(loaded) > MAX_LOADED_MODELS or sum(loaded.values()) > MAX_LOADED_BYTES):
+            del loaded[next(iter(loaded))]
+        return replace(assignment, onnx=data, keep_loaded=tuple(loaded))
 
     def _exchange(self, assignment: Assignment, check: Callable[[], None]) -> ScoredFile | SeasiftError:
         process, connection, in_inference = self._child = self._child or _start()

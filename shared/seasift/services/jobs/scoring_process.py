@@ -26,16 +26,15 @@ _BEAT_EVERY_S = 0.25
 
 
 def serve(parent: Connection, flag: InferenceFlag) -> None:
-    model = None
+    models: dict[str, Model] = {}
     while True:
         assignment: Assignment = parent.recv()
         answer: ScoredFile | SeasiftError
         try:
+            models = {sha256: model for sha256, model in models.items() if sha256 in assignment.keep_loaded}
             if assignment.onnx is not None:
-                model = replace(Model.load(assignment.onnx, assignment.provider), while_running=flag)
-            assert model is not None
-            model = model.with_gain(assignment.gain_db)
-            answer = _score(assignment, model, parent)
+                models[assignment.model_sha256] = Model.load(assignment.onnx, assignment.provider)
+            answer = _score(assignment, replace(models[assignment.model_sha256], while_running=flag), parent)
         except SeasiftError as error:
             answer = error
         except MemoryError:
@@ -52,12 +51,14 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
         progress.set_waiting(False)
         scored = score_file(
             file,
-            model,
+            model.with_gain(assignment.gain_db),
             assignment.channel,
             progress.beat,
             progress.set_waiting,
-            assignment.segments,
-            assignment.identity,
+            surveyed=assignment.segments,
+            identity=assignment.identity,
+            tables=assignment.tables,
+            stored=assignment.stored,
         )
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored
