@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 from sqlalchemy import text
+from typer.testing import CliRunner
 
 from seasift.core.errors import ConflictError, ForbiddenError, UnavailableError
 from seasift.core.settings import Settings
@@ -19,6 +20,7 @@ from seasift.services.jobs.kinds import claim_next, count_claimable
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.runner import Runner
 from seasift.store.ledger import ClaimLostError
+from seasift_cli.main import app
 from tests.support.processes import wait_for
 from tests.support.reviewing import answer, frame
 from tests.support.scenes import scene
@@ -199,3 +201,10 @@ def test_background_frames_are_drawn_at_a_rate_too_low_for_the_first_class(bench
     assert not bench.effort_s(name="tonal")
     answer(bench, frame(0, "vessel", rate_hz=16_000), "no")
     assert poll(bench, ask(bench)).frames == 4
+
+
+def test_the_command_does_the_work_itself_and_says_how_far_it_is(site, postgres_url, monkeypatch):
+    monkeypatch.setenv("SEASIFT_DATABASE_URL", postgres_url)
+    monkeypatch.setattr("seasift_cli.commands.adapt.start_logging", lambda *_: None)  # it would outlast the capture
+    result = CliRunner().invoke(app, ["adapt", "--site", "Tolsta", "--name", "Mine"], catch_exceptions=False)
+    assert "Mine is stored as" in result.stdout and "of 10 frames are read" in result.stderr
