@@ -5,18 +5,21 @@ import io
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
 from contextlib import ExitStack, contextmanager
 
 import httpx2
+import psycopg
 import pytest
 
 from seasift.acoustics.models.files import EARLIER_DEFAULTS, default_sha256
 from seasift_cli.embedded.workspace import embedded_postgres
 from tests.support.client import Api
 from tests.support.housekeeping import compress, findings, review_each, reviews
+from tests.support.in_process import small_model
 from tests.support.processes import free_port, is_listening, wait_for
 from tests.support.reference import REPOSITORY
 from tests.support.scenes import scene
@@ -107,6 +110,33 @@ def test_released_data_opens_whole_and_its_recordings_gain_identities(released_c
             names = ["a_20240101_000000.flac", NAMES[1], "a_20240101_090000.wav", NAMES[3], "a_20240101_100000.flac"]
             assert reviews(api) == dict(zip(names, NAMES, strict=True))
             assert [start[11:13] for _, start, _ in api.spans(class_="tonal")] == ["00", "01", "03", "09", "10"]
+
+
+def test_two_released_jobs_come_to_share_their_levels_and_are_derived_again_without_audio(released_code, tmp_path):
+    folder, workspace = tmp_path / "audio", tmp_path / "workspace"
+    old, new = (Release(code, {"SEASIFT_WORKSPACE": str(workspace)}) for code in (released_code, REPOSITORY))
+    scene(folder / NAMES[0], 9, ("tonal", 3, 3))
+    (tmp_path / "second.onnx").write_bytes(second := small_model())
+    run = ("run", folder, "--site", "Tolsta", "--timezone", "UTC", "--workers", 1)
+
+    def levels(release):
+        choices = ((), ("--model", hashlib.sha256(second).hexdigest()[:12]))
+        commands = (release.command("levels", "--format", "json", *each) for each in choices)
+        answers = (subprocess.run(each, env=release.env, capture_output=True, check=True).stdout for each in commands)
+        return [[(row["measured_s"], row["bands"]) for row in json.loads(each)] for each in answers]
+
+    with embedded_postgres(workspace) as url, psycopg.connect(url, autocommit=True) as connection:
+        old(*run)
+        old(*run, "--model", tmp_path / "second.onnx")
+        before = levels(old)
+        assert before[0] and connection.execute("SELECT count(*) FROM sound_levels").fetchone() == (2,)
+        connection.execute("UPDATE summaries SET soundings = ''")
+        shutil.rmtree(folder)
+
+        assert levels(new) == before
+        assert connection.execute("SELECT count(*) FROM sound_levels").fetchone() == (1,)
+        new("deployments", "change", 1, "--workers", 1)
+        assert connection.execute("SELECT count(*) FROM summaries WHERE soundings <> ''").fetchone() == (2,)
 
 
 def test_a_released_workspace_keeps_its_model_and_is_told_of_a_newer_default(released_code, tmp_path):

@@ -48,8 +48,7 @@ class StoredScores(NamedTuple):
 
 
 def fact_table(name: str) -> type[SegmentFact]:
-    tables = (*AnalysisFact.__subclasses__(), *RecordingFact.__subclasses__())
-    return next(table for table in tables if table.__tablename__ == name)
+    return next(table for table in SegmentFact.tables() if table.__tablename__ == name)
 
 
 def fact_key(name: str, analysis: Analysis | type[Analysis], channel: int) -> dict[str, Any]:
@@ -79,7 +78,7 @@ def write_facts(session: Session, analysis: Analysis, channel: int, segments: Se
 
 def delete_unused_facts(session: Session, deployment_id: int) -> None:
     """A recording's facts go with the last scores of their channel, since its audio may then be overwritten."""
-    for table in RecordingFact.__subclasses__():
+    for table in RecordingFact.tables():
         scored = Analysis.job_id == Job.id, Analysis.duration_s.is_not(None)
         is_used = exists().where(Analysis.recording_id == table.recording_id, Job.channel == table.channel, *scored)
         of_deployment = table.recording_id == Recording.id, Recording.deployment_id == deployment_id

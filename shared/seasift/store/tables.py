@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from sqlalchemy import (
     REAL,
@@ -172,8 +172,8 @@ class Recording(Base):
     rate_hz: Mapped[int | None]
     channels: Mapped[int | None]
     encoding: Mapped[str | None]
-    duration_s: Mapped[float | None]  # audio held, by the header
-    stamp: Mapped[datetime | None]  # the recorder's own word, from its log or header
+    duration_s: Mapped[float | None]  # of its audio, by the header
+    stamp: Mapped[datetime | None]  # the start that the recorder wrote in its log or header
     stamp_origin: Mapped[str | None]
     serial: Mapped[str | None]
     n_samples: Mapped[int | None] = mapped_column(BigInteger)  # in the file, whatever its log says
@@ -219,6 +219,12 @@ class SegmentFact(Base):
     segment: Mapped[int] = mapped_column(primary_key=True, sort_order=1)
     n_samples: Mapped[Big]  # as decoded, which may be fewer than the header promised
     version: Mapped[int] = mapped_column(server_default="1")  # of the method
+
+    @classmethod
+    def tables(cls) -> list[type[Self]]:
+        """The schema's tables of this kind."""
+        mappers = (each for each in cls.registry.mappers if each.local_table in cls.metadata.tables.values())
+        return [each.class_ for each in mappers if issubclass(each.class_, cls)]
 
 
 class AnalysisFact(SegmentFact):
