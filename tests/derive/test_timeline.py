@@ -5,7 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from seasift.core.errors import InvalidInputError
-from seasift.derive.timeline import FileFacts, place, place_each
+from seasift.derive.timeline import FileFacts, time_files, time_files_lazily
 from seasift.schemas.deployments import DeploymentSettings
 
 
@@ -16,7 +16,7 @@ def file(name, **facts):
 
 def placed(*files, **settings):
     files = [file(each) if isinstance(each, str) else each for each in files]
-    return place(files, DeploymentSettings(**settings))
+    return time_files(files, DeploymentSettings(**settings))
 
 
 def starts(*files, **settings):
@@ -71,8 +71,8 @@ def test_a_change_of_offset_in_mid_stay_needs_the_users_word():
 
 def test_the_recorders_own_time_wins_and_the_difference_is_kept():
     logged = file("1.240701120000.wav", stamp=datetime(2024, 7, 1, 10, tzinfo=UTC), stamp_origin="log")
-    (placement,) = placed(logged, timezone="UTC")
-    assert (placement.start.hour, placement.start_origin, placement.name_difference_s) == (10, "log", 7200)
+    (timing,) = placed(logged, timezone="UTC")
+    assert (timing.start.hour, timing.start_origin, timing.name_difference_s) == (10, "log", 7200)
 
 
 def test_offset_and_drift_are_taken_out():
@@ -153,7 +153,7 @@ def test_files_are_placed_without_holding_them():
             yield number, file(f"a_{datetime(2020, 1, 1) + timedelta(hours=number):%Y%m%d_%H%M%S}.wav")
 
     tracemalloc.start()
-    n_dated = sum(bool(each.start) for _, each in place_each(read, DeploymentSettings(timezone="UTC")))
+    n_dated = sum(bool(each.start) for _, each in time_files_lazily(read, DeploymentSettings(timezone="UTC")))
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert n_dated == 5000

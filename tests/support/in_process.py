@@ -9,10 +9,10 @@ from seasift.acoustics.models.model import Model
 from seasift.core.settings import Settings
 from seasift.schemas.model_description import Description
 from seasift.services.jobs.analysis import analyse
+from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.scoring_process import _score
 from seasift.store import catalogue
-from seasift.store.ledger import claim_next
 from tests.support.graphs import loudness
 
 

@@ -20,13 +20,13 @@ Span = tuple[datetime, datetime]
 
 
 class ReviewedSpans(NamedTuple):
-    """What reviewers settled for one class in one recording, in samples."""
+    """What reviewers agreed on for one class in one recording, in samples."""
 
     confirmed: Spans
     rejected: Spans
 
 
-class Run(NamedTuple):
+class DetectedRun(NamedTuple):
     """A detection: consecutive frames at or over the threshold."""
 
     first_sample: int
@@ -43,7 +43,7 @@ class ClassFindings:
     detected_samples: int = 0
     frames: int = 0
     top_score: float = 0.0
-    detections: list[Run] = field(default_factory=list)
+    detections: list[DetectedRun] = field(default_factory=list)
     confirmed: list[Span] = field(default_factory=list)
     probe_results: bytes = b""
 
@@ -90,9 +90,9 @@ def derive(
                 found = findings.classes.setdefault(each.name, ClassFindings())
                 scores = np.where(scored[:, column], segment.scores[:, column], np.nan)
                 detected = is_detected(scores, thresholds[each.name])
-                if reviews and (judged := reviews.get(each.name)):
-                    detected &= ~_rejected(frames, segment.first_sample, judged)
-                    found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], judged)
+                if reviews and (reviewed := reviews.get(each.name)):
+                    detected &= ~_rejected(frames, segment.first_sample, reviewed)
+                    found.confirmed += _confirmed(frames, segment.first_sample, scored[:, column], reviewed)
                 _add_segment(found, frames, segment.first_sample, scores, detected)
                 detections[each.name] = np.where(detected, scores, np.nan)
         for name in detections:
@@ -114,13 +114,13 @@ def _add_segment(
     found.detected_samples += _length(frames.union(detected))
     found.frames += int(scored.sum())
     found.top_score = max(found.top_score, float(np.nanmax(scores)))
-    # A run never spans audio that lies unheard between two frames.
+    # A run never spans audio that lies unscored between two frames.
     goes_on = detected[:-1] & detected[1:] & (frames.starts[1:] <= frames.ends[:-1])
     firsts = np.flatnonzero(detected & ~np.append(False, goes_on)).tolist()
     afters = (np.flatnonzero(detected & ~np.append(goes_on, False)) + 1).tolist()
     for first, after in zip(firsts, afters, strict=True):
         found.detections.append(
-            Run(
+            DetectedRun(
                 first_sample=first_sample + int(frames.starts[first]),
                 start=frames.time_of(frames.starts[first]),
                 end=frames.time_of(frames.ends[after - 1]),
@@ -130,20 +130,20 @@ def _add_segment(
         )
 
 
-def _rejected(frames: TimedWindows, first_sample: int, judged: ReviewedSpans) -> Mask:
-    """A frame goes if nearly all of it was heard and refused. The review may be of another model's frames."""
+def _rejected(frames: TimedWindows, first_sample: int, reviewed: ReviewedSpans) -> Mask:
+    """The frames of which reviewers rejected nearly all. A review may be of another model's frames."""
 
     def covered(spans: Spans) -> Times:
         return spans.covered_before(first_sample + frames.ends) - spans.covered_before(first_sample + frames.starts)
 
     return np.asarray(
-        (covered(judged.rejected) >= 0.9 * (frames.ends - frames.starts)) & (covered(judged.confirmed) == 0)
+        (covered(reviewed.rejected) >= 0.9 * (frames.ends - frames.starts)) & (covered(reviewed.confirmed) == 0)
     )
 
 
-def _confirmed(frames: TimedWindows, first_sample: int, scored: Mask, judged: ReviewedSpans) -> list[Span]:
-    """Only within effort."""
-    within = Spans.union_of(judged.confirmed.starts - first_sample, judged.confirmed.ends - first_sample)
+def _confirmed(frames: TimedWindows, first_sample: int, scored: Mask, reviewed: ReviewedSpans) -> list[Span]:
+    """The confirmed spans that lie within effort."""
+    within = Spans.union_of(reviewed.confirmed.starts - first_sample, reviewed.confirmed.ends - first_sample)
     parts = [within.clipped(*span) for span in frames.union(scored)]
     return [
         (frames.time_of(a), frames.time_of(b)) for each in parts for a, b in zip(each.starts, each.ends, strict=True)

@@ -42,7 +42,7 @@ def delete_derived_rows(session: Session, analysis_ids: Sequence[int]) -> None:
 
 
 def write_derived_rows(session: Session, job: Job, analysis_ids: Sequence[int]) -> None:
-    """For analyses of one job that have scores and no derived rows."""
+    """Derive and store the rows of one job's analyses, which have scores and no derived rows yet."""
     card = card_of(job.model)
     settings = settings_of(job.deployment)
     detections: list[tuple[object, ...]] = []
@@ -97,14 +97,16 @@ def _reviews(session: Session, job: Job, analysis_ids: Sequence[int]) -> dict[in
     """By recording and class."""
     if not (recordings := session.scalars(_REVIEWED, {"ids": analysis_ids}).all()):
         return {}
-    bounds = defaultdict[tuple[int, str, Verdict], list[tuple[int, int]]](list)
+    bounds = defaultdict[tuple[int, str], dict[Verdict, list[tuple[int, int]]]](lambda: defaultdict(list))
     verdicts = consensus_verdicts(session, Review.recording_id.in_(recordings), Review.channel == job.channel)
-    for (place, name), verdict in verdicts.items():
-        bounds[place.recording_id, name, verdict].append((place.first_sample, place.first_sample + place.n_samples))
-    judged: dict[int, dict[str, ReviewedSpans]] = defaultdict(dict)
-    for recording_id, name in {key[:2] for key in bounds}:
-        own = (
-            np.array(bounds[recording_id, name, each], np.int64).reshape(-1, 2) for each in (Verdict.YES, Verdict.NO)
-        )
-        judged[recording_id][name] = ReviewedSpans(*(Spans.union_of(each[:, 0], each[:, 1]) for each in own))
-    return judged
+    for (samples, name), verdict in verdicts.items():
+        end_sample = samples.first_sample + samples.n_samples
+        bounds[samples.recording_id, name][verdict].append((samples.first_sample, end_sample))
+    reviewed: dict[int, dict[str, ReviewedSpans]] = defaultdict(dict)
+    for (recording_id, name), by_verdict in bounds.items():
+        reviewed[recording_id][name] = ReviewedSpans(_union(by_verdict[Verdict.YES]), _union(by_verdict[Verdict.NO]))
+    return reviewed
+
+
+def _union(bounds: list[tuple[int, int]]) -> Spans:
+    return Spans.union_of(*np.array(bounds, np.int64).reshape(-1, 2).T)

@@ -1,4 +1,4 @@
-"""Places the frames of a segment in true time, and says which of them count. No I/O."""
+"""Gives the frames of a segment their true times, and says which of them count. No I/O."""
 
 from datetime import datetime, timedelta
 
@@ -11,7 +11,7 @@ from seasift.schemas.deployments import DeploymentSettings
 
 
 class TimedWindows:
-    """Stretches of a segment, in samples and in true time, and which of them the settings let count."""
+    """Windows of a segment, in samples and in true time, and which of them the settings let count."""
 
     def __init__(
         self,
@@ -49,5 +49,5 @@ class TimedWindows:
 
 
 def is_detected(scores: Float32s, threshold: float) -> Mask:
-    """Compared in float32, as stored, so that a threshold set to a score includes that score."""
+    """Which scores reach the threshold. In float32, as stored, so that a threshold set to a score includes it."""
     return scores >= np.float32(threshold)

@@ -49,7 +49,7 @@ class FileFacts(NamedTuple):
 
 
 @dataclass(slots=True)
-class Placement:
+class FileTiming:
     start: datetime | None = None
     start_origin: str | None = None
     name_difference_s: float | None = None  # the name's time minus that of the log or header
@@ -63,57 +63,60 @@ def clock_span(offset_s: float, settings: DeploymentSettings) -> timedelta:
     return timedelta(seconds=offset_s / (1 + settings.clock_drift_s_per_day / _DAY_S))
 
 
-def place(files: Sequence[FileFacts], settings: DeploymentSettings) -> list[Placement]:
-    """One placement for each file. Raises if the deployment as a whole cannot be timed."""
-    placed = dict(place_each(lambda: enumerate(files), settings))
-    return [placed[index] for index in range(len(files))]
+def time_files(files: Sequence[FileFacts], settings: DeploymentSettings) -> list[FileTiming]:
+    """One timing for each file. Raises if the deployment as a whole cannot be timed."""
+    timed = dict(time_files_lazily(lambda: enumerate(files), settings))
+    return [timed[index] for index in range(len(files))]
 
 
-def place_each(
+def time_files_lazily(
     read: Callable[[], Iterable[tuple[Tag, FileFacts]]], settings: DeploymentSettings
-) -> Iterator[tuple[Tag, Placement]]:
-    """In two readings, which hold only the files that may be copies. Those come last; any refusal comes first."""
+) -> Iterator[tuple[Tag, FileTiming]]:
+    """Time the files that `read` gives, reading them twice so as to keep only possible copies in memory.
+
+    Those are yielded last. Any refusal is raised before the first is yielded.
+    """
     zone = parse_zone(settings.timezone) if settings.timezone else None
-    hints, earliest_at, files_by_day = array("q"), dict[tuple[date, timedelta], datetime](), Counter[date]()
+    copy_keys, earliest_at, files_by_day = array("q"), dict[tuple[date, timedelta], datetime](), Counter[date]()
     for _, file in read():
-        hints.extend(_hints(file))
+        copy_keys.extend(_copy_keys(file))
         name = _name_stamp(file, settings.name_pattern)
-        placement = _date(file, name, zone, settings)
-        if placement.start and not file.problem:
-            files_by_day[placement.start.date()] += 1
-        if placement.start and placement.start_origin == "name" and isinstance(name, datetime) and not name.tzinfo:
+        timing = _start_of(file, name, zone, settings)
+        if timing.start and not file.problem:
+            files_by_day[timing.start.date()] += 1
+        if timing.start and timing.start_origin == "name" and isinstance(name, datetime) and not name.tzinfo:
             offset = name.replace(tzinfo=zone).utcoffset() or timedelta()
-            earliest_at.setdefault((placement.start.date(), offset), name)
+            earliest_at.setdefault((timing.start.date(), offset), name)
     strays = stray_days(files_by_day)
     if settings.clock_changes != "followed":
         counted = (each for each in sorted(earliest_at) if each[0] not in strays or settings.stray_dates == "accept")
         _refuse_clock_change({each[1]: earliest_at[each] for each in reversed(list(counted))}, settings)
-    ordered = np.sort(hints)
-    shared, held = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()), []
+    ordered = np.sort(copy_keys)
+    shared, possible_copies = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist()), []
 
-    def finished(placement: Placement) -> Placement:
-        if placement.start and (reason := strays.get(placement.start.date())):
-            placement.stray = True
+    def finished(timing: FileTiming) -> FileTiming:
+        if timing.start and (reason := strays.get(timing.start.date())):
+            timing.stray = True
             if settings.stray_dates != "accept":
                 # With no start, it stretches no period that is worked out from the files.
-                placement.start, placement.left_out = None, placement.left_out or reason
-        return _with_true_clock(placement, settings)
+                timing.start, timing.left_out = None, timing.left_out or reason
+        return _with_true_clock(timing, settings)
 
     for tag, file in read():
         name = _name_stamp(file, settings.name_pattern)
-        placement = _date(file, name, zone, settings)
-        if shared.isdisjoint(_hints(file)):
-            yield tag, finished(placement)
+        timing = _start_of(file, name, zone, settings)
+        if shared.isdisjoint(_copy_keys(file)):
+            yield tag, finished(timing)
         else:
-            held.append((tag, file, name, placement))
-    if held:
-        tags, files, names, placements = zip(*held, strict=True)
-        _leave_out_repeated_stamps(files, names, placements)
-        _leave_out_duplicates(files, names, placements)
-        yield from zip(tags, map(finished, placements), strict=True)
+            possible_copies.append((tag, file, name, timing))
+    if possible_copies:
+        tags, files, names, timings = zip(*possible_copies, strict=True)
+        _leave_out_repeated_stamps(files, names, timings)
+        _leave_out_duplicates(files, names, timings)
+        yield from zip(tags, map(finished, timings), strict=True)
 
 
-def _hints(file: FileFacts) -> list[int]:
+def _copy_keys(file: FileFacts) -> list[int]:
     """Copies of a recording share at least one of these, as do its pieces."""
     marks = (stem_of(file.key), file.identity, file.fingerprint, file.stamp)
     return [hash(each) for each in marks if each is not None and not str(each).startswith(PLAIN)]
@@ -128,7 +131,7 @@ def _name_stamp(file: FileFacts, pattern: str | None) -> datetime | str:
 
 
 def _refuse_clock_change(earliest_at: dict[timedelta, datetime], settings: DeploymentSettings) -> None:
-    """`earliest_at` has the first name's time at each offset from UTC."""
+    """Refuse names on both sides of a change of clock. `earliest_at` has the first at each offset from UTC."""
     if len(earliest_at) > 1:
         before, after = sorted(earliest_at, key=earliest_at.__getitem__)[:2]
         raise InvalidInputError(
@@ -139,39 +142,39 @@ def _refuse_clock_change(earliest_at: dict[timedelta, datetime], settings: Deplo
         )
 
 
-def _date(file: FileFacts, name: datetime | str, zone: tzinfo | None, settings: DeploymentSettings) -> Placement:
+def _start_of(file: FileFacts, name: datetime | str, zone: tzinfo | None, settings: DeploymentSettings) -> FileTiming:
     if file.unsupported:
-        return Placement(left_out=file.unsupported)
+        return FileTiming(left_out=file.unsupported)
     if file.stamp and settings.times_from != "names":
         difference_s = None
         if isinstance(name, datetime):
             named = name if name.tzinfo else name.replace(tzinfo=zone or UTC)
             difference_s = (named.astimezone(UTC) - file.stamp).total_seconds()
-        return Placement(file.stamp.astimezone(UTC), file.stamp_origin, difference_s)
+        return FileTiming(file.stamp.astimezone(UTC), file.stamp_origin, difference_s)
     if isinstance(name, str):
-        return Placement(left_out=name)
+        return FileTiming(left_out=name)
     if name.tzinfo:
-        return Placement(name.astimezone(UTC), "name")
+        return FileTiming(name.astimezone(UTC), "name")
     if zone is None:
-        return Placement(
+        return FileTiming(
             left_out="Its name states no time zone. Give the deployment's timezone (--timezone), such as UTC."
         )
     instants = utc_instants(name, zone)
     if len(instants) == 1:
-        return Placement(instants.pop(), "name")
-    return Placement(
+        return FileTiming(instants.pop(), "name")
+    return FileTiming(
         left_out=f"{name} {'came twice' if instants else 'never came'} in {zone}, as the clocks changed. "
         "Give the recorder's fixed offset as the timezone, such as +00:00."
     )
 
 
 def _leave_out_repeated_stamps(
-    files: Sequence[FileFacts], names: Sequence[datetime | str], placements: Sequence[Placement]
+    files: Sequence[FileFacts], names: Sequence[datetime | str], timings: Sequence[FileTiming]
 ) -> None:
     """Pieces that are cut from one file may all keep its header. One recorder cannot have begun them all at once."""
     by_stamp = defaultdict(list)
     for index, file in enumerate(files):
-        if file.stamp and placements[index].start == file.stamp and placements[index].start_origin != "name":
+        if file.stamp and timings[index].start == file.stamp and timings[index].start_origin != "name":
             by_stamp[file.stamp, file.serial].append(index)
     for (stamp, _), indexes in by_stamp.items():
         present = [index for index in indexes if not files[index].missing]
@@ -181,8 +184,8 @@ def _leave_out_repeated_stamps(
         }
         if len(called) > 1 and len({(files[index].identity, files[index].duration_s) for index in present}) > 1:
             for index in present:
-                placements[index].start = None
-                placements[index].left_out = (
+                timings[index].start = None
+                timings[index].left_out = (
                     f"Its {files[index].stamp_origin} gives {stamp.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC, as it does "
                     f"for {len(present)} different files, so they were probably cut from one. If their names give "
                     "their true starts, set times_from (--times-from) to `names`."
@@ -190,7 +193,7 @@ def _leave_out_repeated_stamps(
 
 
 def _leave_out_duplicates(
-    files: Sequence[FileFacts], names: Sequence[datetime | str], placements: Sequence[Placement]
+    files: Sequence[FileFacts], names: Sequence[datetime | str], timings: Sequence[FileTiming]
 ) -> None:
     """Keep the best copy of each recording: the same dated name, or the same start and opening samples."""
 
@@ -208,16 +211,16 @@ def _leave_out_duplicates(
         )
 
     kept: dict[tuple[object, ...], list[FileFacts]] = {}
-    readable = (index for index, file in enumerate(files) if placements[index].start and not file.problem)
+    readable = (index for index, file in enumerate(files) if timings[index].start and not file.problem)
     for index in sorted(readable, key=worse):
-        file, placement, name = files[index], placements[index], names[index]
-        marks: list[tuple[object, ...]] = [(stem_of(file.key), name if isinstance(name, datetime) else placement.start)]
-        marks += [(each, placement.start) for each in (file.identity, file.fingerprint) if each and PLAIN not in each]
+        file, timing, name = files[index], timings[index], names[index]
+        marks: list[tuple[object, ...]] = [(stem_of(file.key), name if isinstance(name, datetime) else timing.start)]
+        marks += [(each, timing.start) for each in (file.identity, file.fingerprint) if each and PLAIN not in each]
         twins = (other for mark in marks for other in kept.get(mark, ()))
         twin = next((other for other in twins if not _plainly_differ(file, other)), None)
         if twin:
-            placement.duplicate_of = printable(key_from_bytes(twin.key))
-            placement.left_out = f"A duplicate of {placement.duplicate_of}, which is counted instead."
+            timing.duplicate_of = printable(key_from_bytes(twin.key))
+            timing.left_out = f"A duplicate of {timing.duplicate_of}, which is counted instead."
         else:
             for mark in marks:
                 kept.setdefault(mark, []).append(file)
@@ -236,9 +239,9 @@ def _plainly_differ(one: FileFacts, other: FileFacts) -> bool:
     return suffix_of(one.key) == b"wav" and len({one.fingerprint, other.fingerprint} - {None}) == 2
 
 
-def _with_true_clock(placement: Placement, settings: DeploymentSettings) -> Placement:
-    if placement.start:
-        placement.start -= timedelta(seconds=settings.clock_offset_s)
+def _with_true_clock(timing: FileTiming, settings: DeploymentSettings) -> FileTiming:
+    if timing.start:
+        timing.start -= timedelta(seconds=settings.clock_offset_s)
         if checked_at := settings.clock_checked_at:
-            placement.start = checked_at + clock_span((placement.start - checked_at).total_seconds(), settings)
-    return placement
+            timing.start = checked_at + clock_span((timing.start - checked_at).total_seconds(), settings)
+    return timing

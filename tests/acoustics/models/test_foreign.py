@@ -142,4 +142,4 @@ def test_a_model_that_needs_too_much_memory_or_time_is_stopped():
     with pytest.raises(InvalidInputError, match=r"(?i)alloc|memory"):
         check_model(spread(2**31), described(**BANG))
     with pytest.raises(InvalidInputError, match=r"limit of 0\.05 s"):
-        check_model(spread(10), described(**BANG), most_s=0.05)
+        check_model(spread(10), described(**BANG), limit_s=0.05)

@@ -10,7 +10,7 @@ import soxr
 from sqlalchemy import text
 
 from seasift.acoustics.levels.meter import LevelMeter
-from seasift.store.ledger import claim_next
+from seasift.services.jobs.kinds import claim_next
 from tests.support.default_model import sea
 from tests.support.in_process import InProcess, add_model, work
 

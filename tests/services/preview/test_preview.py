@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from seasift.derive.coverage import Stretch, measure_coverage
+from seasift.derive.coverage import AudioSpan, measure_coverage
 from tests.support.audio_files import write
 from tests.support.scenes import scene
 
@@ -60,7 +60,7 @@ def test_a_slow_link_is_named_as_the_limit(bench, s3):
 
 def test_a_file_inside_a_longer_one_adds_no_time_and_opens_no_gap():
     def stretch(start_s, duration_s):
-        return Stretch(datetime(2024, 1, 1, tzinfo=UTC) + timedelta(seconds=start_s), duration_s, "")
+        return AudioSpan(datetime(2024, 1, 1, tzinfo=UTC) + timedelta(seconds=start_s), duration_s, "")
 
     coverage = measure_coverage([stretch(0, 300), stretch(10, 20), stretch(300, 300.017), stretch(600, 300)])
     assert coverage.covered_s == pytest.approx(900)

@@ -32,14 +32,17 @@ def density_db(
     """(n_times, len(bins)): one-sided power density in dB re full scale² a hertz. Bins past the band are silent."""
     taper, step = _taper(window, size, rate_hz), max(4, _VALUES_AT_ONCE // size)
     windows = rows(np.ascontiguousarray(audio, np.float32), (len(audio) - size) // hop + 1, size, hop)
-    levels, n_held = np.empty((len(windows), len(bins)), np.float32), len(range(size // 2 + 1)[bins.start : bins.stop])
-    levels[:, n_held:] = 0
+    levels, n_present = (
+        np.empty((len(windows), len(bins)), np.float32),
+        len(range(size // 2 + 1)[bins.start : bins.stop]),
+    )
+    levels[:, n_present:] = 0
     # The ends have no mirror image to fold in.
     ends = [each - bins.start for each in (0, size // 2)[: 2 - size % 2] if each in bins]
     least, most = (np.float32(10 ** (each / 20)) for each in within_db)
     for first in range(0, len(windows), step):
         spectra, block = scipy.fft.rfft(windows[first : first + step] * taper), levels[first : first + step]
-        np.abs(spectra[:, bins.start : bins.stop], out=block[:, :n_held])
+        np.abs(spectra[:, bins.start : bins.stop], out=block[:, :n_present])
         for end in ends:
             block[:, end] *= 0.5**0.5
         block.clip(least, most, out=block)

@@ -16,6 +16,7 @@ from seasift.acoustics.frontends.filterbank import FrameSpectrum, rows
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz, nearest_band
 from seasift.acoustics.levels.pieces import piece_edges_s, piece_index
+from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.results import LEVELS_TABLE, Row
 from seasift.core.arrays import Float32s, Floats, Mask
 
@@ -39,7 +40,7 @@ class LevelMeter(Analyser):
         n_bands = count_bands(rate_hz)
         n_low = min(n_bands, _LOW_BANDS) if factor > 1 else n_bands
         self._decimator = _Decimator(factor)
-        self._low = _Spectra(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
+        self._low = _LowBands(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
         self._high = _WideBands(rate_hz) if n_low < n_bands else None
 
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
@@ -52,7 +53,7 @@ class LevelMeter(Analyser):
         audio = frame.patched
         if audio is None:  # NaN drops the windows that touch a dropout
             audio = np.where(frame.gap_weights > 0, frame.samples, np.float32(np.nan))
-        self._low.add(self._decimator.push(audio), self._offset)
+        self._low.add(self._decimator.push(audio) - self._offset)
         if self._high and frame.spectrum:
             self._high.add(int(piece), frame.spectrum)
 
@@ -96,37 +97,32 @@ class _Decimator:
         return np.asarray(rows(phases, _FILTER_PHASES, n_out, n_rows + 1).sum(axis=0))  # each shifted by one more
 
 
-class _Spectra:
+class _LowBands:
     """Band power averaged over the windows that *begin* in each piece, so nothing earlier leaks into one."""
 
     def __init__(self, rate_hz: int, method: _Method, opens_file: bool) -> None:
         self._rate_hz, self._method, self._opens_file = rate_hz, method, opens_file
-        self._buffer = np.empty((_BATCH - 1) * method.hop + len(method.window), np.float32)
-        self._filled = self._n_windows = 0
+        self._batches = FrameCutter(Framing((_BATCH - 1) * method.hop + len(method.window), _BATCH * method.hop, 1))
+        self._n_windows = 0
         self._sums: dict[int, Floats] = {}  # for each piece: windows, usable windows, their bands
 
-    def add(self, block: Float32s, offset: np.float32) -> None:
-        while len(block):
-            taken = min(len(block), len(self._buffer) - self._filled)
-            np.subtract(block[:taken], offset, out=self._buffer[self._filled : self._filled + taken])
-            block, self._filled = block[taken:], self._filled + taken
-            if self._filled == len(self._buffer):
-                self._measure(_BATCH)
-                self._filled -= _BATCH * self._method.hop
-                self._buffer[: self._filled] = self._buffer[len(self._buffer) - self._filled :]
+    def add(self, block: Float32s) -> None:
+        for batch in self._batches.push(block):
+            self._measure(batch)
 
     def finish(self, n_pieces: int) -> tuple[Floats, Floats]:
         """Each piece's band powers, and the share of its windows that were usable."""
-        if self._filled >= len(self._method.window):
-            self._measure((self._filled - len(self._method.window)) // self._method.hop + 1)
+        if len(tail := self._batches.tail()) >= len(self._method.window):
+            self._measure(tail)
         sums = np.zeros((n_pieces, 2 + len(self._method.weights)))
         for piece, row in self._sums.items():
             sums[piece] = row
         return sums[:, 2:] / sums[:, 1:2], sums[:, 1] / sums[:, 0]
 
-    def _measure(self, n_windows: int) -> None:
+    def _measure(self, audio: Float32s) -> None:
         window, hop, weights = self._method
-        windows = rows(self._buffer, n_windows, len(window), hop)
+        n_windows = (len(audio) - len(window)) // hop + 1
+        windows = rows(audio, n_windows, len(window), hop)
         parts = fft.rfft(windows * window, overwrite_x=True).view(np.float32)
         usable = _has_sound(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
         parts[~usable] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from seasift.core.arrays import Float32s
 
-# Steps of 6 dB from buried to plain: whatever a model's sensitivity, some of its scores are not saturated.
+# Steps of 6 dB from inaudible to clear: whatever a model's sensitivity, some of its scores are not saturated.
 LEVELS = (0.0, 0.5, 1.0, 2.0, 4.0)
 
 

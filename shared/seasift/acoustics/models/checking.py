@@ -27,17 +27,17 @@ class CheckedModel(NamedTuple):
 
 @cache
 def default_model() -> CheckedModel:
-    """The one in this package, which needs no trial."""
+    """The model in this package, which needs no check."""
     import onnx
 
-    stated = {each.key: each.value for each in onnx.load_from_string(default_model_bytes()).metadata_props}
-    return CheckedModel(default_model_bytes(), Card.model_validate_json(stated[CARD_KEY]))
+    metadata = {each.key: each.value for each in onnx.load_from_string(default_model_bytes()).metadata_props}
+    return CheckedModel(default_model_bytes(), Card.model_validate_json(metadata[CARD_KEY]))
 
 
 def check_model(
-    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", most_s: float = MAX_SECONDS
+    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", limit_s: float = MAX_SECONDS
 ) -> CheckedModel:
-    """`unnamed` is what a model with no card is called, if the description does not say."""
+    """Check a model file, and give it a card if it has none. It is called `unnamed` if the description has no name."""
     if len(onnx) > MAX_MODEL_BYTES:
         raise InvalidInputError(f"The model is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB.")
     given = (description or Description.model_validate({})).model_dump_json(by_alias=True)
@@ -48,10 +48,10 @@ def check_model(
             input=f"{given}\n{json.dumps(printable_name)}\n".encode() + onnx,
             capture_output=True,
             env=os.environ | ONE_THREAD,
-            timeout=most_s,
+            timeout=limit_s,
         )
     except subprocess.TimeoutExpired:
-        raise InvalidInputError(f"The model did not score five frames within the limit of {most_s:g} s.") from None
+        raise InvalidInputError(f"The model did not score five frames within the limit of {limit_s:g} s.") from None
     if child.returncode == REFUSED:
         raise InvalidInputError(child.stdout.decode())
     if code := child.returncode:

@@ -15,7 +15,7 @@ from seasift.schemas.cards import CARD_KEY
 from seasift.schemas.model_description import Description
 
 
-def finished(data: bytes, description: Description, unnamed: str) -> bytes:
+def ensure_card(data: bytes, description: Description, unnamed: str) -> bytes:
     try:
         model = onnx.load_from_string(data)
     except DecodeError:
@@ -40,7 +40,7 @@ if __name__ == "__main__":
     given = Description.model_validate_json(sys.stdin.buffer.readline())
     fallback_name = json.loads(sys.stdin.buffer.readline())
     try:
-        file = finished(sys.stdin.buffer.read(), given, fallback_name)
+        file = ensure_card(sys.stdin.buffer.read(), given, fallback_name)
         sys.stdout.buffer.write(Model.load(file).card.model_dump_json().encode() + b"\n" + file)
     except InvalidInputError as error:
         sys.stdout.buffer.write(str(error).encode(errors="replace"))

@@ -19,11 +19,11 @@ _SCORE_OUTPUTS = ("classifier", "scores")
 
 
 def adopt(model: onnx.ModelProto, given: Description) -> bytes:
-    graph, stated = model.graph, {each.key: each.value for each in model.metadata_props}
+    graph, metadata = model.graph, {each.key: each.value for each in model.metadata_props}
     try:
-        rate_hz = given.rate_hz or round(float(stated.get("sample_rate", 0)))
-        frame_s = given.frame_s or float(stated.get("sample_duration", 0))
-        names = given.classes or [str(name) for name in json.loads(stated.get("classes", "[]"))]
+        rate_hz = given.rate_hz or round(float(metadata.get("sample_rate", 0)))
+        frame_s = given.frame_s or float(metadata.get("sample_duration", 0))
+        names = given.classes or [str(name) for name in json.loads(metadata.get("classes", "[]"))]
     except (ValueError, TypeError, OverflowError) as error:
         raise InvalidInputError(f"The model's metadata cannot be read: {error}.") from None
     name, shape = _waveform_input(graph)
@@ -40,7 +40,7 @@ def adopt(model: onnx.ModelProto, given: Description) -> bytes:
         shape[-1] = round(frame_s * rate_hz)
     if frame_s and abs(frame_s * rate_hz - shape[-1]) > 1:
         raise InvalidInputError(f"The model takes {shape[-1]:,} samples, which is not {frame_s:g} s at {rate_hz} Hz.")
-    exclusive = _add_scores(graph, given, is_opensoundscape="sample_duration" in stated)
+    exclusive = _add_scores(graph, given, is_opensoundscape="sample_duration" in metadata)
     rules = {"threshold": given.threshold or 0.5, "min_rate_hz": given.min_rate_hz or int(0.9 * rate_hz)}
     try:
         card = Card(

@@ -42,6 +42,6 @@ def open_session(data: bytes, provider: str = CPU) -> Any:
 
 
 def require_provider(provider: str) -> None:
-    """So that a worker that cannot use its GPU stops at once, rather than holding up every job."""
+    """Raise if the provider cannot be used, so that such a worker stops at once rather than holding up every job."""
     if provider != CPU:
         open_session(default_model_bytes(), provider)

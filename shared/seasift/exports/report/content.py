@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from seasift.core.bins import Bin
 from seasift.core.spans import HOUR_US, from_us
-from seasift.derive.coverage import Stretch, measure_coverage
+from seasift.derive.coverage import AudioSpan, measure_coverage
 from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
 from seasift.queries.answers import ANSWERS
@@ -147,7 +147,7 @@ def _deployment_facts(session: Session, job: Job, site: SiteScope) -> Deployment
         select_segments().add_columns(Recording.start_origin).where(*in_period, Analysis.state == FileState.DONE)
     ).all()
     stretches = [
-        Stretch(each.start + timedelta(seconds=each.offset_s), each.n_samples / each.rate_hz, "") for each in segments
+        AudioSpan(each.start + timedelta(seconds=each.offset_s), each.n_samples / each.rate_hz, "") for each in segments
     ]
     coverage = measure_coverage(stretches)
     files = (

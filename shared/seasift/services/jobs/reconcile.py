@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.audio.header import MAX_DURATION_S
 from seasift.core.errors import InvalidInputError
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
-from seasift.derive.timeline import FileFacts, place_each
+from seasift.derive.timeline import FileFacts, time_files_lazily
 from seasift.schemas.states import FileState
 from seasift.services.jobs.copies import refuse_copies
 from seasift.services.jobs.renames import drop_replaced, follow_duplicates, follow_renames
@@ -25,7 +25,7 @@ from seasift.store.registry import settings_of
 from seasift.store.stored_files import DECODING_FAILED, IS_SCORED
 from seasift.store.tables import Analysis, Deployment, Job, Recording, StoredSegment
 
-_PLACEMENT = ("start", "start_origin", "name_difference_s", "left_out", "stray")
+_TIMING = ("start", "start_origin", "name_difference_s", "left_out", "stray")
 _BATCH_FILES = 200
 _BATCH_ROWS = 2000
 _GONE = "It left the source before it was analysed."
@@ -46,7 +46,7 @@ def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, ch
         follow_renames(session, deployment_id, unseen)
     drop_replaced(session, Recording.deployment_id == deployment_id)
     delete_unused_facts(session, deployment_id)
-    _place_recordings(session, deployment)
+    _time_recordings(session, deployment)
     refuse_copies(session, deployment)
     for job in jobs:
         _list_files(session, job)
@@ -67,14 +67,14 @@ def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, ch
         session.execute(update(Job).filter_by(id=job.id).values(applied_thresholds=job.thresholds))
 
 
-def _place_recordings(session: Session, deployment: Deployment) -> None:
+def _time_recordings(session: Session, deployment: Deployment) -> None:
     n_facts = len(FileFacts._fields)
     scored = exists().where(Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Analysis.duration_s > 0)
     lost = Recording.missing & exists().where(
         Job.deployment_id == deployment.id, Job.takes_new_files, ~scored.correlate(Recording, Job)
     )
     worked_out = {"lost": lost, "scored": IS_SCORED & ~DECODING_FAILED}
-    names = (*FileFacts._fields, *_PLACEMENT, "id")
+    names = (*FileFacts._fields, *_TIMING, "id")
     files = (
         select(*(worked_out[name].label(name) if name in worked_out else getattr(Recording, name) for name in names))
         .where(Recording.deployment_id == deployment.id, ~Recording.replaced | IS_SCORED)
@@ -88,12 +88,12 @@ def _place_recordings(session: Session, deployment: Deployment) -> None:
             yield tuple(row[n_facts:]), FileFacts(*row[:n_facts])
 
     changed = (
-        (recording_id, placement)
-        for (*stored, recording_id), placement in place_each(read, settings_of(deployment))
-        if [getattr(placement, name) for name in _PLACEMENT] != stored
+        (recording_id, timing)
+        for (*stored, recording_id), timing in time_files_lazily(read, settings_of(deployment))
+        if [getattr(timing, name) for name in _TIMING] != stored
     )
     while batch := dict(islice(changed, _BATCH_ROWS)):
-        changes = [{name: getattr(each, name) for name in _PLACEMENT} | {"id": id_} for id_, each in batch.items()]
+        changes = [{name: getattr(each, name) for name in _TIMING} | {"id": id_} for id_, each in batch.items()]
         session.execute(update(Recording), changes)
         stale = Analysis.recording_id == any_(literal(list(batch), ARRAY(Integer)))
         session.execute(update(Analysis).where(stale).values(derived_revision=None))

@@ -9,8 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from seasift.core.text import printable
-from seasift.derive.coverage import Stretch, measure_coverage
-from seasift.derive.timeline import FileFacts, Placement, clock_span, place
+from seasift.derive.coverage import AudioSpan, measure_coverage
+from seasift.derive.timeline import FileFacts, FileTiming, clock_span, time_files
 from seasift.inputs.archive.location import is_s3
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import FileRecord, pair_up
@@ -45,7 +45,7 @@ class _File(NamedTuple):
     found: SurveyedFile
     duration_s: float
     scored: bool
-    placement: Placement
+    timing: FileTiming
 
 
 def complete_request(session: Session, request: JobRequest, roots: Roots) -> CompletedRequest:
@@ -79,21 +79,21 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             scored.add(number)
     facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
     files = [
-        _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, placement)
-        for each, fact, placement in zip(found, facts, place(facts, request.settings), strict=True)
+        _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, timing)
+        for each, fact, timing in zip(found, facts, time_files(facts, request.settings), strict=True)
     ]
     kept = []
     duplicates: list[FileLeftOut] = []
     left_out: list[FileLeftOut] = []
     for file in files:
-        if reason := file.found.problem or file.placement.left_out:
-            (duplicates if file.placement.duplicate_of else left_out).append(FileLeftOut(file=file.name, reason=reason))
+        if reason := file.found.problem or file.timing.left_out:
+            (duplicates if file.timing.duplicate_of else left_out).append(FileLeftOut(file=file.name, reason=reason))
         else:
             kept.append(file)
     dated = [
-        DatedFile(file=file.name, start=file.placement.start, start_origin=file.placement.start_origin)
+        DatedFile(file=file.name, start=file.timing.start, start_origin=file.timing.start_origin)
         for file in kept
-        if file.placement.start
+        if file.timing.start
     ]
     dated.sort(key=lambda file: file.start)
     new = [file for file in kept if not file.scored]
@@ -135,12 +135,12 @@ def _listing(items: Sequence[Item]) -> Listing[Item]:
     return Listing(count=len(items), first=list(items[:_MAX_LISTED]))
 
 
-def _audio_spans(file: _File, settings: DeploymentSettings) -> Iterator[Stretch]:
-    header, start = file.found.header, file.placement.start
+def _audio_spans(file: _File, settings: DeploymentSettings) -> Iterator[AudioSpan]:
+    header, start = file.found.header, file.timing.start
     if header and start:
         for part in header.segments:
             if part.n_samples:
-                yield Stretch(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
+                yield AudioSpan(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
 
 
 def _warnings(files: list[_File], request: CompletedRequest) -> Iterator[str]:
@@ -160,10 +160,10 @@ def _warnings(files: list[_File], request: CompletedRequest) -> Iterator[str]:
             "These are SoundTrap files, which by default open with calibration tones, and no seconds are "
             "skipped. Look at the start of one, and set skip_s to cover the tones."
         )
-    if disagreeing := [file for file in files if abs(file.placement.name_difference_s or 0) > NAME_TOLERANCE_S]:
+    if disagreeing := [file for file in files if abs(file.timing.name_difference_s or 0) > NAME_TOLERANCE_S]:
         yield (
             f"{len(disagreeing)} of the names disagree with the recorder's own log or header, which is used: "
-            f"{disagreeing[0].name} is {disagreeing[0].placement.name_difference_s:+.0f} s from it."
+            f"{disagreeing[0].name} is {disagreeing[0].timing.name_difference_s:+.0f} s from it."
         )
     headers = [(file, file.found.header) for file in files if file.found.header]
     for flag in sorted({flag for _, header in headers for flag in header.flags}):
