@@ -1,9 +1,11 @@
-"""Real servers, started once for the whole run."""
+"""The order of the run, and the real servers that are started once for all of it."""
 
+import gc
 import os
 import threading
 from contextlib import closing
 
+import psycopg
 import pytest
 from sqlalchemy import text
 
@@ -15,6 +17,7 @@ from seasift_migrations.schema import upgrade
 from tests.support.audio_files import noise, wav_bytes
 from tests.support.bench import Bench
 from tests.support.garage import garage
+from tests.support.remembering import remember_aws_descriptions, remember_model_trials
 from tests.support.stand_in import StandInBucket, serving
 
 # A developer's own service and cloud account must be out of the tests' reach.
@@ -22,10 +25,44 @@ for name in [name for name in os.environ if name.startswith(("SEASIFT_", "AWS_")
     del os.environ[name]
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
 
+# Files are handed to the processes in this order, and all others after them. One long file at the end would leave
+# the other process idle.
+LONGEST_FIRST = ("install", "training", "api", "faults", "deploy", "cli", "store", "services", "queries", "exports")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports make few cycles but many objects, which the garbage collector would search again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    ranks = {f"tests/{folder}": rank for rank, folder in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: ranks.get("/".join(item.nodeid.split("/")[:2]), len(ranks)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_work():
+    with pytest.MonkeyPatch.context() as patch:
+        remember_model_trials(patch)
+        remember_aws_descriptions(patch)
+        yield
+
 
 @pytest.fixture(scope="session")
 def postgres_url(tmp_path_factory):
     with embedded_postgres(tmp_path_factory.mktemp("postgres")) as url:
+        # This server need not survive a crash. Tests of crashes start servers of their own, with the real settings.
+        with psycopg.connect(url, autocommit=True) as connection:
+            for setting in ("fsync", "synchronous_commit", "full_page_writes"):
+                connection.execute(f"ALTER SYSTEM SET {setting} = off")
+            connection.execute("SELECT pg_reload_conf()")
         yield url
 
 

@@ -13,7 +13,8 @@ from tests.support.proxy import Proxy
 LEASE_S = 4
 # A worker started with these settings has a decoder that really segfaults, or hangs, on these rates.
 CRASHING_RATE_HZ, HANGING_RATE_HZ = 44_101, 44_102
-FAULTY_DECODER = {"PYTHONPATH": str(Path(__file__).with_name("faulty_decoder")), "SEASIFT_STALL_S": "4"}
+_FAULTY_PATH = [str(Path(__file__).with_name("faulty_decoder")), os.environ.get("PYTHONPATH")]
+FAULTY_DECODER = {"PYTHONPATH": os.pathsep.join(filter(None, _FAULTY_PATH)), "SEASIFT_STALL_S": "4"}
 
 
 @contextmanager

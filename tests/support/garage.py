@@ -13,6 +13,8 @@ from botocore.config import Config
 from seasift_cli.embedded.programs import install
 
 REGION = "garage"
+# Under this, starting the threads of a managed upload takes longer than the upload.
+_SMALL_BYTES = 2**20
 
 
 class Garage:
@@ -83,8 +85,13 @@ class Garage:
     def upload_folder(self, folder, bucket, prefix=""):
         prefix = prefix.rstrip("/") + "/" if prefix else ""
         for path in sorted(Path(folder).rglob("*")):
-            if path.is_file():
-                self.client.upload_file(str(path), bucket, prefix + path.relative_to(folder).as_posix())
+            if not path.is_file():
+                continue
+            key = prefix + path.relative_to(folder).as_posix()
+            if path.stat().st_size < _SMALL_BYTES:
+                self.client.put_object(Bucket=bucket, Key=key, Body=path.read_bytes())
+            else:
+                self.client.upload_file(str(path), bucket, key)
 
     def allow(self, bucket):
         self._run("bucket", "allow", "--read", "--write", bucket, "--key", self._keys["app"][0])
