@@ -13,7 +13,7 @@ import soundfile
 from tests.support.reference import SHARED
 
 # A catalogue's call may have clicks or a boat behind it, and so may a fish have a boat.
-SAYS = {"killer_whale": ("1", "?", "?"), "fish": ("0", "0", "?")}
+VERDICTS = {"killer_whale": ("1", "?", "?"), "fish": ("0", "0", "?")}
 
 
 def rows(path):
@@ -24,12 +24,12 @@ def rows(path):
 table = csv.writer(sys.stdout)
 table.writerow(["file", "site", "start_s", "tonal", "clicks", "vessel", "kind"])
 for frame in rows(SHARED / "recordings" / "labels.csv"):
-    says = (frame[name] for name in ("tonal", "clicks", "vessel"))
+    verdicts = (frame[name] for name in ("tonal", "clicks", "vessel"))
     kind = "baleen" if "baleen" in frame["condition"] else "other"  # the hardest lookalikes get a share of their own
-    table.writerow([SHARED / "recordings" / frame["file"], frame["site"], frame["start_s"], *says, kind])
+    table.writerow([SHARED / "recordings" / frame["file"], frame["site"], frame["start_s"], *verdicts, kind])
 for clip in rows(SHARED / "collections" / "clips.csv"):
     path = SHARED / "collections" / clip["file"]
     if clip["use"] == "learn" and (duration_s := soundfile.info(path).duration) >= 1:
         # Of a call, only the first frame is sure to hold it.
         for start_s in range(0, 1 if clip["toothed_whale"] == "1" else int(duration_s), 3):
-            table.writerow([path, clip["source"], start_s, *SAYS[clip["kind"]], clip["kind"]])
+            table.writerow([path, clip["source"], start_s, *VERDICTS[clip["kind"]], clip["kind"]])

@@ -29,7 +29,7 @@ from tests.support.planted import plant, recording
 
 N_ANSWERS = 1500
 N_ABANDONED = 45
-PLACE = {"latitude": 58.4, "longitude": -6.0}
+POSITION = {"latitude": 58.4, "longitude": -6.0}
 CENTURIES = "start=1900-01-02T00:00:00Z&end=2199-01-01T00:00:00Z"
 
 
@@ -129,10 +129,10 @@ def main():
             with closing(Runner(database, Settings(), threading.Event())) as runner:
                 bench = Bench(database, runner, folder)
                 plant(bench, hourly_files("2024-01-01", 6), "toggled", site="Toggled")
-                plant(bench, hourly_files("2000-01-01", 1), "early", site="Gap", **PLACE)
-                plant(bench, hourly_files("2020-06-01", 48), "late", site="Gap", **PLACE)
+                plant(bench, hourly_files("2000-01-01", 1), "early", site="Gap", **POSITION)
+                plant(bench, hourly_files("2020-06-01", 48), "late", site="Gap", **POSITION)
                 days = {f"2020-{month:02}-{day:02} 10:00": recording() for month in range(1, 13) for day in (1, 11, 21)}
-                plant(bench, days, "busy", site="Busy", **PLACE)
+                plant(bench, days, "busy", site="Busy", **POSITION)
             for trial in (torn, span, abandoned):
                 if trial.__name__ in (sys.argv[1:] or [trial.__name__]):
                     trial(service)

@@ -56,20 +56,20 @@ def causes(audio, rate_hz):
 
 
 def main(folder):
-    tried, lost = Counter(), defaultdict(list)
+    n_clips, lost = Counter(), defaultdict(list)
     for number, (name, audio, rate_hz) in enumerate(clips(folder)):
-        own = causes(audio, rate_hz)
-        found = {"as they are": own}
+        original = causes(audio, rate_hz)
+        found = {"as they are": original}
         for steps in RMS_STEPS:
             if (gain := steps / 32768 / audio.std()) < 1:
-                found[f"RMS of {steps} steps"] = causes(rounded(gain * (audio - audio.mean())), rate_hz) - own
-        if number % 4 == 0 and rate_hz >= 44_100 and not own:
+                found[f"RMS of {steps} steps"] = causes(rounded(gain * (audio - audio.mean())), rate_hz) - original
+        if number % 4 == 0 and rate_hz >= 44_100 and not original:
             found |= {case: causes(rounded(each), rate_hz) for case, each in filtered(audio, rate_hz)}
         for case, each in found.items():
-            tried[case] += 1
+            n_clips[case] += 1
             for cause in each:
                 lost[case, cause].append(name)
-    for case, count in tried.items():
+    for case, count in n_clips.items():
         print(f"{case}: {count} clips")
         for cause, names in ((cause, names) for (of, cause), names in lost.items() if of == case):
             print(f"  {cause}: {len(names)}", *(names if case.startswith(("as", "RMS")) else ()))

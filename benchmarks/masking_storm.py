@@ -73,7 +73,7 @@ class Site:
             self.calm = samples_of(Path(folder), 120, seed=seed).astype(np.float32)
         self.calls = {name: self._calls(name) for name in REFERENCES}
 
-    def hears(self, frame, name):
+    def detects(self, frame, name):
         column = self.model.card.class_names.index(name)
         return self.model.run(frame, RATE_HZ)[column] >= self.model.card.classes[column].threshold
 
@@ -83,8 +83,10 @@ class Site:
         recall, bouts = {}, {name: [] for name in self.calls}
         for name, calls in self.calls.items():
             trials = zip(self.rng.permutation(N_FRAMES), self._levels_db(N_TRIALS), strict=False)
-            heard = [self.hears(frames[at] + gain(db) * calls[n % N_CALLS], name) for n, (at, db) in enumerate(trials)]
-            recall[name] = np.mean(heard)
+            found = [
+                self.detects(frames[at] + gain(db) * calls[n % N_CALLS], name) for n, (at, db) in enumerate(trials)
+            ]
+            recall[name] = np.mean(found)
         for name, calls in self.calls.items():
             for db in self._levels_db(N_BOUTS):
                 first, call = next(minutes) * MINUTE_FRAMES + 6, calls[self.rng.integers(N_CALLS)]
@@ -118,7 +120,7 @@ class Site:
         calls = []
         while len(calls) < N_CALLS:
             call, frame = self._simulated(SOURCES[name]) * gain(-20), self._excerpt(self.calm)
-            least = bisect_left(GAINS_DB, True, key=lambda db, c=call, f=frame: self.hears(f + gain(db) * c, name))
+            least = bisect_left(GAINS_DB, True, key=lambda db, c=call, f=frame: self.detects(f + gain(db) * c, name))
             if 0 < least < len(GAINS_DB):
                 calls.append(call * gain(GAINS_DB[least]))
         return calls
@@ -144,8 +146,8 @@ class Site:
 def results(card, hours):
     """For each class and hour of one site: detectability, the true figure, and the shares found of the bouts."""
     thresholds = {each.name: each.threshold for each in card.classes}
-    how = {"rate_hz": RATE_HZ, "card": card, "thresholds": thresholds, "settings": DeploymentSettings()}
-    findings = [derive([hour.facts], start=START + timedelta(hours=n), **how) for n, hour in enumerate(hours)]
+    options = {"rate_hz": RATE_HZ, "card": card, "thresholds": thresholds, "settings": DeploymentSettings()}
+    findings = [derive([hour.facts], start=START + timedelta(hours=n), **options) for n, hour in enumerate(hours)]
     for name in REFERENCES:
         probe_results = probe_results_from(b"".join(each.classes[name].probe_results for each in findings))
         model, edges_us = FloorEstimator(probe_results), to_us(START) + HOUR_US * np.arange(len(hours) + 1)

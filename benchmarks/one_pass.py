@@ -43,8 +43,8 @@ def measure(model, path, rate_hz):
             best_s[index] = min(best_s[index], time.process_time() - began_s)
     with cProfile.Profile(time.process_time) as profile:
         steps[1]()
-    own_s = {f"{file}:{name}": row[2] for (file, _, name), row in pstats.Stats(profile).stats.items()}
-    inside_s = [sum(s for name, s in own_s.items() if part in name) for part in ("pypocketfft", "onnxruntime")]
+    self_time_s = {f"{file}:{name}": row[2] for (file, _, name), row in pstats.Stats(profile).stats.items()}
+    inside_s = [sum(s for name, s in self_time_s.items() if part in name) for part in ("pypocketfft", "onnxruntime")]
     return [1000 * seconds * 3 / DURATION_S for seconds in (*best_s, *inside_s)]
 
 

@@ -116,7 +116,7 @@ class Trial:
         days = Days(first, first + timedelta(days=-(-len(hours) // 24)), UTC)
         offsets_us = round(self.card.hop_s * SECOND_US) * np.arange(hours.shape[1])
         starts_us = (days.start_us + HOUR_US * np.arange(len(hours))[:, None] + offsets_us).ravel()
-        heard = {
+        activity = {
             each.name: heard_in(
                 days,
                 [(starts_us, hours[..., column].ravel())],
@@ -127,7 +127,7 @@ class Trial:
             for column, each in enumerate(self.card.classes)
             if each.name in classes
         }
-        by_hour, by_day = (Tally(heard, days, kind, Rule()).positive for kind in (Bin.HOUR, Bin.DAY))
+        by_hour, by_day = (Tally(activity, days, kind, Rule()).positive for kind in (Bin.HOUR, Bin.DAY))
         return by_hour[: len(hours)], by_day
 
     def false_shares(self, n_days, minutes, classes, real_share, threshold=None):
@@ -139,10 +139,10 @@ class Trial:
         hours, n_frames = self.empty_hours(n_hours, minutes, 0), self.frames_in(length_s)
         sources = self.rng.choice([clip.source for clip in clips], n_hours)
         for source in np.unique(sources):
-            own = np.flatnonzero(sources == source)
-            frames = self.rng.integers(hours.shape[1] - n_frames, size=(len(own), 1)) + np.arange(n_frames)
+            rows = np.flatnonzero(sources == source)
+            frames = self.rng.integers(hours.shape[1] - n_frames, size=(len(rows), 1)) + np.arange(n_frames)
             pool = Pool([clip.scores for clip in clips if clip.source == source])
-            hours[own[:, None], frames] = pool.draw(self.rng, len(own), n_frames)
+            hours[rows[:, None], frames] = pool.draw(self.rng, len(rows), n_frames)
         return self.positive(hours, [name], threshold)[0].mean()
 
     def n_positive_if_repeated(self, pieces, classes):
@@ -159,7 +159,7 @@ def print_table(header, rows):
 def visit_rows(trial, clips):
     whistles = [clip for clip in clips if clip.kind in {"dolphin", "blackfish"} and clip.has_clear_whistle]
     clicks, calls, ships = ([c for c in clips if c.kind == kind] for kind in ("sperm_whale", "killer_whale", "ship"))
-    for title, own, length_s, name, threshold in (
+    for title, chosen, length_s, name, threshold in (
         ("**15 s of clear whistles**", whistles, 15, "tonal", None),
         ("The same, with a threshold of 0.99", whistles, 15, "tonal", 0.99),
         ("9 s of clear whistles", whistles, 9, "tonal", None),
@@ -168,9 +168,9 @@ def visit_rows(trial, clips):
         ("30 s of killer whale calls, clear or not", calls, 30, "tonal", None),
         ("60 s of a ship", ships, 60, "vessel", None),
     ):
-        if own:
-            shares = [f"{trial.found_share(own, length_s, each, name, threshold):.1%}" for each in EFFORTS_MIN]
-            yield [title, f"`{name}`", f"{len(own)}, {len({clip.source for clip in own})}", *shares]
+        if chosen:
+            shares = [f"{trial.found_share(chosen, length_s, each, name, threshold):.1%}" for each in EFFORTS_MIN]
+            yield [title, f"`{name}`", f"{len(chosen)}, {len({clip.source for clip in chosen})}", *shares]
 
 
 def empty_rows(trial, n_days):

@@ -45,8 +45,8 @@ def simulate(folder):
         soundfile.write(folder / name, example.audio * 10 ** rng.uniform(-1.5, 0), example.rate_hz, "PCM_24")
         frames.append([name, 0, *("?" if np.isnan(label) else int(label) for label in example.labels)])
         shape = MARK_SHAPES["tonal"]
-        heard = (example.marks[: np.prod(shape)].reshape(shape)[6:] == 1).any(axis=0)  # from 5 kHz up
-        edges_s = np.flatnonzero(np.diff(heard, prepend=False, append=False)).reshape(-1, 2) * 3 / shape[1]
+        marked = (example.marks[: np.prod(shape)].reshape(shape)[6:] == 1).any(axis=0)  # from 5 kHz up
+        edges_s = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2) * 3 / shape[1]
         if example.labels[0] == 1 and len(edges_s):
             whistling.append([[name, *each.round(2), "tonal"] for each in edges_s])
         elif example.labels[0] == 0:

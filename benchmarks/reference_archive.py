@@ -50,20 +50,22 @@ class Template:
             hits |= np.roll(hits, 1) & (rng.random(len(scores)) < 0.5)
             scores[hits, column] = rng.uniform(each.threshold, 0.9999, hits.sum())
         noise_db = rng.normal(-110, 4)
-        noted = [(frame, column, noise_db, np.nan, np.nan, 0, 10) for frame in range(0, 400, 17) for column in (0, 1)]
+        noise_probes = [
+            (frame, column, noise_db, np.nan, np.nan, 0, 10) for frame in range(0, 400, 17) for column in (0, 1)
+        ]
         steps_db = rng.choice([-6, -2, 2, 6], 19)
-        tried = [
+        test_probes = [
             (21 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0, 0, 10) for n, step in enumerate(steps_db)
         ]
-        self.scores, self.probes = scores, np.array(noted + tried, PROBE)
+        self.scores, self.probes = scores, np.array(noise_probes + test_probes, PROBE)
         lengths_s = np.diff(piece_edges_s(FILE_S, opens_file=True))
         powers = 10 ** rng.normal(-7, 0.3, (len(lengths_s), count_bands(RATE_HZ)))
         self.levels = np.column_stack([lengths_s, powers]).astype("<f4").tobytes()
-        self._how = {"start": _ORIGIN, "rate_hz": RATE_HZ, "card": card, "thresholds": thresholds}
+        self._options = {"start": _ORIGIN, "rate_hz": RATE_HZ, "card": card, "thresholds": thresholds}
 
     def finish(self):
         facts = [SegmentFacts(0, 0, _SAMPLES, self.scores, self.probes)]
-        self.classes = derive(facts, settings=DeploymentSettings(), **self._how).classes
+        self.classes = derive(facts, settings=DeploymentSettings(), **self._options).classes
         self.runs = {
             name: np.array(
                 [(r.first_sample, to_us(r.start), to_us(r.end), r.n_frames, r.score) for r in found.detections]
@@ -109,7 +111,7 @@ def load(database, share, n_sites=SITES, years=YEARS):
                     job.current = job.takes_new_files = first
                     session.add(job)
                     session.flush()
-                    # Animals come for hours at a time, and in one file of 500 are heard very well.
+                    # Animals come for hours at a time, and in one file of 500 score very high.
                     busy = np.repeat(rng.random(n_hours // 6 + 1) < 0.25, 6)[:n_hours]
                     chosen = np.where(
                         rng.random(n_hours) < 0.002, _TEMPLATES, rng.integers(_QUIET, size=n_hours) + _QUIET * busy
@@ -167,18 +169,18 @@ def _copy_results(session, job, files):
         for id, recording, start, _ in files
     )
     copy_rows(session, Analysis, columns.split(), rows)
-    rows = ((id, 0, _SAMPLES, own.scores.tobytes(), pack_probes(own.probes)) for id, _, _, own in files)
+    rows = ((id, 0, _SAMPLES, template.scores.tobytes(), pack_probes(template.probes)) for id, _, _, template in files)
     copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
-    rows = ((recording, job.channel, 0, _SAMPLES, BAND_SCHEME, own.levels) for _, recording, _, own in files)
+    rows = ((recording, job.channel, 0, _SAMPLES, BAND_SCHEME, template.levels) for _, recording, _, template in files)
     copy_rows(session, SoundLevels, ["recording_id", "channel", "segment", "n_samples", "band_scheme", "power"], rows)
 
     def summaries():
-        for id, _, start, own in files:
+        for id, _, start, template in files:
             effort = f"{{[{start},{start + length})}}"
-            for name, found in own.classes.items():
+            for name, found in template.classes.items():
                 probe_results = np.frombuffer(found.probe_results, PROBE_RESULT).copy()
                 probe_results["time_us"] += to_us(start) // HOUR_US * HOUR_US
-                counts = found.frames, int(own.runs[name][:, 3].sum())
+                counts = found.frames, int(template.runs[name][:, 3].sum())
                 yield (
                     id,
                     name,
@@ -202,7 +204,7 @@ def _copy_detections(session, job, files):
     cursor = session.connection().connection.cursor()
     with cursor.copy(f"COPY detections ({columns}) FROM STDIN (FORMAT BINARY)") as copy:
         copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
-        for id, _, start, own in files:
+        for id, _, start, template in files:
             base_us = to_us(start) - _POSTGRES_EPOCH_US
             copy.write(
                 b"".join(
@@ -221,7 +223,7 @@ def _copy_detections(session, job, files):
                             job.thresholds[name],
                         ),
                     )
-                    for name, runs in own.runs.items()
+                    for name, runs in template.runs.items()
                     for first, begin_us, end_us, n, score in runs.tolist()
                 )
             )

@@ -45,28 +45,28 @@ class Soak:
     def pause(self):
         time.sleep(self.rng.uniform(0.3, 1.5))
 
-    def _at_work(self):
+    def _started_victim(self):
         wait_for(
             lambda: "started" in self.service.log_of(self.victim), explain=lambda: self.service.log_of(self.victim)
         )
         return self.victim
 
     def kill_9(self):
-        self.service.kill(self._at_work())
+        self.service.kill(self._started_victim())
         self.victim = self.service.start_worker()
 
     def sigterm(self):
-        self._at_work().terminate()
+        self._started_victim().terminate()
         self.victim.wait(60)
         self.victim = self.service.start_worker()
 
     def sigstop(self):
-        self._at_work().send_signal(signal.SIGSTOP)
+        self._started_victim().send_signal(signal.SIGSTOP)
         time.sleep(self.rng.uniform(0.5, 1.5) * faults.LEASE_S)
         self.victim.send_signal(signal.SIGCONT)
 
     def scoring_process_killed(self):
-        for child in psutil.Process(self._at_work().pid).children():
+        for child in psutil.Process(self._started_victim().pid).children():
             child.kill()
 
     def redis_flushed(self):
@@ -100,23 +100,23 @@ class Soak:
         self.archive.replace(self.done() + self.rng.randrange(2, 20), but=self.reviews)
 
     def renamed(self):
-        self._keep_house(self.archive.rename)
+        self._tidy_archive(self.archive.rename)
 
     def renamed_in_a_chain(self):
-        self._keep_house(self.archive.rotate)
+        self._tidy_archive(self.archive.rotate)
 
     def recopied(self):
-        self._keep_house(self.archive.recopy)
+        self._tidy_archive(self.archive.recopy)
 
     def compressed(self):
-        self._keep_house(self.archive.compress)
+        self._tidy_archive(self.archive.compress)
 
-    def _keep_house(self, act):
+    def _tidy_archive(self, act):
         """On reviewed files, on others that are done, and on some that are about to be read."""
         done = self.done()
         for _ in range(3):
             act(self.rng.choice([self.rng.choice([0, *self.reviews]), self.rng.randrange(done), done + 5]))
-        self._insist(lambda: self.service.post(self.archive.source, site="Disturbed", **self._zone()))
+        self._when_healthy(lambda: self.service.post(self.archive.source, site="Disturbed", **self._zone()))
 
     def settings_changed(self):
         self.settings = {
@@ -124,13 +124,13 @@ class Soak:
             "clock_offset_s": self.rng.choice([0, 7.5]),
             "thresholds": {"vessel": self.rng.choice([None, 0.01])},
         }
-        self._insist(lambda: self.service.http.patch("/deployments/1", json=self.settings).raise_for_status())
+        self._when_healthy(lambda: self.service.http.patch("/deployments/1", json=self.settings).raise_for_status())
 
     def reviewed(self):
         for number in self.rng.sample(range(self.done()), min(5, self.done())):
             if number not in self.reviews and self.archive.is_untouched(number):
                 answer = self.rng.choice(["yes", "no"])
-                if self._insist(lambda number=number, answer=answer: self.review("Disturbed", number, answer)):
+                if self._when_healthy(lambda number=number, answer=answer: self.review("Disturbed", number, answer)):
                     self.reviews[number] = answer
 
     def review(self, site, number, answer):
@@ -142,7 +142,7 @@ class Soak:
     def _zone(self):
         return {"timezone": self.settings.get("timezone", "UTC")}
 
-    def _insist(self, request):
+    def _when_healthy(self, request):
         """Postgres may still be coming back from the fault before."""
         wait_for(lambda: self.service.http.get("/health").is_success)
         return request()

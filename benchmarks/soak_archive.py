@@ -17,12 +17,12 @@ class Archive:
         self.source = f"s3://{bucket}/{PREFIX}"
         # Only compressed audio goes through the spool.
         self.names = [self._name(60 * number, "wav" if number % 3 else "flac") for number in range(n_files)]
-        self.replaced, self._kept = set(), set()
+        self.replaced, self._tidied = set(), set()
         for name in self.names:
             self._put(name, self._new_audio(name))
 
     def is_untouched(self, number):
-        return number not in self.replaced | self._kept
+        return number not in self.replaced | self._tidied
 
     def replace(self, number, but):
         if number < len(self.names) and self.is_untouched(number) and number not in but:
@@ -30,7 +30,7 @@ class Archive:
             self._put(self.names[number], self._new_audio(self.names[number]))
 
     def rename(self, number):
-        if self._take(number):
+        if self._reserve(number):
             old = self.names[number]
             new = self._name(60 * number + self._rng.randrange(4, 56), old.rpartition(".")[2])
             if new not in self.names:
@@ -39,7 +39,7 @@ class Archive:
     def rotate(self, number):
         """Three files each take the name of the next."""
         numbers = [number, number + 3, number + 6]
-        if all(map(self._take, numbers)):
+        if all(map(self._reserve, numbers)):
             names = [self.names[each] for each in numbers]
             contents = [self._get(name) for name in names]
             for each, name, content in zip(numbers, names[1:] + names[:1], contents, strict=True):
@@ -47,18 +47,18 @@ class Archive:
                 self.names[each] = name
 
     def recopy(self, number):
-        if self._take(number):
+        if self._reserve(number):
             upload_in_parts(self._client, self._bucket, PREFIX + self.names[number], self._get(self.names[number]))
 
     def compress(self, number):
-        if self._take(number) and (old := self.names[number]).endswith(".wav"):
+        if self._reserve(number) and (old := self.names[number]).endswith(".wav"):
             new = old.removesuffix("wav") + "flac"
             self._move(number, new, _encoded(*soundfile.read(io.BytesIO(self._get(old)), dtype="int16"), new))
 
-    def _take(self, number):
+    def _reserve(self, number):
         """A replaced file is left alone: renamed as well, its old audio would rightly stay on as missing."""
         if is_free := number < len(self.names) and number not in self.replaced:
-            self._kept.add(number)
+            self._tidied.add(number)
         return is_free
 
     def _new_audio(self, name):

@@ -17,7 +17,7 @@ from seasift.inputs.labels.recordings import LabelledRecording
 
 
 def score_clip(model: Model, clip: LabelledRecording) -> Float32s:
-    """(n_frames, n_classes), on the model's own frames; NaN is no effort. A very short clip has no frame."""
+    """Score a clip on the model's frames: (n_frames, n_classes), NaN for no effort. A very short clip has none."""
     parts, n_samples = [], 0
     try:
         with open_file(clip.path) as file, Decoder(file) as decoder:
