@@ -52,7 +52,7 @@ def filtered(audio, rate_hz):
 
 
 def causes(audio, rate_hz):
-    return {cause.value for cause, seconds in checked(audio, rate_hz).lost_s.items() if seconds}
+    return {cause for cause, seconds in checked(audio, rate_hz).lost_s.items() if seconds}
 
 
 def main(folder):

@@ -172,7 +172,9 @@ def _copy_results(session, job, files):
     rows = ((id, 0, _SAMPLES, template.scores.tobytes(), pack_probes(template.probes)) for id, _, _, template in files)
     copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
     rows = ((recording, job.channel, 0, _SAMPLES, BAND_SCHEME, template.levels) for _, recording, _, template in files)
-    copy_rows(session, SoundLevels, ["recording_id", "channel", "segment", "n_samples", "band_scheme", "power"], rows)
+    if job.current:  # a second model's job finds them stored
+        columns = "recording_id channel segment n_samples band_scheme power"
+        copy_rows(session, SoundLevels, columns.split(), rows)
 
     def summaries():
         for id, _, start, template in files:
