@@ -113,6 +113,7 @@ def test_run_and_serve_share_a_workspace_and_the_last_one_out_stops_postgres(aud
         wait_for(lambda: http.get(f"/jobs/{job['id']}").json()["files"]["done"])
     assert "Choose another --port" in seasift("serve", "--port", port, "--workspace", workspace, status=1).stderr
     family = psutil.Process(serve.pid).children(recursive=True)
+    assert family, "it has scored a file, so it has a scoring process"
     serve.send_signal(signal.SIGINT)
     assert serve.wait(30) == 0
     assert not any(map(is_alive, family))

@@ -68,7 +68,7 @@ def test_an_adapted_model_has_a_third_command_and_a_long_list_is_cut(bench, earl
     store(bench.database, name="taught", parent=files.EARLIER_DEFAULTS[0])
     bench.post(scene(bench.root / "next" / "a_20240201_100000.wav", 3, seed=1).parent, model="taught")
     assert advised(seasift("deployments", "--site", "Tolsta"))[2:] == [["adapt", "--site", "Tolsta"]]
-    monkeypatch.setattr(newer_default, "_MOST_NAMED", 1)
+    monkeypatch.setattr(newer_default, "_MAX_NAMED", 1)
     assert "And 1 more" in (cut := seasift("deployments")).stderr and len(advised(cut)) == 2
 
 

@@ -32,7 +32,7 @@ def on_the_machine(service):
 
 def check_bucket(checkout, **env):
     """Run with the worker's environment. Returns the complaint, if there is one."""
-    script = "from seasift.inputs.archive.sources import open_source; open_source('s3://bucket', None).check()"
+    script = "from seasift.inputs.archive.opening import open_source; open_source('s3://bucket', None).check()"
     env = on_the_machine(checkout.services()["worker"]) | env
     env |= {"BOTO_CONFIG": os.devnull, "HOME": str(checkout.folder), "PYTHONPATH": str(REPO / "shared")}
     return subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True).stderr
@@ -50,7 +50,7 @@ def test_compose_refuses_a_missing_secret_and_says_what_to_do(checkout, name):
 def test_the_example_holds_no_secret(checkout):
     (checkout.folder / ".env.example").rename(checkout.folder / ".env")
     assert checkout.config().returncode != 0
-    assert not any(value for name, value in checkout.env().items() if re.search("TOKEN|PASSWORD|KEY", name))
+    assert {value for name, value in checkout.env().items() if re.search("TOKEN|PASSWORD|KEY", name)} == {""}
 
 
 def test_make_env_writes_private_random_secrets_once(checkout, tmp_path_factory):

@@ -63,12 +63,13 @@ def test_a_job_goes_from_the_bucket_to_detections(stack, tmp_path):
     logs = stack.logs(last=10**7)
     assert f'job={job["id"]} file="20190301_120000.wav" done' in logs
     secrets = [value for name, value in stack.checkout.env().items() if re.search("TOKEN|PASSWORD|SECRET", name)]
-    assert [secret for secret in secrets if secret in logs] == []
+    assert secrets and [secret for secret in secrets if secret in logs] == []
 
 
 def test_the_documented_metrics_are_served_to_the_read_token(stack):
     token = stack.checkout.env()["SEASIFT_READ_TOKEN"]
     served = re.findall(r"# TYPE (\w+)", stack.http.get("/metrics", headers={"Authorization": f"Bearer {token}"}).text)
+    assert served
     assert set(served) == set(re.findall(r"^\| `(seasift_\w+)`", (REPO / "docs/operations.md").read_text(), re.M))
 
 

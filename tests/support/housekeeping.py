@@ -20,7 +20,9 @@ def upload_in_parts(client, bucket, key, content):
 
 def review_each(api, site="Tolsta"):
     """A review of each analysed file's first frame, by a reviewer who is named after that file."""
-    for file, recording in api.recordings(site=site, state="done").items():
+    recordings = api.recordings(site=site, state="done")
+    assert recordings
+    for file, recording in recordings.items():
         place = {"recording": recording["id"], "first_sample": 0, "n_samples": 3 * recording["rate_hz"]}
         response = api.http.post("/reviews", json=place | {"class": "vessel", "answer": "yes", "reviewer": file})
         assert response.is_success, response.text
@@ -45,6 +47,7 @@ def name(hour, suffix="wav"):
 
 def assert_like_a_fresh_run(bench, source=None):
     bench.run(source, site="Fresh")
+    assert bench.recordings(site="Fresh")
     assert findings(bench, "Tolsta") == findings(bench, "Fresh")
 
 

@@ -160,7 +160,9 @@ def test_frames_carry_the_very_samples_that_were_labelled(tmp_path):
     ramp = np.arange(400_000) % 30_000 / 32768
     write(tmp_path / "a.wav", wav_bytes(ramp, 8000))
     labels = table(tmp_path, "file,start_s,tonal\na.wav,45,1\na.wav,0.5,0\na.wav,2,0\n")
-    for frame, audio in with_audio(cut(labels, 3, 3)):
+    frames = list(with_audio(cut(labels, 3, 3)))
+    assert len(frames) == 3
+    for frame, audio in frames:
         np.testing.assert_allclose(audio, ramp[frame.start : frame.start + 24_000], atol=1e-4)
 
 

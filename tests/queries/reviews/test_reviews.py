@@ -230,7 +230,7 @@ def test_a_mistake_in_asking_for_a_queue_gets_a_message(bench):
     plant(bench, {"2024-01-01 10:00": recording(60)})
     for mistake, cause in [
         ("start=2024-02-01T00:00Z&end=2024-01-01T00:00Z", "later than start"),
-        ("class=clicks", "one class at a time"),
+        ("class=clicks", "given more than once"),
     ]:
         response = bench.http.get(f"/reviews/queue?site=Tolsta&queue=confirm&class=tonal&{mistake}")
         assert (response.status_code, cause in response.text) == (422, True)

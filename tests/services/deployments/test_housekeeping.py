@@ -69,9 +69,9 @@ def test_files_that_are_each_renamed_an_hour_later_keep_their_own_results_and_re
 def test_no_answer_changes_until_the_whole_listing_is_known(archive, monkeypatch):
     before, seen = (findings(archive), reviews(archive)), []
     shift(archive.folder, range(4))
-    settle = scan.settle
+    reconcile = scan.reconcile
     monkeypatch.setattr(
-        scan, "settle", lambda *given: (seen.append((findings(archive), reviews(archive))), settle(*given))
+        scan, "reconcile", lambda *given: (seen.append((findings(archive), reviews(archive))), reconcile(*given))
     )
     archive.run()
     assert seen == [before]
