@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 from sqlalchemy.exc import DBAPIError
 
 from seasift.core.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
 from seasift.core.fields import explain_faults
 from seasift.core.text import printable
+from seasift.schemas.views import Problem
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
 from seasift_api.page.rendering import html, is_view
@@ -26,10 +26,6 @@ _STATUS = {
     UnavailableError: 503,
     QueryTimeoutError: 504,
 }
-
-
-class Problem(BaseModel):
-    detail: str = Field(examples=["Unknown site 'Tolst'. Known sites: Stanton Bank, Tolsta."])
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {

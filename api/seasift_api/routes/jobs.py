@@ -3,14 +3,12 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
-from pydantic import Field
 
-from seasift.core.fields import Input
 from seasift.queries.job_status import describe_job, get_job, list_jobs
 from seasift.schemas.deployments import JobRequest
 from seasift.schemas.jobs import JobView
 from seasift.schemas.paging import Page, PageQuery
-from seasift.schemas.previews import Preview
+from seasift.schemas.previews import Preview, PreviewQuery
 from seasift.services.deployments.registration import submit
 from seasift.services.jobs.control import ACTIONS
 from seasift.services.jobs.local_pool import usable_cores
@@ -18,10 +16,6 @@ from seasift.services.preview.preview import complete_request, preview
 from seasift_api.dependencies import NO_PARAMETERS, PREVIEWS, Config, Db, Id, QuickDb
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
-
-
-class PreviewQuery(Input):
-    workers: int | None = Field(None, ge=1, le=100_000, description="Cores to estimate for; by default the API's.")
 
 
 @router.post("", status_code=202, dependencies=NO_PARAMETERS)

@@ -1,14 +1,17 @@
 """Sites and deployments as users see them, alone with their totals or in lists."""
 
-from sqlalchemy import select
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session
 
 from seasift.queries.newer_default import newer_default
-from seasift.queries.scope.resolving import resolve
+from seasift.queries.scope.resolving import Scope, resolve
 from seasift.queries.scope.site_names import find_site, find_sites
-from seasift.queries.totals import class_totals, overlap_s
 from seasift.schemas.filters import Filters
 from seasift.schemas.overview import (
+    ClassTotals,
     DeploymentDetail,
     DeploymentQuery,
     DeploymentView,
@@ -20,7 +23,9 @@ from seasift.schemas.paging import Page, PageQuery
 from seasift.store.catalogue import model_id
 from seasift.store.paging import page_by_id
 from seasift.store.registry import get_deployment, settings_of
-from seasift.store.tables import Deployment, Site
+from seasift.store.tables import Analysis, Deployment, Detection, Site, Summary
+
+_SPANS = func.unnest(Summary.effort).table_valued("part", with_ordinality="number").render_derived().lateral()
 
 
 def totals_for(session: Session, filters: Filters) -> Totals:
@@ -74,3 +79,36 @@ def describe_site(session: Session, site: Site) -> SiteView:
 def site_detail(session: Session, name: str) -> SiteDetail:
     view = describe_site(session, find_site(session, name))
     return SiteDetail(**dict(view), **dict(totals_for(session, Filters(site=[view.name]))))
+
+
+def class_totals(session: Session, scope: Scope) -> dict[str, ClassTotals]:
+    """For the deployments of one site."""
+    totals = {name: ClassTotals() for name in scope.classes}
+    for name, effort_s in session.execute(_effort(scope.jobs).add_columns(_seconds(func.range_agg(_SPANS.c.part)))):
+        totals[name] = ClassTotals(effort_s=effort_s, detected_s=0, detections=0)
+    detected = _seconds(func.range_agg(func.tstzrange(Detection.start, Detection.end)))
+    for name, count, detected_s in session.execute(
+        select(Detection.class_name, func.count(), detected)
+        .where(Detection.job_id.in_(scope.jobs))
+        .group_by(Detection.class_name)
+    ):
+        totals[name].detections, totals[name].detected_s = count, float(detected_s)
+    return totals
+
+
+def overlap_s(session: Session, scope: Scope) -> float:
+    """Seconds of effort that more than one file covers, and that the totals count once."""
+    doubled = func.sum(Summary.effort_s).filter(_SPANS.c.number == 1) - _seconds(func.range_agg(_SPANS.c.part))
+    rows = session.execute(_effort(scope.jobs).add_columns(doubled))
+    return abs(round(max((seconds for _, seconds in rows), default=0.0), 3))
+
+
+def _effort(job_ids: Collection[int]) -> Select[Any]:
+    """A row for each span of each file's effort, since Postgres 14 cannot aggregate multiranges."""
+    files = select(Summary.class_name).join(Analysis).outerjoin(_SPANS, true())
+    return files.where(Analysis.job_id.in_(job_ids)).group_by(Summary.class_name)
+
+
+def _seconds(multirange: ColumnElement[Any]) -> ColumnElement[Any]:
+    span = func.unnest(multirange).column_valued("span")
+    return select(func.extract("epoch", func.sum(func.upper(span) - func.lower(span)))).scalar_subquery()

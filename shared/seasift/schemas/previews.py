@@ -1,9 +1,18 @@
-"""What a job would find and cost, as users see it."""
+"""Asking what a job would find and cost, and the answer."""
 
 from datetime import datetime
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field
+
+from seasift.core.fields import Input
+
+_MAX_LISTED = 50
+Item = TypeVar("Item")
+
+
+class PreviewQuery(Input):
+    workers: int | None = Field(None, ge=1, le=100_000, description="Cores to estimate for; by default the API's.")
 
 
 class DutyCycle(BaseModel):
@@ -29,10 +38,6 @@ class TimeEstimate(BaseModel):
     link_mbit_s: float | None = Field(description="Assumed, from SEASIFT_LINK_MBIT_S; it is not measured.")
     needed_mbit_s: float = Field(description="What the storage must deliver to keep those cores busy.")
     network_is_the_limit: bool
-
-
-_MAX_LISTED = 50
-Item = TypeVar("Item")
 
 
 class Listing(BaseModel, Generic[Item]):

@@ -1,4 +1,4 @@
-"""Turn views into plain values.
+"""What all routes share: the view of an error, and turning views into plain values.
 
 The rows of answers are dataclasses, which mypy checks and which cost no more to make than dictionaries. Nothing
 validates or converts their fields, so give them Python's own numbers and not numpy's. Other views are pydantic models.
@@ -8,8 +8,12 @@ import dataclasses
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.fields import FieldInfo
+
+
+class Problem(BaseModel):
+    detail: str = Field(examples=["Unknown site 'Tolst'. Known sites: Stanton Bank, Tolsta."])
 
 
 @cache
