@@ -30,8 +30,8 @@ def _database_in(lane: str) -> Callable[[Request], AsyncIterator[Database]]:
         if request.method != "GET":
             yield state.database
             return
-        own: Lane = getattr(state.lanes, lane)
-        async with own.snapshot(request, state.database, state.settings.query_timeout_s) as snapshot:
+        queue: Lane = getattr(state.lanes, lane)
+        async with queue.snapshot(request, state.database, state.settings.query_timeout_s) as snapshot:
             yield snapshot
 
     return database_for
@@ -63,18 +63,18 @@ async def _afterwards() -> AsyncIterator[ExitStack]:
 
 
 def at_most(count: int, doing: str) -> Callable[[], AsyncIterator[None]]:
-    """For a heavy route, which must leave room for queries."""
-    places = threading.BoundedSemaphore(count)
+    """Limit the concurrent requests to a heavy route, which must leave room for queries."""
+    slots = threading.BoundedSemaphore(count)
 
-    async def take_place() -> AsyncIterator[None]:
-        if not places.acquire(blocking=False):
+    async def take_slot() -> AsyncIterator[None]:
+        if not slots.acquire(blocking=False):
             raise HTTPException(429, f"{count} {doing} already. Try again when one has ended.")
         try:
             yield
         finally:
-            places.release()
+            slots.release()
 
-    return take_place
+    return take_slot
 
 
 async def refuse_repeats(request: Request) -> None:

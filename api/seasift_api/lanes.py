@@ -24,15 +24,15 @@ _CANCEL_AGAIN_S = 0.5
 class Lane:
     def __init__(self, width: int, doing: str) -> None:
         self.width, self._doing = width, doing
-        self._places = anyio.Semaphore(width)
+        self._slots = anyio.Semaphore(width)
 
     @property
     def n_waiting(self) -> int:
-        return self._places.statistics().tasks_waiting
+        return self._slots.statistics().tasks_waiting
 
     @asynccontextmanager
     async def turn(self, request: Request, abandon: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
-        """For a request with no body. `abandon` is called on another thread for as long as its client is gone."""
+        """Wait for a slot, for a request with no body. Once its client has gone, a thread keeps calling `abandon`."""
         waiting = anyio.move_on_after(MAX_WAIT_S)
 
         async def watch() -> None:
@@ -40,14 +40,14 @@ class Lane:
                 pass
             waiting.cancel()
             while True:
-                await _on_own_thread(abandon)
+                await _on_spare_thread(abandon)
                 await anyio.sleep(_CANCEL_AGAIN_S)
 
         has_turn, watcher = False, asyncio.create_task(watch())
         try:
             with waiting:
                 if self.n_waiting < MAX_WAITING:
-                    await self._places.acquire()
+                    await self._slots.acquire()
                     has_turn = True
             if not has_turn:
                 if await request.is_disconnected():
@@ -57,7 +57,7 @@ class Lane:
         finally:
             watcher.cancel()
             if has_turn:
-                self._places.release()
+                self._slots.release()
 
     @asynccontextmanager
     async def snapshot(self, request: Request, database: Database, timeout_s: float) -> AsyncIterator[Snapshot]:
@@ -69,7 +69,7 @@ class Lane:
                 raise snapshot.explained(error) from error.__cause__
             finally:
                 with anyio.CancelScope(shield=True):
-                    await _on_own_thread(snapshot.close)
+                    await _on_spare_thread(snapshot.close)
 
 
 class Lanes:
@@ -86,6 +86,6 @@ class Lanes:
         return sum(lane.width for lane in (self.answers, self.exports, self.quick, self.audio))
 
 
-async def _on_own_thread(work: Callable[[], None]) -> None:
+async def _on_spare_thread(work: Callable[[], None]) -> None:
     """What frees a thread must not wait for one."""
     await run_sync(work, limiter=anyio.CapacityLimiter(1))

@@ -44,7 +44,7 @@ def right_of_cookie(cookie: str, settings: Settings) -> Right:
 
 
 def cookie_for(token: str) -> str:
-    """It does not hold the token, and ends when that changes."""
+    """Return a login cookie. It does not hold the token, and stops working when that changes."""
     return _signed(token, str(int(time.time()) + LOGIN_S))
 
 

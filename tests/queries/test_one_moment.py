@@ -75,7 +75,7 @@ def test_a_change_in_the_middle_of_an_answer_is_not_seen(site, engine):
 
 
 def test_until_its_scan_a_change_shows_only_as_a_note(site, monkeypatch):
-    monkeypatch.setattr("seasift.queries.scope.resolving.incompleteness", lambda standings: [])
+    monkeypatch.setattr("seasift.queries.scope.resolving.incomplete_notes", lambda progresses: [])
     before = answers(site)
     assert site.http.patch("/deployments/1", json=CHANGE).status_code == 202
     between = answers(site)

@@ -1,5 +1,9 @@
+import json
+
 import pytest
 
+from seasift.queries.answers import ANSWERS
+from seasift.schemas.views import adapter_for, dump
 from tests.support.planted import plant, recording
 from tests.support.scenes import scene
 
@@ -25,6 +29,17 @@ def test_every_size_of_page_gives_the_same_rows_once_and_in_order(site):
         assert [each["start"] for each in whole] == sorted((each["start"] for each in whole), key=str)
         for limit in (1, 2, 5, 6):
             assert site.items(path, site="tolsta", limit=limit) == whole
+
+
+def test_rows_hold_the_types_that_their_views_declare(site):
+    """Nothing converts a row's fields, so an int in a float's place would be written differently."""
+    for name, answer in ANSWERS.items():
+        with site.database() as session:
+            items = answer.read(session, answer.query()).items
+        assert items or name in {"reviews", "encounters"}
+        for item in items[:10]:
+            converted = adapter_for(answer.view).validate_python(dump(item))
+            assert json.dumps(dump(item), default=str) == json.dumps(dump(converted), default=str), name
 
 
 def test_filters(site):

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from seasift.core.fields import Name
 from seasift.core.settings import Settings
 from seasift.queries.job_status import describe_job, get_job
-from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, way_back
+from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, rollback_job
 from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import rerun_request
@@ -50,7 +50,7 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
             if (offer := newer_default(session, job))
         ]
         switchable = (
-            (job, back, get_job(session, back.id).model) for job in current if (back := way_back(session, job))
+            (job, back, get_job(session, back.id).model) for job in current if (back := rollback_job(session, job))
         )
         switched = list(islice(switchable, MAX_JOBS))
         return html(request, "parts/newer.html", outdated=outdated, switched=switched, more=len(behind[MAX_OFFERS:]))

@@ -97,7 +97,7 @@ def clip(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespons
         segments = [each for each in scored_frames(session, job, query.sound, [analysis.id]) if len(each.scores)]
         if not segments:
             raise InvalidInputError("This recording has no effort for that class.")
-        first_frame = segments[0].place(0)
+        first_frame = segments[0].sample_range(0)
         rate_hz = describe_ranges(session, [first_frame])[first_frame].rate_hz
         start = round(query.offset_s * rate_hz)
         frames = next((each for each in reversed(segments) if each.first_samples[0] <= start + 1), segments[0])
@@ -105,7 +105,7 @@ def clip(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespons
             frames.first_samples + frames.lengths <= start + 2 + (query.duration_s or 0) * rate_hz
         )
         index = int(np.clip(np.argmax(np.where(inside, frames.scores, -1)) + query.step, 0, len(inside) - 1))
-        frame = describe_ranges(session, [frames.place(index)])[frames.place(index)]
+        frame = describe_ranges(session, [frames.sample_range(index)])[frames.sample_range(index)]
     return html(
         request,
         "parts/clip.html",

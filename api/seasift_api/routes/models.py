@@ -38,9 +38,9 @@ def get_models(database: QuickDb) -> Page[ModelView]:
 )
 def post_model(onnx: Body, query: Annotated[Description, Query()], response: Response, database: Db) -> ModelDetail:
     """The body is an ONNX file. It is stored if it passes a trial run. The parameters are for one with no card."""
-    tried = check_model(onnx, query)
+    checked = check_model(onnx, query)
     with database.begin() as session:
-        model = detail_of(add_model(session, tried))
+        model = detail_of(add_model(session, checked))
     response.headers["Location"] = f"/models/{model.id}"
     return model
 

@@ -1,4 +1,4 @@
-"""What an export rests on: models, thresholds, settings, the question, and what it must own up to."""
+"""What an export rests on: models, thresholds, settings, the question, and the notes on its limits."""
 
 from importlib.metadata import version
 from typing import Any
@@ -36,7 +36,7 @@ def with_notes(about: About, notes: list[str]) -> About:
 
 
 def settings_behind(job: Job) -> DeploymentSettings:
-    """Those that its results follow. A new channel or gain takes effect at once, by choosing another job."""
+    """Return the settings that a job's results follow. A new channel or gain applies at once, as another job."""
     input_config = settings_of(job.deployment).model_dump(include={"channel", "model_gain_db"})
     return applied_settings_of(job.deployment).model_copy(update=input_config)
 

@@ -1,10 +1,12 @@
 """Lay an answer's items out as a table: one cell for each value, and a type for each column."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
+from seasift.exports.csv_file import write_csv
 from seasift.schemas.views import dump, fields_of
 
 Row = dict[str, Any]
@@ -13,7 +15,7 @@ _PREFIXES = {"classes": "", "bands": "band_", "scores": "score_"}
 
 
 def flat(item: Row) -> Row:
-    """`files_done`, `clicks_effort_s`, `band_63`; lists are joined by semicolons."""
+    """Flatten nested fields into names such as `clicks_effort_s` and `band_63`. Lists are joined by semicolons."""
     row: Row = {}
     for name, value in item.items():
         if isinstance(value, dict):
@@ -24,7 +26,7 @@ def flat(item: Row) -> Row:
 
 
 def text_row(item: object) -> Row:
-    """For CSV. Every time has the same number of digits, or pandas leaves the column as text."""
+    """Return an item's CSV cells. Every time has the same number of digits, or pandas leaves the column as text."""
     row = flat(dump(item))
     return row | {
         name: f"{cell.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
@@ -33,8 +35,14 @@ def text_row(item: object) -> Row:
     }
 
 
+def csv_text(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    write_csv(text, header, rows)
+    return text.getvalue()
+
+
 def column_types(view: type, first: object) -> dict[str, type]:
-    """Named as `flat` names them. All items of an answer have the same classes and bands as its first."""
+    """Return the type of each column that `flat` makes. All items have the classes and bands of the first."""
     return dict(_columns("", view, first))
 
 
@@ -48,9 +56,8 @@ def _columns(name: str, kind: Any, value: Any) -> Iterator[tuple[str, type]]:
             yield from ((_prefix(name) + column, each) for column, each in inner)
     elif get_origin(kind) is dict:
         for key, inner_value in (value or {}).items():
-            yield from (
-                (_prefix(name) + column, each) for column, each in _columns(key, get_args(kind)[1], inner_value)
-            )
+            inner = _columns(key, get_args(kind)[1], inner_value)
+            yield from ((_prefix(name) + column, each) for column, each in inner)
     else:
         yield name, kind if kind in {int, float, bool, datetime} else str
 

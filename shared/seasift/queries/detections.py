@@ -88,7 +88,7 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequenc
         for card in [card_of(job.model)]
         for name in scope.classes_of(job)
     ]
-    shape, parameters = page_parameters(session, scope, query, streams, own_filter="min_score", cursor=_CURSOR)
+    shape, parameters = page_parameters(session, scope, query, streams, extra_filter="min_score", cursor=_CURSOR)
     connection = session.connection()
     rare = query.min_score is not None and connection.scalars(_count_passing(), parameters).one() < _RARE_ROWS
     return connection.execute(_page(shape, rare=rare), parameters).all()

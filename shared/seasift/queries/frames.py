@@ -25,7 +25,7 @@ _FILES_AT_ONCE = 50
 
 
 def list_frames(session: Session, query: FrameQuery) -> Page[FrameView]:
-    """Frames that are skipped or out of the water are left out."""
+    """List frames' scores. Frames that are skipped or out of the water are left out."""
     scope = resolve(session, query)
     after = read_cursor(query.cursor, _CURSOR) or (0, 0)
     rows = list(islice((row for row in _frames(session, scope, query, after[0]) if row[0] > after), query.limit + 1))

@@ -43,14 +43,14 @@ def newer_default(session: Session, current: Job) -> NewerDefault | None:
 
 
 def current_jobs(session: Session, site: str | None, *, with_others: bool = False) -> list[Job]:
-    """Of one site, or of all. `with_others` loads their deployments' other jobs too, in one statement."""
+    """Return the current jobs of one site, or of all. `with_others` loads their deployments' other jobs too."""
     jobs = _CURRENT_JOBS.where(Site.key == site_key(site)) if site else _CURRENT_JOBS
     if with_others:
         jobs = jobs.options(joinedload(Job.deployment).selectinload(Deployment.jobs))
     return list(session.scalars(jobs))
 
 
-def way_back(session: Session, current: Job) -> JobView | None:
+def rollback_job(session: Session, current: Job) -> JobView | None:
     """For a deployment on the packaged default, the latest outdated job that is done, or soon will be."""
     if current.model.sha256 != default_sha256():
         return None
@@ -65,8 +65,8 @@ def mixed_models(session: Session, site: str, model: StoredModel) -> list[str]:
     others = dict.fromkeys(job.model for job in current_jobs(session, site) if job.model.sha256 != model.sha256)
     if not others:
         return []
-    own, *theirs = (f"{card_of(each).name} ({model_id(each)})" for each in (model, *others))
+    name, *rest = (f"{card_of(each).name} ({model_id(each)})" for each in (model, *others))
     return [
-        f"This deployment's model is {own}, but others at {site} use {', '.join(theirs)}. A change between them may "
+        f"This deployment's model is {name}, but others at {site} use {', '.join(rest)}. A change between them may "
         "come from the model and not from the sea. Run one model on them all, and switch to it."
     ]

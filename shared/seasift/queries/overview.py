@@ -29,8 +29,9 @@ _SPANS = func.unnest(Summary.effort).table_valued("part", with_ordinality="numbe
 
 
 def totals_for(session: Session, filters: Filters) -> Totals:
+    """Return one site's effort and detected time for each class. A second counts once, whatever overlaps."""
     scope = resolve(session, filters)
-    return Totals(classes=class_totals(session, scope), overlap_s=overlap_s(session, scope), notes=scope.notes)
+    return Totals(classes=_class_totals(session, scope), overlap_s=_overlap_s(session, scope), notes=scope.notes)
 
 
 def list_deployments(session: Session, query: DeploymentQuery) -> Page[DeploymentView]:
@@ -67,11 +68,11 @@ def list_sites(session: Session, query: PageQuery) -> Page[SiteView]:
 
 def describe_site(session: Session, site: Site) -> SiteView:
     deployments = session.scalars(select(Deployment).filter_by(site_id=site.id).order_by(Deployment.id)).all()
-    placed = [each for each in map(settings_of, deployments) if each.latitude is not None]
+    positioned = [each for each in map(settings_of, deployments) if each.latitude is not None]
     return SiteView(
         name=site.name,
-        latitude=placed[-1].latitude if placed else None,
-        longitude=placed[-1].longitude if placed else None,
+        latitude=positioned[-1].latitude if positioned else None,
+        longitude=positioned[-1].longitude if positioned else None,
         deployments=[each.id for each in deployments],
     )
 
@@ -81,8 +82,7 @@ def site_detail(session: Session, name: str) -> SiteDetail:
     return SiteDetail(**dict(view), **dict(totals_for(session, Filters(site=[view.name]))))
 
 
-def class_totals(session: Session, scope: Scope) -> dict[str, ClassTotals]:
-    """For the deployments of one site."""
+def _class_totals(session: Session, scope: Scope) -> dict[str, ClassTotals]:
     totals = {name: ClassTotals() for name in scope.classes}
     for name, effort_s in session.execute(_effort(scope.jobs).add_columns(_seconds(func.range_agg(_SPANS.c.part)))):
         totals[name] = ClassTotals(effort_s=effort_s, detected_s=0, detections=0)
@@ -96,7 +96,7 @@ def class_totals(session: Session, scope: Scope) -> dict[str, ClassTotals]:
     return totals
 
 
-def overlap_s(session: Session, scope: Scope) -> float:
+def _overlap_s(session: Session, scope: Scope) -> float:
     """Seconds of effort that more than one file covers, and that the totals count once."""
     doubled = func.sum(Summary.effort_s).filter(_SPANS.c.number == 1) - _seconds(func.range_agg(_SPANS.c.part))
     rows = session.execute(_effort(scope.jobs).add_columns(doubled))

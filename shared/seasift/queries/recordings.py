@@ -59,7 +59,7 @@ def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingVi
 
 
 def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
-    """For each flag, how many of the job's files carry it, and the name of one."""
+    """Return, for each flag, how many of the job's files carry it, and the name of one."""
     flags = (
         select(func.unnest(_FLAGS).label("flag"), Recording.file)
         .join_from(Recording, Analysis)
@@ -72,7 +72,7 @@ def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
 
 def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> Sequence[Row[*tuple[Any, ...]]]:
     streams = [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
-    shape, parameters = page_parameters(session, scope, query, streams, own_filter="state", cursor=_CURSOR)
+    shape, parameters = page_parameters(session, scope, query, streams, extra_filter="state", cursor=_CURSOR)
     if query.state in {None, FileState.DONE} and not query.file:
         # Postgres cannot see that a job has every file of its deployment, and would join and sort them all.
         session.execute(text("SET LOCAL enable_sort = off"))
@@ -115,7 +115,7 @@ def _page(shape: StatementKey) -> Select[Any]:
 
 
 def _views(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> list[RecordingView]:
-    # Also those that a file's own model lacks, since a table takes its columns from the first row.
+    # Also those that a file's model lacks, since a table takes its columns from the first row.
     classes = dict.fromkeys(scope.classes, ClassSummary())
     of_jobs = {job.id: origin_of(job) for job in scope.jobs.values()}
     items = {}

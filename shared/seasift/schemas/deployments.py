@@ -91,11 +91,11 @@ class DeploymentSettings(Input):
         return merged
 
     def input_config(self, card: Card) -> dict[str, float]:
-        """What, beside the model, decides the scores: a job is for one such way of hearing a deployment."""
+        """Return what decides the scores beside the model. Each job is for one such configuration."""
         return {"channel": channel_number(self.channel), "gain_db": self.model_gain_db if card.gain_sensitive else 0}
 
     def distance_km(self, other: "DeploymentSettings") -> float:
-        """Between the two positions; 0 if either has none."""
+        """Return the distance between the two positions; 0 if either has none."""
         if self.latitude is None or self.longitude is None or other.latitude is None or other.longitude is None:
             return 0
         one, two, apart = map(math.radians, (self.latitude, other.latitude, self.longitude - other.longitude))

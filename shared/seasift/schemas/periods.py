@@ -76,7 +76,7 @@ class PeriodQuery(Zoned):
         return query
 
     def period_notes(self) -> list[str]:
-        """How dates were read, since a day more or less would not show in a rate."""
+        """Say how dates were read, since a day more or less would not show in a rate."""
         parts = []
         if self.start and "start" in self._dates:
             first = self.start.astimezone(self.zone).date()

@@ -41,7 +41,7 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
             counts += np.bincount(strata, minlength=n_strata)
             for index in np.flatnonzero(keys < max_keys[strata]):
                 candidates = kept[strata[index]]
-                candidates.append((keys[index], float(frames.scores[index]), frames.place(index)))
+                candidates.append((keys[index], float(frames.scores[index]), frames.sample_range(index)))
                 if len(candidates) > 2 * request.per_stratum:
                     candidates[:] = sorted(candidates)[: request.per_stratum]
                     max_keys[strata[index]] = candidates[-1][0]

@@ -1,11 +1,11 @@
-"""Pages that go by key, so that the thousandth costs what the first does and none repeats a row."""
+"""Keyset pagination, so that the thousandth page costs what the first does and none repeats a row."""
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
 from itertools import starmap
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json
 from sqlalchemy import ARRAY, FromClause, Integer, Select, bindparam, column, func, literal_column, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
@@ -20,7 +20,7 @@ COUNT = bindparam("count", type_=Integer)
 
 Row = TypeVar("Row")
 Key = TypeVar("Key")
-Query = TypeVar("Query", bound=PageQuery)
+Query = TypeVar("Query", bound=BaseModel)
 
 
 def read_cursor(cursor: str | None, shape: TypeAdapter[Key]) -> Key | None:
@@ -33,26 +33,26 @@ def read_cursor(cursor: str | None, shape: TypeAdapter[Key]) -> Key | None:
 
 
 def next_cursor(rows: Sequence[Row], limit: int, key: Callable[[Row], object]) -> str | None:
-    """`rows` holds one more than `limit` if there is another page."""
+    """Return the next page's cursor. `rows` holds one more than `limit` if there is such a page."""
     if len(rows) <= limit:
         return None
     return base64.urlsafe_b64encode(to_json(key(rows[limit - 1]))).decode().rstrip("=")
 
 
 def streams_of(**types: Any) -> FromClause:
-    """A table with these columns, whose rows are the parameters that `merging` makes."""
+    """Return a table with these columns, whose rows come from `stream_parameters`."""
     arrays = [bindparam(f"column_{index}", type_=ARRAY(kind)) for index, kind in enumerate(types.values())]
     return func.unnest(*arrays).table_valued(*starmap(column, types.items())).render_derived("streams")
 
 
-def merging(streams: Sequence[Sequence[Any]], count: int) -> dict[str, Any]:
-    """The parameters of `streams_of` and `earliest`."""
+def stream_parameters(streams: Sequence[Sequence[Any]], count: int) -> dict[str, Any]:
+    """Return the parameters of `streams_of` and `earliest`."""
     columns = {f"column_{index}": list(each) for index, each in enumerate(zip(*streams, strict=True))}
     return columns | {"count": count, "few": FEW_STREAMS * count // len(streams) + 1}
 
 
 def earliest(streams: FromClause, stream: Select[*tuple[Any, ...]], order: Sequence[Any], *, many: bool) -> Select[Any]:
-    """The first `COUNT` rows of `stream` over all of `streams`, each of which an index serves in that `order`.
+    """Select the first `COUNT` rows of `stream` over all of `streams`, each of which an index serves in that `order`.
 
     The first of `order` is a time. Where there are `many` streams, a few rows of each first show how late the page
     can end, so that not every one is read for a whole page.
@@ -82,7 +82,7 @@ def page_by_id(
 
 
 def all_pages(database: Database, read: Callable[[Session, Query], Page[Item]], query: Query) -> Iterator[Page[Item]]:
-    """All from one snapshot."""
+    """Yield every page of a list, all read from one snapshot."""
     with snapshot_of(database) as snapshot:
         while True:
             with snapshot() as session:

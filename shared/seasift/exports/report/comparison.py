@@ -1,10 +1,9 @@
 """`seasift evaluate` as a page: the tables, and each class's curves with the models side by side."""
 
 import html
-import io
 from itertools import cycle
 
-from seasift.exports.csv_file import write_csv
+from seasift.exports.columns import csv_text
 from seasift.exports.report.figures import Figure
 from seasift.exports.report.rendering import render
 from seasift.lab.evaluation.clips import ClipComparison
@@ -44,9 +43,7 @@ def _curves(models: list[ModelFigures], name: str, x: str, y: str) -> Figure:
             trace = {"type": "scatter", "mode": "lines", "name": html.escape(model.name, quote=False), "line": line}
             data.append(trace | {"x": start[0] + xs, "y": start[1] + ys})
             rows += [(model.name, *point) for point in zip(curve.threshold, xs, ys, strict=True)]
-    text = io.StringIO()
-    write_csv(text, ["model", "threshold", x, y], rows)
     axes = {
         f"{axis}axis": {"title": {"text": _TITLES[key]}, "range": [-0.02, 1.02]} for axis, key in (("x", x), ("y", y))
     }
-    return Figure(data, axes | {"height": 380, "showlegend": True}, text.getvalue())
+    return Figure(data, axes | {"height": 380, "showlegend": True}, csv_text(["model", "threshold", x, y], rows))

@@ -74,7 +74,7 @@ class SiteContent:
 
 
 def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
-    """The items of an answer, with those of the report's own parameters that it takes."""
+    """Yield the items of an answer, with those of the report's known parameters that it takes."""
     answer = ANSWERS[name]
     taken = {field.alias or key for key, field in answer.query.model_fields.items()}
     given = {key: value for key, value in query.model_dump(by_alias=True).items() if key in taken}
@@ -88,15 +88,15 @@ def level_bin(session: Session, site: SiteScope) -> str:
 
 
 def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
-    place = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
+    of_site = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
 
-    def once(name: str, **changes: Any) -> Any:
-        return ask(database, name, query, **place | changes)
+    def items_of(name: str, **changes: Any) -> Any:
+        return ask(database, name, query, **of_site | changes)
 
     def of_classes(name: str, classes: list[str], **changes: Any) -> Any:
         # Another site's model may have classes that would be an error to ask of this one.
-        own = [each for each in classes if any(each in job.thresholds for job in site.jobs)]
-        return once(name, **{"class": own}, **changes) if own else ()
+        known = [each for each in classes if any(each in job.thresholds for job in site.jobs)]
+        return items_of(name, **{"class": known}, **changes) if known else ()
 
     def each_group(name: str, **changes: Any) -> list[Any]:
         items = []
@@ -112,8 +112,8 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         deployments = [_deployment_facts(session, job, site) for job in site.jobs]
         months, days, hours = (bins_to_draw(session, site, query, groups, kind) for kind in _KINDS)
         series_bin = level_bin(session, site)
-    # Undated files are in no period, and must be owned up to all the same.
-    troubled = [each for each in once("recordings", start=None, end=None) if _is_troubled(each, query)]
+    # Undated files are in no period, and must be reported all the same.
+    problems = [each for each in items_of("recordings", start=None, end=None) if _has_problem(each, query)]
     months_of_year = {each.local_start[5:7] for each in months if each.effort_s}
     return SiteContent(
         scope=site,
@@ -126,15 +126,15 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         hours=hours,
         by_light=each_group("patterns", by="light") if position else [],
         by_month=each_group("patterns", by="month") if len(months_of_year) > 1 else [],
-        spectrum=list(once("levels", bin="all", statistic=SPECTRUM)),
-        level_series=list(once("levels", bin=series_bin)),
+        spectrum=list(items_of("levels", bin="all", statistic=SPECTRUM)),
+        level_series=list(items_of("levels", bin=series_bin)),
         accuracy=[each for each in accuracy if each.reviewed],
-        problems=troubled[:MAX_PROBLEMS],
-        n_problems=len(troubled),
+        problems=problems[:MAX_PROBLEMS],
+        n_problems=len(problems),
     )
 
 
-def _is_troubled(recording: RecordingView, query: ReportQuery) -> bool:
+def _has_problem(recording: RecordingView, query: ReportQuery) -> bool:
     start = recording.start
     in_period = not start or ((query.start or start) <= start and not (query.end and query.end <= start))
     return in_period and (recording.state != FileState.DONE or bool(recording.flags))

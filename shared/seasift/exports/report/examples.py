@@ -32,9 +32,9 @@ class Example(NamedTuple):
 
 
 def examples_of(database: Snapshot, scope: Scope, site: SiteScope, name: str, roots: Roots) -> Iterator[Example]:
-    """Chosen by rank alone, so that the reader sees what the threshold lets through and not only the best."""
+    """Yield a class's examples, chosen by rank so that the reader sees all that the threshold lets through."""
     query = DetectionQuery.model_validate({"start": from_us(site.start_us), "end": from_us(site.end_us)})
-    found = select(Detection.analysis_id, Detection.start).where(
+    in_period = select(Detection.analysis_id, Detection.start).where(
         Detection.job_id.in_([job.id for job in site.jobs]),
         Detection.class_name == name,
         Detection.end > query.start,
@@ -42,14 +42,14 @@ def examples_of(database: Snapshot, scope: Scope, site: SiteScope, name: str, ro
     )
     chosen: dict[int, tuple[str, DetectionView]] = {}
     with database() as session:
-        count = session.scalars(select(func.count()).select_from(found.subquery())).one()
+        count = session.scalars(select(func.count()).select_from(in_period.subquery())).one()
         for rank, share in _RANKS.items() if count else ():
-            place = round(share * (count - 1))
+            position = round(share * (count - 1))
             analysis_id, start = session.execute(
-                found.order_by(Detection.score.desc(), Detection.start).offset(place).limit(1)
+                in_period.order_by(Detection.score.desc(), Detection.start).offset(position).limit(1)
             ).one()
             in_file = detections_in(session, scope, query, [analysis_id])[analysis_id]
-            chosen.setdefault(place, (rank, next(d for d in in_file if (d.class_name, d.start) == (name, start))))
+            chosen.setdefault(position, (rank, next(d for d in in_file if (d.class_name, d.start) == (name, start))))
     for rank, detection in chosen.values():
         try:
             clip = clip_of(database, detection, _SHOWN_S, roots)

@@ -3,7 +3,6 @@
 No name that a user typed goes into a figure, since plotly reads markup in its labels.
 """
 
-import io
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
@@ -12,8 +11,7 @@ from seasift.acoustics.audio.listening import Spectrogram
 from seasift.acoustics.levels.bands import edges_hz
 from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US, to_us
-from seasift.exports.columns import text_row
-from seasift.exports.csv_file import write_csv
+from seasift.exports.columns import csv_text, text_row
 from seasift.queries.presence.light import SUNRISE_DEGREES, Position, crossings
 from seasift.schemas.levels import LevelView
 from seasift.schemas.presence import PresenceView, Status
@@ -30,7 +28,7 @@ _CELLS = [  # from the weakest finding to the strongest
     ("Detected", _DETECTED),
     ("Confirmed by a reviewer", _CONFIRMED),
 ]
-_ALWAYS_IN_KEY = (1, 2, 3)
+_ALWAYS_IN_LEGEND = (1, 2, 3)
 _DAY_MS = 86_400_000
 _LINES = {
     "p95": ("95th percentile", {"color": "#7fa8c4", "width": 1.2}),
@@ -53,7 +51,7 @@ class Figure(NamedTuple):
 
 
 def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo, position: Position | None) -> Figure:
-    """Date against hour of day. Where the clocks repeat an hour, its cell shows the stronger of the two."""
+    """Draw date against hour of day. Where the clocks repeat an hour, its cell shows the stronger of the two."""
     cells: list[list[int | None]] = [[None] * len(dates) for _ in range(24)]
     for each in hours:
         if each.effort_s:
@@ -77,14 +75,14 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
         "ygap": gap,
         "hoverinfo": "x+y",
     }
-    used = [_CELLS[index] for index in sorted({*_ALWAYS_IN_KEY, *map(_cell, hours)})]
-    keys = [_key(name, colour) for name, colour in [*reversed(used), ("No effort", "#ffffff")]]
+    used = [_CELLS[index] for index in sorted({*_ALWAYS_IN_LEGEND, *map(_cell, hours)})]
+    legend = [_legend_entry(name, colour) for name, colour in [*reversed(used), ("No effort", "#ffffff")]]
     sun = _sun(dates, zone, position) if position else []
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
     layout = {"xaxis": _date_axis(dates) | {"showgrid": False}, "yaxis": hour_axis, "height": 330}
     columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "evidence", "review"]
     columns += ["tonal_floor_db", "clicks_floor_db", "floor_unit", "masked", "detectability"]
-    return Figure([grid, *keys, *sun], layout, _csv(hours, columns))
+    return Figure([grid, *legend, *sun], layout, _csv(hours, columns))
 
 
 def _cell(hour: PresenceView) -> int:
@@ -144,7 +142,7 @@ def level_spectrum(rows: Sequence[LevelView]) -> Figure:
 
 
 def long_term_spectrogram(rows: Sequence[LevelView], overall: Sequence[LevelView], zone: tzinfo) -> Figure:
-    """Time with no audio stays blank. The colours go by the `overall` spectrum, so every year has the same."""
+    """Draw band levels over time, blank where there is no audio. `overall` sets one colour scale for all years."""
     edges: list[datetime] = [rows[0].start]
     columns: list[list[float | None]] = []
     for each in rows:
@@ -184,13 +182,9 @@ def example_spectrogram(picture: Spectrogram) -> Figure:
         "height": 200,
         "margin": {"l": 44, "r": 6, "t": 6, "b": 40},
     }
-    text = io.StringIO()
-    write_csv(
-        text,
-        ["khz", *(f"db_at_{time_s}_s" for time_s in times_s)],
-        ([khz, *row] for khz, row in zip(frequencies_khz, level_db, strict=True)),
-    )
-    return Figure([grid], layout, text.getvalue())
+    header = ["khz", *(f"db_at_{time_s}_s" for time_s in times_s)]
+    rows = ([khz, *row] for khz, row in zip(frequencies_khz, level_db, strict=True))
+    return Figure([grid], layout, csv_text(header, rows))
 
 
 def _sun(dates: list[date], zone: tzinfo, position: Position) -> list[Trace]:
@@ -214,7 +208,7 @@ def _sun(dates: list[date], zone: tzinfo, position: Position) -> list[Trace]:
     return traces
 
 
-def _key(name: str, colour: str) -> Trace:
+def _legend_entry(name: str, colour: str) -> Trace:
     marker = {"symbol": "square", "size": 12, "color": colour, "line": {"color": "#8a9aa5", "width": 0.8}}
     return {"type": "scatter", "mode": "markers", "name": name, "x": [None], "y": [None], "marker": marker}
 
@@ -230,6 +224,5 @@ def _unit(row: LevelView) -> str:
 
 def _csv(items: Iterable[object], columns: list[str] | None = None) -> str:
     rows = [text_row(item) for item in items]
-    columns, text = columns or list(rows[0] if rows else ()), io.StringIO()
-    write_csv(text, columns, (map(row.get, columns) for row in rows))
-    return text.getvalue()
+    columns = columns or list(rows[0] if rows else ())
+    return csv_text(columns, (map(row.get, columns) for row in rows))

@@ -32,9 +32,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
     with database() as session:
         scope, about = resolve(session, query), describe(session, query)
         sites = list(sites_in(session, scope, query))
-        notes = scope.notes + no_effort(
-            session, list(scope.jobs.values()), scope.classes, query.start, query.end, but=()
-        )
+        notes = scope.notes + no_effort(session, list(scope.jobs.values()), scope.classes, query.start, query.end)
         validation = validation_note(scope.validations)
         masking = masking_notes(session, scope, query)
     if not sites:
@@ -60,7 +58,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
         lights=list(reversed(Light)),
         cards={model_id(model): card_of(model) for model in models},
         validation=validation,
-        least_precision=MIN_PRECISION,
+        min_precision=MIN_PRECISION,
         frames_per_probe=FRAMES_PER_PROBE,
         quiet_share=QUIET_SHARE,
         level_range_db=LEVEL_RANGE_DB,

@@ -30,23 +30,23 @@ class Panels:
         self._is_by_year = (self.last - self.first).days >= _MAX_DAYS_A_PANEL
 
     def presence(self, hours: Sequence[PresenceView], days: Sequence[PresenceView]) -> list[tuple[str, Figure, Figure]]:
-        """For each panel with effort: its year if there are several, its map, and its daily presence."""
+        """Return, for each panel with effort: its year if there are several, its map, and its daily presence."""
         days_of = self._by_panel(days)
         return [
             (
                 str(year or ""),
-                figures.presence_map(own, self._dates(year), self._zone, self._position),
+                figures.presence_map(of_year, self._dates(year), self._zone, self._position),
                 figures.daily_presence(days_of[year], self._dates(year)),
             )
-            for year, own in self._by_panel(hours).items()
+            for year, of_year in self._by_panel(hours).items()
         ]
 
     def levels(self, spectrum: Sequence[LevelView], series: Sequence[LevelView]) -> list[LevelFigures]:
-        """For the calibrated deployments together, and for each other one alone."""
+        """Draw levels for the calibrated deployments together, and for each other one alone."""
         drawn = []
         for pool in dict.fromkeys(each.deployment for each in spectrum):
-            overall, own = ([each for each in rows if each.deployment == pool] for rows in (spectrum, series))
-            parts = self._by_panel(own).values()
+            overall, over_time = ([each for each in rows if each.deployment == pool] for rows in (spectrum, series))
+            parts = self._by_panel(over_time).values()
             spectrograms = [figures.long_term_spectrogram(part, overall, self._zone) for part in parts]
             drawn.append(
                 LevelFigures({each.statistic: each for each in overall}, figures.level_spectrum(overall), spectrograms)

@@ -18,7 +18,7 @@ def title_of(label: str) -> str:
 
 
 def templates(*packages: str) -> "jinja2.Environment":
-    """The report's, and those of any other package that builds on them."""
+    """Load the report's templates, and those of any other package that builds on them."""
     import jinja2
 
     loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "seasift.exports.report")])

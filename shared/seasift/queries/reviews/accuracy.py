@@ -85,8 +85,8 @@ def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView
 
 def _blind_pairs(reviews: Iterable[Review]) -> list[tuple[Verdict, Verdict]]:
     pairs = []
-    for own in latest_by_reviewer(reviews).values():
-        first, *others = own.values()
+    for by_reviewer in latest_by_reviewer(reviews).values():
+        first, *others = by_reviewer.values()
         pairs += [(first.answer, other.answer) for other in others if other.queue == Queue.BLIND][:1]
     return pairs
 

@@ -62,13 +62,13 @@ def reviews_in(session: Session, scope: Scope, filters: Filters, classes: Sequen
 
 
 def describe_reviews(session: Session, reviews: Sequence[Review]) -> list[ReviewView]:
-    places = describe_ranges(session, set(map(sample_range_of, reviews)))
+    ranges = describe_ranges(session, set(map(sample_range_of, reviews)))
     verdicts = consensus_verdicts(session, Review.recording_id.in_({review.recording_id for review in reviews}))
-    own = ("id", "class_name", "answer", "reviewer", "reviewed_at", "queue", "chance")
+    copied = ("id", "class_name", "answer", "reviewer", "reviewed_at", "queue", "chance")
     return [
         ReviewView(
-            **dict(places[sample_range_of(review)]),
-            **{name: getattr(review, name) for name in own},
+            **dict(ranges[sample_range_of(review)]),
+            **{name: getattr(review, name) for name in copied},
             verdict=verdicts.get((sample_range_of(review), review.class_name), Verdict.UNSURE),  # undone meanwhile
         )
         for review in reviews

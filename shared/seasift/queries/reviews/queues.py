@@ -35,7 +35,7 @@ Scored = tuple[SampleRange, float | None]
 
 
 @dataclass(frozen=True)
-class _Asked:
+class _Context:
     session: Session
     query: QueueQuery
     jobs: list[Job]
@@ -44,92 +44,95 @@ class _Asked:
 
 
 def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
-    """It reserves nothing: what has been answered is left out the next time."""
+    """Return the next frames of a queue. Nothing is reserved: what has been answered is left out the next time."""
     jobs, name = jobs_with_class(session, query)
     here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
     reviews = latest_by_reviewer(session.scalars(active_reviews(here, Review.class_name == name)))
-    asked = _Asked(session, query, jobs, name, {place: own for (place, _), own in reviews.items()})
+    context = _Context(session, query, jobs, name, {frame: each for (frame, _), each in reviews.items()})
     queues = {"random": _random, "teach": _teach, "confirm": _confirm, "blind": _blind}
-    chosen = dict(islice(queues[query.queue](asked), query.limit))
+    chosen = dict(islice(queues[query.queue](context), query.limit))
     views = describe_ranges(session, chosen)
-    items = [QueueItem(**dict(views[place]), class_name=name, score=score) for place, score in chosen.items()]
+    items = [QueueItem(**dict(views[frame]), class_name=name, score=score) for frame, score in chosen.items()]
     return Page(items=items, next=None)
 
 
-def _random(asked: _Asked) -> Iterator[Scored]:
-    sample = current_sample(asked.session, asked.jobs, asked.name)
+def _random(context: _Context) -> Iterator[Scored]:
+    sample = current_sample(context.session, context.jobs, context.name)
     if sample is None:
-        raise InvalidInputError(f"No random sample of {asked.name} has been drawn here. POST /reviews/samples first.")
-    # A frame that was met in another queue is asked again: it counts only in its turn.
-    answered = set(map(sample_range_of, asked.session.scalars(active_reviews(Review.sample_id == sample.id))))
+        raise InvalidInputError(f"No random sample of {context.name} has been drawn here. POST /reviews/samples first.")
+    # A frame that was met in another queue is context again: it counts only in its turn.
+    answered = set(map(sample_range_of, context.session.scalars(active_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
-    drawn = asked.session.scalars(of_sample.order_by(SampledFrame.turn))
-    return ((place, None) for place in map(sample_range_of, drawn.all()) if place not in answered)
+    drawn = context.session.scalars(of_sample.order_by(SampledFrame.turn))
+    return ((frame, None) for frame in map(sample_range_of, drawn.all()) if frame not in answered)
 
 
-def _blind(asked: _Asked) -> Iterator[Scored]:
-    if not asked.query.reviewer:
+def _blind(context: _Context) -> Iterator[Scored]:
+    if not context.query.reviewer:
         raise InvalidInputError("The blind queue needs the name of the reviewer.")
-    reviewer = asked.query.reviewer.casefold()
-    theirs = [place for place, own in asked.reviews.items() if reviewer not in own]
-    return ((place, None) for place in sorted(theirs, key=lambda place: zlib.crc32(repr(place).encode())))
+    reviewer = context.query.reviewer.casefold()
+    unseen = [frame for frame, reviewers in context.reviews.items() if reviewer not in reviewers]
+    return ((frame, None) for frame in sorted(unseen, key=lambda frame: zlib.crc32(repr(frame).encode())))
 
 
-def _teach(asked: _Asked) -> Iterator[Scored]:
+def _teach(context: _Context) -> Iterator[Scored]:
     """From as many files as possible, in turn: a detected frame, then the frame that the model was least sure of."""
-    reviewed_in = [place.recording_id for place in asked.reviews]
+    reviewed_in = [frame.recording_id for frame in context.reviews]
     by_file: dict[tuple[int, int], list[Scored]] = {}
-    for job in asked.jobs:
-        threshold = _log_odds(np.array(applied_thresholds_of(job)[asked.name]))
+    for job in context.jobs:
+        threshold = _log_odds(np.array(applied_thresholds_of(job)[context.name]))
         near = Summary.top_score >= float(1 / (1 + np.exp(_NEAR_LOG_ODDS - threshold)))
-        files = select(Analysis.id).join(Summary).where(Analysis.job_id == job.id, Summary.class_name == asked.name)
+        files = select(Analysis.id).join(Summary).where(Analysis.job_id == job.id, Summary.class_name == context.name)
         order = (near.desc(), Analysis.recording_id.in_(set(reviewed_in)), func.hashint4(Analysis.id))
-        ids = asked.session.scalars(files.order_by(*order).limit(_FILES_TO_TEACH)).all()
-        for frames in scored_frames(asked.session, job, asked.name, ids):
+        ids = context.session.scalars(files.order_by(*order).limit(_FILES_TO_TEACH)).all()
+        for frames in scored_frames(context.session, job, context.name, ids):
             distances = _log_odds(frames.scores) - threshold
             detected = np.random.default_rng(frames.recording_id).permutation(np.flatnonzero(distances >= 0))
-            doubtful = np.argsort(np.abs(distances), kind="stable")
-            doubtful = doubtful[: max(1, np.count_nonzero(np.abs(distances) < _NEAR_LOG_ODDS))]
-            most = asked.query.limit + (n_reviewed := reviewed_in.count(frames.recording_id))
-            pairs = zip_longest(detected[:most], doubtful[:most])
+            uncertain = np.argsort(np.abs(distances), kind="stable")
+            uncertain = uncertain[: max(1, np.count_nonzero(np.abs(distances) < _NEAR_LOG_ODDS))]
+            n_most = context.query.limit + (n_reviewed := reviewed_in.count(frames.recording_id))
+            pairs = zip_longest(detected[:n_most], uncertain[:n_most])
             turns = dict.fromkeys(index for pair in pairs for index in pair if index is not None)
-            own = [(frames.place(index), float(frames.scores[index])) for index in turns]
+            scored = [(frames.sample_range(index), float(frames.scores[index])) for index in turns]
             is_far = not len(distances) or distances.max() < -_NEAR_LOG_ODDS
             key = (n_reviewed + 1000 * is_far, zlib.crc32(b"%d" % frames.recording_id))
-            by_file.setdefault(key, []).extend(each for each in own if each[0] not in asked.reviews)
-    turns_of_files = [(had + turn, tie, each) for (had, tie), own in by_file.items() for turn, each in enumerate(own)]
+            by_file.setdefault(key, []).extend(each for each in scored if each[0] not in context.reviews)
+    turns_of_files = [(had + turn, tie, each) for (had, tie), rest in by_file.items() for turn, each in enumerate(rest)]
     return (each for _, _, each in sorted(turns_of_files, key=lambda row: row[:2]))
 
 
-def _confirm(asked: _Asked) -> Iterator[Scored]:
+def _confirm(context: _Context) -> Iterator[Scored]:
     """The best unreviewed frame of each positive bin that is not yet confirmed. After a no, its next best."""
-    given = asked.query.model_dump(include={"site", "timezone", "start", "end"})
-    query = PresenceQuery.model_validate(given | {"class": [asked.name], "bin": Bin(asked.query.bin), "limit": 5000})
+    given = context.query.model_dump(include={"site", "timezone", "start", "end"})
+    query = PresenceQuery.model_validate(
+        given | {"class": [context.name], "bin": Bin(context.query.bin), "limit": 5000}
+    )
     while True:
-        page = list_presence(asked.session, query)
+        page = list_presence(context.session, query)
         for each in page.items:
             if each.status == Status.DETECTED and not each.confirmed_s:
                 period = Filters.model_validate({"start": each.start, "end": each.end})
-                if candidates := [found for job in asked.jobs for found in _best_frames(asked, job, period)]:
+                if candidates := [found for job in context.jobs for found in _best_frames(context, job, period)]:
                     yield max(candidates, key=lambda found: found[1])
         if page.next is None:
             return
         query = query.model_copy(update={"cursor": page.next})
 
 
-def _best_frames(asked: _Asked, job: Job, period: Filters) -> Iterator[tuple[SampleRange, float]]:
+def _best_frames(context: _Context, job: Job, period: Filters) -> Iterator[tuple[SampleRange, float]]:
     assert period.start and period.end
     card = card_of(job.model)
-    inside = overlaps_period(job.id, asked.name, max(card.frame_s, card.hop_s), period.start, period.end)
+    inside = overlaps_period(job.id, context.name, max(card.frame_s, card.hop_s), period.start, period.end)
     files = select(Detection.analysis_id).where(*inside).group_by(Detection.analysis_id)
-    ids = asked.session.scalars(files.order_by(func.max(Detection.score).desc()).limit(_FILES_TO_CONFIRM)).all()
-    for frames in scored_frames(asked.session, job, asked.name, ids):
+    ids = context.session.scalars(files.order_by(func.max(Detection.score).desc()).limit(_FILES_TO_CONFIRM)).all()
+    for frames in scored_frames(context.session, job, context.name, ids):
         within = (frames.starts_us >= to_us(period.start)) & (frames.starts_us < to_us(period.end))
-        hits = np.flatnonzero(within & (frames.scores >= np.float32(applied_thresholds_of(job)[asked.name])))
+        hits = np.flatnonzero(within & (frames.scores >= np.float32(applied_thresholds_of(job)[context.name])))
         ranked = (
-            (frames.place(index), float(frames.scores[index])) for index in hits[np.argsort(-frames.scores[hits])]
+            (frames.sample_range(index), float(frames.scores[index]))
+            for index in hits[np.argsort(-frames.scores[hits])]
         )
-        yield from islice((each for each in ranked if each[0] not in asked.reviews), 1)
+        yield from islice((each for each in ranked if each[0] not in context.reviews), 1)
 
 
 def _log_odds(scores: np.ndarray) -> np.ndarray:

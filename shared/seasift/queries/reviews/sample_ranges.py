@@ -1,4 +1,4 @@
-"""Stretches of recordings as a reviewer meets them: which file, where in it, and when."""
+"""Ranges of samples as a reviewer meets them: which file, where in it, and when."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -36,7 +36,7 @@ class ScoredFrames(NamedTuple):
     starts_us: Times
     scores: Float32s
 
-    def place(self, index: int | np.intp) -> SampleRange:
+    def sample_range(self, index: int | np.intp) -> SampleRange:
         return SampleRange(
             self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index])
         )
@@ -55,8 +55,8 @@ def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[
                 yield ScoredFrames(job, stored.recording_id, segment.first_sample + starts, lengths, times_us, scores)
 
 
-def describe_ranges(session: Session, places: Collection[SampleRange]) -> dict[SampleRange, SampleRangeView]:
-    ids = {place.recording_id for place in places}
+def describe_ranges(session: Session, ranges: Collection[SampleRange]) -> dict[SampleRange, SampleRangeView]:
+    ids = {samples.recording_id for samples in ranges}
     decoded_s = select(func.max(Analysis.duration_s)).where(Analysis.recording_id == Recording.id).scalar_subquery()
     rows = session.execute(select(Recording, Deployment, decoded_s).join(Deployment).where(Recording.id.in_(ids)))
     files = {row[0].id: row for row in rows}
@@ -65,16 +65,16 @@ def describe_ranges(session: Session, places: Collection[SampleRange]) -> dict[S
         select(StoredSegment).where(StoredSegment.recording_id.in_(ids)).order_by(StoredSegment.number)
     ):
         segments[segment.recording_id].append(segment)
-    return {place: _view(place, files[place.recording_id], segments[place.recording_id]) for place in places}
+    return {each: _view(each, files[each.recording_id], segments[each.recording_id]) for each in ranges}
 
 
 def _view(
-    place: SampleRange, row: Row[Recording, Deployment, float | None], segments: list[StoredSegment]
+    samples: SampleRange, row: Row[Recording, Deployment, float | None], segments: list[StoredSegment]
 ) -> SampleRangeView:
     recording, deployment, decoded_s = row
     rate_hz = recording.rate_hz or 1
-    segment = segments[bisect_right(segments, place.first_sample, key=lambda each: each.first_sample) - 1]
-    within = timedelta(seconds=(place.first_sample - segment.first_sample) / rate_hz)
+    segment = segments[bisect_right(segments, samples.first_sample, key=lambda each: each.first_sample) - 1]
+    within = timedelta(seconds=(samples.first_sample - segment.first_sample) / rate_hz)
     start = recording.start and recording.start + clock_span(segment.offset_s, applied_settings_of(deployment)) + within
     ends_s = [decoded_s, segment.n_samples and (segment.first_sample + segment.n_samples) / rate_hz]
     return SampleRangeView(
@@ -82,13 +82,13 @@ def _view(
         deployment=deployment.id,
         source=printable(deployment.source),
         file=recording.file,
-        offset_s=round(place.first_sample / rate_hz, 6),
-        duration_s=round(place.n_samples / rate_hz, 6),
+        offset_s=round(samples.first_sample / rate_hz, 6),
+        duration_s=round(samples.n_samples / rate_hz, 6),
         start=start,
         recording=recording.id,
-        channel=channel_label(place.channel),
-        first_sample=place.first_sample,
-        n_samples=place.n_samples,
+        channel=channel_label(samples.channel),
+        first_sample=samples.first_sample,
+        n_samples=samples.n_samples,
         rate_hz=rate_hz,
         unbroken_from_s=segment.first_sample / rate_hz,
         unbroken_to_s=min(filter(None, ends_s), default=0),

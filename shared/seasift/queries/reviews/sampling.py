@@ -12,7 +12,7 @@ from seasift.store.tables import Job, Sample
 
 
 def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | None:
-    """The latest, of those drawn from none but these jobs."""
+    """Return the latest sample that was drawn from these jobs alone."""
     of_jobs = select(Sample).where(Sample.class_name == name, Sample.job_ids.contained_by([job.id for job in jobs]))
     return session.scalar(of_jobs.order_by(Sample.id.desc()).limit(1))
 

@@ -16,14 +16,14 @@ from seasift.store.tables import Job
 
 
 def read_page(session: Session, read: Callable[[Session, Any], Page[Any]], query: Filters) -> Page[Any]:
-    """Refuses to go on with a list whose earlier pages had other times, thresholds or models.
+    """Read one page, and refuse if the list's earlier pages had other times, thresholds or models.
 
     Files and deployments that are added meanwhile change no row that was listed, so they do not stop it.
     """
     if not isinstance(query, PageQuery):
         return read(session, query)
-    place, _, stamp = (query.cursor or "").partition(".")
-    page = read(session, query.model_copy(update={"cursor": place}) if stamp else query)
+    position, _, stamp = (query.cursor or "").partition(".")
+    page = read(session, query.model_copy(update={"cursor": position}) if stamp else query)
     if not (stamp or page.next):
         return page
     jobs, _ = jobs_asked(session, query)

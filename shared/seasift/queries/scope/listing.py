@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from seasift.queries.scope.resolving import Scope, recordings_named
 from seasift.schemas.filters import ListQuery
-from seasift.store.paging import FEW_STREAMS, merging, read_cursor
+from seasift.store.paging import FEW_STREAMS, read_cursor, stream_parameters
 
 
 class StatementKey(NamedTuple):
@@ -24,12 +24,14 @@ def page_parameters(
     query: ListQuery,
     streams: Sequence[Sequence[Any]],
     *,
-    own_filter: str,
+    extra_filter: str,
     cursor: TypeAdapter[Any],
 ) -> tuple[StatementKey, dict[str, Any]]:
-    """The file becomes `ids`, of recordings, and the cursor `after_0`, `after_1` and so on."""
-    asked = query.model_dump(include={"start", "end", own_filter}, exclude_none=True)
+    """Return a page's statement key and parameters. The file becomes `ids`, and the cursor `after_0` and so on."""
+    asked = query.model_dump(include={"start", "end", extra_filter}, exclude_none=True)
     if query.file:
         asked["ids"] = recordings_named(session, query.file, scope)
     asked |= {f"after_{index}": value for index, value in enumerate(read_cursor(query.cursor, cursor) or ())}
-    return StatementKey(frozenset(asked), len(streams) > FEW_STREAMS), asked | merging(streams, query.limit + 1)
+    return StatementKey(frozenset(asked), len(streams) > FEW_STREAMS), asked | stream_parameters(
+        streams, query.limit + 1
+    )

@@ -1,4 +1,4 @@
-"""What an answer must own up to. An empty list must never pass for absence where nothing was heard."""
+"""Notes on an answer's limits. An empty list must never pass for absence where there was no effort."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -20,7 +20,7 @@ from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
 
 
-def unevenness(jobs: list[Job], classes: list[str]) -> list[str]:
+def mixed_model_notes(jobs: list[Job], classes: list[str]) -> list[str]:
     notes = [note for model in dict.fromkeys(job.model for job in jobs) for note in card_of(model).caveats]
     if len(models := sorted({model_id(job.model) for job in jobs})) > 1:
         notes.append(f"This answer spans different models: {', '.join(models)}.")
@@ -45,13 +45,15 @@ _DATED = Recording.sorts_at == Recording.start  # and not the stand-in that sort
 _COUNTED = exists().where(
     Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Analysis.state == FileState.DONE
 )
-_SEAM_S = 2  # stamps are out by this much, so a deployment that carries straight on from another seems to overlap it
-_END = Recording.start + func.greatest(Recording.duration_s - _SEAM_S, 1e-6) * timedelta(seconds=1)
+_STAMP_ERROR_S = (
+    2  # stamps are out by this much, so a deployment that carries straight on from another seems to overlap it
+)
+_END = Recording.start + func.greatest(Recording.duration_s - _STAMP_ERROR_S, 1e-6) * timedelta(seconds=1)
 _LOST_S = select(array([func.sum(Analysis.lost_s[cause.value].as_float()) for cause in REASONS])).where(
     Analysis.job_id == Job.id, Analysis.state == FileState.DONE, Analysis.lost_s.is_not(None)
 )
 # Built once, since every answer begins with it.
-_STANDINGS = select(
+_PROGRESS = select(
     Job.id,
     exists().where(Scan.deployment_id == Job.deployment_id),
     _has(FileState.PENDING),
@@ -78,23 +80,23 @@ class JobProgress(NamedTuple):
 
 def progress_of(session: Session, jobs: list[Job]) -> list[JobProgress]:
     rows: dict[int, Any] = {
-        job_id: rest for job_id, *rest in session.execute(_STANDINGS, {"ids": [job.id for job in jobs]})
+        job_id: rest for job_id, *rest in session.execute(_PROGRESS, {"ids": [job.id for job in jobs]})
     }
     return [JobProgress(job, *rows[job.id]) for job in jobs if job.id in rows]
 
 
-def low_rates(standings: list[JobProgress], classes: list[str]) -> list[str]:
+def low_rate_notes(progresses: list[JobProgress], classes: list[str]) -> list[str]:
     return [
-        f"Deployment {own.job.deployment_id} has files sampled below {each.min_rate_hz} Hz: no effort for {each.name}."
-        for own in standings
-        for each in card_of(own.job.model).classes
-        if each.name in classes and own.lowest_rate_hz and own.lowest_rate_hz < each.min_rate_hz
+        f"Deployment {each.job.deployment_id} has files sampled below {card.min_rate_hz} Hz: no effort for {card.name}."
+        for each in progresses
+        for card in card_of(each.job.model).classes
+        if card.name in classes and each.lowest_rate_hz and each.lowest_rate_hz < card.min_rate_hz
     ]
 
 
-def incompleteness(standings: list[JobProgress]) -> list[str]:
+def incomplete_notes(progresses: list[JobProgress]) -> list[str]:
     notes = []
-    for job, scanning, pending, unread, missing, lost_s, *_ in standings:
+    for job, scanning, pending, unread, missing, lost_s, *_ in progresses:
         deployment = job.deployment
         about = f"Deployment {deployment.id}"
         if deployment.problem and not scanning:
@@ -114,7 +116,7 @@ def incompleteness(standings: list[JobProgress]) -> list[str]:
             for (cause, reason), seconds in zip(REASONS.items(), lost_s, strict=True)
             if seconds
         ]
-    return notes + _overlaps(standings)
+    return notes + _overlap_notes(progresses)
 
 
 def no_effort(
@@ -124,19 +126,19 @@ def no_effort(
     start: datetime | None,
     end: datetime | None,
     *,
-    but: Collection[tuple[Site, str]],
+    but: Collection[tuple[Site, str]] = (),
 ) -> list[str]:
-    """`but` names the sites and classes that are known to have been heard."""
+    """Return a note for each site with classes that have no effort. `but` names those known to have some."""
     notes = []
     for site in dict.fromkeys(job.deployment.site for job in jobs):
-        own = [job for job in jobs if job.deployment.site is site]
-        if unheard := [
+        of_site = [job for job in jobs if job.deployment.site is site]
+        if lacking := [
             name
             for name in classes
-            if (site, name) not in but and not any(_has_effort(session, job, name, start, end) for job in own)
+            if (site, name) not in but and not any(_has_effort(session, job, name, start, end) for job in of_site)
         ]:
             notes.append(
-                f"{site.name} has no effort for {', '.join(unheard)}{' in this period' if start or end else ''}, so "
+                f"{site.name} has no effort for {', '.join(lacking)}{' in this period' if start or end else ''}, so "
                 "nothing can be said of absence. See its recordings and its in-water period."
             )
     return notes
@@ -145,41 +147,41 @@ def no_effort(
 def _has_effort(session: Session, job: Job, name: str, start: datetime | None, end: datetime | None) -> bool:
     period = {"start": start, "end": end, "earliest": earliest_start(job.deployment, start)}
     asked = period | {"deployment": job.deployment_id, "job": job.id, "name": name}
-    first_heard = _first_heard(has_start=start is not None, has_end=end is not None)
-    return name in job.thresholds and session.execute(first_heard, asked).first() is not None
+    first_file = _first_with_effort(has_start=start is not None, has_end=end is not None)
+    return name in job.thresholds and session.execute(first_file, asked).first() is not None
 
 
 @cache
-def _first_heard(*, has_start: bool, has_end: bool) -> Select[Any]:
-    """File by file from the first, which nearly always settles it."""
+def _first_with_effort(*, has_start: bool, has_end: bool) -> Select[Any]:
+    """Select the first file with effort. It is nearly always the first one tried."""
     earliest, start, end = (typed_parameter(name, Recording.start) for name in ("earliest", "start", "end"))
     files = files_starting(bindparam("deployment"), earliest if has_start else None, end if has_end else None)
     near = select(Recording.id).where(*files).offset(0).subquery()  # the offset keeps Postgres from joining them all
-    heard = (
+    effort = (
         select(Summary.effort)
         .join(Analysis)
         .where(Analysis.recording_id == near.c.id, Analysis.job_id == bindparam("job"))
         .where(Summary.class_name == bindparam("name"), overlaps(start, end))
     )
-    return select(near).where(heard.limit(1).correlate(near).scalar_subquery().is_not(None)).limit(1)
+    return select(near).where(effort.limit(1).correlate(near).scalar_subquery().is_not(None)).limit(1)
 
 
-def _overlaps(standings: list[JobProgress]) -> list[str]:
-    stays = defaultdict(list)
-    for job, *_, start, end in standings:
-        wet = [(job.deployment.applied_settings or {}).get(name) for name in ("in_water_start", "in_water_end")]
+def _overlap_notes(progresses: list[JobProgress]) -> list[str]:
+    periods = defaultdict(list)
+    for job, *_, start, end in progresses:
+        in_water = [(job.deployment.applied_settings or {}).get(name) for name in ("in_water_start", "in_water_end")]
         if start and end:
-            start = max(start, datetime.fromisoformat(wet[0])) if wet[0] else start
-            stays[job.deployment.site_id].append(
-                (job.deployment_id, start, min(end, datetime.fromisoformat(wet[1])) if wet[1] else end)
+            start = max(start, datetime.fromisoformat(in_water[0])) if in_water[0] else start
+            periods[job.deployment.site_id].append(
+                (job.deployment_id, start, min(end, datetime.fromisoformat(in_water[1])) if in_water[1] else end)
             )
     pairs = []
-    for of_site in stays.values():
+    for of_site in periods.values():
         latest = None  # of those that began earlier, the one that ends last
-        for stay in sorted((each for each in of_site if each[1] < each[2]), key=lambda each: each[1]):
-            if latest and stay[1] < latest[2]:
-                pairs.append(sorted((latest[0], stay[0])))
-            latest = max(latest or stay, stay, key=lambda each: each[2])
+        for period in sorted((each for each in of_site if each[1] < each[2]), key=lambda each: each[1]):
+            if latest and period[1] < latest[2]:
+                pairs.append(sorted((latest[0], period[0])))
+            latest = max(latest or period, period, key=lambda each: each[2])
     return [
         f"Deployments {one} and {other} overlap in time. Seconds are counted once, but a sound that both heard "
         "is a detection in each."

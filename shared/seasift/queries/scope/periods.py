@@ -11,7 +11,7 @@ _UNKNOWN_LENGTH = timedelta(days=3650)
 
 
 def reach_of(deployment: Deployment) -> timedelta:
-    """No recording ends later than this after its start. A hundredth is added for a drifting clock."""
+    """Return the most by which a recording's end can follow its start, with 1% added for a drifting clock."""
     return timedelta(seconds=1.01 * deployment.longest_s) if deployment.longest_s else _UNKNOWN_LENGTH
 
 
@@ -21,12 +21,12 @@ def files_near(deployment: Deployment, start: datetime | None, end: datetime | N
 
 
 def earliest_start(deployment: Deployment, start: datetime | None) -> datetime | None:
-    """Of a recording that may still be running at `start`."""
+    """Return the earliest start of a recording that may still be running at `start`."""
     return start - reach_of(deployment) if start else None
 
 
 def files_starting(deployment_id: Any, earliest: Any, end: Any) -> list[ColumnElement[bool]]:
-    """Each is a value, or a parameter of a prebuilt statement. None leaves that side open."""
+    """Return conditions on a recording's start. A bound is a value, a bound parameter, or None for no bound."""
     conditions = [Recording.deployment_id == deployment_id]
     if earliest is not None:
         conditions.append(Recording.sorts_at >= earliest)
@@ -36,5 +36,5 @@ def files_starting(deployment_id: Any, earliest: Any, end: Any) -> list[ColumnEl
 
 
 def overlaps(start: datetime | ColumnElement[datetime], end: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:
-    """A summary has effort in the period. A null leaves that side open."""
+    """Return the condition that a summary has effort in the period. A null leaves that side open."""
     return Summary.effort.op("&&", is_comparison=True)(func.tstzrange(start, end))

@@ -24,14 +24,14 @@ Period = tuple[int, int]
 
 
 def unlisted_gap_us(kind: Bin) -> int:
-    """A list of bins has rows for every gap up to this long, and for any that is under a year."""
+    """Return the longest gap for which a list of bins still has rows. It is at least a year."""
     return max(YEAR_US, round(MAX_EMPTY_BINS / BINS_A_DAY[kind] * _DAY_US))
 
 
 def recorded_periods(
     session: Session, site: SiteScope, gap_us: int = SKIPPED_GAP_US, *, from_time_us: int | None = None
 ) -> list[Period]:
-    """The site's period, without its stretches of more than `gap_us` in which nothing was recorded.
+    """Return the site's period, without its gaps of more than `gap_us` in which nothing was recorded.
 
     `from_time_us` cuts the result and does not move a gap, so that every page of a list agrees on them.
     """
@@ -65,15 +65,15 @@ def unlisted_gap_notes(session: Session, sites: list[SiteScope], kind: Bin) -> l
 
 
 def _runs(session: Session, site: SiteScope, job: Job, gap_us: int) -> Iterator[Period]:
-    """It strides along the index of starts, a gap's length at a time."""
+    """Yield a job's runs of recordings, stepping along the index of starts, a gap's length at a time."""
     first_us, last_us = max(site.start_us, site.stays_us[job][0]), min(site.end_us, site.stays_us[job][1])
     if last_us - first_us <= gap_us and (first_us, last_us) == site.stays_us[job]:
         yield first_us, last_us
         return
     reach, gap = reach_of(job.deployment), timedelta(microseconds=gap_us)
-    own = Recording.deployment_id == job.deployment_id, Recording.left_out.is_(None)
+    counted = Recording.deployment_id == job.deployment_id, Recording.left_out.is_(None)
     earliest, latest = (
-        select(pick(Recording.sorts_at)).where(*own, Recording.sorts_at < from_us(last_us))
+        select(pick(Recording.sorts_at)).where(*counted, Recording.sorts_at < from_us(last_us))
         for pick in (func.min, func.max)
     )
     after = from_us(first_us) - reach

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import superseded_defaults
 from seasift.core.errors import InvalidInputError
-from seasift.queries.scope.notes import incompleteness, low_rates, progress_of, unevenness
+from seasift.queries.scope.notes import incomplete_notes, low_rate_notes, mixed_model_notes, progress_of
 from seasift.queries.scope.site_names import find_sites
 from seasift.queries.validation.status import SiteValidation, failure_notes, validate_sites
 from seasift.schemas.deployments import Channel, channel_label
@@ -55,15 +55,15 @@ def origin_of(job: Job) -> Origin:
 def resolve(session: Session, filters: Filters) -> Scope:
     jobs, notes = jobs_asked(session, filters)
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
-    standings = progress_of(session, jobs)
+    progresses = progress_of(session, jobs)
     validations = validate_sites(session, jobs, classes)
-    class_notes = [*failure_notes(validations), *unevenness(jobs, classes), *low_rates(standings, classes)]
-    completeness = filters.period_notes() + notes + incompleteness(standings)
+    class_notes = [*failure_notes(validations), *mixed_model_notes(jobs, classes), *low_rate_notes(progresses, classes)]
+    completeness = filters.period_notes() + notes + incomplete_notes(progresses)
     return Scope({job.id: job for job in jobs}, classes, completeness, class_notes, validations)
 
 
 def jobs_asked(session: Session, filters: Filters) -> tuple[list[Job], list[str]]:
-    """In order of deployment, with a note for each deployment that has none."""
+    """Return the jobs that a query is about, in order of deployment, and a note for each deployment without one."""
     ids = [site.id for site in find_sites(session, filters.sites)]
     candidates = (session.scalars(_JOBS_OF_SITES, {"ids": ids}) if ids else session.scalars(_JOBS)).all()
     jobs = [job for job in candidates if job.current]
@@ -109,7 +109,7 @@ def recordings_named(session: Session, file: str, scope: Scope) -> list[int]:
 
 
 def analysed_files(session: Session, scope: Scope, filters: Filters, file: str | None) -> list[ColumnElement[bool]]:
-    """Conditions on analyses and their recordings: done, and with audio in the period."""
+    """Return conditions on analyses and their recordings: done, and with audio in the period."""
     conditions = [Analysis.job_id.in_(scope.jobs), Analysis.state == FileState.DONE, Analysis.audio_end.is_not(None)]
     if file:
         conditions.append(Recording.id.in_(recordings_named(session, file, scope)))

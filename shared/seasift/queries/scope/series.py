@@ -54,7 +54,7 @@ class SiteScope:
 
 
 def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool = False) -> Iterator[SiteScope]:
-    """The period is narrowed to each site's recordings, unless its empty bins are wanted `as_asked`."""
+    """Yield each site, with the period narrowed to its recordings, unless its empty bins are wanted `as_asked`."""
     by_site: dict[Site, list[Job]] = {}
     for job in scope.jobs.values():
         by_site.setdefault(job.deployment.site, []).append(job)
@@ -100,7 +100,7 @@ def page_of_series(
     rows_from: Callable[[SiteScope, int], Iterator[tuple[int, Item]]],
     notes: list[str],
 ) -> Page[Item]:
-    """`rows_from(site, time)` yields (time, item) in order of time, beginning there or somewhat earlier."""
+    """Return one page, by site and time. `rows_from(site, time)` yields (time, item) from there or a bit earlier."""
     after = read_cursor(query.cursor, _CURSOR)
 
     def keyed() -> Iterator[tuple[tuple[int, int, int], Item]]:

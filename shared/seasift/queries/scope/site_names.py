@@ -15,12 +15,12 @@ _SITE = select(Site).where(Site.key == bindparam("key"))
 
 
 def find_sites(session: Session, given: Iterable[str]) -> list[Site]:
-    """Each text is one site's whole name if there is such a site, and otherwise names with commas between."""
+    """Find sites by name. Each text is a whole name if there is such a site, and otherwise a list with commas."""
     return list(dict.fromkeys(site for text in given for site in _sites_named(session, text)))
 
 
 def find_site(session: Session, name: str) -> Site:
-    """For what needs exactly one."""
+    """Find one site, and refuse a name that means several."""
     site, *others = find_sites(session, [name])
     if others:
         raise InvalidInputError(f"This takes exactly one site, and {name!r} names several. Ask once for each.")

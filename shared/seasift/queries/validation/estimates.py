@@ -38,24 +38,24 @@ class Reviewed:
         return bool((np.bincount(self.strata, minlength=len(self.frames)) > 0)[self.frames > 0].all())
 
     def may_hold_detected(self, threshold: float | Float32s) -> Mask:
-        """For each stratum."""
+        """Return, for each stratum, whether it can hold a frame at or over the threshold."""
         return np.asarray((np.append(self.edges, np.inf) > np.float32(np.min(threshold))) & (self.frames > 0))
 
     def counts(self, threshold: float | Float32s) -> Floats:
-        """(n_strata, 4)"""
+        """Count the reviews, as (n_strata, 4): FOUND, FALSE, MISSED and QUIET."""
         counts = np.zeros((len(self.frames), 4))
         np.add.at(counts, (self.strata, 2 * (self.scores < np.float32(threshold)) + ~self.present), 1)
         return counts
 
 
 def precision_of(sample: Reviewed, threshold: float | Float32s) -> Estimate | None:
-    """None until a detected frame has been reviewed. Where deployments differ, each frame has its threshold."""
+    """Estimate precision at one threshold, or one for each frame. None until a detected frame is reviewed."""
     has_detected = tuple(sample.may_hold_detected(threshold).tolist())
     return _share(_rows(sample.counts(threshold)), tuple(sample.frames.tolist()), FALSE, has_detected, has_detected)
 
 
 def precision_and_recall(sample: Reviewed, threshold: float | Float32s) -> tuple[Estimate | None, Estimate | None]:
-    """Recall needs a review from every stratum."""
+    """Estimate both. Recall needs a review from every stratum."""
     if not sample.covers_every_stratum:
         return precision_of(sample, threshold), None
     has_detected = tuple(sample.may_hold_detected(threshold).tolist())

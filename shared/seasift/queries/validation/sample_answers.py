@@ -32,21 +32,21 @@ class SampleAnswers(NamedTuple):
 
 
 def read_answers(session: Session, sample: Sample) -> SampleAnswers:
-    """A frame counts once it has been answered in its turn, and then everyone's answer to it counts."""
+    """Read a sample's verdicts. A frame counts once answered in the random queue, and then by everyone's answers."""
     jobs = filter(None, (session.get(Job, job_id) for job_id in sample.job_ids))
     in_use = {job.deployment_id: applied_thresholds_of(job)[sample.class_name] for job in jobs}
     drawn = {row[:-1]: row[-1] for row in session.execute(_DRAWN, {"sample": sample.id}).all()}
-    asked = {"name": sample.class_name, "recordings": list({place[0] for place in drawn})}
+    asked = {"name": sample.class_name, "recordings": list({frame[0] for frame in drawn})}
     by_reviewer: dict[tuple[int, ...], dict[str, Verdict]] = {}
     answered: dict[tuple[int, ...], tuple[float, float]] = {}
     for *parts, deployment_id, sample_id, reviewer, answer in session.execute(_ANSWERS, asked).all():
-        by_reviewer.setdefault(place := tuple(parts), {})[reviewer.casefold()] = answer
-        if sample_id == sample.id and place in drawn and deployment_id in in_use:
-            answered[place] = drawn[place], in_use[deployment_id]
+        by_reviewer.setdefault(frame := tuple(parts), {})[reviewer.casefold()] = answer
+        if sample_id == sample.id and frame in drawn and deployment_id in in_use:
+            answered[frame] = drawn[frame], in_use[deployment_id]
     rows = [
         (score, threshold, verdict == Verdict.YES)
-        for place, (score, threshold) in answered.items()
-        if (verdict := consensus(by_reviewer[place].values())) != Verdict.UNSURE
+        for frame, (score, threshold) in answered.items()
+        if (verdict := consensus(by_reviewer[frame].values())) != Verdict.UNSURE
     ]
     scores, thresholds, present = np.array(rows, np.float32).reshape(-1, 3).T
     reviewed = Reviewed(np.array(sample.edges, np.float32), np.array(sample.frames), scores, present == 1)

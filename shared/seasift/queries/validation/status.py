@@ -38,7 +38,7 @@ class SiteValidation:
         return {name: each for name, each in self.by_class.items() if name in named and each.state == Validation.FAILED}
 
     def state(self, classes: Collection[str]) -> Validation:
-        """Of "either of these classes", which is only as good as the worst of them."""
+        """Return the state of several classes together, which is that of the worst."""
         if self.failures(classes):
             return Validation.FAILED
         states = {self.by_class[name].state for name in classes if name in self.by_class}
@@ -46,7 +46,7 @@ class SiteValidation:
 
 
 def validate_sites(session: Session, jobs: Collection[Job], classes: Collection[str]) -> dict[str, SiteValidation]:
-    """By site name, at the thresholds in use. Where nothing has been reviewed it costs one query."""
+    """Return each site's validation by name, at the thresholds in use. With no reviews it costs one query."""
     samples = [(sample, has_answers) for sample, has_answers in session.execute(_SAMPLES, {"job_ids": _ids(jobs)})]
     by_site: dict[str, list[Job]] = {}
     for job in jobs:
@@ -56,10 +56,10 @@ def validate_sites(session: Session, jobs: Collection[Job], classes: Collection[
             {
                 name: _validate(session, name, set(job_ids), samples)
                 for name in classes
-                if (job_ids := _ids(job for job in own if name in job.thresholds))
+                if (job_ids := _ids(job for job in of_site if name in job.thresholds))
             }
         )
-        for site, own in by_site.items()
+        for site, of_site in by_site.items()
     }
 
 
@@ -114,12 +114,10 @@ def failure_notes(sites: Mapping[str, SiteValidation]) -> Iterator[str]:
 
 
 def validation_note(sites: Mapping[str, SiteValidation]) -> str:
-    """Where things stand, in brief. `failure_notes` give the figures."""
+    """Summarise the states of validation. `failure_notes` give the figures."""
 
     def listed(state: Validation) -> str:
-        named = {
-            site: [name for name, each in own.by_class.items() if each.state == state] for site, own in sites.items()
-        }
+        named = {site: [name for name in each.by_class if each.state([name]) == state] for site, each in sites.items()}
         return "; ".join(f"{', '.join(names)} at {site}" for site, names in named.items() if names)
 
     failed, reviewed = listed(Validation.FAILED), listed(Validation.REVIEWED)
