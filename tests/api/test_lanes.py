@@ -31,13 +31,13 @@ def slowed(monkeypatch):
     """Makes every answer begin with some work, and returns a list that has an entry for each that began."""
 
     def slow_with(work):
-        def standings_of(session, jobs):
+        def progress_of(session, jobs):
             begun.append(None)
             work(session)
             return original(session, jobs)
 
-        begun, original = [], scope.standings_of
-        monkeypatch.setattr(resolving, "standings_of", standings_of)
+        begun, original = [], resolving.progress_of
+        monkeypatch.setattr(resolving, "progress_of", progress_of)
         return begun
 
     return slow_with
@@ -92,7 +92,7 @@ def test_a_burst_waits_its_turn_and_keeps_its_connection(site, engine):
     before = backends()
     with served(site, heavy_queries=1) as client, ThreadPoolExecutor(12) as pool:
         assert {each.status_code for each in pool.map(client.get, ["/rates"] * 12)} == {200}
-    assert backends() <= before
+    assert len(backends() - before) <= 1  # the server looks once for an interrupted adaptation
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_WAIT_S", 0.2), ("MAX_WAITING", 0)])

@@ -141,5 +141,5 @@ def _background_frames(session: Session, jobs: list[Job]) -> list[SampleRange]:
                 scored = scored_frames(session, job, name, ids)
                 files = {each.recording_id: each for each in scored if len(each.scores)} | files
         for frames in files.values():
-            drawn += map(frames.place, rng.permutation(len(frames.scores))[:_BACKGROUND_FRAMES_PER_FILE])
+            drawn += map(frames.sample_range, rng.permutation(len(frames.scores))[:_BACKGROUND_FRAMES_PER_FILE])
     return drawn
