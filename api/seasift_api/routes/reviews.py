@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, Query
 
-from seasift.core.errors import InvalidInputError
 from seasift.queries.reviews.listing import describe_reviews
 from seasift.queries.reviews.queues import next_to_review
 from seasift.schemas.paging import Page
@@ -17,10 +16,8 @@ router = APIRouter(tags=["reviews"])
 
 
 @router.get("/reviews/queue")
-def get_queue(query: Annotated[QueueQuery, Query()], request: Request, database: Db) -> Page[QueueItem]:
+def get_queue(query: Annotated[QueueQuery, Query()], database: Db) -> Page[QueueItem]:
     """The next frames to review. Ask again when they are answered."""
-    if len(request.query_params.getlist("class")) > 1:
-        raise InvalidInputError("Review one class at a time.")
     with database() as session:
         return next_to_review(session, query)
 

@@ -74,7 +74,7 @@ class SiteContent:
 
 
 def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
-    """Yield the items of an answer, with those of the report's known parameters that it takes."""
+    """Yield the items of an answer, with those of the report's parameters that it takes."""
     answer = ANSWERS[name]
     taken = {field.alias or key for key, field in answer.query.model_fields.items()}
     given = {key: value for key, value in query.model_dump(by_alias=True).items() if key in taken}

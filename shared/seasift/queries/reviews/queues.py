@@ -60,7 +60,7 @@ def _random(context: _Context) -> Iterator[Scored]:
     sample = current_sample(context.session, context.jobs, context.name)
     if sample is None:
         raise InvalidInputError(f"No random sample of {context.name} has been drawn here. POST /reviews/samples first.")
-    # A frame that was met in another queue is context again: it counts only in its turn.
+    # A frame that was met in another queue is asked again: it counts only in its turn.
     answered = set(map(sample_range_of, context.session.scalars(active_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
     drawn = context.session.scalars(of_sample.order_by(SampledFrame.turn))
