@@ -134,13 +134,14 @@ class Trial:
         blocks = (self.empty_hours(24 * BLOCK_DAYS, minutes, real_share) for _ in range(-(-n_days // BLOCK_DAYS)))
         return np.mean([[each.mean() for each in self.positive(hours, classes, threshold)] for hours in blocks], axis=0)
 
-    def found_share(self, clips, length_s, minutes, name, threshold=None, n_hours=1200):
+    def found_share(self, clips, length_s, minutes, name, threshold=None, step=1, n_hours=1200):
         """Each visit is of one source's clips, so that a hard source is not made up for by an easy one."""
         hours, n_frames = self.empty_hours(n_hours, minutes, 0), self.frames_in(length_s)
         sources = self.rng.choice([clip.source for clip in clips], n_hours)
         for source in np.unique(sources):
             rows = np.flatnonzero(sources == source)
-            frames = self.rng.integers(hours.shape[1] - n_frames, size=(len(rows), 1)) + np.arange(n_frames)
+            frames = self.rng.integers(hours.shape[1] - step * n_frames, size=(len(rows), 1))
+            frames = frames + step * np.arange(n_frames)
             pool = Pool([clip.scores for clip in clips if clip.source == source])
             hours[rows[:, None], frames] = pool.draw(self.rng, len(rows), n_frames)
         return self.positive(hours, [name], threshold)[0].mean()
@@ -159,9 +160,10 @@ def print_table(header, rows):
 def visit_rows(trial, clips):
     whistles = [clip for clip in clips if clip.kind in {"dolphin", "blackfish"} and clip.has_clear_whistle]
     clicks, calls, ships = ([c for c in clips if c.kind == kind] for kind in ("sperm_whale", "killer_whale", "ship"))
-    for title, chosen, length_s, name, threshold in (
+    for title, chosen, length_s, name, threshold, *step in (
         ("**15 s of clear whistles**", whistles, 15, "tonal", None),
         ("The same, with a threshold of 0.99", whistles, 15, "tonal", 0.99),
+        ("The same 15 s, spread over 4 minutes", whistles, 15, "tonal", None, 19),
         ("9 s of clear whistles", whistles, 9, "tonal", None),
         ("**30 s of sperm whale clicks**", clicks, 30, "clicks", None),
         ("15 s of sperm whale clicks", clicks, 15, "clicks", None),
@@ -169,7 +171,9 @@ def visit_rows(trial, clips):
         ("60 s of a ship", ships, 60, "vessel", None),
     ):
         if chosen:
-            shares = [f"{trial.found_share(chosen, length_s, each, name, threshold):.1%}" for each in EFFORTS_MIN]
+            shares = [
+                f"{trial.found_share(chosen, length_s, each, name, threshold, *step):.1%}" for each in EFFORTS_MIN
+            ]
             yield [title, f"`{name}`", f"{len(chosen)}, {len({clip.source for clip in chosen})}", *shares]
 
 

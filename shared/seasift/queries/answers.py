@@ -61,12 +61,12 @@ ANSWERS = {
     "presence": Answer(
         "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
         list_presence,
-        "site class local_start status effort_s detected_s evidence dpm masked detectability review validation",
+        "site class local_start status effort_s detected_s evidence* dpm minutes_l* masked detectability review valid*",
     ),
     "rates": Answer(
         "The share of the hours, or days, with effort that were positive; with and without the masked ones.",
         list_rates,
-        "site class bin bins positive_bins rate masked_bins unmasked_rate detectability corrected_rate validation",
+        "site class bin bins positive_bins rate dph hours_l* masked_bins unmasked_rate detectability validation",
     ),
     "encounters": Answer(
         "Detections joined across files, up to a chosen gap.",

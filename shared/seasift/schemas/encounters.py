@@ -27,7 +27,7 @@ class EncounterView(Provenance, OfClass):
     detected_s: float
     confirmed_s: Annotated[float, Field(description="Time in which a reviewer heard it.")]
     evidence: Annotated[
-        float, Field(description="Points in the best 60 s of the best class; seconds under `min_detected_s`.")
+        float, Field(description="The best class's points by the rule; seconds under `min_detected_s`.")
     ]
     detections: int
     top_score: Annotated[float | None, Field(description="Null if only a reviewer heard it.")]

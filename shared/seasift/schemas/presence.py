@@ -74,9 +74,7 @@ class BinPresence(MaskingFields):
     )
     evidence: Annotated[
         float | None,
-        Field(
-            description="Points in the best 60 s of the best class; seconds under `min_detected_s`.", examples=[144.0]
-        ),
+        Field(description="The best class's points by the rule; seconds under `min_detected_s`.", examples=[144.0]),
     ] = None
     evidence_needed: Annotated[
         float | None, Field(description="This much makes the bin positive.", examples=[30.0])

@@ -66,7 +66,7 @@ def test_patterns_by_month_join_years_and_follow_the_zone(bench):
 
 
 def test_patterns_give_dpm_and_weigh_detectability_by_effort(bench):
-    quiet = {f"2024-01-0{day} 10:00": recording(tonal=[(0, 120), (600, 3)]) for day in range(1, 5)}
+    quiet = {f"2024-01-0{day} 10:00": recording(tonal=[(0, 120), (900, 3)]) for day in range(1, 5)}
     plant(bench, quiet | {"2024-02-01 10:00": recording(noise_db=-85), "2024-02-02 10:00": recording(600)})
     january, february, march = bench.items("/patterns", class_="tonal", by="month")[:3]
     assert (january["dpm"], january["minutes_listened"], january["dpm_rate"]) == (12, 80, 0.15)

@@ -112,7 +112,7 @@ def test_the_best_window_is_that_which_trying_every_second_finds():
         windows = np.convolve(by_second, np.ones(60), "valid")
         expected = [windows[start_s - 60 : end_s + 1].max() for start_s, end_s in zip(starts_s, ends_s, strict=True)]
         spans = Spans(starts_s * SECOND_US, ends_s * SECOND_US)
-        assert Evidence(spans.starts, spans.ends, rates).around(spans).tolist() == expected
+        assert Evidence(spans.starts, spans.ends, rates, 60).around(spans).tolist() == expected
 
 
 def verdict(scores, *, hop_s=3, frame_s=3, model_threshold=0.8, threshold=None):
@@ -134,7 +134,10 @@ QUIET = [0] * 40
         ([0.8] * 10 + QUIET, {}, "detected"),
         ([0.8] * 9 + QUIET, {}, "not_detected"),
         ([1, *[0] * 8] * 3, {}, "detected"),
-        ([1, *[0] * 10] * 100, {}, "not_detected"),  # far more, but never close together
+        ([0.98, *[0] * 10] * 100, {}, "not_detected"),  # far more, but neither sure nor close together
+        ([1, *[0] * 40] * 5, {}, "detected"),
+        ([1, *[0] * 40] * 4, {}, "not_detected"),
+        ([1, *[0] * 50] * 20, {}, "not_detected"),
         ([0.9999] * 3 + QUIET, {"threshold": 0.9998}, "detected"),
         ([0.3, 0.3, 0.3, 0] * 100, {"threshold": 0.2}, "not_detected"),
         ([0.3] * 20 + QUIET, {"threshold": 0.2}, "detected"),
@@ -147,8 +150,17 @@ QUIET = [0] * 40
         ([0, 0], {}, "too_short"),
         ([0, 0, 0], {}, "not_detected"),
         ([0.8] * 5, {}, "too_short"),
-        ([0] * 100, {"frame_s": 1, "hop_s": 30}, "too_short"),
+        ([0] * 100, {"frame_s": 1, "hop_s": 30}, "not_detected"),
+        ([0] * 50, {"frame_s": 1, "hop_s": 60}, "too_short"),
     ],
 )
 def test_what_is_enough(scores, how, expected):
     assert verdict(scores, **how) == expected
+
+
+def test_sure_detections_lend_no_evidence_to_a_doubtful_one_minutes_away():
+    scores = np.zeros(1300, np.float32)
+    scores[1100:1150], scores[1250] = 1, 0.85
+    frames = DAYS.start_us + 3 * SECOND_US * np.arange(len(scores)), scores
+    hours = Tally({"tonal": heard_in(DAYS, [frames], model_threshold=0.8)}, DAYS, Bin.HOUR, Rule())
+    assert hours.has_detection[:2].tolist() == [True, True] and hours.positive[:2].tolist() == [True, False]

@@ -126,3 +126,10 @@ def test_probes_and_results_stored_without_the_pulses_and_the_low_band_give_floo
     bench.change(skip_s=0, latitude=58, longitude=-6, thresholds={"tonal": 0.9})
     # Derived again, the hour that is all whistles takes the deployment's usual noise.
     assert column(bench, "floor_db") == pytest.approx([-86, -76, -81], abs=0.3)
+
+
+def test_an_uncalibrated_neighbour_does_not_unmask_a_calibrated_recorder(bench):
+    plant(bench, hours("2024-01-01", recording(), recording(), recording(noise_db=-80)), "known", **CALIBRATED)
+    plant(bench, {"2024-01-01 02:10": recording(600, noise_db=-80)}, "unknown")
+    assert column(bench, "masked") == [False, False, True]
+    assert column(bench, "masking_reference") == ["site"] * 3

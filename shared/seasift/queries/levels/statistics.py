@@ -126,7 +126,7 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
 
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
             for one in (minutes.take([index]) for index in range(len(minutes.ends))):
-                of_file = Pool(pool.unit, one.deployments[0])
+                of_file = Pool(pool.unit, int(one.deployments[0]))
                 yield _LevelBin(one.middles[0], one.starts[0], one.ends[0], of_file, *summed(one))
         else:
             edges = days.edges(kind)

@@ -1,6 +1,8 @@
 """Read one site's effort and detections in a period, as spans."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +12,8 @@ from sqlalchemy.orm import Session
 from seasift.core.arrays import Float32s, Floats
 from seasift.core.spans import SECOND_US, Spans, Times, from_us
 from seasift.queries.detections import overlaps_period
-from seasift.queries.presence.evidence import WINDOW_US, Evidence
-from seasift.queries.presence.rule import POINTS_NEEDED, max_points_per_s, points_per_s
+from seasift.queries.presence import rule
+from seasift.queries.presence.evidence import Evidence
 from seasift.queries.scope.periods import files_near, overlaps
 from seasift.queries.scope.series import SiteScope
 from seasift.store.catalogue import card_of
@@ -19,8 +21,8 @@ from seasift.store.database import concatenated
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording, Summary
 
 # Read on each side of a period, so that no verdict depends on it: a window, from the far end of a short recording.
-MARGIN_US = 2 * WINDOW_US
-# Times arrive in Postgres's of_class binary form, which counts from 2000.
+MARGIN_US = 2 * rule.SURE_WINDOW_S * SECOND_US
+# Times arrive in Postgres's own binary form, which counts from 2000.
 _POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
 _SPAN = [("start", ">i8"), ("end", ">i8")]
 
@@ -36,8 +38,18 @@ class Detections(NamedTuple):
         nothing = cls(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros(0))
         return cls._make(map(np.concatenate, zip(nothing, *parts, strict=True)))
 
-    def evidence(self) -> Evidence:
-        return Evidence(self.starts, self.ends, self.points_per_s)
+    def windows(self) -> Iterator[tuple[Evidence, Spans]]:
+        """Yield the evidence in each of the rule's two windows, with the time that counts in it."""
+        sure = self.points_per_s >= rule.SURE_POINTS_PER_S
+        for starts, ends, points, window_s in (
+            (self.starts, self.ends, self.points_per_s, rule.WINDOW_S),
+            (self.starts[sure], self.ends[sure], rule.SURE_WEIGHT * self.points_per_s[sure], rule.SURE_WINDOW_S),
+        ):
+            yield Evidence(starts, ends, points, window_s), Spans.union_of(starts, ends)
+
+    def evidence_in(self, edges: Times, period_us: tuple[int, int]) -> Floats:
+        """For each bin, the points of the best window that one of its detections within the period counts in."""
+        return np.maximum(*(evidence.in_bins(spans.clipped(*period_us), edges) for evidence, spans in self.windows()))
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class ClassActivity:
     enough_effort: Spans  # the parts in which the surest scores would meet the default rule
     detected: Spans
     confirmed: Spans
-    evidence: Evidence  # reaches beyond the period, as a window at its edge does
+    evidence_in: Callable[[Times], Floats]  # the bins between some edges
 
     @classmethod
     def of(
@@ -56,19 +68,22 @@ class ClassActivity:
     ) -> Self:
         """Build it from all that lies in the period or within `MARGIN_US` of it."""
         effort = Spans.union_of(effort.starts, effort.ends)
-        at_best = Evidence(effort.starts, effort.ends, np.full(len(effort.starts), max_points_per_s(frame_s)))
-        enough = at_best.around(effort) >= POINTS_NEEDED
+        n = len(effort.starts)
+        at_best = Detections(
+            effort.starts, effort.ends, np.ones(n, np.float32), np.full(n, rule.max_points_per_s(frame_s))
+        )
+        enough = np.maximum(*(evidence.around(effort) for evidence, _ in at_best.windows())) >= rule.POINTS_NEEDED
         return cls(
             effort=effort.clipped(*period_us),
             enough_effort=Spans(effort.starts[enough], effort.ends[enough]).clipped(*period_us),
             detected=Spans.union_of(detections.starts, detections.ends).clipped(*period_us),
             confirmed=confirmed.clipped(*period_us),
-            evidence=detections.evidence(),
+            evidence_in=partial(detections.evidence_in, period_us=period_us),
         )
 
 
 def read_activity(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> ClassActivity:
-    """Read one class's activity, cut to the period and to the site's of_class period."""
+    """Read one class's activity, cut to the period and to the site's own period."""
     start_us, end_us = max(start_us, site.start_us), min(end_us, site.end_us)
     read_us = start_us - MARGIN_US, end_us + MARGIN_US
     return ClassActivity.of(
@@ -107,7 +122,7 @@ def read_detections(session: Session, site: SiteScope, name: str, start_us: int,
             inside = overlaps_period(job.id, name, max(card.frame_s, card.hop_s), start, end)
             rows = np.frombuffer(session.scalar(statement.where(*inside)) or b"", [*_SPAN, ("score", ">f4")])
             scores, threshold = rows["score"].astype("f4"), card.classes[card.class_names.index(name)].threshold
-            points = points_per_s(scores, model_threshold=threshold, frame_s=card.frame_s)
+            points = rule.points_per_s(scores, model_threshold=threshold, frame_s=card.frame_s)
             parts.append(
                 Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, scores, points)
             )

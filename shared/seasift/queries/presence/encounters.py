@@ -11,8 +11,7 @@ from seasift.core.calendar import bin_of
 from seasift.core.spans import HOUR_US, SECOND_US, Spans, from_us
 from seasift.queries.presence.activity import Detections, read_confirmed, read_detections, read_effort
 from seasift.queries.presence.batches import caveats, groups_in
-from seasift.queries.presence.evidence import WINDOW_US
-from seasift.queries.presence.rule import DECIMALS, Rule
+from seasift.queries.presence.rule import DECIMALS, SURE_WINDOW_S, Rule
 from seasift.queries.scope.recorded import in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
@@ -42,7 +41,7 @@ def _encounters(
 ) -> Iterator[tuple[int, EncounterView]]:
     """Yield, whole, those that overlap the period. Each is found in the step in which it begins, or else the first."""
     gap_us = round(query.gap_s * SECOND_US)
-    near_us = max(gap_us, WINDOW_US)
+    near_us = max(gap_us, SURE_WINDOW_S * SECOND_US)
     for start_us, end_us in in_steps(recorded_periods(session, site, from_time_us=time_us), _STEP_US):
         margin_us = gap_us + HOUR_US
         while True:
@@ -84,8 +83,7 @@ def _views(
     counts = np.bincount(encounter_of, minlength=len(joined.starts))
     if query.min_detected_s is None:
         edges = np.append(joined.starts, joined.ends[-1])
-        of_classes = [each.evidence().in_bins(Spans.union_of(each.starts, each.ends), edges) for each in by_class]
-        evidence = np.max(of_classes, axis=0)
+        evidence = np.max([each.evidence_in(edges, (edges[0], edges[-1])) for each in by_class], axis=0)
     else:
         evidence = detected_s.round(DECIMALS)
     for index in np.flatnonzero(wanted & Rule(query.min_detected_s).is_positive(evidence, detected_s, confirmed_s)):

@@ -5,9 +5,7 @@ import numpy as np
 from seasift.core.arrays import Floats
 from seasift.core.calendar import bin_of
 from seasift.core.spans import SECOND_US, Spans, Times
-from seasift.queries.presence.rule import WINDOW_S
 
-WINDOW_US = WINDOW_S * SECOND_US
 # Points are summed as whole numbers, so that no sum depends on where the reading began.
 _STEPS_PER_POINT = 1000
 
@@ -15,7 +13,8 @@ _STEPS_PER_POINT = 1000
 class Evidence:
     """The points that one class earns over time. Where spans overlap, each instant earns once, at the best rate."""
 
-    def __init__(self, starts: Times, ends: Times, points_per_s: Floats) -> None:
+    def __init__(self, starts: Times, ends: Times, points_per_s: Floats, window_s: int) -> None:
+        self._window_us = window_s * SECOND_US
         times_us = np.sort(np.append(starts, ends))
         self._knots = times_us[np.diff(times_us, prepend=times_us[:1] - 1) > 0]  # many times faster than np.unique
         range_of, pieces = _ranges(np.searchsorted(self._knots, starts), np.searchsorted(self._knots, ends))
@@ -24,14 +23,16 @@ class Evidence:
         self._earned = np.append(0, np.cumsum(self._rates[:-1] * np.diff(self._knots)))
         # A sliding window's sum can only peak as its start meets a rise in the rate, or its end meets a fall.
         change = np.diff(self._rates, prepend=0)
-        self._peaks = np.sort(np.append(self._knots[change > 0], self._knots[change < 0] - WINDOW_US), kind="stable")
+        self._peaks = np.sort(
+            np.append(self._knots[change > 0], self._knots[change < 0] - self._window_us), kind="stable"
+        )
         self._peak_sums = np.append(self._window_from(self._peaks), 0)  # reduceat needs an item at the last index
 
     def around(self, spans: Spans) -> Floats:
         """Return, for each span in order of time, the points of the best window that overlaps it, rounded to 0.1."""
         if not len(spans.starts) or not len(self._knots):
             return np.zeros(len(spans.starts))
-        earliest, latest = spans.starts - WINDOW_US, spans.ends
+        earliest, latest = spans.starts - self._window_us, spans.ends
         first, after = np.searchsorted(self._peaks, earliest), np.searchsorted(self._peaks, latest)
         between = np.maximum.reduceat(self._peak_sums, np.column_stack([first, after]).ravel())[::2]
         at_ends = np.maximum(self._window_from(earliest), self._window_from(latest))
@@ -50,7 +51,7 @@ class Evidence:
         return best
 
     def _window_from(self, times: Times) -> Times:
-        return self._earned_before(times + WINDOW_US) - self._earned_before(times)
+        return self._earned_before(times + self._window_us) - self._earned_before(times)
 
     def _earned_before(self, times: Times) -> Times:
         last = np.maximum(bin_of(times, self._knots), 0)

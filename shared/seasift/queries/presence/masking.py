@@ -122,14 +122,19 @@ class SiteMasking:
         ]
 
     def _hourly(self, name: str, days: Days) -> ClassMasking:
-        """Return, for each hour, the masking of the recorder that was least masked."""
+        """Return, for each hour, the masking of the recorder that was least masked, and of a calibrated one first."""
         edges = days.edges(Bin.HOUR)
         best = ClassMasking._make(np.full((len(ClassMasking._fields), len(edges) - 1), np.nan))
         for job in self._site.jobs_in(days.start_us, days.end_us):
             if name in REFERENCES and name in job.thresholds:
                 floors = self._compared_with(job).floors(job, name, edges)
-                better = ~np.isnan(floors.excess_db) & ~(best.excess_db <= floors.excess_db)
-                found = ClassMasking(*floors, np.full(len(better), float(_is_calibrated(job))))
+                found = ClassMasking(*floors, np.full(len(edges) - 1, float(_is_calibrated(job))))
+                is_worse = np.where(
+                    found.calibrated == best.calibrated,
+                    found.excess_db >= best.excess_db,
+                    found.calibrated < best.calibrated,
+                )
+                better = ~np.isnan(found.excess_db) & ~is_worse
                 best = ClassMasking._make(np.where(better, new, old) for new, old in zip(found, best, strict=True))
         return best
 

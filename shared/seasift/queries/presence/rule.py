@@ -8,6 +8,8 @@ from seasift.core.arrays import Float32s, Floats, Mask
 
 DECIMALS = 3  # of seconds that are compared: times are kept to the microsecond, and frames to the sample
 WINDOW_S = 60
+# Sure detections, which lookalikes seldom give, also add up over a longer time: a lone dolphin whistles now and then.
+SURE_POINTS_PER_S, SURE_WINDOW_S, SURE_WEIGHT = 3, 600, 0.5
 # Far over what lookalikes gather in a minute, and under what a brief visit does: see benchmarks/presence_rule.py.
 POINTS_NEEDED = 30
 # For each detected second. With the least a whole minute is enough, whatever the scores. With the most, 6 s are not.
@@ -31,15 +33,16 @@ class Rule:
     def brief(self) -> str:
         if self.min_detected_s is not None:
             return f"at least {self.min_detected_s:g} s detected"
-        return f"{POINTS_NEEDED} points of evidence within {WINDOW_S} s"
+        return f"{POINTS_NEEDED} points of evidence"
 
     def in_full(self, subject: str = "A bin") -> str:
         if self.min_detected_s is not None:
             return f"{subject} is positive if at least {self.min_detected_s:g} s are detected in it, {_CONFIRMED}."
         return (
-            f"Each detected second earns from {MIN_POINTS_PER_S:g} to {MAX_POINTS_PER_S} points by its detection's "
-            f"score, and 1 at the model's own threshold. {subject} is positive if any of its detected seconds lies "
-            f"in a stretch of {WINDOW_S} s in which one class earns {POINTS_NEEDED} points, {_CONFIRMED}."
+            f"Each detected second earns from {MIN_POINTS_PER_S:g} to {MAX_POINTS_PER_S} points by its score, and 1 at "
+            f"the model's own threshold. {subject} is positive if one of its detections helps its class to "
+            f"{POINTS_NEEDED} points within {WINDOW_S} s, or within {SURE_WINDOW_S // 60} minutes counting only half "
+            f"the points of those that earn {SURE_POINTS_PER_S} or more, {_CONFIRMED}."
         )
 
     def is_positive(self, evidence: Floats, detected_s: Floats, confirmed_s: Floats) -> Mask:

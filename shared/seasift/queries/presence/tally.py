@@ -29,7 +29,7 @@ class Tally:
             return self.detected_s.round(DECIMALS)
         if self._minutes:
             return np.maximum.reduceat(self._minutes.evidence, np.searchsorted(self._minutes.edges, self.edges[:-1]))
-        return reduce(np.maximum, (each.evidence.in_bins(each.detected, self.edges) for each in self._activity))
+        return reduce(np.maximum, (each.evidence_in(self.edges) for each in self._activity))
 
     @cached_property
     def positive(self) -> Mask:
