@@ -135,7 +135,9 @@ def test_two_released_jobs_come_to_share_their_levels_and_are_derived_again_with
 
         assert levels(new) == before
         assert connection.execute("SELECT count(*) FROM sound_levels").fetchone() == (1,)
+        assert "`seasift deployments change 1`" in " ".join(new("presence").split())
         new("deployments", "change", 1, "--workers", 1)
+        assert "earlier Seasift" not in " ".join(new("presence").split())
         assert connection.execute("SELECT count(*) FROM summaries WHERE soundings <> ''").fetchone() == (2,)
 
 

@@ -15,7 +15,7 @@ from seasift.schemas.paging import Page, PageQuery
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import model_id
 from seasift.store.database import in_ids
-from seasift.store.ledger import JOB_LAST_CLAIMED_AT
+from seasift.store.ledger import FILE_IS_PENDING, JOB_LAST_CLAIMED_AT
 from seasift.store.paging import page_by_id
 from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 
@@ -23,11 +23,14 @@ from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
 _SPEED_WINDOW = timedelta(minutes=2)
 _IDLE_AFTER = timedelta(seconds=15)
 _LISTED = select(func.count()).where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced)
+_HAS_UNSCORED = exists().where(Analysis.job_id == Job.id, Analysis.state == FileState.PENDING).correlate(Job)
+_LACKING_FACTS = select(func.count()).where(Analysis.job_id == Job.id, Analysis.lacks_facts).correlate(Job)
 _STATUS_ROWS = (
     select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem)
     .add_columns(case((Scan.id.is_not(None) & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
     .add_columns(Job.posted_at > func.now() - _IDLE_AFTER)
     .add_columns(exists().where(Analysis.job_id == Job.id, Analysis.finished_at >= Job.posted_at).correlate(Job))
+    .add_columns(case((_HAS_UNSCORED, 0), else_=_LACKING_FACTS.scalar_subquery()))  # only then is it quick to count
     .join_from(Job, Deployment)
     .outerjoin(Scan)
     .where(in_ids(Job.id))
@@ -67,7 +70,9 @@ def _describe(
 ) -> JobView:
     if status_row is None:
         raise NotFoundError(f"There is no job {job.id}.")
-    _, scan, scan_waiting, refusal, n_listed, just_posted, has_progress = status_row
+    _, scan, scan_waiting, refusal, n_listed, just_posted, has_progress, n_lacking = status_row
+    counts[FileState.PENDING] += n_lacking
+    counts[FileState.DONE] -= n_lacking
     counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
     files = FileCounts(total=sum(counts.values()), **counts)
 
@@ -114,7 +119,7 @@ def _has_workers(session: Session) -> bool:
     signs_of_life = (
         exists().where(Scan.lease_until > lately),
         exists().where(Job.id > 0, lately < JOB_LAST_CLAIMED_AT),
-        exists().where(Analysis.state == FileState.PENDING, Analysis.lease_until > func.now()),
+        exists().where(FILE_IS_PENDING, Analysis.lease_until > func.now()),
     )
     return any(session.scalar(select(sign)) for sign in signs_of_life)
 

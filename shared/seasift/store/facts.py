@@ -1,6 +1,6 @@
 """How the facts from a pass over the audio are packed into rows, and read back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from itertools import groupby
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Select, delete, exists, select
+from sqlalchemy import ColumnElement, Select, delete, exists, select, update
 from sqlalchemy.dialects.postgresql import Insert, insert
 from sqlalchemy.orm import Session
 
@@ -74,6 +74,15 @@ def write_facts(session: Session, analysis: Analysis, channel: int, segments: Se
             for number, part in enumerate(segments)
         ]
         session.connection().execute(_upsert(fact_table(name)), rows)
+
+
+def move_facts(session: Session, moves: Mapping[int, int]) -> None:
+    """Move facts from one recording to another with the same audio, for the channels that the target lacks."""
+    for table in RecordingFact.tables():
+        for source, target in moves.items():
+            measured = select(table.channel).filter_by(recording_id=target).correlate(None)
+            moved = update(table).where(table.recording_id == source, table.channel.not_in(measured))
+            session.connection().execute(moved.values(recording_id=target))
 
 
 def delete_unused_facts(session: Session, deployment_id: int) -> None:

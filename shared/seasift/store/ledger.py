@@ -28,7 +28,7 @@ from seasift.store.tables import Analysis, Deployment, Job, Leased, Scan
 RETRY_AFTER = timedelta(seconds=3)
 
 # Written into the statement, since a prepared plan cannot use the partial index for a parameter.
-FILE_IS_PENDING = Analysis.state == literal_column(f"'{FileState.PENDING}'")
+FILE_IS_PENDING = (Analysis.state == literal_column(f"'{FileState.PENDING}'")) | Analysis.lacks_facts
 # Files wait for the scan: until it ends, nobody knows which are duplicates or how they are timed.
 JOB_MAY_RUN = and_(
     Job.hold.is_(None),

@@ -7,7 +7,9 @@ from sqlalchemy.orm import Mapped
 
 from seasift.acoustics import file_pass
 from seasift.acoustics.analyser import Analyser, Fact
+from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.scoring import ModelScorer
+from seasift.core.errors import BadFileError
 from seasift.store.tables import AnalysisFact, Base, RecordingFact
 from tests.support.in_process import work
 from tests.support.scenes import scene
@@ -82,3 +84,51 @@ def test_new_analysers_join_the_pass(bench, monkeypatch):
     work(bench, bench.post(latitude=58, longitude=-6))
     assert found(bench, "SELECT channel, version, length(peaks_hz) FROM peaks") == [(1, 1, 3 * 4)]
     assert found(bench, "SELECT analysis_id, version, length(signs) FROM signs") == [(1, 1, 3 * 2)]
+
+
+@pytest.fixture
+def analysed(bench):
+    scene(bench.folder / "a_20240101_100000.wav", 9)
+    work(bench, bench.post())
+    return bench
+
+
+def results(bench):
+    """`xmin` changes whenever a row is written."""
+    return [found(bench, f"SELECT xmin::text FROM {table}") for table in ("frame_scores", "sound_levels")]
+
+
+@pytest.mark.parametrize("analyser", [Peaks, Signs])
+def test_a_finished_file_is_fetched_for_a_new_fact_alone_and_counts_meanwhile(analysed, monkeypatch, analyser):
+    before, recordings = results(analysed), analysed.recordings()
+    add(monkeypatch, analyser)
+    for idle in {LevelMeter, ModelScorer}.difference(analyser.needs):
+        monkeypatch.setattr(idle, "feed", None)
+    job = analysed.post(latitude=58, longitude=-6)
+    analysed.work(1)
+    assert (analysed.job(job["id"])["state"], analysed.recordings()) == ("running", recordings)
+    assert work(analysed, analysed.post())["state"] == "done"
+    assert found(analysed, f"SELECT version FROM {analyser.writes.table}") == [(1,)]
+    assert (results(analysed), analysed.recordings()) == (before, recordings)
+
+    for fact, version in ((Fact(analyser.writes.table, 2), 1), (Fact(analyser.writes.table, 2, oldest_version=2), 2)):
+        monkeypatch.setattr(analyser, "writes", fact)
+        work(analysed, analysed.post())
+        assert found(analysed, f"SELECT version FROM {fact.table}") == [(version,)]
+
+
+def test_nothing_is_fetched_for_a_fact_that_is_switched_off(analysed, monkeypatch):
+    add(monkeypatch, Peaks)
+    analysed.post()
+    assert analysed.work() == 1
+
+
+def test_a_file_that_can_no_longer_be_read_keeps_its_results(analysed, monkeypatch):
+    def feed(*_):
+        raise BadFileError("it is damaged")
+
+    recordings = analysed.recordings()
+    add(monkeypatch, Peaks)
+    monkeypatch.setattr(Peaks, "feed", feed)
+    assert work(analysed, analysed.post(latitude=58, longitude=-6))["files"]["done"] == 1
+    assert analysed.recordings() == recordings

@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.services.jobs.kinds import claim_next
+from seasift.services.jobs.renames import _move_scores
 from tests.support.default_model import sea
 from tests.support.in_process import InProcess, add_model, work
 
@@ -117,6 +118,18 @@ def test_they_outlive_one_job_and_go_with_the_last(bench):
         bench.post(model=second["model"])
         bench.work(1)
         assert len(stored(bench)) == n_left
+
+
+def test_they_follow_scores_that_move_to_another_recording(bench):
+    write(bench, np.column_stack([sea(6), sea(6) * 10]))
+    write(bench, np.column_stack([sea(6, seed=2), sea(6, seed=2)]), "a_20240101_110000.wav")
+    for channel in (1, 2):
+        work(bench, bench.post(model=add_model(bench), channel=channel))
+    with bench.database.begin() as session:
+        session.execute(text("DELETE FROM sound_levels WHERE recording_id = 1 AND channel = 2"))
+        _move_scores(session, {2: 1})
+        keys = session.execute(text("SELECT recording_id, channel FROM sound_levels ORDER BY 1, 2")).all()
+    assert keys == [(1, 1), (1, 2), (2, 1)]
 
 
 def test_those_of_an_earlier_version_serve_until_the_file_is_next_read(bench, measured):

@@ -103,8 +103,13 @@ def incomplete_notes(progresses: list[JobProgress]) -> list[str]:
             notes.append(f"{about} is refused, and its results may be partial or out of date: {deployment.problem}")
         elif 0 < deployment.applied_revision < deployment.revision:
             notes.append(f"{about} still shows its earlier settings; the new ones are being applied.")
-        elif scanning or pending or job.hold:
+        elif (scanning and not deployment.derive_again) or pending or job.hold:
             notes.append(f"{about} is not fully analysed: job {job.id} is {job.hold or 'unfinished'}.")
+        if deployment.derive_again:
+            notes.append(
+                f"{about} still shows masking as an earlier Seasift worked it out. A running server or worker will "
+                f"correct that from stored results. Otherwise run `seasift deployments change {deployment.id}`."
+            )
         if job.lacks_files and not job.takes_new_files:
             notes.append(f"{about} has newer files that this model has not heard. Run it again with this model.")
         if unread:

@@ -15,6 +15,7 @@ from seasift.inputs.archive.records import (
     with_times_of,
 )
 from seasift.store.database import in_ids, lock_results
+from seasift.store.facts import move_facts
 from seasift.store.stored_files import (
     IS_REVIEWED,
     IS_SCORED,
@@ -180,3 +181,4 @@ def _move_scores(session: Session, moves: Mapping[int, int]) -> None:
         )
         moved = update(Analysis).where(Analysis.recording_id == bindparam("source"), ~has_analysis)
         connection.execute(moved.values(recording_id=bindparam("target"), derived_revision=None), rows)
+        move_facts(session, moves)
