@@ -7,7 +7,7 @@ can alias, and the same sound gives the same bands whatever rate it was stored a
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +31,8 @@ class FrameSpectrum(NamedTuple):
     share: float  # of the audio that is sound, and no faded dropout
 
 
-def frame_spectrum(frame: Any, rate_hz: int) -> Spectrum:
-    """The bins from 0 to `TOP_HZ` of 3 s of samples, or those that a `Frame` carries."""
-    if not isinstance(frame, np.ndarray):
-        return np.asarray(frame.spectrum.bins_to_top)
+def frame_spectrum(frame: Float32s, rate_hz: int) -> Spectrum:
+    """The bins from 0 to `TOP_HZ` of 3 s of samples."""
     return first_bins(_prepared(frame, rate_hz)[0], TOP_HZ * FRAME_S)
 
 

@@ -18,11 +18,6 @@ def _from_samples(front_end: Callable[..., Inputs], **options: Any) -> FrontEnd:
     return lambda frame: front_end(frame.usable_samples, frame.rate_hz, **options)
 
 
-def _relative(card: Card) -> FrontEnd:
-    views: Callable[..., Inputs] = relative.build(card)
-    return lambda frame: views(frame, frame.rate_hz)
-
-
 def _whistle(card: Card) -> FrontEnd:
     response = {name: card.front_end.parameters.get(name, ()) for name in ("response_hz", "response_db")}
     return _from_samples(whistle.image, **response)
@@ -35,8 +30,8 @@ def _waveform(card: Card) -> FrontEnd:
 
 
 _BUILDERS: dict[tuple[str, int], Callable[[Card], FrontEnd]] = {
-    ("relative", 1): _relative,
-    ("relative", 2): _relative,
+    ("relative", 1): relative.build,
+    ("relative", 2): relative.build,
     ("stacked", 1): lambda _: _from_samples(white.stacked),
     ("standard", 1): lambda _: _from_samples(white.standard),
     ("whistle", 1): _whistle,

@@ -4,13 +4,13 @@ Gain and the recorder's response cancel in the ratios. Every view lies between 0
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, frame_spectrum, rows
+from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, frame_spectrum, rows
+from seasift.acoustics.frontends.frame import Frame
 from seasift.core.arrays import Float32s, Mask
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
@@ -43,15 +43,18 @@ SHAPES = {
 }
 
 
-def build(card: Card) -> Callable[[Float32s, int], dict[str, Float32s]]:
+def build(card: Card) -> Callable[[Frame], dict[str, Float32s] | None]:
     if card.frame_s != FRAME_S:
         raise InvalidInputError(f"The front end {NAME!r} takes frames of {FRAME_S} s, not {card.frame_s} s.")
-    return partial(views, version=card.front_end.version)
+    return lambda frame: frame.spectrum and _views(frame.spectrum.bins_to_top, frame.rate_hz, card.front_end.version)
 
 
 def views(frame: Float32s, rate_hz: int, version: int = VERSION) -> dict[str, Float32s]:
     """The network's inputs for one frame of 3 s, at any sample rate."""
-    spectrum = frame_spectrum(frame, rate_hz)
+    return _views(frame_spectrum(frame, rate_hz), rate_hz, version)
+
+
+def _views(spectrum: Spectrum, rate_hz: int, version: int) -> dict[str, Float32s]:
     contours = CONTOURS.power(spectrum, 3)  # 15 ms
     low = LOW.power(spectrum)  # 42 ms
     floor = np.float32(EMPTY_BAND * _median(_means(contours[:32])) + 1e-20)
