@@ -111,7 +111,7 @@ def incomplete_notes(progresses: list[JobProgress]) -> list[str]:
                 f"correct that from stored results. Otherwise run `seasift deployments change {deployment.id}`."
             )
         if job.lacks_files and not job.takes_new_files:
-            notes.append(f"{about} has newer files that this model has not heard. Run it again with this model.")
+            notes.append(f"{about} has newer files that this model has not scored. Run it again with this model.")
         if unread:
             notes.append(f"{about} has files that failed or were skipped; its recordings say which.")
         if missing:
