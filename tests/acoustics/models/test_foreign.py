@@ -9,7 +9,7 @@ from onnx import helper
 
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.checking import check_model
-from seasift.acoustics.models.checking_process import finished
+from seasift.acoustics.models.checking_process import ensure_card
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.foreign import adopt
 from seasift.acoustics.models.model import Model
@@ -121,7 +121,7 @@ def with_outside_weights():
 )
 def test_an_unusable_model_is_refused_with_its_cause(model, fields, cause):
     with pytest.raises(InvalidInputError, match=cause):
-        finished(model.SerializeToString(), described(**fields), "mine")
+        ensure_card(model.SerializeToString(), described(**fields), "mine")
 
 
 def test_a_file_that_is_no_model_is_refused_and_nothing_is_stored(bench):
