@@ -85,12 +85,13 @@ def poll_adaptation(session: Session, run_id: int) -> AdaptationProgress:
 def _progress(session: Session, run: AdaptationRun, site: str, is_unclaimed: bool) -> AdaptationProgress:
     state: AdaptationState = "reading" if run.frames_read < run.frames else "fitting"
     if run.finished_at:
-        state = "failed" if run.error else "done"
+        state = "done" if run.adaptation_id else "failed"
     elif is_unclaimed:
         state = "waiting"
     made = _view(site, session.get_one(Adaptation, run.adaptation_id)) if run.adaptation_id else None
+    problem = None if made else run.problem
     return AdaptationProgress(
-        site=site, state=state, frames=run.frames, frames_read=run.frames_read, problem=run.problem, adaptation=made
+        site=site, state=state, frames=run.frames, frames_read=run.frames_read, problem=problem, adaptation=made
     )
 
 

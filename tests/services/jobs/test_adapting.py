@@ -108,8 +108,9 @@ def test_with_no_worker_the_api_does_it_once_for_all_who_ask_even_if_the_first_h
         assert scalar(site, "SELECT sum(starts) FROM adaptation_runs") == 1
         again = client.post("/adapt", json=TOLSTA)
     assert again.status_code == 409 and "teach nothing" in again.json()["detail"]
-    assert site.get("/adapt", **TOLSTA)["problem"] == again.json()["detail"]
-    assert "teach nothing" in site.http.get("/app/parts/adapted", params=TOLSTA).text
+    assert progress["adaptation"]["model"] in again.json()["detail"]
+    assert site.get("/adapt", **TOLSTA) == progress
+    assert "teach nothing" not in site.http.get("/app/parts/adapted", params=TOLSTA).text
 
 
 def test_files_go_on_beside_it_and_a_stop_hands_it_back(site, gate):

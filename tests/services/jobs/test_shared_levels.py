@@ -12,7 +12,9 @@ from sqlalchemy import text
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.renames import _move_scores
+from seasift.store.catalogue import model_id
 from tests.support.default_model import sea
+from tests.support.earlier_default import store
 from tests.support.in_process import InProcess, add_model, work
 
 RATE = 48_000
@@ -142,3 +144,16 @@ def test_those_of_an_earlier_version_serve_until_the_file_is_next_read(bench, me
     assert (measured, len(levels(bench))) == ([1], 1)
     work(bench, bench.post(model=add_model(bench, 0.6)))
     assert (measured, [row.version for row in stored(bench)]) == ([2], [LevelMeter.writes.version])
+
+
+def test_a_switch_of_model_keeps_the_levels_of_a_file_that_has_gone(bench):
+    for hour in (10, 11):
+        write(bench, sea(6, seed=hour), f"a_20240101_{hour}0000.wav")
+    bench.run()
+    before = levels(bench)
+    (bench.folder / NAME).unlink()
+    second = model_id(store(bench.database, name="second"))
+    bench.run(model=second)
+    bench.change(model=second)
+    assert levels(bench) == before and len(before) == 2
+    assert [row["status"] == "no_effort" for row in bench.items("/presence", class_="tonal")] == [True, False]

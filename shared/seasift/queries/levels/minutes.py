@@ -14,7 +14,7 @@ from seasift.core.arrays import Floats, Integers
 from seasift.core.spans import MINUTE_US, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.queries.scope.periods import files_near
-from seasift.queries.scope.series import SiteScope
+from seasift.queries.scope.series import SiteScope, measured_for
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.levels import UnitName
 from seasift.schemas.states import FileState
@@ -61,15 +61,17 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
         segments = session.execute(
             select_segments()
             .add_columns(SoundLevels.power, SoundLevels.n_samples.label("n_measured"), FrameScores.dead_pieces)
+            .add_columns(Analysis.recording_id, Analysis.job_id)
             .join(
                 SoundLevels, (SoundLevels.recording_id == Recording.id) & (SoundLevels.segment == FrameScores.segment)
             )
             .where(SoundLevels.channel == job.channel, SoundLevels.band_scheme == BAND_SCHEME)
-            .where(Analysis.job_id == job.id, Analysis.state == FileState.DONE)
+            .where(measured_for(job), Analysis.state == FileState.DONE)
             .where(*files_near(job.deployment, *map(from_us, near_us)), Analysis.audio_end > from_us(near_us[0]))
         )
         pool = Pool(unit.name, None if settings.calibration else job.deployment_id)
-        for segment in segments:
+        own_last = sorted(segments, key=lambda each: (each.job_id == job.id, each.job_id))
+        for segment in {(each.recording_id, each.first_sample): each for each in own_last}.values():
             parts.setdefault(pool, []).append(_minutes_of(segment, job.deployment_id, settings))
     pools = {pool: _counted_once(parts[pool]) for pool in in_order(parts)}
     return {pool: each.take((each.middles >= start_us) & (each.middles < end_us)) for pool, each in pools.items()}

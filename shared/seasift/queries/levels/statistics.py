@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import false, func, or_, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
@@ -21,7 +21,7 @@ from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
 from seasift.queries.scope.recorded import Period, in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.queries.scope.series import SiteScope, measured_for, page_of_series, sites_in
 from seasift.schemas.levels import LevelQuery, LevelView, Limits
 from seasift.schemas.paging import Page
 from seasift.schemas.states import FileState
@@ -62,7 +62,7 @@ def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
     lowest_hz = session.scalar(
         select(func.min(Recording.rate_hz))
         .join(Analysis)
-        .where(Analysis.job_id.in_([job.id for job in site.jobs]), Analysis.state == FileState.DONE)
+        .where(or_(*map(measured_for, site.jobs)), Analysis.state == FileState.DONE)
         .where(Recording.sorts_at < from_us(site.end_us), Analysis.audio_end > from_us(site.start_us))
     )
     first = nearest_band(limits.low_hz)
@@ -74,9 +74,8 @@ def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
 
 def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
     scope = resolve(session, query)
-    highest_hz = session.scalar(
-        select(func.max(Recording.rate_hz)).join(Analysis).where(Analysis.job_id.in_(scope.jobs))
-    )
+    measured = or_(false(), *map(measured_for, scope.jobs.values()))
+    highest_hz = session.scalar(select(func.max(Recording.rate_hz)).join(Analysis).where(measured))
     names = labels(count_bands(highest_hz) if highest_hz else 0)
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:

@@ -39,10 +39,10 @@ class Rule:
         if self.min_detected_s is not None:
             return f"{subject} is positive if at least {self.min_detected_s:g} s are detected in it, {_CONFIRMED}."
         return (
-            f"Each detected second earns from {MIN_POINTS_PER_S:g} to {MAX_POINTS_PER_S} points by its score, and 1 at "
-            f"the model's own threshold. {subject} is positive if one of its detections helps its class to "
-            f"{POINTS_NEEDED} points within {WINDOW_S} s, or within {SURE_WINDOW_S // 60} minutes counting only half "
-            f"the points of those that earn {SURE_POINTS_PER_S} or more, {_CONFIRMED}."
+            f"Each detected second earns from {MIN_POINTS_PER_S:g} to {MAX_POINTS_PER_S} points by its score, and is "
+            f"sure if it earns {SURE_POINTS_PER_S} or more. {subject} is positive if it holds one of a class's "
+            f"detections that together earn {POINTS_NEEDED} points within {WINDOW_S} s, or one of its sure detections "
+            f"that together earn {POINTS_NEEDED / SURE_WEIGHT:g} within {SURE_WINDOW_S // 60} minutes, {_CONFIRMED}."
         )
 
     def is_positive(self, evidence: Floats, detected_s: Floats, confirmed_s: Floats) -> Mask:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Annotated, TypeVar
 
 from pydantic import Field, TypeAdapter
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.spans import to_us
@@ -73,13 +73,19 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
             yield SiteScope(site, by_site[site], start_us, end_us, scope.validations[site.name], stays_us)
 
 
+def measured_for(job: Job) -> ColumnElement[bool]:
+    """A condition on analyses: the job's own, and other models' of files that have gone, whose levels still count."""
+    others = [each.id for each in job.deployment.jobs if each.channel == job.channel and each is not job]
+    if not others:
+        return Analysis.job_id == job.id
+    return (Analysis.job_id == job.id) | (Analysis.job_id.in_(others) & Recording.missing & ~Recording.replaced)
+
+
 def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     """From its first file to its last, within the in-water period. One that failed still has its bin."""
     end = func.coalesce(Analysis.audio_end, Recording.start + timedelta(microseconds=1))
     files = select(Recording.start).join_from(Recording, Analysis)
-    files = files.where(
-        *files_near(job.deployment, None, _UNDATED), Analysis.job_id == job.id, Recording.left_out.is_(None)
-    )
+    files = files.where(*files_near(job.deployment, None, _UNDATED), measured_for(job), Recording.left_out.is_(None))
     settings = applied_settings_of(job.deployment)
     if settings.in_water_start:
         files = files.where(end > settings.in_water_start)

@@ -1,11 +1,12 @@
 """The work on one claimed adaptation: read the reviewed audio, fit heads, and store the new model with its test."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
 import numpy as np
-from sqlalchemy import func
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.clips import read_clip
@@ -23,6 +24,8 @@ from seasift.store.database import Database
 from seasift.store.ledger import Claim, release, update_claimed
 from seasift.store.tables import Adaptation, AdaptationRun, Site
 
+log = logging.getLogger(__name__)
+
 # One that takes its process down with it must not go round all the workers for ever.
 MAX_STARTS = 5
 _PROGRESS_EVERY_S = 0.5
@@ -34,11 +37,14 @@ def run_adaptation(database: Database, lease: Lease, *_: object) -> None:
         update_claimed(session, lease.claim, starts=AdaptationRun.starts + 1, frames_read=0)
         run = session.get_one(AdaptationRun, lease.claim.id)
         site = session.get_one(Site, run.site_id)
+    log.info("adapting at %r started", site.name)
     try:
         if run.starts > MAX_STARTS:
             raise UnavailableError(f"Adapting was interrupted {MAX_STARTS} times. See the log, and then ask again.")
         _adapt(database, lease, run, site)
+        log.info("adapting at %r ended", site.name)
     except SeasiftError as error:
+        log.warning("adapting at %r failed: %s", site.name, printable(str(error)))
         with database.begin() as session:
             fail_adaptation(session, lease.claim, error)
 
@@ -48,10 +54,10 @@ def give_up_adaptation(database: Database, claim: Claim, fault: str) -> None:
         fail_adaptation(session, claim, UnavailableError(f"Adapting {fault}. Ask again to retry."))
 
 
-def fail_adaptation(session: Session, claim: Claim, error: SeasiftError) -> None:
+def fail_adaptation(session: Session, claim: Claim, error: SeasiftError, **values: object) -> None:
     """Store the error, so that whoever waits for the adaptation can raise it again."""
     base = next(each for each in type(error).__mro__ if each.__module__ == SeasiftError.__module__)
-    release(session, claim, finished_at=func.now(), error=base.__name__, problem=printable(str(error)))
+    release(session, claim, finished_at=func.now(), error=base.__name__, problem=printable(str(error)), **values)
 
 
 def _adapt(database: Database, lease: Lease, run: AdaptationRun, site: Site) -> None:
@@ -66,7 +72,15 @@ def _adapt(database: Database, lease: Lease, run: AdaptationRun, site: Site) -> 
     excerpts = _read_excerpts(database, lease, plan, run.roots, fingerprints.append, unreadable.append)
     fitted = fit_heads(onnx, excerpts, plan.thresholds, run.name or f"{site.name[:80]} {len(earlier) + 1}", lease.check)
     if earlier and (earlier[0].classes, earlier[0].parent) == (fitted.outcomes, model_id(plan.parent)):
-        raise ConflictError(f"These reviews teach nothing that {earlier[0].name} has not learned. Review more first.")
+        # It ends with the earlier result, so that a retry after a lost answer does not show as a failure.
+        latest = select(func.max(Adaptation.id)).filter_by(site_id=site.id).scalar_subquery()
+        refusal = ConflictError(
+            f"These reviews teach nothing that {earlier[0].name} has not learned. That model is stored as "
+            f"{earlier[0].model}, and is {'' if earlier[0].recommended else 'not '}recommended. Review more to go on."
+        )
+        with database.begin() as session:
+            fail_adaptation(session, lease.claim, refusal, adaptation_id=latest)
+        return
     finished = with_card(fitted.graph, fitted.card, [*fingerprints, *Model.load(onnx).learned_from])
     model, notes = CheckedModel(finished, Model.load(finished).card), fitted.notes
     if unreadable:
