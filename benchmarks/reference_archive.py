@@ -51,11 +51,14 @@ class Template:
             scores[hits, column] = rng.uniform(each.threshold, 0.9999, hits.sum())
         noise_db = rng.normal(-110, 4)
         noise_probes = [
-            (frame, column, noise_db, np.nan, np.nan, 0, 10) for frame in range(0, 400, 17) for column in (0, 1)
+            (frame, column, noise_db, np.nan, np.nan, 0, 10, 0, np.nan)
+            for frame in range(0, 400, 17)
+            for column in (0, 1)
         ]
         steps_db = rng.choice([-6, -2, 2, 6], 19)
         test_probes = [
-            (21 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0, 0, 10) for n, step in enumerate(steps_db)
+            (21 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0, 0, 10, 0, np.nan)
+            for n, step in enumerate(steps_db)
         ]
         self.scores, self.probes = scores, np.array(noise_probes + test_probes, PROBE)
         lengths_s = np.diff(piece_edges_s(FILE_S, opens_file=True))

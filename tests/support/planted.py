@@ -41,7 +41,7 @@ def recording(duration_s=1200, *, noise_db=-100, band_db=-60, deaf=(), **detecte
             scores[start_s // 3 : (start_s + length_s) // 3, CLASSES.index(name)] = score[0] if score else 0.99999
     scores[:, [CLASSES.index(name) for name in deaf]] = np.nan
     probes = [
-        (frame, column, noise_db, noise_db + MARGIN_DB + step_db, float(step_db > 0), 0, 10)
+        (frame, column, noise_db, noise_db + MARGIN_DB + step_db, float(step_db > 0), 0, 10, 0, np.nan)
         for column in (0, 1)
         for frame, step_db in zip(range(0, len(scores), 50), [-2, 2, -6, 6] * 2, strict=False)
     ]

@@ -20,8 +20,10 @@ PROBE = np.dtype(
         ("noise_db", "<f4"),  # steady, in the reference's band
         ("level_db", "<f4"),
         ("score", "<f4"),
-        ("pulse_db", "<f2"),  # the band's mean over `noise_db`; NaN if it was not measured, as is the next
+        ("pulse_db", "<f2"),  # the band's mean over `noise_db`; NaN if it was not measured, as are those below
         ("low_band_db", "<f2"),  # the steady noise below the animals' band, over `noise_db`
+        ("lull_db", "<f2"),  # the noise between any calls in the reference's band, over `noise_db`
+        ("duty_cycle", "<f2"),  # the share of the time that the band's sound fills; only for whistles among clicks
     ]
 )
 

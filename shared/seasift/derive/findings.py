@@ -10,7 +10,7 @@ import numpy as np
 from seasift.acoustics.models.framing import Framing
 from seasift.core.arrays import Float32s, Mask
 from seasift.core.spans import Spans, Times
-from seasift.derive.probe_results import probe_results, with_animals
+from seasift.derive.probe_results import among_animals, probe_results
 from seasift.derive.timed_windows import TimedWindows, is_detected
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings
@@ -96,10 +96,10 @@ def derive(
                 _add_segment(found, frames, segment.first_sample, scores, detected)
                 detections[each.name] = np.where(detected, scores, np.nan)
         for name in detections:
-            column, animals = card.class_names.index(name), with_animals(name, detections, thresholds)
+            column = card.class_names.index(name)
             probes = segment.probes[segment.probes["column"] == column]
             findings.classes[name].probe_results += probe_results(
-                probes, frames, scored[:, column], animals, thresholds[name]
+                probes, frames, scored[:, column], among_animals(probes, name, detections, thresholds), thresholds[name]
             )
     return findings
 

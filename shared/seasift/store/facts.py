@@ -26,9 +26,8 @@ from seasift.store.tables import (
     StoredSegment,
 )
 
-# Probes that begin with this mark, which is no frame's number, have all of PROBE's fields. Others have its first five.
-_ALL_FIELDS = b"\xff\xff\xff\xff"
-_SHORT_PROBE = np.dtype(PROBE.descr[:5])
+# Probes begin with a mark, which is no frame's number, of how many of PROBE's fields they have. With none it is five.
+_ALL_FIELDS, _SEVEN_FIELDS = b"\xfe\xff\xff\xff", b"\xff\xff\xff\xff"
 
 
 class SegmentFacts(NamedTuple):
@@ -105,7 +104,9 @@ def pack_probes(probes: NDArray[np.void]) -> bytes:
 def unpack_probes(packed: bytes) -> NDArray[np.void]:
     if packed.startswith(_ALL_FIELDS):
         return np.frombuffer(packed, PROBE, offset=len(_ALL_FIELDS))
-    return np.array([(*row, np.nan, np.nan) for row in np.frombuffer(packed, _SHORT_PROBE).tolist()], PROBE)
+    n_fields, offset = (7, len(_SEVEN_FIELDS)) if packed.startswith(_SEVEN_FIELDS) else (5, 0)
+    rows = np.frombuffer(packed, PROBE.descr[:n_fields], offset=offset).tolist()
+    return np.array([row + (np.nan,) * (len(PROBE) - n_fields) for row in rows], PROBE)
 
 
 def select_segments() -> Select[Any]:

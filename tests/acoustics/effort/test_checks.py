@@ -32,18 +32,31 @@ def effort(result):
     return (~np.isnan(result.scores)).mean(axis=0).tolist()
 
 
-def butterworth(order, corner_hz, kind="low"):
-    return signal.sosfilt(signal.butter(order, corner_hz, kind, fs=RATE, output="sos"), live())
+def butterworth(order, corner_hz, kind="low", audio=None):
+    return signal.sosfilt(
+        signal.butter(order, corner_hz, kind, fs=RATE, output="sos"), live() if audio is None else audio
+    )
 
 
 def resampled(audio, rate_hz):
     return soxr.resample(soxr.resample(audio, RATE, rate_hz), rate_hz, RATE)
 
 
+def chorus():
+    """From 900 Hz to 14 kHz, with nothing above."""
+    rng, time_s = np.random.default_rng(0), np.arange(6 * RATE) / RATE
+    phases = [
+        2 * np.pi * np.cumsum(hz * (1.2 + 0.2 * np.sin(5 * time_s + hz))) / RATE for hz in rng.uniform(900, 1250, 4)
+    ]
+    return 0.01 * sum(np.sin(harmonic * phase) for phase in phases for harmonic in range(1, 9))
+
+
 DEAD = {
     "last bit": lambda: rounded(hiss(0.6)),
     "a bit that seldom flips": lambda: rounded(hiss(0.17)),
     "last two bits, with an offset": lambda: rounded(hiss(2) + 0.1),
+    "an amplifier's hiss": lambda: rounded(hiss(9)),
+    "through the recorder's high-pass": lambda: rounded(butterworth(2, 150, "high", hiss(4))),
     "last bit of 24": lambda: rounded(hiss(1 / 256), 24),
     "last bit of 12": lambda: rounded(hiss(16), 12),
     "hiss far over the last bit of 24": lambda: rounded(hiss(1), 24),
@@ -70,7 +83,11 @@ LIVE = {
     "a sea under the recorder's own noise": lambda: rounded(live() / SEA_STEPS + hiss(2)),
     "a sea in a few bits, undithered": lambda: rounded(3 * live() / SEA_STEPS),
     "a sea far down in 24 bits": lambda: rounded(live() / 1000, 24),
-    "white noise": lambda: rounded(hiss(3.3)),
+    "white noise": lambda: rounded(hiss(13)),
+    "a high-passed sea under its own noise": lambda: rounded(
+        butterworth(2, 150, "high", 3 * live() / SEA_STEPS + hiss(2))
+    ),
+    "a dense chorus of harmonics": lambda: rounded(live() / 4 + chorus()),
     "a whistle over the last bit": lambda: with_sound(tone(9000, 1.5, 0.5)),
     "a click over the last bit": lambda: with_sound([0.001, -0.001]),
     "a grunt over the last bit": lambda: with_sound(tone(150, 1.5, 0.3)),

@@ -1,10 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from seasift.acoustics.file_pass import score_file
+from seasift.acoustics.analyser import SegmentContext
+from seasift.acoustics.file_pass import analyse_segment, score_file
 from seasift.acoustics.masking.floors import PROBE_RESULT, FloorEstimator
-from seasift.acoustics.masking.noise import NoiseSpectra
-from seasift.acoustics.masking.prober import FRAMES_PER_PROBE, margins_in_plain_noise
+from seasift.acoustics.masking.noise import MAX_CLICKS_DUTY_CYCLE, NoiseSpectra, duty_cycle
+from seasift.acoustics.masking.prober import FRAMES_PER_PROBE, Prober, margins_in_plain_noise
 from seasift.acoustics.masking.references import REFERENCES
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
@@ -31,6 +34,29 @@ def test_references_and_noise_have_their_stated_levels():
     steady_db, pulse_db = NoiseSpectra(noise + tone / 2, 48_000).levels_db((7000, 14_000))
     assert steady_db < density_db + 3
     assert steady_db + pulse_db == pytest.approx(10 * np.log10(1 / 8 / 7000), abs=0.5)
+
+
+def test_even_a_large_schools_clicks_fill_little_time():
+    rng, train = np.random.default_rng(0), REFERENCES["clicks"].make(144_000, 48_000)
+    school = sum(np.roll(train, rng.integers(144_000)) * 10 ** rng.uniform(-1, 0) for _ in range(60))
+    pulses = rng.standard_normal(144_000) * (np.arange(144_000) % 4800 < 1440)
+    assert duty_cycle(school, 48_000, (7000, 14_000)) < MAX_CLICKS_DUTY_CYCLE
+    assert duty_cycle(pulses, 48_000, (7000, 14_000)) == pytest.approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize(("on_samples", "columns"), [(1440, {0}), (48, set())])
+def test_whistles_are_probed_in_noise_that_passes_for_clicks(model, on_samples, columns):
+    noise = np.random.default_rng(0).standard_normal(144_000).astype(np.float32)
+    frame = noise * np.where(np.arange(144_000) % 4800 < on_samples, np.float32(0.03), np.float32(3e-4))
+    always_clicks = SimpleNamespace(
+        **{name: getattr(model, name) for name in ("card", "sha256", "gain_db", "run")},
+        batch=1,
+        infer=lambda frames, _: [{"scores": np.float32([0, 0.999, 0])} for _ in frames],
+    )
+    context = SegmentContext(always_clicks, 48_000, opens_file=True)
+    analyse_segment(lambda: [frame] * 2 * FRAMES_PER_PROBE, [Prober], context)
+    probes = context.rows["frame_scores"]["probes"]
+    assert set(probes["column"][~np.isnan(probes["level_db"])]) == columns
 
 
 def test_probes_are_few_spare_detected_frames_and_change_no_score(model, tmp_path):
@@ -94,13 +120,18 @@ def test_a_chorus_does_not_mask_itself_but_a_storm_under_it_and_loud_pulses_do(b
     pitch_hz = rng.uniform(8000, 13_000, (40, 1)) + 2000 * np.sin(rng.uniform(4, 7, (40, 1)) * along)
     voices = np.sin(2 * np.pi * np.cumsum(pitch_hz, axis=1) / 48_000) * np.sin(np.pi * (along % 1))
     chorus = np.tile(np.geomspace(0.1, 0.003, 40) @ voices, 20)
+    pitch_hz = rng.uniform(900, 1500, (3, 1)) * (1.2 + 0.2 * np.sin(rng.uniform(3, 5, (3, 1)) * along[:3]))
+    phases = 2 * np.pi * np.cumsum(pitch_hz, axis=1) / 48_000
+    killer_whales = np.tile(sum(0.002 * np.sin(n * phases).sum(axis=0) / n**0.7 for n in range(1, 9)), 20)
     pulses = np.tile(0.3 * np.sin(2 * np.pi * 10_300 * time_s) * (time_s % 0.04 < 0.0014), 100)
     minute = calm[: len(chorus)]
-    for hour, samples in enumerate([calm, minute + chorus, 10 * minute + chorus, calm + pulses]):
+    for hour, samples in enumerate(
+        [calm, minute + chorus, 10 * minute + chorus, calm + pulses, minute + killer_whales]
+    ):
         write_wav(bench.folder / f"a_20240101_0{hour}0000.wav", samples, 48_000)
     bench.run()
     whistles, clicks = (bench.items("/presence", class_=name) for name in REFERENCES)
     assert min(row["detected_s"] for row in whistles[1:3]) > 45
     for rows in (whistles, clicks):
-        assert [row["masked"] for row in rows] == [False, False, True, True]
+        assert [row["masked"] for row in rows] == [False, False, True, True, False]
         assert [row["floor_excess_db"] for row in rows[1:3]] == pytest.approx([0, 20], abs=3)

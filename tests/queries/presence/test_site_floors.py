@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sqlalchemy import update
 
+from seasift.store.facts import unpack_probes
 from seasift.store.tables import FrameScores, Summary
 from tests.support.planted import MARGIN_DB, plant, recording
 
@@ -75,6 +76,60 @@ def test_pulses_that_pass_for_doubtful_clicks_still_mask_whistles(bench):
     probes["pulse_db"], probes["level_db"] = 20, probes["level_db"] + 18
     plant(bench, hours("2024-01-01", recording(), pulsed), thresholds={"clicks": 0.7})
     assert column(bench, "masked") == [False, True]
+
+
+@pytest.mark.parametrize(("duty_cycle", "masked"), [(0.3, True), (0.03, False), (np.nan, False)])
+def test_sure_clicks_mask_whistles_only_if_they_fill_more_time_than_clicks_can(bench, duty_cycle, masked):
+    pulsed = recording(clicks=[(0, 1200)])
+    probes = pulsed.segments[0].probes[:8]
+    probes["pulse_db"], probes["level_db"], probes["duty_cycle"] = 20, probes["level_db"] + 18, duty_cycle
+    plant(bench, hours("2024-01-01", recording(), pulsed))
+    assert column(bench, "masked") == [False, masked]
+
+
+def test_a_deployment_without_probes_borrows_the_sites_margin_or_has_a_note(bench):
+    def notes():
+        return [note[:56] for note in bench.get("/rates", class_="tonal")["notes"] if "no floor" in note]
+
+    ship = hours("2024-07-01", recording(noise_db=-80, clicks=[(0, 1200)]))
+    plant(bench, ship, "ship", **CALIBRATED)
+    assert column(bench, "masked") == [None]
+    assert notes() == ["Deployment 1 has no floor for tonal in about 100% of its"]
+    calm = recording()
+    calm.segments[0].probes["level_db"][[6, 7]] = np.nan  # rows that only note the noise
+    plant(bench, hours("2024-06-01", calm), "calm", **CALIBRATED)
+    assert column(bench, "floor_excess_db") == pytest.approx([0, 20], abs=0.5)
+    assert not notes()
+
+
+def test_one_classs_figure_never_stands_for_two_that_were_listened_for(bench):
+    files = [recording(), recording(noise_db=-80), recording(deaf=["clicks"])]
+    for each in files:
+        row = each.segments[0].rows["frame_scores"]
+        row["probes"] = row["probes"][:8]
+    plant(bench, hours("2024-01-01", *files))
+    assert column(bench, "masked", class_="tonal,clicks") == [None, True, False]
+    assert column(bench, "detectability", class_="tonal,clicks") == [None, None, pytest.approx(1, abs=0.01)]
+    assert any("no floor for clicks" in note for note in bench.get("/presence")["notes"])
+
+
+def test_a_small_deployment_leans_on_those_with_its_model_and_threshold(bench):
+    def unlucky():
+        planted = recording(150)  # one probe of each class
+        planted.segments[0].probes["level_db"] += 4  # missed, though 2 dB over what is needed
+        return planted
+
+    plant(bench, hours("2024-01-01", recording(), recording()), "large", **CALIBRATED)
+    plant(bench, hours("2024-02-01", unlucky()), "alike", **CALIBRATED)
+    plant(bench, hours("2024-03-01", unlucky()), "stricter", thresholds={"tonal": 0.9999}, **CALIBRATED)
+    *_, alike_db, stricter_db = column(bench, "floor_excess_db")
+    assert alike_db < 4 < stricter_db
+
+
+def test_probes_stored_without_the_lulls_and_the_duty_cycle_are_read():
+    layout = [("frame", "<u4"), ("column", "u1"), ("three", "<f4", 3), ("two", "<f2", 2)]
+    stored = b"\xff" * 4 + np.array([(7, 1, (-100, -76, 0.5), (2, 10))], layout).tobytes()
+    np.testing.assert_array_equal(unpack_probes(stored).tolist(), [(7, 1, -100, -76, 0.5, 2, 10, np.nan, np.nan)])
 
 
 def test_whistles_and_clicks_floors_never_share_a_column(bench):

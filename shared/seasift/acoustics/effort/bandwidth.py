@@ -28,6 +28,7 @@ _LOW_EXTRA_DB = 15  # more, to any level, from under 800 Hz
 # The two octaves before a fall must stand over it in every minute, which no passing sound brings about.
 _N_STANDING = 6
 _LOWEST_SHOULDER = nearest_band(200)
+_SEA_FROM = nearest_band(400)  # above most recorders' own high-pass
 _ROUNDING_SHARE = 3.7 / 12  # of a step squared: rounding adds 1/12, and 3/12 with dither
 
 # A resampler's edge is so sharp that a small step shows it, in twelfths of an octave.
@@ -57,6 +58,8 @@ def true_rate_hz(levels: Float32s, rate_hz: int, step: float, fine: Floats | Non
     edges = edges_hz(power.shape[1])
     density_db = 10 * np.log10(power / np.diff(edges) + 1e-300)
     standing_db = _lowest_of(density_db, _N_STANDING)
+    # A chorus stands on the sea, which shows below it too. So a fall counts from the lowest of all those bands.
+    standing_db[:, _SEA_FROM:] = np.minimum.accumulate(standing_db[:, _SEA_FROM:], axis=1)
     above_db = _from_the_top(np.maximum, density_db)
     rounding = _ROUNDING_SHARE * step**2 * (edges[-1] - edges[:-1]) / (rate_hz / 2)
     only_rounding = _from_the_top(np.add, power).max(axis=0) <= rounding

@@ -13,11 +13,11 @@ import numpy as np
 from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, rows
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
 
-# RMS, in steps of the samples or of 16 bits, whichever are larger: -82 dBFS. Louder white noise may be a live
-# recorder's own, or stand in for the sea in a trial.
-_MAX_HISS_STEPS = 2.6
-_STEP_16_BITS = 2.0**-15
+# RMS: -70 dBFS, or so many steps of the samples if that is more. Louder white noise may stand in for a sea.
+_MAX_HISS, _MAX_HISS_STEPS = 10 ** (-70 / 20), 2.6
 _LOWEST_HZ = 16
+# A recorder's own high-pass may lower the octaves under this, if enough lie above it to show that no sea is there.
+_HIGH_PASS_HZ, _MIN_OCTAVES_ABOVE = 256, 5
 _TOP_SHARE = 0.4  # of the rate: above it the converter's own filter begins
 _ROUGH_BINS, _FINE_BINS = 16, 256  # taken from each octave
 _ROUGH_SPREAD_DB = 16
@@ -39,14 +39,16 @@ class FrameTraits(NamedTuple):
 def frame_traits(spectrum: FrameSpectrum, step: float, rate_hz: int) -> FrameTraits:
     """What `dead_frames` must know of one frame. `step` is that of the samples, 0 if they show none."""
     audio = spectrum.audio
-    ranked_db = sorted(_octaves_db(spectrum, _octaves(len(audio), rate_hz, _ROUGH_BINS)[0]))
+    indices, _, n_low = _octaves(len(audio), rate_hz, _ROUGH_BINS)
+    octaves_db = _octaves_db(spectrum, indices)
+    ranked_db = sorted(octaves_db)
     moments = rows(audio, _N_MOMENTS, min(64, len(audio) // _N_MOMENTS), len(audio) // _N_MOMENTS)
     changes = moments[:, 1:] - moments[:, :-1]
     lull = sorted(np.einsum("ij,ij->i", changes, changes).tolist())[_N_MOMENTS // 5] / moments.shape[1]
-    max_db = 20 * math.log10(_MAX_HISS_STEPS * max(step, _STEP_16_BITS))
+    max_db = 20 * math.log10(max(_MAX_HISS, _MAX_HISS_STEPS * step))
     is_hiss = (
         len(ranked_db) >= _MIN_OCTAVES
-        and ranked_db[-1] < min(max_db, ranked_db[0]) + _ROUGH_SPREAD_DB  # which spares live audio the rest
+        and ranked_db[-1] < min(max_db, *octaves_db[n_low:]) + _ROUGH_SPREAD_DB  # which spares live audio the rest
         and _is_white(spectrum, rate_hz, max_db)
         and _is_steady(audio - audio.mean(), step, rate_hz)
         and _is_steady(np.diff(audio), step, rate_hz)  # where hum hides nothing
@@ -87,10 +89,11 @@ def _near(marked: Mask, n_frames: int) -> Mask:
 
 
 def _is_white(spectrum: FrameSpectrum, rate_hz: int, max_db: float) -> bool:
-    indices, tolerances_db = _octaves(len(spectrum.audio), rate_hz, _FINE_BINS)
+    indices, tolerances_db, n_low = _octaves(len(spectrum.audio), rate_hz, _FINE_BINS)
     octaves_db = np.array(_octaves_db(spectrum, indices))
-    level_db = np.sort(octaves_db)[len(octaves_db) // 2]
-    return bool(level_db < max_db and (np.abs(octaves_db - level_db) < tolerances_db).all())
+    level_db = np.sort(octaves_db[n_low:])[(len(octaves_db) - n_low) // 2]
+    strays = (octaves_db - level_db) / tolerances_db
+    return bool(level_db < max_db and strays.max() < 1 and strays[n_low:].min() > -1)
 
 
 def _octaves_db(spectrum: FrameSpectrum, indices: Integers) -> list[float]:
@@ -112,11 +115,20 @@ def _is_steady(audio: Float32s, step: float, rate_hz: int) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _octaves(n_samples: int, rate_hz: int, n_bins: int) -> tuple[Integers, Floats]:
-    """The bins that stand for each octave, with their neighbours, and how far their median may stray by chance."""
+def _octaves(n_samples: int, rate_hz: int, n_bins: int) -> tuple[Integers, Floats, int]:
+    """The bins that stand for each octave, with their neighbours, and how far their median may stray by chance.
+
+    Last comes the number of low octaves that a high-pass may have lowered.
+    """
     top, lowest = _TOP_SHARE * n_samples, max(_LOWEST_HZ * n_samples / rate_hz, _LOWEST_HZ * FRAME_S)
     firsts = lowest * 2.0 ** np.arange(max(0, np.ceil(np.log2(top / lowest) - 0.5)))
     ends = np.minimum(2 * firsts, top)
     indices = np.linspace(firsts, ends, n_bins, endpoint=False, axis=1).astype(np.int64)
     n_independent = np.minimum((ends - firsts) / 1.5, n_bins)
-    return indices[..., np.newaxis] + (-1, 0, 1), _CHANCE_SIGMAS * 10 / np.log(10) / np.log(2) / np.sqrt(n_independent)
+    tolerances_db = _CHANCE_SIGMAS * 10 / np.log(10) / np.log(2) / np.sqrt(n_independent)
+    n_low = int((firsts < _HIGH_PASS_HZ * n_samples / rate_hz).sum())
+    return (
+        indices[..., np.newaxis] + (-1, 0, 1),
+        tolerances_db,
+        n_low if len(firsts) - n_low >= _MIN_OCTAVES_ABOVE else 0,
+    )

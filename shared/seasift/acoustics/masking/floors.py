@@ -1,7 +1,8 @@
 """The detection floor, the level at which the reference sound is detected half the time, and detectability. No I/O.
 
 Each measured frame's floor is its steady noise plus a margin: the deployment's usual one, and the loss that the
-probes of its hour show. Few probes say little, so that loss leans on those of the deployment's other hours.
+probes of its hour show. Few probes say little, so that loss leans on those of the deployment's other hours, and the
+usual margin on those of like deployments.
 """
 
 from collections.abc import Sequence
@@ -26,7 +27,10 @@ ProbeResults = NDArray[np.void]  # in order of time
 
 _HOUR_US = 3_600_000_000
 _SILENCE_DB = -250  # a frame that is mostly zeros reads lower, and no sea does
-_DEPLOYMENT_SPREAD_DB = 12
+# Probes start from what the model needs in plain noise. A usual margin is seldom far from that, unless the threshold
+# was changed, and is nearer still to that of like deployments.
+_PRIOR_OVER_TRIED = 0.9 * bell(3) + 0.1 * bell(12)
+_PRIOR_OVER_POOLED = 0.97 * bell(1) + 0.03 * bell(12)
 _PRIOR_HOURS, _MIN_PRIOR = 8, 0.25  # what the general priors weigh beside a deployment's own hours
 _RARE = 0.05
 _ENOUGH_CLEAR = 0.25  # of an hour's frames, to speak for those with animals
@@ -47,6 +51,13 @@ class FrameFloors(NamedTuple):
     def detectability(self, quiet_dbfs: float) -> Floats:
         detectable = np.clip(1 - (self.floor_dbfs - quiet_dbfs) / LEVEL_RANGE_DB, 0, 1)
         return _means(detectable, self.hour, self.n_hours)
+
+
+class Usual(NamedTuple):
+    """Over the noise in the reference's band. NaN where it is not known."""
+
+    margin_db: float = np.nan
+    low_band_db: float = np.nan
 
 
 class _Frames:
@@ -78,25 +89,38 @@ def probe_results_from(data: bytes) -> ProbeResults:
     return probe_results.take(order[probe_results["noise_db"][order] > _SILENCE_DB])
 
 
+def usual_in(probe_results: ProbeResults, pooled: Usual | None = None) -> Usual:
+    """What is usual in these results. `pooled` is that of like deployments, which counts most where they are few."""
+    frames, pooled = _Frames(probe_results, np.zeros(len(probe_results), np.int64), 1), pooled or Usual()
+    low_band_db = _median(frames.margin_db[frames.steadiest(~frames.animals & frames.noise_only)])
+    rows = frames.steadiest(frames.probed)
+    tried_db, zeros = frames.margin_db[rows], np.zeros(rows.sum(), np.int64)
+    is_alone = np.isnan(pooled.margin_db)
+    margin_db, prior = (_median(tried_db), _PRIOR_OVER_TRIED) if is_alone else (pooled.margin_db, _PRIOR_OVER_POOLED)
+    if rows.any():
+        (evidence,) = log_likelihoods(tried_db - margin_db, zeros, frames.detected[rows], zeros, 1)
+        margin_db += float(posteriors(evidence, prior) @ LOSSES_DB)
+    return Usual(margin_db, pooled.low_band_db if np.isnan(low_band_db) else low_band_db)
+
+
 class FloorEstimator:
     """What is usual for one class in one deployment, learnt from some or all of its hours."""
 
-    def __init__(self, probe_results: ProbeResults) -> None:
+    def __init__(self, probe_results: ProbeResults, pooled: Usual | None = None) -> None:
         hours, hour = np.unique(probe_results["time_us"] // _HOUR_US, return_inverse=True)
         frames = _Frames(probe_results, hour, len(hours))
-        self.is_known = bool(frames.probed.any())
+        self._margin_db, self._low_band_db = usual_in(probe_results, pooled)
+        self.is_known = not np.isnan(self._margin_db)
         self.hourly_dbfs, self.hour_weights = np.zeros(0), np.zeros(0)
         if not self.is_known:
             return
-        clear = ~frames.animals
-        self._margin_db = _usual_margin_db(frames)
         self._priors = [_learn_prior(frames, self._margin_db, pulsed=pulsed) for pulsed in (False, True)]
-        steady = frames.steadiest(clear)
+        steady = frames.steadiest(~frames.animals)
         self._noise_db = _median(frames.noise_db[steady])
-        self._low_band_db = _median(frames.margin_db[frames.steadiest(clear & frames.noise_only)])
-        self._loss_db = _median(self._losses_db(frames)[steady])
-        self.hourly_dbfs = self._floors(frames).hourly_dbfs()
-        self.hour_weights = np.minimum(np.bincount(hour) / _WHOLE_HOUR_FRAMES, 1)
+        self._loss_db = _median(self._losses_db(frames)[steady]) if steady.any() else 0
+        hourly_dbfs = self._floors(frames).hourly_dbfs()
+        self.hourly_dbfs = hourly_dbfs[known := ~np.isnan(hourly_dbfs)]
+        self.hour_weights = np.minimum(np.bincount(hour)[known] / _WHOLE_HOUR_FRAMES, 1)
 
     def in_hours(self, probe_results: ProbeResults, edges_us: Integers) -> FrameFloors:
         if not self.is_known:
@@ -137,14 +161,6 @@ def quiet_floor_db(floors_db: Sequence[Floats], weights: Sequence[Floats]) -> fl
     if not len(together_db := np.concatenate(floors_db)):
         return np.nan
     return float(np.quantile(together_db, QUIET_SHARE, weights=np.concatenate(weights), method="inverted_cdf"))
-
-
-def _usual_margin_db(frames: _Frames) -> float:
-    rows = frames.steadiest(frames.probed)
-    tried_db, zeros = frames.margin_db[rows], np.zeros(rows.sum(), np.int64)
-    middle_db = _median(tried_db)
-    (evidence,) = log_likelihoods(tried_db - middle_db, zeros, frames.detected[rows], zeros, 1)
-    return middle_db + float(posteriors(evidence, bell(_DEPLOYMENT_SPREAD_DB)) @ LOSSES_DB)
 
 
 def _learn_prior(frames: _Frames, usual_db: float, *, pulsed: bool) -> Float32s:

@@ -1,13 +1,21 @@
-"""Score copies of a few undetected frames with a reference sound mixed in. The frames are not touched."""
+"""Score copies of a few frames with a reference sound mixed in. The frames are not touched."""
 
 import zlib
 from bisect import bisect_left
+from collections.abc import Iterator
 
 import numpy as np
 
 from seasift.acoustics.analyser import Analyser, SegmentContext
 from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, chance_detected, pulse_steps
-from seasift.acoustics.masking.noise import LOW_BAND_HZ, NoiseSpectra
+from seasift.acoustics.masking.noise import (
+    LOW_BAND_HZ,
+    LULL_QUANTILE,
+    LULL_WINDOW_S,
+    MAX_CLICKS_DUTY_CYCLE,
+    NoiseSpectra,
+    duty_cycle,
+)
 from seasift.acoustics.masking.references import LOWEST_RATE_HZ, REFERENCES
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import PROBE, SCORES_TABLE, Row
@@ -17,6 +25,7 @@ from seasift.core.arrays import Float32s
 # With frames of 3 s, neither keeps step with a device that works by the minute.
 FRAMES_PER_PROBE = 21
 FRAMES_PER_NOISE = 17
+_FRAMES_PER_RETRY = 4  # among clicks, where each look at a frame costs a transform
 # Steps around the likeliest floor, so that the probes still tell something after a change of threshold.
 _STEPS_DB = (1, -3, 5, -1, 3, -5)
 _FORGETTING = 0.03  # at each probe, the chance that the noise has become another
@@ -37,7 +46,7 @@ class Prober(Analyser):
         self._margins_db = margins_in_plain_noise(model, rate_hz)
         self._thresholds = {column: model.card.classes[column].threshold for column in self._margins_db}
         self._losses = {column: PRIORS.copy() for column in self._margins_db}  # their chances, given the probes so far
-        self._rows: list[tuple[int, int, float, float, float, float, float]] = []
+        self._rows: list[tuple[float, ...]] = []
         self._clock: int | None = None
         self._n_scored = 0
         self._due = False
@@ -45,41 +54,52 @@ class Prober(Analyser):
     def _on_scored(self, index: int, frame: Float32s, outputs: dict[str, Float32s]) -> None:
         if not (columns := list(self._margins_db)):
             return
+        detected = [column for column in columns if outputs["scores"][column] >= self._thresholds[column]]
         if self._n_scored % FRAMES_PER_NOISE == 0:
             for column, (noise_db, *others) in zip(columns, self._measure(frame, columns), strict=True):
-                self._rows.append((index, column, noise_db, np.nan, np.nan, others[0], others[1]))
+                duty = self._duty_cycle(frame, column, detected)
+                self._rows.append((index, column, noise_db, np.nan, np.nan, *others, duty))
         self._n_scored += 1
         # Begun from the audio itself: short files take their fair share, and every worker makes the same choice.
         self._clock = zlib.crc32(frame[::101].tobytes()) if self._clock is None else self._clock + 1
         turn, since_due = divmod(self._clock, FRAMES_PER_PROBE)
         self._due |= since_due == 0
-        scores = outputs["scores"]
-        if self._due and not any(scores[column] >= threshold for column, threshold in self._thresholds.items()):
-            self._due = False
+        if self._due and (not detected or since_due % _FRAMES_PER_RETRY == 0):
             count, which = divmod(turn, len(columns))
-            self._probe(index, frame, columns[which], _STEPS_DB[count % len(_STEPS_DB)])
+            duty = self._duty_cycle(frame, columns[which], detected)
+            if not detected or duty > MAX_CLICKS_DUTY_CYCLE:
+                self._due = False
+                self._probe(index, frame, columns[which], _STEPS_DB[count % len(_STEPS_DB)], duty)
 
     def finish(self) -> Row:
         """Only the probes of frames that are still effort."""
         probes, scores = np.array(self._rows, PROBE), self.context.rows[SCORES_TABLE]["scores"]
         return {"probes": probes[~np.isnan(scores[probes["frame"], probes["column"]])]}
 
-    def _measure(self, frame: Float32s, columns: list[int]) -> list[tuple[float, float, float]]:
-        """For each column: `noise_db`, `pulse_db` and `low_band_db`."""
-        spectra = NoiseSpectra(frame, self._rate_hz)
+    def _measure(self, frame: Float32s, columns: list[int]) -> Iterator[tuple[float, float, float, float]]:
+        """For each column: `noise_db`, `pulse_db`, `low_band_db` and `lull_db`."""
+        spectra, fine = NoiseSpectra(frame, self._rate_hz), NoiseSpectra(frame, self._rate_hz, LULL_WINDOW_S)
         low_db, _ = spectra.levels_db(LOW_BAND_HZ)
-        levels_db = [spectra.levels_db(_band_hz(self._model, column)) for column in columns]
-        return [(noise_db, pulse_db, low_db - noise_db) for noise_db, pulse_db in levels_db]
+        for column in columns:
+            noise_db, pulse_db = spectra.levels_db(_band_hz(self._model, column))
+            lull_db, _ = fine.levels_db(_band_hz(self._model, column), LULL_QUANTILE)
+            yield noise_db, pulse_db, low_db - noise_db, lull_db - noise_db
 
-    def _probe(self, index: int, frame: Float32s, column: int, step_db: int) -> None:
+    def _duty_cycle(self, frame: Float32s, column: int, detected: list[int]) -> float:
+        """NaN but for whistles where only clicks are detected. It cannot tell whistles from noise."""
+        if column in detected or [self._model.card.classes[each].name for each in detected] != ["clicks"]:
+            return np.nan
+        return duty_cycle(frame, self._rate_hz, _band_hz(self._model, column))
+
+    def _probe(self, index: int, frame: Float32s, column: int, step_db: int, duty: float) -> None:
         """Each probe is tried where those before it leave most doubt, since an hour has so few."""
-        ((noise_db, pulse_db, low_band_db),) = self._measure(frame, [column])
+        ((noise_db, pulse_db, *others),) = self._measure(frame, [column])
         pulses = int(pulse_steps(np.array(pulse_db)))
         chances, prior = self._losses[column][min(pulses, 1)], PRIORS[min(pulses, 1)]
         usual_db = noise_db + self._margins_db[column]
         level_db = round(usual_db + float(LOSS_SHARES[pulses] * (chances @ LOSSES_DB)) + step_db)
         score = _score_with_reference(self._model, column, frame, self._rate_hz, level_db)
-        self._rows.append((index, column, noise_db, level_db, score, pulse_db, low_band_db))
+        self._rows.append((index, column, noise_db, level_db, score, pulse_db, *others, duty))
         detected = chance_detected(level_db - usual_db, pulses)
         chances *= detected if score >= self._thresholds[column] else 1 - detected
         chances[:] = (1 - _FORGETTING) * chances / chances.sum() + _FORGETTING * prior

@@ -13,7 +13,7 @@ from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of
 from seasift.core.spans import Spans
-from seasift.queries.presence.detection_floors import ComparedDeployments, unit_of_job
+from seasift.queries.presence.detection_floors import ComparedDeployments, share_without_floor, unit_of_job
 from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.notes import progress_of
 from seasift.queries.scope.resolving import Scope, jobs_asked
@@ -23,6 +23,7 @@ from seasift.schemas.presence import PresenceView
 from seasift.store.tables import Job
 
 RowSetter = Callable[[PresenceView, int], None]  # takes a row and the index of its bin
+_NOTABLE_SHARE = 0.05  # of a deployment's effort, without a floor
 
 
 class ClassMasking(NamedTuple):
@@ -56,6 +57,7 @@ class BatchMasking:
             hourly = np.nansum(by_class, axis=0) / (~np.isnan(by_class)).sum(axis=0)
         if not self._hourly.keys() <= REFERENCES.keys():
             hourly[:] = np.nan
+        hourly[self._lacks_a_floor] = np.nan
         return self._in_bins(kind, hourly)
 
     def setter(self, kind: Bin, tally: Callable[[Bin], Tally]) -> RowSetter:
@@ -90,7 +92,19 @@ class BatchMasking:
         return _or_none(self._in_bins(kind, self._hourly[name]().floor_db).round(1))
 
     def _excess_db(self, kind: Bin) -> Floats:
-        return self._in_bins(kind, np.fmax.reduce([read().excess_db for read in self._hourly.values()]))
+        hourly = np.fmax.reduce([read().excess_db for read in self._hourly.values()])
+        # One class is enough to show that an hour was masked, but not that it was clear.
+        return self._in_bins(kind, np.where(self._lacks_a_floor & (hourly.round(1) < self._masked_db), np.nan, hourly))
+
+    @cached_property
+    def _lacks_a_floor(self) -> Mask:
+        """The hours in which a probed class was listened for, and has no floor."""
+        edges = self._edges(Bin.HOUR)
+        lacking = np.zeros(len(edges) - 1, bool)
+        for (name, read), effort in zip(self._hourly.items(), self._effort, strict=True):
+            if name in REFERENCES:
+                lacking |= np.isnan(read().excess_db) & (effort.seconds_in(edges) > 0)
+        return lacking
 
     def _in_bins(self, kind: Bin, hourly: Floats) -> Floats:
         if kind == Bin.HOUR:
@@ -159,7 +173,17 @@ def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[s
             f"No calibration for deployment {', '.join(ids)}: masking and detectability compare it only with its own "
             "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
         )
-    for jobs in _calibrated_jobs(session, query, list(filter(_is_calibrated, probed))).values():
+    calibrated = _calibrated_jobs(session, query, list(filter(_is_calibrated, probed)))
+    for job in probed:
+        peers = calibrated[job.deployment.site_id] if _is_calibrated(job) else [job]
+        compared = cache(partial(ComparedDeployments, session, peers))
+        notes += [
+            f"Deployment {job.deployment_id} has no floor for {name} in about {share:.0%} of its effort, since no "
+            "probe could be made there. Detectability leaves that time out, and it does not count as masked."
+            for name in scope.classes_of(job)
+            if name in REFERENCES and (share := share_without_floor(session, job, name, compared)) >= _NOTABLE_SHARE
+        ]
+    for jobs in calibrated.values():
         if len({(each.job.model_id, each.lowest_rate_hz) for each in progress_of(session, jobs)}) > 1:
             notes.append(
                 f"The calibrated deployments at {jobs[0].deployment.site.name} differ in sample rate or model. "
