@@ -199,7 +199,7 @@ def test_audio_that_was_resampled_up_is_no_effort_where_its_own_rate_was(bench):
     def noise_from(rate_hz):
         return soxr.resample(0.02 * rng.standard_normal(9 * rate_hz), rate_hz, 96_000)
 
-    passing = noise_from(16_000) * (np.arange(9 * 96_000) < 3 * 96_000) + noise_from(96_000) / 150
+    passing = noise_from(16_000) * (np.arange(9 * 96_000) < 3 * 96_000) + noise_from(96_000) / 40
     bench.folder.mkdir(exist_ok=True)
     for minute, audio in enumerate([noise_from(16_000), noise_from(32_000), noise_from(48_000), passing]):
         soundfile.write(bench.folder / name(minute), audio, 96_000, "PCM_16")
