@@ -106,7 +106,7 @@ def unpack_probes(packed: bytes) -> NDArray[np.void]:
         return np.frombuffer(packed, PROBE, offset=len(_ALL_FIELDS))
     n_fields, offset = (7, len(_SEVEN_FIELDS)) if packed.startswith(_SEVEN_FIELDS) else (5, 0)
     rows = np.frombuffer(packed, PROBE.descr[:n_fields], offset=offset).tolist()
-    return np.array([row + (np.nan,) * (len(PROBE) - n_fields) for row in rows], PROBE)
+    return np.array([row + (np.nan,) * (len(PROBE.descr) - n_fields) for row in rows], PROBE)
 
 
 def select_segments() -> Select[Any]:

@@ -63,7 +63,7 @@ class ComparedDeployments:
             job: probe_results_from(self._session.scalar(statement, {"ids": sample.analysis_ids}) or b"")
             for job, sample in self._samples.items()
         }
-        models = {}
+        models: dict[Job, FloorEstimator] = {}
         for jobs in self._alike(name):
             pooled = usual_in(np.concatenate([results[job] for job in jobs])) if len(jobs) > 1 else None
             models |= {job: FloorEstimator(results[job], pooled) for job in jobs}
