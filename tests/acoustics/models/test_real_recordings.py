@@ -65,6 +65,4 @@ def decisions_through(recorder, rates_hz):
 def test_the_recorder_changes_few_decisions(recorder, rates_hz):
     changed = decisions_through(recorder, rates_hz) != decisions_through(None, rates_hz)
     print(f"{recorder}: {changed.sum()} of {changed.size}")
-    # A known fault, held where it is: resampling alters the band at the edge of audio that ends at 27 to 47 kHz.
-    is_known_fault = rates_hz == ODD_HZ and recorder in {"twice the rate", "192 kHz"}
-    assert changed.mean() <= (0.08 if is_known_fault else 0.01)
+    assert changed.mean() <= 0.01

@@ -12,8 +12,9 @@ from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.scene import CLASSES
 from seasift_training.default.network import Network
 
-# In each condition of the false-alarm set. 4 frames in 10 hours where 12 are allowed, as draws vary widely.
-EMPTY_SEA_RATE = 0.0004
+# In each condition of the false-alarm set. 6 frames in 10 hours: half the 1 in 1,000 allowed, as draws vary.
+EMPTY_SEA_RATE = 0.0005
+EMPTY_SEA_TONAL_RATE = 0.0004  # one singer gives several false frames, so its draws vary more
 # Among held-out scenes, which are far more crowded with lookalikes than the sea is.
 LOOKALIKE_RATE = 0.03
 OWN_CLASS_RATE = 0.003  # few of those scenes hold anything like a user's own class
@@ -44,7 +45,7 @@ def choose_threshold(name: str, lookalikes: Float32s, empty_seas: Sequence[Float
     """The lowest threshold, from even odds up, that keeps every one of these sets of negatives to its rate."""
     limits = [
         (lookalikes, LOOKALIKE_RATE if name in CLASSES else OWN_CLASS_RATE),
-        *((scores, EMPTY_SEA_RATE) for scores in empty_seas),
+        *((scores, EMPTY_SEA_TONAL_RATE if name == "tonal" else EMPTY_SEA_RATE) for scores in empty_seas),
     ]
     highest = max((float(np.sort(each)[-1 - int(rate * len(each))]) for each, rate in limits if len(each)), default=0)
     return min(1.0, max(0.5, (math.floor(highest * 1000) + 1) / 1000))

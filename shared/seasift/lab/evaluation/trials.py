@@ -12,7 +12,7 @@ from seasift.lab.simulate.empty_sea import PIECE_S, empty_piece
 from seasift.lab.simulate.mixing import Source, draw_example
 
 # Independent draws of the false-alarm set, so that a rate is never reported on what chose the thresholds.
-THRESHOLD_DRAW, REPORT_DRAW = 1, 3
+THRESHOLD_DRAW, REPORT_DRAW = 1, 4
 RECALL_SEED = 2**32  # beyond the seeds that training accepts
 _CHUNK = 25
 
