@@ -131,8 +131,8 @@ QUIET = [0] * 40
     [
         ([0.9999] * 3 + QUIET, {}, "detected"),
         ([1] * 2 + QUIET, {}, "not_detected"),
-        ([0.8] * 10 + QUIET, {}, "detected"),
-        ([0.8] * 9 + QUIET, {}, "not_detected"),
+        ([0.8] * 7 + QUIET, {}, "detected"),
+        ([0.8] * 6 + QUIET, {}, "not_detected"),
         ([1, *[0] * 8] * 3, {}, "detected"),
         ([0.98, *[0] * 10] * 100, {}, "not_detected"),  # far more, but neither sure nor close together
         ([1, *[0] * 40] * 5, {}, "detected"),
@@ -140,6 +140,7 @@ QUIET = [0] * 40
         ([1, *[0] * 50] * 20, {}, "not_detected"),
         ([0.9999] * 3 + QUIET, {"threshold": 0.9998}, "detected"),
         ([0.3, 0.3, 0.3, 0] * 100, {"threshold": 0.2}, "not_detected"),
+        ([0.79] * 19 + QUIET, {"threshold": 0.2}, "not_detected"),
         ([0.3] * 20 + QUIET, {"threshold": 0.2}, "detected"),
         ([0.55] * 10 + QUIET, {"model_threshold": 0.5}, "detected"),
         ([1] * 3 + QUIET, {"model_threshold": 1}, "detected"),

@@ -14,7 +14,7 @@ SURE_POINTS_PER_S, SURE_WINDOW_S, SURE_WEIGHT = 3, 600, 0.5
 POINTS_NEEDED = 30
 # For each detected second. With the least a whole minute is enough, whatever the scores. With the most, 6 s are not.
 MIN_POINTS_PER_S, MAX_POINTS_PER_S = POINTS_NEEDED / WINDOW_S, 4
-_POINTS_PER_LOG_ODDS = 0.5
+_POINTS_AT_THRESHOLD, _POINTS_PER_LOG_ODDS = 1.5, 0.5
 # A model whose own threshold is near 1 must still have scores that stand well over it.
 _MAX_REFERENCE_SCORE = 0.95
 _SCORE_MARGIN = 1e-7  # float32 tells no score nearer to 1 from 1
@@ -55,8 +55,10 @@ def points_per_s(scores: Float32s, *, model_threshold: float, frame_s: float) ->
 
     They are measured from the model's threshold, so that moving the user's makes no score worth more or less.
     """
-    lead = _log_odds(scores.astype(float)) - _log_odds(np.array(min(model_threshold, _MAX_REFERENCE_SCORE)))
-    return np.clip(1 + _POINTS_PER_LOG_ODDS * lead, MIN_POINTS_PER_S, max_points_per_s(frame_s))
+    reference = np.float32(min(model_threshold, _MAX_REFERENCE_SCORE))
+    lead = _log_odds(scores.astype(float)) - _log_odds(np.array(reference, float))
+    points = np.where(scores >= reference, _POINTS_AT_THRESHOLD + _POINTS_PER_LOG_ODDS * lead, MIN_POINTS_PER_S)
+    return np.asarray(np.minimum(points, max_points_per_s(frame_s)))
 
 
 def max_points_per_s(frame_s: float) -> float:
