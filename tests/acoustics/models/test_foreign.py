@@ -53,17 +53,15 @@ def test_audio_above_a_models_band_does_not_fold_into_it():
     assert np.abs(model.front_end(Frame.intact(tone, 96_000))["audio"]).max() < 1e-3
 
 
-def test_overlapping_frames_count_each_second_once_and_one_of_them_is_not_presence(bench):
+def test_overlapping_frames_count_each_second_once(bench):
     response = add(bench, loudness().SerializeToString(), name="bang", hop_s=0.25, **BANG)
     assert bench.http.get(response.headers["location"]).json()["card"]["frame_s"] == 1
     bangs(bench, 0.1, *np.arange(70.1, 100))
     bench.run(model="bang")
     assert [(each["offset_s"], each["duration_s"]) for each in bench.detections()] == [(0, 1), (69.25, 30.75)]
     minutes = bench.items("/presence", bin="minute")
-    assert [(each["effort_s"], each["detected_s"], each["status"]) for each in minutes] == [
-        (60, 1, "not_detected"),
-        (60, 30.75, "detected"),
-    ]
+    assert [(each["effort_s"], each["detected_s"]) for each in minutes] == [(60, 1), (60, 30.75)]
+    assert minutes[1]["evidence"] == 4 * 30.75
 
 
 def test_audio_between_frames_is_neither_effort_nor_detected(bench):

@@ -123,7 +123,7 @@ def test_a_second_model_stands_beside_the_first_until_the_user_switches(bench):
     assert bench.effort_s() == 9
     scene(bench.folder / "a_20240102_100000.wav", 3)
     bench.run()
-    assert "has not heard" in bench.get("/detections", model="default")["notes"][0]
+    assert "has not scored" in bench.get("/detections", model="default")["notes"][0]
 
     scene(bench.root / "next" / "a_20240201_100000.wav", 9, ("tonal", 3, 3))
     bench.run(bench.root / "next", thresholds={"tonal": 0.123})
