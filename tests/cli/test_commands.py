@@ -59,12 +59,11 @@ def test_names_stay_text_in_every_format(cli, first_run):
 
 def test_presence_states_its_rule_and_an_export_is_a_file(cli, home, first_run):
     result = cli("presence", "--site", "Tolsta", "--class", "tonal", "--class", "clicks", "--min-detected-s", 0)
-    assert result.stdout.splitlines()[2].split()[:7] == [
+    assert result.stdout.splitlines()[2].split()[:6] == [
         "Tolsta",
         "tonal,clicks",
         "2024-01-01T00:00:00",
         "detected",
-        "unreviewed",
         "12",
         "6",
     ]

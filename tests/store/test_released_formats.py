@@ -142,7 +142,7 @@ def test_two_released_jobs_come_to_share_their_levels_and_are_derived_again_with
 
 
 def test_a_released_workspace_keeps_its_model_and_is_told_of_a_newer_default(released_code, tmp_path):
-    released = hashlib.sha256((released_code / "shared/seasift/acoustics/models/default.onnx").read_bytes()).hexdigest()
+    released = hashlib.sha256((released_code / "shared/seasift/models/default.onnx").read_bytes()).hexdigest()
     assert released in EARLIER_DEFAULTS
     is_newer, folder, workspace = released != default_sha256(), tmp_path / "audio", tmp_path / "workspace"
     old, new = Release(released_code, {}), Release(REPOSITORY, {})

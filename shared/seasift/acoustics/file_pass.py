@@ -86,6 +86,7 @@ def analyse_segment(
     for analyser in context.analysers.values():
         row = context.rows.setdefault(analyser.writes.table, {})
         row.update(analyser.finish(), n_samples=n_samples, version=analyser.writes.version)
+    context.analysers = {}  # they refer back to it, and their arrays must not wait for the cycle collector
     return n_samples
 
 
