@@ -7,10 +7,11 @@ import numpy as np
 
 from seasift.acoustics.audio.header import Segment
 from seasift.core.arrays import Float32s
+from seasift.schemas.cards import CODE_BYTES
 
 Row = dict[str, Any]  # by column. An array is stored as its bytes, and so comes back from the store.
 
-SCORES_TABLE, LEVELS_TABLE = "frame_scores", "sound_levels"
+SCORES_TABLE, LEVELS_TABLE, CODES_TABLE = "frame_scores", "sound_levels", "frame_codes"
 
 # A masking probe as stored. One with no level only notes the noise, so that a period with no probe still has a floor.
 PROBE = np.dtype(
@@ -26,6 +27,8 @@ PROBE = np.dtype(
         ("duty_cycle", "<f2"),  # the share of the time that the band's sound fills; only for whistles among clicks
     ]
 )
+# The code of a frame with a reference sound mixed in. The other fields pick out its probe.
+PROBE_CODE = np.dtype([("frame", "<u4"), ("column", "u1"), ("level_db", "<f4"), ("code", "i1", CODE_BYTES)])
 
 
 @dataclass(frozen=True)

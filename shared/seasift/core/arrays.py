@@ -7,3 +7,4 @@ Float32s = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
+Codes = NDArray[np.int8]  # (frames, CODE_BYTES)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 CARD_KEY = "seasift.card"  # its name among the ONNX file's metadata properties
 LEARNED_KEY = "seasift.learned_from"
 MAX_CLASSES = 64
+CODE_BYTES = 32  # of the code that is stored for each frame
 CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
 AMBIENT = "ambient"  # none of the classes
 PRIORITY = ("tonal", "clicks", "vessel")  # where a frame may have one label, White et al. give it the first of these
@@ -26,6 +27,14 @@ class ContextCard(_Frozen):
     max_log_odds: float = Field(gt=0, description="The most that is taken off, so that a plain, brief sound stays.")
 
 
+class HeadCard(_Frozen):
+    """A head that reads a frame's code. The graph holds the same, so stored codes score as their audio would."""
+
+    weights: tuple[float, ...] = Field(min_length=CODE_BYTES, max_length=CODE_BYTES)
+    bias: float
+    adds_to_parent: bool = Field(description="Whether its log odds are added to the parent's for this class.")
+
+
 class ClassCard(_Frozen):
     """One column of the model's scores."""
 
@@ -33,6 +42,7 @@ class ClassCard(_Frozen):
     threshold: float = Field(gt=0, le=1, description="A frame at or over this score is a detection.")
     min_rate_hz: int = Field(ge=1, description="Audio sampled more slowly is no effort for this class.")
     context: ContextCard | None = Field(default=None, exclude_if=lambda context: context is None)
+    head: HeadCard | None = Field(default=None, exclude_if=lambda head: head is None)
 
 
 class FrontEndCard(_Frozen):

@@ -88,6 +88,16 @@ class StoredModel(Base):
     onnx: Mapped[bytes] = mapped_column(deferred=True)
 
 
+class StoredProjection(Base):
+    """It never changes, since stored codes rest on it. A model shares it with all that are adapted from it."""
+
+    __tablename__ = "projections"
+
+    id: Mapped[Id]
+    original_sha256: Mapped[str] = mapped_column(unique=True)  # a card's `parent`, or else the model's own
+    values: Mapped[bytes | None]  # as `Projection.to_bytes` gives them; null for a model with no embedding
+
+
 class Deployment(Base):
     __tablename__ = "deployments"
     __table_args__ = (UniqueConstraint("site_id", "source"),)
@@ -136,6 +146,8 @@ class Job(Base):
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it
     lacks_files: Mapped[Switch]  # that came after that
+    projection_id: Mapped[int | None] = mapped_column(ForeignKey("projections.id"))  # null while it stores no codes
+    fetches_codes: Mapped[Switch]  # a user has asked for the codes of files that were analysed without them
     hold: Mapped[Hold | None]
     waiting: Mapped[str | None]  # what is out of order
     retry_at: Mapped[datetime | None]
@@ -257,6 +269,18 @@ class SoundLevels(RecordingFact):
 
     band_scheme: Mapped[str]
     power: Mapped[bytes]  # (pieces, 1 + bands) little-endian float32, as levels.meter gives them
+
+
+class FrameCodes(RecordingFact):
+    """The jobs of a model, and of those adapted from it, share these rows."""
+
+    __tablename__ = "frame_codes"
+
+    projection_id: Mapped[int] = mapped_column(ForeignKey("projections.id"), primary_key=True)
+    gain_db: Mapped[float] = mapped_column(primary_key=True)
+    codes: Mapped[bytes]  # (frames, CODE_BYTES) int8, for the frames of `frame_scores`; zeros where nothing was heard
+    probes: Mapped[bytes]  # records of acoustics.results.PROBE_CODE
+    true_rate_hz: Mapped[int]  # lower than the recording's where filtering or resampling emptied the top band
 
 
 # The ledger
