@@ -1,0 +1,73 @@
+"""Teaching a new class from stored codes: a round of it, and applying the result."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from seasift.core.fields import Input, Name, without_blanks
+from seasift.schemas.adaptation import Outcome
+from seasift.schemas.paging import RowId
+from seasift.schemas.reviews import ClassName, QueueItem
+
+MAX_EXAMPLES = 20
+
+
+def _as_list(given: object) -> object:
+    return [each for each in ([given] if isinstance(given, str) else given or []) if each != ""]  # type: ignore[attr-defined]
+
+
+class NewClass(Input):
+    site: Name = Field(examples=["Tolsta"])
+    class_name: ClassName = Field(alias="class", examples=["minke"])
+    like: Annotated[list[Annotated[str, Field(max_length=200)]], BeforeValidator(_as_list)] = Field(
+        [], max_length=MAX_EXAMPLES, description="Examples, as a search takes them. Each counts as a yes."
+    )
+    min_rate_hz: int | None = Field(
+        None, ge=1, le=576_000, description="Slower audio is no effort. Left out, it follows the frames answered yes."
+    )
+
+    _blank_is_absent = model_validator(mode="before")(without_blanks)
+
+
+class TeachQuery(NewClass):
+    limit: int = Field(24, ge=0, le=200, description="Frames to answer next.")
+
+
+class TeachRequest(NewClass):
+    deployments: list[RowId] = Field([], max_length=1000, description="To apply it to. Left out, all of the site's.")
+
+
+class ClassState(BaseModel):
+    """What a class has learned from, and how good it is."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    site: str
+    class_name: str = Field(alias="class")
+    yes: int = Field(description="Answers that it learned from.")
+    no: int
+    examples: int = Field(description="Those in `like` that have no answer of their own.")
+    test: Outcome | None = Field(description="On recordings that it did not learn from. Null until that can be told.")
+    lacking: str | None = Field(description="Why it cannot be tested or applied yet.")
+    good: bool | None = Field(description="Whether the test found at least 80% precision and recall.")
+    min_rate_hz: int | None = Field(description="Slower audio is no effort for it. Null until there is a yes.")
+    notes: list[str]
+
+
+class TeachingRound(ClassState):
+    frames: int = Field(description="The site's frames that would be effort for it.")
+    frames_detected: int = Field(description="Those of them that it would detect.")
+    applied: bool = Field(description="Whether every deployment of the site already uses the class as it now is.")
+    items: list[QueueItem] = Field(description="The frames whose answers would teach most, with its score for each.")
+
+
+class Application(BaseModel):
+    deployment: int
+    job: int = Field(description="It fills from stored codes, and then becomes the deployment's current job.")
+    model: str
+    name: str = Field(description="Of the model.")
+    previous_model: str = Field(description="Switch back to it to undo this.")
+
+
+class TaughtClass(ClassState):
+    applications: list[Application]
