@@ -9,13 +9,15 @@ from seasift.acoustics.file_pass import ANALYSERS, analyse_segment
 from seasift.acoustics.frontends import filterbank
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.scoring import score_segment
+from seasift.lab.projections import projection_for
 from tests.support.default_model import default_model, sea
 
 RATE = 48_000
 
 
 def rows_of(audio, analysers=ANALYSERS, *, batch=1, rate_hz=RATE, **stored):
-    context = SegmentContext(replace(default_model(), batch=batch), rate_hz, opens_file=True, rows=stored)
+    model = replace(default_model(), batch=batch)
+    context = SegmentContext(model, rate_hz, opens_file=True, rows=stored, projection=projection_for(model))
     analyse_segment(lambda: np.array_split(audio, 7), analysers, context)
     return context.rows
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import Row
@@ -30,6 +31,7 @@ class SegmentContext:
     rows: dict[str, Row] = field(default_factory=dict)  # by table: from the store, or from analysers that have finished
     analysers: dict[type["Analyser"], Any] = field(default_factory=dict)  # those that are running, by class
     lost_s: dict[str, float] = field(default_factory=dict)  # no effort, by cause; 0 for dropouts that were all patched
+    projection: Projection | None = None  # of the model's embeddings, where codes are wanted
 
 
 class Analyser(ABC):

@@ -10,6 +10,8 @@ from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import confirm_identity
+from seasift.acoustics.codes.coder import Coder
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.frontends.filterbank import FRAME_S
 from seasift.acoustics.frontends.frame import Frame
@@ -23,7 +25,7 @@ from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 # Each comes after those that it needs.
-ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober]
+ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober, Coder]
 
 
 def score_file(
@@ -37,6 +39,7 @@ def score_file(
     identity: str | None = None,
     tables: Collection[str] = (SCORES_TABLE,),
     stored: Mapping[int, dict[str, Row]] | None = None,
+    projection: Projection | None = None,
 ) -> ScoredFile:
     """Work out each segment's rows for `tables`. `stored` has rows that need not be, by segment and table."""
 
@@ -51,7 +54,8 @@ def score_file(
         confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
         for number, segment in enumerate(surveyed or decoder.header.segments):
-            context = SegmentContext(model, rate_hz, segment.first_sample == 0, dict((stored or {}).get(number, {})))
+            rows = dict((stored or {}).get(number, {}))
+            context = SegmentContext(model, rate_hz, segment.first_sample == 0, rows, projection=projection)
             n_samples = analyse_segment(partial(read, segment), analysers, context)
             segments.append(ScoredSegment(segment, n_samples, {table: context.rows[table] for table in tables}))
             lost_s.update(context.lost_s)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Select, delete, exists, select, update
+from sqlalchemy import ColumnElement, Select, delete, exists, select, tuple_, update
 from sqlalchemy.dialects.postgresql import Insert, insert
 from sqlalchemy.orm import Session
 
@@ -18,6 +18,7 @@ from seasift.store.database import in_ids
 from seasift.store.tables import (
     Analysis,
     AnalysisFact,
+    FrameCodes,
     FrameScores,
     Job,
     Recording,
@@ -50,24 +51,24 @@ def fact_table(name: str) -> type[SegmentFact]:
     return next(table for table in SegmentFact.tables() if table.__tablename__ == name)
 
 
-def fact_key(name: str, analysis: Analysis | type[Analysis], channel: int) -> dict[str, Any]:
+def fact_key(name: str, analysis: Analysis | type[Analysis], job: Job) -> dict[str, Any]:
     """The columns and values that pick out a file's rows in a table of facts, for one analysis or within a query."""
-    if issubclass(fact_table(name), AnalysisFact):
+    if issubclass(table := fact_table(name), AnalysisFact):
         return {"analysis_id": analysis.id}
-    return {"recording_id": analysis.recording_id, "channel": channel}
+    return {"recording_id": analysis.recording_id} | {column: getattr(job, column) for column in _job_columns(table)}
 
 
-def has_facts(name: str, version: int, channel: int) -> ColumnElement[bool]:
+def has_facts(name: str, version: int, job: Job) -> ColumnElement[bool]:
     """A condition on analyses: their file has rows in this table, of this version or a later one."""
     table = fact_table(name)
-    rows = select(table).filter_by(**fact_key(name, Analysis, channel)).where(table.version >= version)
+    rows = select(table).filter_by(**fact_key(name, Analysis, job)).where(table.version >= version)
     return rows.correlate(Analysis).exists()
 
 
-def write_facts(session: Session, analysis: Analysis, channel: int, segments: Sequence[ScoredSegment]) -> None:
+def write_facts(session: Session, analysis: Analysis, job: Job, segments: Sequence[ScoredSegment]) -> None:
     """Store the rows of a pass. Where another job has just stored the same, its rows stay."""
     for name in sorted(segments[0].rows):  # in one order, so that two jobs cannot deadlock
-        key = fact_key(name, analysis, channel)
+        key = fact_key(name, analysis, job)
         rows = [
             key | {"segment": number} | {column: _pack(value) for column, value in part.rows[name].items()}
             for number, part in enumerate(segments)
@@ -76,19 +77,21 @@ def write_facts(session: Session, analysis: Analysis, channel: int, segments: Se
 
 
 def move_facts(session: Session, moves: Mapping[int, int]) -> None:
-    """Move facts from one recording to another with the same audio, for the channels that the target lacks."""
+    """Move facts from one recording to another with the same audio, except those of a kind that the target has."""
     for table in RecordingFact.tables():
+        kind = [getattr(table, column) for column in _job_columns(table)]
         for source, target in moves.items():
-            measured = select(table.channel).filter_by(recording_id=target).correlate(None)
-            moved = update(table).where(table.recording_id == source, table.channel.not_in(measured))
+            measured = select(*kind).filter_by(recording_id=target).correlate(None)
+            moved = update(table).where(table.recording_id == source, tuple_(*kind).not_in(measured))
             session.connection().execute(moved.values(recording_id=target))
 
 
 def delete_unused_facts(session: Session, deployment_id: int) -> None:
-    """A recording's facts go with the last scores of their channel, since its audio may then be overwritten."""
+    """A recording's facts go with the last scores of the jobs that share them, since its audio may then change."""
     for table in RecordingFact.tables():
         scored = Analysis.job_id == Job.id, Analysis.duration_s.is_not(None)
-        is_used = exists().where(Analysis.recording_id == table.recording_id, Job.channel == table.channel, *scored)
+        shares = (getattr(Job, column) == getattr(table, column) for column in _job_columns(table))
+        is_used = exists().where(Analysis.recording_id == table.recording_id, *shares, *scored)
         of_deployment = table.recording_id == Recording.id, Recording.deployment_id == deployment_id
         session.connection().execute(delete(table).where(*of_deployment, ~is_used))
 
@@ -146,6 +149,11 @@ def read_scores(session: Session, analysis_ids: Sequence[int], n_classes: int) -
         yield StoredScores(*file, segments)
 
 
+def _job_columns(table: type[SegmentFact]) -> tuple[str, ...]:
+    """Jobs share a recording's facts if they agree in these columns, which have the same names in both tables."""
+    return ("channel", "projection_id", "gain_db") if table is FrameCodes else ("channel",)
+
+
 def _pack(value: object) -> object:
     if not isinstance(value, np.ndarray):
         return value
@@ -154,7 +162,8 @@ def _pack(value: object) -> object:
 
 @cache
 def _upsert(table: type[SegmentFact]) -> Insert:
-    """A stored row gives way only to a later version, measured on no less of the audio."""
+    """A stored row gives way to a later version or to more of the audio, but never to an earlier one or to less."""
     added = insert(table)
-    is_better = (table.version < added.excluded.version) & (table.n_samples <= added.excluded.n_samples)
+    is_better = (table.version < added.excluded.version) | (table.n_samples < added.excluded.n_samples)
+    is_better &= (table.version <= added.excluded.version) & (table.n_samples <= added.excluded.n_samples)
     return added.on_conflict_do_update(f"{table.__tablename__}_pkey", set_=dict(added.excluded), where=is_better)

@@ -34,6 +34,8 @@ class EffortChecks(Analyser):
         self._traits: list[FrameTraits | None] = []  # None for a frame that is silent, broken or mostly gaps
         self._n_measured, self._step = 0, 0.0
         self._fine: Floats | None = None
+        self.is_dead: Mask = np.zeros(0, bool)  # for each of the model's frames; this and the next are set by `finish`
+        self.true_rate_hz: float = context.rate_hz
 
     def feed(self, frame: Frame) -> None:
         spectrum = frame.spectrum
@@ -67,13 +69,14 @@ class EffortChecks(Analyser):
         firsts, lasts = starts // (FRAME_S * rate_hz), (ends - 1) // (FRAME_S * rate_hz)
         dead = self._dead(scores, firsts)
         n_dead = np.append(0, np.cumsum(dead))
-        take_out(Cause.DEAD_SENSOR, 2 * (n_dead[lasts + 1] - n_dead[firsts]) > lasts - firsts, [True] * scores.shape[1])
+        self.is_dead = 2 * (n_dead[lasts + 1] - n_dead[firsts]) > lasts - firsts
+        take_out(Cause.DEAD_SENSOR, self.is_dead, [True] * scores.shape[1])
         dead_pieces = np.unique(piece_index(FRAME_S * np.flatnonzero(dead), opens_file=context.opens_file))
         levels = np.frombuffer(context.rows[LEVELS_TABLE]["power"], "<f4").reshape(-1, 1 + count_bands(rate_hz))
         levels = np.delete(levels, dead_pieces, axis=0)
 
         step, every_frame = self._step, np.ones(len(scores), bool)
-        effective_hz = true_rate_hz(levels, rate_hz, step, self._fine)
+        effective_hz = self.true_rate_hz = true_rate_hz(levels, rate_hz, step, self._fine)
         take_out(Cause.LOW_PASSED, every_frame, [effective_hz < each.min_rate_hz for each in self._card.classes])
         if is_high_passed(levels, rate_hz, step) and self._has_background(step):
             take_out(Cause.HIGH_PASSED, every_frame, [name == _VESSEL for name in self._card.class_names])

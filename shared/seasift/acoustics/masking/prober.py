@@ -2,11 +2,12 @@
 
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from seasift.acoustics.analyser import Analyser, SegmentContext
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.masking.margins import LOSS_SHARES, LOSSES_DB, PRIORS, chance_detected, pulse_steps
 from seasift.acoustics.masking.noise import (
     LOW_BAND_HZ,
@@ -34,6 +35,9 @@ _MARGINS_DB = range(0, 126, 2)
 # By a model's hash, its gain and the sample rate. A cache on the model itself would keep it in memory.
 _plain_noise_margins_db: dict[tuple[str, float, int], dict[int, int]] = {}
 
+# Takes a probe's frame, column and level, and the graph's outputs for it by name: none if it could not be scored.
+Listener = Callable[[int, int, float, dict[str, Float32s]], None]
+
 
 class Prober(Analyser):
     writes = SCORES
@@ -50,6 +54,13 @@ class Prober(Analyser):
         self._clock: int | None = None
         self._n_scored = 0
         self._due = False
+        self._outputs = {"scores"}
+        self._listeners: list[Listener] = []
+
+    def subscribe(self, listener: Listener, *outputs: str) -> None:
+        """Have it called for each probe, with these outputs of the graph besides `scores`."""
+        self._listeners.append(listener)
+        self._outputs.update(outputs)
 
     def _on_scored(self, index: int, frame: Float32s, outputs: dict[str, Float32s]) -> None:
         if not (columns := list(self._margins_db)):
@@ -98,7 +109,11 @@ class Prober(Analyser):
         chances, prior = self._losses[column][min(pulses, 1)], PRIORS[min(pulses, 1)]
         usual_db = noise_db + self._margins_db[column]
         level_db = round(usual_db + float(LOSS_SHARES[pulses] * (chances @ LOSSES_DB)) + step_db)
-        score = _score_with_reference(self._model, column, frame, self._rate_hz, level_db)
+        mixed = Frame.intact(_with_reference(self._model, column, frame, self._rate_hz, level_db), self._rate_hz)
+        (outputs,) = self._model.infer([mixed], sorted(self._outputs))
+        score = float(outputs["scores"][column]) if outputs else np.nan
+        for listener in self._listeners:
+            listener(index, column, level_db, outputs)
         self._rows.append((index, column, noise_db, level_db, score, pulse_db, *others, duty))
         detected = chance_detected(level_db - usual_db, pulses)
         chances *= detected if score >= self._thresholds[column] else 1 - detected
@@ -138,5 +153,9 @@ def _band_hz(model: Model, column: int) -> tuple[int, int]:
 
 
 def _score_with_reference(model: Model, column: int, frame: Float32s, rate_hz: int, level_db: float) -> float:
+    return float(model.run(_with_reference(model, column, frame, rate_hz, level_db), rate_hz)[column])
+
+
+def _with_reference(model: Model, column: int, frame: Float32s, rate_hz: int, level_db: float) -> Float32s:
     reference = REFERENCES[model.card.classes[column].name].make(len(frame), rate_hz)
-    return float(model.run(frame + np.float32(10 ** (level_db / 20)) * reference, rate_hz)[column])
+    return frame + np.float32(10 ** (level_db / 20)) * reference

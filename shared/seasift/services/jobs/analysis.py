@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.acoustics.audio import header
-from seasift.acoustics.results import SCORES_TABLE, ScoredFile
+from seasift.acoustics.results import CODES_TABLE, SCORES_TABLE, ScoredFile
 from seasift.core.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.core.settings import Settings
 from seasift.core.text import printable
@@ -20,6 +20,7 @@ from seasift.services.jobs.messages import Assignment
 from seasift.services.jobs.renames import drop_replaced
 from seasift.services.jobs.scorer import DecoderCrashError, Scorer
 from seasift.services.jobs.wanted_facts import mark_lacking, plan_pass
+from seasift.store.codes import projection_of
 from seasift.store.database import Database, lock_results
 from seasift.store.facts import write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
@@ -56,6 +57,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
             release(session, claim, lacks_facts=False)
             return
         segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
+        projection = projection_of(session, job) if CODES_TABLE in tables else None
     about = f'job={job.id} file="{recording.file}"'
 
     def onnx() -> bytes:
@@ -77,6 +79,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         job.gain_db,
         settings.spool_dir,
         settings.provider,
+        projection,
     )
     started_s = time.monotonic()
     log.info("%s started", about)
@@ -127,9 +130,9 @@ def _commit(
         "lost_s": scored.lost_s or None,
     }
     release(session, claim, lacks_facts=False, **(done if has_scores else {}))
-    write_facts(session, analysis, job.channel, scored.segments)
-    planned_revision, job = job.deployment.revision, session.get_one(Job, job.id)
-    if job.deployment.revision != planned_revision:  # which may have switched an analyser on
+    write_facts(session, analysis, job, scored.segments)
+    planned, job = _what_is_wanted(job), session.get_one(Job, job.id)
+    if _what_is_wanted(job) != planned:
         mark_lacking(session, job, Analysis.id == claim.id)
     # Settings that changed meanwhile have a scan waiting, which derives these rows with all the others.
     if has_scores and job.deployment.is_up_to_date:
@@ -140,6 +143,11 @@ def _commit(
             namesakes = (Recording.deployment_id == job.deployment_id) & (Recording.key == successor.key)
             drop_replaced(session, namesakes, job.id)
     _stop_waiting(session, job)
+
+
+def _what_is_wanted(job: Job) -> tuple[int, int | None, bool]:
+    """A change in any of these may call for other facts."""
+    return job.deployment.revision, job.projection_id, job.fetches_codes
 
 
 def _fail(database: Database, claim: Claim, job: Job, problem: str, *, for_good: bool = True) -> None:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from seasift.acoustics.audio.header import Segment
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.results import Row
 from seasift.inputs.archive.sources import Entry
 
@@ -29,5 +30,6 @@ class Assignment:
     gain_db: float
     spool_dir: Path | None
     provider: str
+    projection: Projection | None = None  # if codes are wanted
     onnx: bytes | None = None  # None: the process has this model loaded
     keep_loaded: tuple[str, ...] = ()  # the models that it must not drop

@@ -9,6 +9,7 @@ from seasift.core.errors import InvalidInputError, SeasiftError, UnavailableErro
 from seasift.core.text import printable
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.listing import relist
+from seasift.services.jobs.projections import assign_projections
 from seasift.services.jobs.reconcile import reconcile
 from seasift.store.database import Database
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release
@@ -39,6 +40,7 @@ def run_scan(database: Database, lease: Lease, *_: object) -> None:
         with database.begin() as session:
             _end(session, claim, scan, str(error))
         return
+    assign_projections(database, deployment.id, lease.check)
     with database.begin() as session:
         _end(session, claim, scan, _try_to_reconcile(session, lease, deployment.id, unseen))
 

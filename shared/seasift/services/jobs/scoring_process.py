@@ -59,6 +59,7 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
             identity=assignment.identity,
             tables=assignment.tables,
             stored=assignment.stored,
+            projection=assignment.projection,
         )
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored

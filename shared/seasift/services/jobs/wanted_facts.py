@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.results import Row
+from seasift.acoustics.results import CODES_TABLE, SCORES_TABLE, Row
 from seasift.schemas.states import FileState
 from seasift.store.facts import fact_key, fact_table, has_facts
 from seasift.store.registry import settings_of
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def mark_lacking(session: Session, job: Job, *among: ColumnElement[bool]) -> None:
     """Queue the finished files that lack a fact. Only the current job fetches any, so that no two fetch the same."""
-    facts = {each.writes for each in _analysers(job)}
-    lacks = or_(*(~has_facts(fact.table, fact.oldest_version, job.channel) for fact in facts))
+    facts = {each.writes for each in _analysers(job) if job.fetches_codes or each.writes.table != CODES_TABLE}
+    lacks = or_(*(~has_facts(fact.table, fact.oldest_version, job) for fact in facts))
     lacks &= (Analysis.state == FileState.DONE) & ~Recording.missing & ~Recording.replaced & job.current
     files = update(Analysis).where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id, *among)
     session.connection().execute(files.where(Analysis.lacks_facts != lacks).values(lacks_facts=lacks))
@@ -30,7 +30,7 @@ def plan_pass(session: Session, job: Job, analysis: Analysis) -> tuple[set[str],
     analysers, connection = _analysers(job), session.connection()
     wanted, reusable = set(), set()
     for fact in {each.writes for each in analysers}:
-        table, key = fact_table(fact.table), fact_key(fact.table, analysis, job.channel)
+        table, key = fact_table(fact.table), fact_key(fact.table, analysis, job)
         version = connection.scalar(select(func.min(table.version)).filter_by(**key)) or 0
         is_shared = issubclass(table, RecordingFact)
         # A recording's facts are brought up to date whenever its file is read. Scores are not: that changes findings.
@@ -38,9 +38,14 @@ def plan_pass(session: Session, job: Job, analysis: Analysis) -> tuple[set[str],
             wanted.add(fact.table)
         elif is_shared:
             reusable.add(fact.table)
+    # Beside the scores, codes cost next to nothing. Alone they take a run of the model, which a user must ask for.
+    if job.projection_id and SCORES_TABLE in wanted:
+        wanted.add(CODES_TABLE)
+    elif not job.fetches_codes:
+        wanted.discard(CODES_TABLE)
     stored = defaultdict[int, dict[str, Row]](dict)
     for name in reusable & {needed.writes.table for each in analysers for needed in each.needs}:
-        rows = select(fact_table(name)).filter_by(**fact_key(name, analysis, job.channel))
+        rows = select(fact_table(name)).filter_by(**fact_key(name, analysis, job))
         for row in connection.execute(rows).mappings():
             stored[row["segment"]][name] = dict(row)
     return wanted, dict(stored)
@@ -50,4 +55,5 @@ def _analysers(job: Job) -> list[type["Analyser"]]:
     from seasift.acoustics.file_pass import ANALYSERS  # scipy's transforms, which a query never needs
 
     settings = settings_of(job.deployment)
-    return [each for each in ANALYSERS if each.writes.is_switched_on(settings)]
+    switched_on = [each for each in ANALYSERS if each.writes.is_switched_on(settings)]
+    return [each for each in switched_on if job.projection_id or each.writes.table != CODES_TABLE]
