@@ -43,6 +43,11 @@ class ClassCard(_Frozen):
     min_rate_hz: int = Field(ge=1, description="Audio sampled more slowly is no effort for this class.")
     context: ContextCard | None = Field(default=None, exclude_if=lambda context: context is None)
     head: HeadCard | None = Field(default=None, exclude_if=lambda head: head is None)
+    embedding_head: bool = Field(
+        default=False,
+        exclude_if=lambda has_one: not has_one,
+        description="Whether the graph has a head for it that reads the whole embedding.",
+    )
 
 
 class FrontEndCard(_Frozen):
@@ -79,6 +84,12 @@ class Card(_Frozen):
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.classes)
+
+    @property
+    def has_embedding_heads(self) -> bool:
+        """Whether it was adapted with heads that stored codes cannot stand in for. Earlier cards list no heads."""
+        lists_none = self.parent is not None and not any(each.head for each in self.classes)
+        return lists_none or any(each.embedding_head for each in self.classes)
 
     @property
     def caveats(self) -> list[str]:
