@@ -14,7 +14,7 @@ SITES_HELP = "One site or several: repeat it, or use commas. All sites if left o
 MAX_SITES = 100  # named in one question
 
 
-def _as_list(given: object) -> object:
+def as_list(given: object) -> object:
     """A form sends its empty fields too."""
     names = [given] if isinstance(given, str) else [] if given is None else given
     return [name for name in names if name != ""] if isinstance(names, list) else names
@@ -23,7 +23,7 @@ def _as_list(given: object) -> object:
 SiteNames = Annotated[
     list[Annotated[str, Field(min_length=1, max_length=4000), AfterValidator(one_line)]],
     Field(max_length=MAX_SITES),
-    BeforeValidator(_as_list),
+    BeforeValidator(as_list),
 ]
 
 ClassNames = Annotated[list[Name], BeforeValidator(split_at_commas), Field(max_length=100)]

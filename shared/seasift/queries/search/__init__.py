@@ -1,0 +1,1 @@
+"""Finding the frames that sound like examples, from stored codes alone."""
