@@ -58,7 +58,7 @@ class ModelScorer(Analyser):
             self._add(Frame(mirror_out(tail, self.cutter.framing.frame_samples), self.context.rate_hz))
         self._score_batch()
         scores = np.array(self._scores, np.float32).reshape(-1, len(self._in_band))
-        return {"scores": with_context(scores, self.context.model.card)}
+        return {"scores": with_context(scores, self.context.model.card.classes)}
 
     def _add(self, frame: Frame) -> None:
         index = len(self._scores) // len(self._in_band)

@@ -17,7 +17,7 @@ from seasift.store.catalogue import model_id
 from seasift.store.database import in_ids
 from seasift.store.ledger import FILE_IS_PENDING, JOB_LAST_CLAIMED_AT
 from seasift.store.paging import page_by_id
-from seasift.store.tables import Analysis, Deployment, Job, Recording, Scan
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Rescoring, Scan
 
 # Recent enough to show a worker that has just joined.
 _SPEED_WINDOW = timedelta(minutes=2)
@@ -25,14 +25,16 @@ _IDLE_AFTER = timedelta(seconds=15)
 _LISTED = select(func.count()).where(Recording.deployment_id == Job.deployment_id, ~Recording.replaced)
 _HAS_UNSCORED = exists().where(Analysis.job_id == Job.id, Analysis.state == FileState.PENDING).correlate(Job)
 _LACKING_FACTS = select(func.count()).where(Analysis.job_id == Job.id, Analysis.lacks_facts).correlate(Job)
+_IS_LISTING = Scan.id.is_not(None) | Rescoring.id.is_not(None)
 _STATUS_ROWS = (
-    select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem)
-    .add_columns(case((Scan.id.is_not(None) & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
+    select(Job.id, Scan.id.label("scan"), Scan.waiting, Deployment.problem, Rescoring.is_filled)
+    .add_columns(case((_IS_LISTING & Job.takes_new_files, _LISTED.correlate(Job).scalar_subquery())))
     .add_columns(Job.posted_at > func.now() - _IDLE_AFTER)
     .add_columns(exists().where(Analysis.job_id == Job.id, Analysis.finished_at >= Job.posted_at).correlate(Job))
     .add_columns(case((_HAS_UNSCORED, 0), else_=_LACKING_FACTS.scalar_subquery()))  # only then is it quick to count
     .join_from(Job, Deployment)
     .outerjoin(Scan)
+    .outerjoin(Rescoring, Rescoring.job_id == Job.id)
     .where(in_ids(Job.id))
 )
 _COUNTS = select(Analysis.job_id, Analysis.state, func.count()).where(in_ids(Analysis.job_id))
@@ -70,7 +72,7 @@ def _describe(
 ) -> JobView:
     if status_row is None:
         raise NotFoundError(f"There is no job {job.id}.")
-    _, scan, scan_waiting, refusal, n_listed, just_posted, has_progress, n_lacking = status_row
+    _, scan, scan_waiting, refusal, is_filled, n_listed, just_posted, has_progress, n_lacking = status_row
     counts[FileState.PENDING] += n_lacking
     counts[FileState.DONE] -= n_lacking
     counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
@@ -79,14 +81,16 @@ def _describe(
     problem = None
     if job.hold:
         state = JobState(job.hold.value)
+    elif is_filled is False and job.deployment.is_up_to_date and (scan_waiting or not scan):
+        state, scan = JobState.RUNNING, None  # rescoring needs no source, whatever is wrong with that
     elif scan:
         state = JobState.SCANNING
     elif refusal or not (files.pending or files.done):
         state, problem = JobState.FAILED, refusal or _why_nothing_was_done(session, job)
     else:
-        state = JobState.RUNNING if files.pending else JobState.DONE
+        state = JobState.RUNNING if files.pending or is_filled is not None else JobState.DONE
 
-    waiting = None
+    waiting = job.waiting if state == JobState.PAUSED and is_filled is not None else None
     if state in {JobState.SCANNING, JobState.RUNNING}:
         waiting = scan_waiting if scan else job.waiting
         if not (waiting or just_posted or has_workers()):

@@ -10,6 +10,7 @@ MAX_CLASSES = 64
 CODE_BYTES = 32  # of the code that is stored for each frame
 CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
 AMBIENT = "ambient"  # none of the classes
+VESSEL = "vessel"  # the one class that is known to need low frequencies, and that hum can pass for
 PRIORITY = ("tonal", "clicks", "vessel")  # where a frame may have one label, White et al. give it the first of these
 
 
@@ -43,6 +44,12 @@ class ClassCard(_Frozen):
     min_rate_hz: int = Field(ge=1, description="Audio sampled more slowly is no effort for this class.")
     context: ContextCard | None = Field(default=None, exclude_if=lambda context: context is None)
     head: HeadCard | None = Field(default=None, exclude_if=lambda head: head is None)
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether it is scored from codes alone."""
+        return self.head is not None and not self.head.adds_to_parent
+
     embedding_head: bool = Field(
         default=False,
         exclude_if=lambda has_one: not has_one,

@@ -22,7 +22,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from seasift.schemas.states import FileState
-from seasift.store.tables import Analysis, Deployment, Job, Leased, Scan
+from seasift.store.tables import Analysis, Deployment, Job, Leased, Rescoring, Scan
 
 # Long enough not to hammer storage that is down, short enough to go unnoticed when it is back.
 RETRY_AFTER = timedelta(seconds=3)
@@ -35,8 +35,26 @@ JOB_MAY_RUN = and_(
     or_(Job.retry_at.is_(None), Job.retry_at < func.now()),
     ~exists().where(Scan.deployment_id == Job.deployment_id),
     ~exists().where(Deployment.id == Job.deployment_id, Deployment.problem.is_not(None)),
+    ~exists().where(Rescoring.job_id == Job.id, ~Rescoring.is_filled),  # which spares most of them the reading
 )
-_EARLIER = aliased(Analysis)
+_EARLIER, _WAITING, _CURRENT = aliased(Analysis), aliased(Analysis), aliased(Job)
+# It has yet to read a file that counts in the current job, so a switch now would take results away.
+JOB_IS_BEHIND = (
+    exists()
+    .where(_WAITING.job_id == Job.id, _WAITING.state == FileState.PENDING)
+    .where(_CURRENT.deployment_id == Job.deployment_id, _CURRENT.current, _EARLIER.job_id == _CURRENT.id)
+    .where(_EARLIER.recording_id == _WAITING.recording_id, _EARLIER.state == FileState.DONE)
+    .correlate(Job)
+)
+# It needs no storage, so it does not wait for a scan that does.
+RESCORING_MAY_RUN = and_(
+    Job.hold.is_(None),
+    ~exists().where(Scan.deployment_id == Job.deployment_id, Scan.waiting.is_(None)).correlate(Job),
+    exists()
+    .where(Deployment.id == Job.deployment_id, Deployment.revision == Deployment.applied_revision)
+    .correlate(Job),
+    ~Rescoring.is_filled | ~Rescoring.switch | ~JOB_IS_BEHIND,
+)
 JOB_LAST_CLAIMED_AT = select(func.max(_EARLIER.claimed_at)).where(_EARLIER.job_id == Job.id).scalar_subquery()
 _OWNER = bindparam("owner", type_=Integer)
 
@@ -70,6 +88,16 @@ def request_scan(session: Session, *deployment_ids: int, relist: bool) -> None:
             index_elements=[Scan.deployment_id],
             set_={"relist": Scan.relist | relist, "requests": Scan.requests + 1, "waiting": None},
         )
+    )
+
+
+def queue_rescoring(session: Session, job_id: int, *, switch: bool) -> None:
+    """Ask for a job to be filled from stored codes. One that is under way looks through its files afresh."""
+    afresh = {"after_analysis_id": None, "is_filled": False, "claim": Rescoring.claim + 1, "lease_until": None}
+    session.execute(
+        insert(Rescoring)
+        .values(job_id=job_id, switch=switch)
+        .on_conflict_do_update(index_elements=[Rescoring.job_id], set_=afresh | {"switch": Rescoring.switch | switch})
     )
 
 
@@ -125,6 +153,16 @@ _JOBS_IN_TURN = (
     .order_by(JOB_LAST_CLAIMED_AT.nulls_first(), Job.id)
 )
 _TAKE_FILE = _take_first(Analysis, (Analysis.job_id == _OWNER) & FILE_IS_PENDING, Analysis.deferrals, Analysis.id)
+
+
+_OF_OWNER = _OWNER.is_(None) | (Job.deployment_id == _OWNER)
+_MAY_RESCORE = exists().where(Job.id == Rescoring.job_id, RESCORING_MAY_RUN, _OF_OWNER).correlate(Rescoring)
+_TAKE_RESCORING = _take_first(Rescoring, _MAY_RESCORE, Rescoring.id)
+
+
+def claim_rescoring(session: Session, lease: timedelta, deployment_id: int | None) -> Claim | None:
+    taken = session.execute(_TAKE_RESCORING, {"lease": lease, "owner": deployment_id}).first()
+    return Claim(Rescoring, *taken) if taken else None
 
 
 def claim_file(session: Session, lease: timedelta, deployment_id: int | None) -> Claim | None:

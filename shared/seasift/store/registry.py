@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.codes.rescoring import is_same_class
 from seasift.core.errors import NotFoundError
 from seasift.inputs.archive.location import confine, normalise
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.catalogue import card_of
+from seasift.store.codes import original_sha256
 from seasift.store.tables import Deployment, Job, Site, StoredModel
 
 Roots = Sequence[str] | None
@@ -57,3 +59,14 @@ def matches_settings(job: Job) -> bool:
 
 def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
     return next((job for job in deployment.jobs if job.model is model and matches_settings(job)), None)
+
+
+def score_alike(first: Job, second: Job, class_name: str) -> bool:
+    """Whether two jobs give a class the same scores: one model is the other with only other classes changed."""
+    inputs = {(job.deployment_id, job.channel, job.gain_db, original_sha256(job.model)) for job in (first, second)}
+    return len(inputs) == 1 and is_same_class(class_name, card_of(first.model), card_of(second.model))
+
+
+def carried_thresholds(former: Job, job: Job) -> dict[str, float]:
+    """The former job's thresholds, for the classes that the other leaves as they are."""
+    return {name: value for name, value in former.thresholds.items() if score_alike(former, job, name)}

@@ -358,6 +358,18 @@ class AdaptationRun(Leased):
     problem: Mapped[str | None]
 
 
+class Rescoring(Leased):
+    """A job whose files are being filled from stored codes. The row goes when that is done, and any switch made."""
+
+    __tablename__ = "rescorings"
+
+    job_id: Mapped[int] = mapped_column(_part_of("jobs.id"), unique=True)
+    switch: Mapped[bool]  # the job is to become current
+    requested_at: Mapped[Now]
+    after_analysis_id: Mapped[int | None]  # where the next batch begins; null until the job's files are listed
+    is_filled: Mapped[Switch]  # codes gave all that they can, and the switch waits for files that need audio
+
+
 # Derived rows
 
 

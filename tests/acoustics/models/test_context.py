@@ -9,7 +9,7 @@ from tests.support.deterrents import scarer
 
 def lowered(*log_odds):
     scores = np.tile(expit(np.float32(log_odds))[:, None], 3)
-    after = with_context(scores, default_model().card)
+    after = with_context(scores, default_model().card.classes)
     np.testing.assert_array_equal(after[:, ::2], scores[:, ::2])
     return logit(after[:, 1]).tolist()
 

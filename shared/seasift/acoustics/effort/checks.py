@@ -15,9 +15,9 @@ from seasift.acoustics.models.framing import MIN_TAIL_S
 from seasift.acoustics.results import LEVELS_TABLE, SCORES_TABLE, Row
 from seasift.acoustics.scoring import SCORES, ModelScorer
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
+from seasift.schemas.cards import VESSEL
 from seasift.schemas.lost_effort import Cause
 
-_VESSEL = "vessel"  # the one class that is known to need low frequencies, and that hum can pass for
 _FRAMES_PER_CLOSE_LOOK = 32  # a filter and a bit depth last, so a few frames show them
 _FILLED_LULL_STEPS = 4  # RMS; under it, only clicks or calls stand over the rounding noise
 
@@ -54,7 +54,7 @@ class EffortChecks(Analyser):
         context, rate_hz, lost_s = self.context, self.context.rate_hz, self.context.lost_s
         scorer, scores = context.analysers[ModelScorer], context.rows[SCORES_TABLE]["scores"].copy()
         starts, ends = scorer.cutter.framing.bounds(scorer.cutter.n_samples)
-        lengths_s = (np.minimum(ends, np.append(starts[1:], ends[-1:])) - starts) / rate_hz  # an overlap counts once
+        lengths_s = scorer.cutter.framing.lengths(scorer.cutter.n_samples) / rate_hz
         lost_s.update({cause.value: float(lengths_s[frames].sum()) for cause, frames in scorer.lost.items()})
         if scorer.n_patched:
             lost_s.setdefault(Cause.DROPOUTS.value, 0)
@@ -79,11 +79,14 @@ class EffortChecks(Analyser):
         effective_hz = self.true_rate_hz = true_rate_hz(levels, rate_hz, step, self._fine)
         take_out(Cause.LOW_PASSED, every_frame, [effective_hz < each.min_rate_hz for each in self._card.classes])
         if is_high_passed(levels, rate_hz, step) and self._has_background(step):
-            take_out(Cause.HIGH_PASSED, every_frame, [name == _VESSEL for name in self._card.class_names])
+            take_out(Cause.HIGH_PASSED, every_frame, [name == VESSEL for name in self._card.class_names])
         return {"scores": scores, "dead_pieces": dead_pieces.tolist()}
 
     def _dead(self, scores: Float32s, firsts: Integers) -> Mask:
-        thresholds = [np.inf if each.name == _VESSEL else each.threshold for each in self._card.classes]
+        # A taught class has seldom been shown a dead sensor, so it may well fire on one.
+        thresholds = [
+            np.inf if each.name == VESSEL or each.is_taught else each.threshold for each in self._card.classes
+        ]
         detected = np.zeros(len(self._traits), bool)
         detected[firsts[(scores >= np.array(thresholds, np.float32)).any(axis=1)]] = True
         return dead_frames(self._traits, detected, opens_file=self.context.opens_file)

@@ -39,6 +39,11 @@ class Framing:
         starts = np.arange(self.count(n_samples), dtype=np.int64) * self.hop_samples
         return starts, np.minimum(starts + self.frame_samples, n_samples)
 
+    def lengths(self, n_samples: int) -> Integers:
+        """The samples that each frame stands for. Where frames overlap, a sample counts once."""
+        starts, ends = self.bounds(n_samples)
+        return np.asarray(np.minimum(ends, np.append(starts[1:], ends[-1:])) - starts)
+
 
 class FrameCutter:
     """Cuts blocks of any size into read-only frames. A block that is exactly one frame is passed on as it is."""

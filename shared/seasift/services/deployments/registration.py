@@ -3,15 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, partial
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from seasift.core.errors import ConflictError, InvalidInputError, SeasiftError
+from seasift.queries.rescoring import find_sources
 from seasift.schemas.deployments import DeploymentSettings, JobRequest
 from seasift.services.deployments.neighbours import Neighbours
 from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
 from seasift.store.database import Lock
-from seasift.store.ledger import request_scan
+from seasift.store.ledger import queue_rescoring, request_scan
 from seasift.store.registry import (
     Roots,
     checked_source,
@@ -21,15 +22,14 @@ from seasift.store.registry import (
     settings_of,
     site_key,
 )
-from seasift.store.tables import Deployment, Job, Site, StoredModel
+from seasift.store.tables import Deployment, Job, Rescoring, Site, StoredModel
 
 
 def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
     """Register the deployment if it is new, and open its one job for this model."""
     source = checked_source(request.source, roots)
     job = Registrar(session, [request.site], [source]).submit(request, source, roots)
-    session.flush()
-    request_scan(session, job.deployment_id, relist=True)
+    _queue(session, [job])
     return job
 
 
@@ -55,9 +55,17 @@ def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: 
     if faults:
         lines = [f"Row {row}: {faults[row]}" for row in sorted(faults)]
         raise InvalidInputError("\n".join(["Nothing was registered.", *lines]))
+    _queue(session, jobs)
+    return jobs
+
+
+def _queue(session: Session, jobs: Sequence[Job]) -> None:
+    """Have the sources listed, and then stored codes used wherever they can spare a job the audio."""
+    rescorable = [job for job in jobs if find_sources(job.deployment, job.model)]
     session.flush()
     request_scan(session, *(job.deployment_id for job in jobs), relist=True)
-    return jobs
+    for job in rescorable:
+        queue_rescoring(session, job.id, switch=False)
 
 
 def rerun_request(session: Session, deployment_id: int, model: str | None, roots: Roots) -> tuple[JobRequest, Roots]:
@@ -107,7 +115,7 @@ class Registrar:
         self.apply_settings(deployment, request)
         current = deployment.current_job
         model = current.model if current and not request.model else self._model(request.model or DEFAULT)
-        job = self._open_job(deployment, model)
+        job = self.open_job(deployment, model)
         job.current |= current is None
         apply_thresholds(job, request.thresholds)
         return job
@@ -119,17 +127,23 @@ class Registrar:
             deployment.settings = stored
             deployment.revision += 1
         if (current := deployment.current_job) and not matches_settings(current):
-            job = self._open_job(deployment, current.model)
+            job = self.open_job(deployment, current.model)
             apply_thresholds(job, current.thresholds)
             self.make_current(job)
 
+    def drop_switches(self, deployment: Deployment) -> None:
+        """The user's latest choice of model stands, so no job that is being rescored takes over later."""
+        jobs = select(Job.id).filter_by(deployment_id=deployment.id)
+        self._session.execute(update(Rescoring).where(Rescoring.job_id.in_(jobs)).values(switch=False))
+
     def make_current(self, job: Job) -> None:
+        self.drop_switches(job.deployment)
         if former := job.deployment.current_job:
             former.current = former.takes_new_files = False
             self._session.flush()  # an index allows one current job at any moment
         job.current = job.takes_new_files = True
 
-    def _open_job(self, deployment: Deployment, model: StoredModel) -> Job:
+    def open_job(self, deployment: Deployment, model: StoredModel) -> Job:
         job = job_for(deployment, model)
         if job is None:
             input_config = settings_of(deployment).input_config(card_of(model))

@@ -12,11 +12,22 @@ from seasift.core.settings import Settings
 from seasift.services.jobs.adapting import give_up_adaptation, run_adaptation
 from seasift.services.jobs.analysis import analyse, count_crash
 from seasift.services.jobs.lease import Lease
+from seasift.services.jobs.rescoring import give_up_rescoring, run_rescoring
 from seasift.services.jobs.scan import give_up_scan, run_scan
 from seasift.services.jobs.scorer import Scorer
 from seasift.store.database import Database
-from seasift.store.ledger import FILE_IS_PENDING, JOB_MAY_RUN, Claim, Claimer, claim_file, is_free, oldest_first
-from seasift.store.tables import AdaptationRun, Analysis, Job, Leased, Scan
+from seasift.store.ledger import (
+    FILE_IS_PENDING,
+    JOB_MAY_RUN,
+    RESCORING_MAY_RUN,
+    Claim,
+    Claimer,
+    claim_file,
+    claim_rescoring,
+    is_free,
+    oldest_first,
+)
+from seasift.store.tables import AdaptationRun, Analysis, Job, Leased, Rescoring, Scan
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,6 +62,16 @@ ADAPTATIONS = Kind(
     give_up=give_up_adaptation,
     is_long=True,
 )
+RESCORINGS = Kind(
+    name="rescorings",
+    table=Rescoring,
+    owner="deployment",
+    pending=(Rescoring.job_id == Job.id) & Job.hold.is_(None),
+    ready=RESCORING_MAY_RUN,
+    claim=claim_rescoring,
+    run=run_rescoring,
+    give_up=give_up_rescoring,
+)
 FILES = Kind(
     name="files",
     table=Analysis,
@@ -61,7 +82,7 @@ FILES = Kind(
     run=analyse,
     give_up=count_crash,
 )
-KINDS = (SCANS, ADAPTATIONS, FILES)  # in the order in which they are claimed
+KINDS = (SCANS, ADAPTATIONS, RESCORINGS, FILES)  # in the order in which they are claimed
 
 
 def claim_next(

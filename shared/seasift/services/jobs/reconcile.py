@@ -7,7 +7,22 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ARRAY, Double, Integer, any_, case, cast, exists, func, insert, literal, or_, select, update
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Double,
+    Integer,
+    any_,
+    case,
+    cast,
+    exists,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.header import MAX_DURATION_S
@@ -49,7 +64,7 @@ def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, ch
     _time_recordings(session, deployment)
     refuse_copies(session, deployment)
     for job in jobs:
-        _list_files(session, job)
+        list_files(session, job)
         _derive_again(session, job, check)
         mark_lacking(session, job)
     length_s = func.coalesce(StoredSegment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
@@ -101,8 +116,8 @@ def _time_recordings(session: Session, deployment: Deployment) -> None:
         follow_duplicates(session, deployment.id, copies)
 
 
-def _list_files(session: Session, job: Job) -> None:
-    """Give the job a row for each recording, in the state that the recording's facts call for."""
+def list_files(session: Session, job: Job) -> None:
+    """Give the job a row for each recording."""
     if job.takes_new_files:
         # Not ON CONFLICT, which spends an id on every row that it does not add.
         listed = exists().where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id)
@@ -112,6 +127,11 @@ def _list_files(session: Session, job: Job) -> None:
             .order_by(Recording.sorts_at, Recording.id)
         )
         session.execute(insert(Analysis).from_select(["job_id", "recording_id"], recordings))
+    update_states(session, job)
+
+
+def update_states(session: Session, job: Job, *among: ColumnElement[bool]) -> None:
+    """Put the job's files in the states that their recordings' facts call for."""
     scored = Analysis.duration_s.is_not(None)
     # The first rule that holds decides. Scores are kept through all of them, and count again when they may.
     rules = [
@@ -125,7 +145,7 @@ def _list_files(session: Session, job: Job) -> None:
     problem = case(*((when, why) for when, _, why in rules))
     session.execute(
         update(Analysis)
-        .where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id)
+        .where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id, *among)
         .where(or_(Analysis.state != state, Analysis.problem.is_distinct_from(problem)))
         .values(state=state, problem=problem, claim=Analysis.claim + 1, lease_until=None, derived_revision=None),
         execution_options={"synchronize_session": False},

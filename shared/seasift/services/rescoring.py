@@ -1,0 +1,28 @@
+"""Ask the ledger to apply a model to a deployment from stored codes, with no audio and no listing."""
+
+from sqlalchemy.orm import Session
+
+from seasift.services.deployments.registration import Registrar, lock_registry
+from seasift.store.ledger import queue_rescoring
+from seasift.store.registry import carried_thresholds, get_deployment, job_for
+from seasift.store.tables import Job, StoredModel
+
+
+def request_rescoring(session: Session, deployment_id: int, model: StoredModel, *, switch: bool) -> Job:
+    """Open the model's job. Files that codes cannot serve are then read as usual.
+
+    With `switch`, the job becomes current as soon as it has every file that the current one has.
+    """
+    lock_registry(session)
+    deployment = get_deployment(session, deployment_id)
+    registrar = Registrar(session, [deployment.site.name], [deployment.source])
+    is_new, current = job_for(deployment, model) is None, deployment.current_job
+    job = registrar.open_job(deployment, model)
+    session.flush()
+    if is_new and current:
+        job.thresholds = job.thresholds | carried_thresholds(current, job)
+    if switch:
+        registrar.drop_switches(deployment)
+    session.flush()
+    queue_rescoring(session, job.id, switch=switch)
+    return job
