@@ -7,8 +7,8 @@ from seasift.core.errors import ConflictError
 from seasift.queries.adaptations import plan_adaptation
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptRequest
-from seasift.services.deployments.registration import lock_registry
 from seasift.services.jobs.adapting import fail_adaptation
+from seasift.store.database import lock_registry
 from seasift.store.ledger import Claim, release
 from seasift.store.registry import Roots, checked_source
 from seasift.store.tables import AdaptationRun

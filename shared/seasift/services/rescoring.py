@@ -2,9 +2,11 @@
 
 from sqlalchemy.orm import Session
 
-from seasift.services.deployments.registration import Registrar, lock_registry
+from seasift.services.deployments.registration import Registrar
+from seasift.store.database import lock_registry
 from seasift.store.ledger import queue_rescoring
 from seasift.store.registry import carried_thresholds, get_deployment, job_for
+from seasift.store.switching import drop_switches
 from seasift.store.tables import Job, StoredModel
 
 
@@ -22,7 +24,6 @@ def request_rescoring(session: Session, deployment_id: int, model: StoredModel, 
     if is_new and current:
         job.thresholds = job.thresholds | carried_thresholds(current, job)
     if switch:
-        registrar.drop_switches(deployment)
-    session.flush()
+        drop_switches(session, deployment)
     queue_rescoring(session, job.id, switch=switch)
     return job

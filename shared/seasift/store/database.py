@@ -134,6 +134,11 @@ def reason_for(error: DBAPIError) -> str:
     return str(error.orig).strip().partition("\n")[0]
 
 
+def lock_registry(session: Session) -> None:
+    # Registering is rare and brief, so one lock resolves every race between two requests.
+    session.execute(select(func.pg_advisory_xact_lock(Lock.REGISTRY.value, 0)))
+
+
 def lock_results(session: Session, deployment_id: int, *, shared: bool = False) -> None:
     """Lock a deployment's results. Commits of files share the lock; whatever rewrites them holds it alone."""
     session.connection().execute(_LOCK_STATEMENTS[shared], {"id": deployment_id})

@@ -12,13 +12,14 @@ from seasift.schemas.deployments import DeploymentChange
 from seasift.schemas.jobs import JobState
 from seasift.schemas.states import Hold
 from seasift.services.deployments.moves import check_move
-from seasift.services.deployments.registration import Registrar, apply_thresholds, lock_registry
+from seasift.services.deployments.registration import Registrar
 from seasift.services.jobs.renames import hand_over_reviews
 from seasift.store.catalogue import find_model, model_id
-from seasift.store.database import Database, lock_results
+from seasift.store.database import Database, lock_registry, lock_results
 from seasift.store.ledger import request_scan
 from seasift.store.registry import Roots, checked_source, get_deployment, job_for
 from seasift.store.stored_files import update_files
+from seasift.store.switching import apply_thresholds, drop_switches, make_current
 from seasift.store.tables import Deployment, Job, Recording, Review, Site, StoredModel
 from seasift.store.verdicts import IS_SUPERSEDED
 
@@ -41,7 +42,7 @@ def change(database: Database, deployment_id: int, request: DeploymentChange, ro
         if request.analyse_again:
             _mark_edited(session, deployment_id, request.analyse_again)
         if request.model:
-            _switch_model(session, registrar, deployment, find_model(session, request.model))
+            _switch_model(session, deployment, find_model(session, request.model))
         moved = bool(source) and source != deployment.source
         if source and moved:
             registrar.neighbours(deployment.site.name).claim_source(source, except_for=deployment)
@@ -101,9 +102,10 @@ def _mark_edited(session: Session, deployment_id: int, pattern: str) -> None:
     update_files(session, ids, analyse_again=True, survey_version="")
 
 
-def _switch_model(session: Session, registrar: Registrar, deployment: Deployment, model: StoredModel) -> None:
+def _switch_model(session: Session, deployment: Deployment, model: StoredModel) -> None:
     job = job_for(deployment, model)
     if job and job.current:
+        drop_switches(session, deployment)
         return
     if job is None or describe_job(session, job).state != JobState.DONE:
         advice = "Run the deployment with that model, and switch when its job is done."
@@ -114,4 +116,4 @@ def _switch_model(session: Session, registrar: Registrar, deployment: Deployment
                 f"done. For the earlier default, give its id: {model_id(earlier[-1])}."
             )
         raise ConflictError(f"Model {model_id(model)} has no finished job on deployment {deployment.id}. {advice}")
-    registrar.make_current(job)
+    make_current(session, job)

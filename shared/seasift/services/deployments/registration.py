@@ -1,9 +1,9 @@
 """Register deployments and open their jobs, one or a spreadsheet at a time. Workers do the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache, partial
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
 from seasift.core.errors import ConflictError, InvalidInputError, SeasiftError
@@ -11,7 +11,7 @@ from seasift.queries.rescoring import find_sources
 from seasift.schemas.deployments import DeploymentSettings, JobRequest
 from seasift.services.deployments.neighbours import Neighbours
 from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
-from seasift.store.database import Lock
+from seasift.store.database import lock_registry
 from seasift.store.ledger import queue_rescoring, request_scan
 from seasift.store.registry import (
     Roots,
@@ -22,7 +22,8 @@ from seasift.store.registry import (
     settings_of,
     site_key,
 )
-from seasift.store.tables import Deployment, Job, Rescoring, Site, StoredModel
+from seasift.store.switching import apply_thresholds, make_current
+from seasift.store.tables import Deployment, Job, Site, StoredModel
 
 
 def submit(session: Session, request: JobRequest, roots: Roots) -> Job:
@@ -75,11 +76,6 @@ def rerun_request(session: Session, deployment_id: int, model: str | None, roots
     return request, deployment.roots if roots is None else roots
 
 
-def lock_registry(session: Session) -> None:
-    # Registering is rare and brief, so one lock resolves every race between two requests.
-    session.execute(select(func.pg_advisory_xact_lock(Lock.REGISTRY.value, 0)))
-
-
 class Registrar:
     """Changes deployments under the registry's lock. It reads its sites once; its changes wait for a flush."""
 
@@ -129,19 +125,7 @@ class Registrar:
         if (current := deployment.current_job) and not matches_settings(current):
             job = self.open_job(deployment, current.model)
             apply_thresholds(job, current.thresholds)
-            self.make_current(job)
-
-    def drop_switches(self, deployment: Deployment) -> None:
-        """The user's latest choice of model stands, so no job that is being rescored takes over later."""
-        jobs = select(Job.id).filter_by(deployment_id=deployment.id)
-        self._session.execute(update(Rescoring).where(Rescoring.job_id.in_(jobs)).values(switch=False))
-
-    def make_current(self, job: Job) -> None:
-        self.drop_switches(job.deployment)
-        if former := job.deployment.current_job:
-            former.current = former.takes_new_files = False
-            self._session.flush()  # an index allows one current job at any moment
-        job.current = job.takes_new_files = True
+            make_current(self._session, job)
 
     def open_job(self, deployment: Deployment, model: StoredModel) -> Job:
         job = job_for(deployment, model)
@@ -151,15 +135,3 @@ class Registrar:
             deployment.jobs.append(job)
         job.takes_new_files, job.hold, job.waiting, job.retry_at, job.posted_at = True, None, None, None, self.now
         return job
-
-
-def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
-    names = {name.casefold(): name for name in job.thresholds}
-    if unknown := [name for name in given if name.casefold() not in names]:
-        raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(job.thresholds)}.")
-    defaults = describe_model(job.model).thresholds
-    wanted = {names[name.casefold()]: value for name, value in given.items()}
-    thresholds = job.thresholds | {name: defaults[name] if value is None else value for name, value in wanted.items()}
-    if thresholds != job.thresholds:
-        job.thresholds = thresholds
-        job.deployment.revision += 1

@@ -1,46 +1,25 @@
 """The work on one claimed rescoring: fill a batch of a job's files from codes, or end it and switch to the job."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import Any
 
-import numpy as np
-from sqlalchemy import ColumnElement, Row, bindparam, case, delete, exists, func, or_, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session, aliased
 
-from seasift.acoustics.codes.projection import has_code
-from seasift.acoustics.codes.rescoring import Heard, Rescorer, Segment
-from seasift.acoustics.models.framing import Framing
-from seasift.core.arrays import Float32s
-from seasift.derive.rows import write_derived_rows
-from seasift.queries.rescoring import Source, can_be_rescored_from, find_sources
-from seasift.schemas.cards import Card
-from seasift.schemas.lost_effort import Cause
+from seasift.queries.rescoring import Source, find_sources
 from seasift.schemas.states import FileState, Hold
-from seasift.services.deployments.registration import Registrar, apply_thresholds
 from seasift.services.jobs.lease import Lease
-from seasift.services.jobs.reconcile import list_files, update_states
+from seasift.services.jobs.reconcile import list_files
+from seasift.services.jobs.rescored_files import fill_batch
 from seasift.services.jobs.wanted_facts import mark_lacking
-from seasift.store.codes import SegmentCodes, read_codes
-from seasift.store.database import Database, copy_rows, in_ids, lock_results
-from seasift.store.facts import pack_probes, unpack, unpack_probes
+from seasift.store.database import Database, lock_registry, lock_results
 from seasift.store.ledger import JOB_IS_BEHIND, RESCORING_MAY_RUN, Claim, ClaimLostError, release, request_scan
 from seasift.store.registry import carried_thresholds, matches_settings
-from seasift.store.tables import Analysis, FrameScores, Job, Recording, Rescoring
+from seasift.store.switching import apply_thresholds, make_current
+from seasift.store.tables import Analysis, Deployment, Job, Recording, Rescoring
 
 log = logging.getLogger(__name__)
 
-# A batch is one transaction of about a second, for which a review of its files waits.
-_BATCH_FILES, _BATCH_AUDIO_S = 200, 500_000
-_LOW_RATE = "low_rate"
-_SCORE_COLUMNS = ("analysis_id", "segment", "n_samples", "version", "scores", "probes", "dead_pieces")
 _STORED = aliased(Analysis)
-_SET_SCORED = (
-    update(Analysis)
-    .where(Analysis.id == bindparam("of_analysis"))
-    .values(claim=Analysis.claim + 1, lease_until=None, claimed_at=func.now(), finished_at=func.clock_timestamp())
-)
 
 
 def run_rescoring(database: Database, lease: Lease, *_: object) -> None:
@@ -52,7 +31,7 @@ def run_rescoring(database: Database, lease: Lease, *_: object) -> None:
         rescoring, job = work
         if rescoring.after_analysis_id is not None and not rescoring.is_filled:
             sources = _sources(job)
-            if last := _fill_batch(session, job, sources, Analysis.id > rescoring.after_analysis_id):
+            if last := fill_batch(session, job, sources, Analysis.id > rescoring.after_analysis_id):
                 release(session, claim, after_analysis_id=last)
                 return
     with database.begin() as session:
@@ -106,10 +85,11 @@ def _end(session: Session, lease: Lease, rescoring: Rescoring, job: Job) -> None
     sources, last = _sources(job), 0
     lately = _STORED.recording_id == Recording.id, _STORED.job_id != job.id
     is_late = exists().where(*lately, _STORED.finished_at >= rescoring.requested_at).correlate(Recording)
-    while last := _fill_batch(session, job, sources, Analysis.id > last, is_late):
+    while last := fill_batch(session, job, sources, Analysis.id > last, is_late):
         lease.check()
-    registrar = Registrar(session, [job.deployment.site.name], [job.deployment.source])
-    session.refresh(rescoring)  # requests wait for the registry's lock, so this is the last word
+    lock_registry(session)
+    session.execute(select(Deployment.id).filter_by(id=job.deployment_id).with_for_update(key_share=True))
+    session.expire_all()  # requests now wait, so what is read from here on is their last word
     is_behind = session.scalar(select(JOB_IS_BEHIND).select_from(Job).where(Job.id == job.id))
     if rescoring.switch and (is_behind or not job.deployment.is_up_to_date):
         release(session, lease.claim, is_filled=True)
@@ -125,14 +105,14 @@ def _end(session: Session, lease: Lease, rescoring: Rescoring, job: Job) -> None
         and matches_settings(job)
         and session.scalar(select(has_files))
     ):
-        _switch(session, registrar, former, job)
+        _switch(session, former, job)
     log.info("job=%d rescoring done", job.id)
 
 
-def _switch(session: Session, registrar: Registrar, former: Job, job: Job) -> None:
+def _switch(session: Session, former: Job, job: Job) -> None:
     apply_thresholds(job, carried_thresholds(former, job))
     job.fetches_codes |= former.fetches_codes
-    registrar.make_current(job)
+    make_current(session, job)
     if session.scalar(select(exists().where(Analysis.job_id == former.id, Analysis.state == FileState.PENDING))):
         former.hold = Hold.CANCELLED  # the new job reads those files, and once is enough
     session.flush()
@@ -140,91 +120,3 @@ def _switch(session: Session, registrar: Registrar, former: Job, job: Job) -> No
         request_scan(session, job.deployment_id, relist=False)
     for each in (former, job):
         mark_lacking(session, each)
-
-
-def _fill_batch(session: Session, job: Job, sources: list[Source], *among: ColumnElement[bool]) -> int:
-    """Fill the next files that some source can serve. Returns the id of the last analysis tried, or 0 if none was."""
-    if not sources:
-        return 0
-    serves = [can_be_rescored_from(each) for each in sources]
-    unscored = (
-        select(Analysis.id, Analysis.recording_id, Recording.rate_hz, Recording.duration_s)
-        .add_columns(case(*((each, number) for number, each in enumerate(serves))).label("source"))
-        .join(Recording)
-        .where(Analysis.job_id == job.id, Analysis.duration_s.is_(None), or_(*serves), *among)
-        .order_by(Analysis.id)
-        .limit(_BATCH_FILES)
-        .with_for_update(of=Analysis)  # so a review of these files is either seen below, or derived afterwards
-    )
-    files = session.execute(unscored).all()
-    audio_s = np.cumsum([each.duration_s or 0 for each in files])
-    if not (files := files[: 1 + int(np.searchsorted(audio_s, _BATCH_AUDIO_S))]):
-        return 0
-    totals, segments = [], []
-    for number, source in enumerate(sources):
-        for total, rows in _rescore_files(session, source, [each for each in files if each.source == number]):
-            totals.append(total)
-            segments += rows
-    if totals:
-        session.connection().execute(_SET_SCORED, totals)
-        copy_rows(session, FrameScores, _SCORE_COLUMNS, segments)
-        filled = Analysis.id.in_([each["of_analysis"] for each in totals])
-        update_states(session, job, filled)
-        done = select(Analysis.id).where(filled, Analysis.state == FileState.DONE)
-        write_derived_rows(session, job, session.scalars(done).all())
-    return int(files[-1].id)
-
-
-def _rescore_files(
-    session: Session, source: Source, files: Sequence[Row[Any]]
-) -> Iterator[tuple[dict[str, object], list[tuple[object, ...]]]]:
-    """For each file that can be rescored exactly, the values of its analysis and its rows of scores."""
-    if not (by_id := {each.recording_id: each for each in files}):
-        return
-    codes = dict(read_codes(session, source.job, list(by_id)))
-    stored = (
-        select(Analysis.recording_id, Analysis.duration_s, Analysis.flags, Analysis.lost_s, *FrameScores.__table__.c)
-        .join_from(Analysis, FrameScores)
-        .where(Analysis.job_id == source.job.id, in_ids(Analysis.recording_id))
-        .order_by(Analysis.recording_id, FrameScores.segment)
-    )
-    rows = session.execute(stored, {"ids": list(by_id)}).all()
-    for recording_id, parts in groupby(rows, key=lambda row: row.recording_id):
-        if found := _rescore_file(source.rescorer, by_id[recording_id], list(parts), codes.get(recording_id, [])):
-            yield found
-
-
-def _rescore_file(
-    rescorer: Rescorer, file: Row[Any], parts: list[Row[Any]], codes: list[SegmentCodes]
-) -> tuple[dict[str, object], list[tuple[object, ...]]] | None:
-    if [(each.segment, each.n_samples) for each in parts] != [(each.segment, each.n_samples) for each in codes]:
-        return None
-    flags, lost_s = set(parts[0].flags), dict(parts[0].lost_s or {})
-    rows: list[tuple[object, ...]] = []
-    low_passed_s = 0.0
-    for part, coded in zip(parts, codes, strict=True):
-        stored = Segment(unpack(part.scores, len(rescorer.source.classes)), unpack_probes(part.probes))
-        heard = Heard(coded.codes, coded.probes, min(file.rate_hz, coded.true_rate_hz), Cause.HIGH_PASSED in flags)
-        if (found := rescorer.rescore(stored, heard)) is None:
-            return None
-        low_passed_s += _low_passed_s(rescorer.target, found.scores, coded, file.rate_hz)
-        packed = found.scores.astype("<f4").tobytes(), pack_probes(found.probes)
-        rows.append((file.id, part.segment, part.n_samples, part.version, *packed, part.dead_pieces))
-    # These two depend on the model's classes. The other causes take a frame from all of them.
-    flags -= {_LOW_RATE, Cause.LOW_PASSED}
-    lost_s.pop(Cause.LOW_PASSED, None)
-    if low_passed_s:
-        flags.add(Cause.LOW_PASSED.value)
-        lost_s[Cause.LOW_PASSED.value] = low_passed_s
-    if any(file.rate_hz < each.min_rate_hz for each in rescorer.target.classes):
-        flags.add(_LOW_RATE)
-    total = {"duration_s": parts[0].duration_s, "flags": sorted(flags), "lost_s": lost_s or None}
-    return total | {"of_analysis": file.id}, rows
-
-
-def _low_passed_s(card: Card, scores: Float32s, coded: SegmentCodes, rate_hz: int) -> float:
-    emptied = [coded.true_rate_hz < each.min_rate_hz <= rate_hz for each in card.classes]
-    if not any(emptied):
-        return 0
-    frames = has_code(coded.codes) & np.isnan(scores[:, emptied]).any(axis=1)
-    return float(Framing.of(card, rate_hz).lengths(coded.n_samples)[frames].sum() / rate_hz)

@@ -1,0 +1,36 @@
+"""Changes which of a deployment's jobs is current, and a job's thresholds. Callers hold the registry's lock."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from seasift.core.errors import InvalidInputError
+from seasift.store.catalogue import describe_model
+from seasift.store.tables import Deployment, Job, Rescoring
+
+
+def make_current(session: Session, job: Job) -> None:
+    drop_switches(session, job.deployment)
+    if former := job.deployment.current_job:
+        former.current = former.takes_new_files = False
+        session.flush()  # an index allows one current job at any moment
+    job.current = job.takes_new_files = True
+
+
+def drop_switches(session: Session, deployment: Deployment) -> None:
+    """The user's latest choice of model stands, so no job that is being rescored takes over later."""
+    jobs = select(Job.id).filter_by(deployment_id=deployment.id)
+    session.execute(update(Rescoring).where(Rescoring.job_id.in_(jobs)).values(switch=False))
+
+
+def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
+    names = {name.casefold(): name for name in job.thresholds}
+    if unknown := [name for name in given if name.casefold() not in names]:
+        raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(job.thresholds)}.")
+    defaults = describe_model(job.model).thresholds
+    wanted = {names[name.casefold()]: value for name, value in given.items()}
+    thresholds = job.thresholds | {name: defaults[name] if value is None else value for name, value in wanted.items()}
+    if thresholds != job.thresholds:
+        job.thresholds = thresholds
+        job.deployment.revision += 1
