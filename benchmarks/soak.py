@@ -225,7 +225,7 @@ def main(n_files, n_faults, seed):
             undisturbed = faults.rows_of(service, calm)
             n_moved = sum(not archive.is_untouched(number) for number in soak.reviews)
             print(f"Reviews given: {len(soak.reviews)}, {n_moved} of files later renamed, recopied or compressed")
-            print(f"Recordings, detections, reviews, score rows: {[len(rows) for rows in disturbed]}")
+            print(f"Recordings, detections, reviews, rows of scores and of codes: {[len(rows) for rows in disturbed]}")
             print(f"The same as an undisturbed run: {disturbed == undisturbed}")
             for ours, theirs in zip(disturbed, undisturbed, strict=True):
                 print(*[pair for pair in zip_longest(ours, theirs) if pair[0] != pair[1]][:3], end="")

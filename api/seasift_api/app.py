@@ -16,7 +16,18 @@ from seasift_api.guards import Guards
 from seasift_api.lanes import Lanes
 from seasift_api.page import assets, job_parts, login, review_parts, site_parts, views
 from seasift_api.problems import RESPONSES, explain_errors
-from seasift_api.routes import adaptation, audio, deployments, exports, findings, jobs, models, operations, reviews
+from seasift_api.routes import (
+    adaptation,
+    audio,
+    codes,
+    deployments,
+    exports,
+    findings,
+    jobs,
+    models,
+    operations,
+    reviews,
+)
 from seasift_api.standby import Standby
 
 # A spreadsheet of thousands of deployments fits.
@@ -55,7 +66,7 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
     )
     app.state.database, app.state.settings, app.state.own_workspace = database, settings, own_workspace
     app.state.lanes, app.state.standby = Lanes(settings), Standby(database, settings)
-    for routes in (jobs, deployments, models, findings, reviews, adaptation, audio, exports, operations):
+    for routes in (jobs, deployments, codes, models, findings, reviews, adaptation, audio, exports, operations):
         app.include_router(routes.router)
     for page in (views, job_parts, site_parts, review_parts, login, assets):
         app.include_router(page.router)

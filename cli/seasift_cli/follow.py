@@ -11,6 +11,7 @@ from seasift.core.flags import explain_flag
 from seasift.core.logs import start_logging
 from seasift.core.settings import Settings
 from seasift.core.units import duration
+from seasift.queries.codes import coverage_of
 from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, mixed_models
 from seasift.queries.overview import totals_for
@@ -22,6 +23,7 @@ from seasift.schemas.states import FileState
 from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift.store.database import Database
 from seasift.store.registry import get_deployment
+from seasift_cli.code_notes import code_notes
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 
@@ -122,6 +124,10 @@ def _print_summary(database: Database, job: JobView) -> None:
         totals, flagged = totals_for(session, Filters.model_validate(of_job)), count_flags(session, job.id)
         stored = get_job(session, job.id)
         mixed = mixed_models(session, job.site, stored.model) if stored.current else []
+        if stored.fetches_codes:
+            coverage = coverage_of(session, stored)
+            out.print(f"  {coverage.files_with_codes} have codes, and {coverage.files_without_codes} do not.")
+            print_notes(code_notes(coverage))
     if job.problem:
         err.print(f"Error: {job.problem}")
         return

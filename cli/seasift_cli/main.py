@@ -15,6 +15,7 @@ from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
 from seasift_cli.commands import deployments, export, findings, jobs, models
 from seasift_cli.commands.adapt import adapt
+from seasift_cli.commands.codes import codes
 from seasift_cli.commands.demo import demo
 from seasift_cli.commands.evaluate import evaluate
 from seasift_cli.commands.run import run
@@ -24,7 +25,7 @@ from seasift_cli.commands.train import train
 from seasift_cli.repeats import NoRepeatsGroup
 
 app = typer.Typer(cls=NoRepeatsGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, score):
+for command in (demo, run, score, codes):
     app.command(rich_help_panel="Analyse")(command)
 app.add_typer(deployments.app, name="deployments", rich_help_panel="Analyse")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Analyse")

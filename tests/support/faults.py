@@ -84,4 +84,10 @@ def rows_of(service, job):
         WHERE job_id = %s ORDER BY 1, 2""",
         job["id"],
     )
-    return [*pages, scores]
+    codes = service.sql(
+        """SELECT file, segment, frame_codes.n_samples, true_rate_hz, md5(codes), md5(probes) FROM frame_codes
+        JOIN jobs USING (projection_id, channel, gain_db) JOIN recordings ON recordings.id = recording_id
+        WHERE jobs.id = %s AND recordings.deployment_id = jobs.deployment_id ORDER BY 1, 2""",
+        job["id"],
+    )
+    return [*pages, scores, codes]

@@ -16,6 +16,7 @@ def upgrade() -> None:
     )
     op.add_column("jobs", sa.Column("projection_id", sa.Integer, sa.ForeignKey("projections.id")))
     op.add_column("jobs", sa.Column("fetches_codes", sa.Boolean, server_default="false", nullable=False))
+    op.add_column("analyses", sa.Column("fetch_problem", sa.Text))
     op.create_table(
         "frame_codes",
         sa.Column("projection_id", sa.Integer, sa.ForeignKey("projections.id"), primary_key=True),

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.model import Model
@@ -32,6 +35,7 @@ class SegmentContext:
     analysers: dict[type["Analyser"], Any] = field(default_factory=dict)  # those that are running, by class
     lost_s: dict[str, float] = field(default_factory=dict)  # no effort, by cause; 0 for dropouts that were all patched
     projection: Projection | None = None  # of the model's embeddings, where codes are wanted
+    probes: NDArray[np.void] | None = None  # stored ones, which are then repeated in place of new ones
 
 
 class Analyser(ABC):

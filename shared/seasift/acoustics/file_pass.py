@@ -5,6 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import partial
 from typing import BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seasift.acoustics.analyser import Analyser, SegmentContext
 from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
@@ -40,8 +43,12 @@ def score_file(
     tables: Collection[str] = (SCORES_TABLE,),
     stored: Mapping[int, dict[str, Row]] | None = None,
     projection: Projection | None = None,
+    probes: Sequence[NDArray[np.void]] | None = None,
 ) -> ScoredFile:
-    """Work out each segment's rows for `tables`. `stored` has rows that need not be, by segment and table."""
+    """Work out each segment's rows for `tables`. `stored` has rows that need not be, by segment and table.
+
+    Codes need the `projection`. Where they are for stored scores, `probes` has each segment's stored probes.
+    """
 
     def read(segment: Segment) -> Iterator[Float32s]:
         for block in decoder.blocks(segment, channel):
@@ -56,6 +63,7 @@ def score_file(
         for number, segment in enumerate(surveyed or decoder.header.segments):
             rows = dict((stored or {}).get(number, {}))
             context = SegmentContext(model, rate_hz, segment.first_sample == 0, rows, projection=projection)
+            context.probes = probes[number] if probes and number < len(probes) else None
             n_samples = analyse_segment(partial(read, segment), analysers, context)
             segments.append(ScoredSegment(segment, n_samples, {table: context.rows[table] for table in tables}))
             lost_s.update(context.lost_s)

@@ -96,6 +96,8 @@ def _describe(
         if not (waiting or just_posted or has_workers()):
             waiting = f"No worker is running. Start `seasift worker`, or on a laptop `seasift jobs resume {job.id}`."
     analysed, speed = _progress(session, job, running=state == JobState.RUNNING) if has_progress else (0, None)
+    if state == JobState.RUNNING and n_lacking:
+        speed = _fetch_speed(session, job)
     time_left_s = 0.0 if state == JobState.DONE else None
     if state == JobState.RUNNING and speed and not waiting:
         time_left_s = round(_pending_audio_s(session, job, files) / speed, 1)
@@ -155,6 +157,14 @@ def _progress(session: Session, job: Job, *, running: bool) -> tuple[int, float 
         ).where(Analysis.job_id == job.id, Analysis.state == FileState.DONE, Analysis.finished_at >= job.posted_at)
     ).one()
     return count, audio_s / (ended - began).total_seconds() if audio_s and began and ended else None
+
+
+def _fetch_speed(session: Session, job: Job) -> float | None:
+    """The same speed, while finished files are read again for other facts. They keep their `finished_at`."""
+    recent = Analysis.claimed_at >= func.greatest(job.posted_at, func.now() - _SPEED_WINDOW)
+    fetched = select(func.sum(Analysis.duration_s), func.now() - func.min(Analysis.claimed_at))
+    audio_s, taken = session.execute(fetched.where(Analysis.job_id == job.id, recent, ~Analysis.lacks_facts)).one()
+    return float(audio_s / taken.total_seconds()) if audio_s and taken > timedelta(0) else None
 
 
 def _pending_audio_s(session: Session, job: Job, files: FileCounts) -> float:

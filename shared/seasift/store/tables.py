@@ -326,6 +326,7 @@ class Analysis(Leased):
     state: Mapped[FileState] = mapped_column(server_default=FileState.PENDING.value)
     problem: Mapped[str | None]
     lacks_facts: Mapped[Switch]  # it is done and its results count, but the file must be fetched for other facts
+    fetch_problem: Mapped[str | None]  # why the last such fetch failed
     crashes: Mapped[Count]
     deferrals: Mapped[Count]  # sends a file that had to wait to the back of the queue
     finished_at: Mapped[datetime | None]

@@ -6,30 +6,13 @@ from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.masking.prober import Prober
-from seasift.acoustics.models.check_signal import check_frames
-from seasift.acoustics.models.framing import Framing
-from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import CODES_TABLE, PROBE_CODE, SCORES_TABLE, Row
 from seasift.acoustics.scoring import ModelScorer
 from seasift.core.arrays import Codes, Float32s
 from seasift.schemas.cards import CODE_BYTES
 
 MAX_MAGNITUDE = 1e12  # of an embedding's values; much more would overflow float32 when squared and summed
-MAX_EMBEDDING_SIZE = 16_384
 _BATCH_FRAMES = 64
-
-
-def has_usable_embedding(model: Model) -> bool:
-    """Whether its graph gives each frame of the test signal a row of several numbers, none of them infinite or huge."""
-    if not any(each.name == "embedding" for each in model.session.get_outputs()):
-        return False
-    card = model.card
-    frames = check_frames(Framing.of(card, card.rate_hz).frame_samples, card.rate_hz)
-    try:
-        rows = np.stack([model.run(frame, card.rate_hz, "embedding") for frame in frames])
-    except (ValueError, TypeError, LookupError):  # a foreign graph's outputs can be anything
-        return False
-    return 1 < rows[0].size <= MAX_EMBEDDING_SIZE and bool((np.abs(rows) <= MAX_MAGNITUDE).all())
 
 
 class Coder(Analyser):

@@ -2,6 +2,7 @@
 
 import zlib
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -45,9 +46,14 @@ class Prober(Analyser):
 
     def __init__(self, context: SegmentContext) -> None:
         super().__init__(context)
-        context.analysers[ModelScorer].subscribe(self._on_scored)
         model, rate_hz = self._model, self._rate_hz = context.model, context.rate_hz
-        self._margins_db = margins_in_plain_noise(model, rate_hz)
+        context.analysers[ModelScorer].subscribe(self._on_scored if context.probes is None else self._repeat)
+        self._to_repeat = defaultdict[int, list[tuple[int, float]]](list)  # columns and levels, by frame
+        if context.probes is not None:
+            with_level = context.probes[~np.isnan(context.probes["level_db"])]
+            for index, column, level_db in with_level[["frame", "column", "level_db"]].tolist():
+                self._to_repeat[index].append((column, level_db))
+        self._margins_db = margins_in_plain_noise(model, rate_hz) if context.probes is None else {}
         self._thresholds = {column: model.card.classes[column].threshold for column in self._margins_db}
         self._losses = {column: PRIORS.copy() for column in self._margins_db}  # their chances, given the probes so far
         self._rows: list[tuple[float, ...]] = []
@@ -109,15 +115,23 @@ class Prober(Analyser):
         chances, prior = self._losses[column][min(pulses, 1)], PRIORS[min(pulses, 1)]
         usual_db = noise_db + self._margins_db[column]
         level_db = round(usual_db + float(LOSS_SHARES[pulses] * (chances @ LOSSES_DB)) + step_db)
-        mixed = Frame.intact(_with_reference(self._model, column, frame, self._rate_hz, level_db), self._rate_hz)
-        (outputs,) = self._model.infer([mixed], sorted(self._outputs))
-        score = float(outputs["scores"][column]) if outputs else np.nan
-        for listener in self._listeners:
-            listener(index, column, level_db, outputs)
+        score = self._score(index, frame, column, level_db)
         self._rows.append((index, column, noise_db, level_db, score, pulse_db, *others, duty))
         detected = chance_detected(level_db - usual_db, pulses)
         chances *= detected if score >= self._thresholds[column] else 1 - detected
         chances[:] = (1 - _FORGETTING) * chances / chances.sum() + _FORGETTING * prior
+
+    def _repeat(self, index: int, frame: Float32s, _: dict[str, Float32s]) -> None:
+        """Run the stored probes again for the listeners. An earlier version may have chosen others than this would."""
+        for column, level_db in self._to_repeat.get(index, ()):
+            self._score(index, frame, column, level_db)
+
+    def _score(self, index: int, frame: Float32s, column: int, level_db: float) -> float:
+        mixed = Frame.intact(_with_reference(self._model, column, frame, self._rate_hz, level_db), self._rate_hz)
+        (outputs,) = self._model.infer([mixed], sorted(self._outputs))
+        for listener in self._listeners:
+            listener(index, column, level_db, outputs)
+        return float(outputs["scores"][column]) if outputs else np.nan
 
 
 def margins_in_plain_noise(model: Model, rate_hz: int) -> dict[int, int]:

@@ -103,7 +103,7 @@ def incomplete_notes(progresses: list[JobProgress]) -> list[str]:
             notes.append(f"{about} is refused, and its results may be partial or out of date: {deployment.problem}")
         elif 0 < deployment.applied_revision < deployment.revision:
             notes.append(f"{about} still shows its earlier settings; the new ones are being applied.")
-        elif (scanning and not deployment.derive_again) or pending or job.hold:
+        elif (scanning and not deployment.derive_again) or pending or (job.hold and not job.fetches_codes):
             notes.append(f"{about} is not fully analysed: job {job.id} is {job.hold or 'unfinished'}.")
         if deployment.derive_again:
             notes.append(

@@ -22,7 +22,7 @@ from seasift.services.jobs.scorer import DecoderCrashError, Scorer
 from seasift.services.jobs.wanted_facts import mark_lacking, plan_pass
 from seasift.store.codes import projection_of
 from seasift.store.database import Database, lock_results
-from seasift.store.facts import write_facts
+from seasift.store.facts import read_scores, write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
 from seasift.store.tables import Analysis, Job, Recording, StoredModel, StoredSegment
 
@@ -32,6 +32,10 @@ MAX_CRASHES = 3
 _LOST_HARP_TABLE = (
     "it has lost the HARP table that gave its true gain or rate; compress the original with "
     "`flac --keep-foreign-metadata`"
+)
+_OTHER_LENGTH = (
+    "It no longer decodes to the length that was scored, so its codes would not match its scores. Restore the file, "
+    "or have it analysed again with `seasift deployments change ID --analyse-again FILE`."
 )
 _EARLIER = aliased(Recording)
 _REPLACES = exists().where(
@@ -58,6 +62,8 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
             return
         segments = [header.Segment(*row) for row in session.execute(_SEGMENTS, {"id": recording.id})]
         projection = projection_of(session, job) if CODES_TABLE in tables else None
+        is_for_codes = CODES_TABLE in tables and SCORES_TABLE not in tables
+        earlier = next(read_scores(session, [analysis.id], len(job.thresholds)), None) if is_for_codes else None
     about = f'job={job.id} file="{recording.file}"'
 
     def onnx() -> bytes:
@@ -80,6 +86,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         settings.spool_dir,
         settings.provider,
         projection,
+        [part.probes for part in earlier.segments] if earlier else None,
     )
     started_s = time.monotonic()
     log.info("%s started", about)
@@ -87,6 +94,8 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         scored = scorer.score(assignment, onnx, lease.check)
         if HARP_FLAGS.intersection(recording.flags).difference(scored.flags):
             raise BadFileError(_LOST_HARP_TABLE)
+        if earlier and [part.n_samples for part in earlier.segments] != [part.n_samples for part in scored.segments]:
+            raise BadFileError(_OTHER_LENGTH)
     except BadFileError as error:
         _fail(database, claim, job, str(error), for_good=not isinstance(error, OutOfReachError))
         log.warning("%s failed: %s", about, error)
@@ -129,7 +138,7 @@ def _commit(
         "flags": scored.flags,
         "lost_s": scored.lost_s or None,
     }
-    release(session, claim, lacks_facts=False, **(done if has_scores else {}))
+    release(session, claim, lacks_facts=False, fetch_problem=None, **(done if has_scores else {}))
     write_facts(session, analysis, job, scored.segments)
     planned, job = _what_is_wanted(job), session.get_one(Job, job.id)
     if _what_is_wanted(job) != planned:
@@ -155,7 +164,7 @@ def _fail(database: Database, claim: Claim, job: Job, problem: str, *, for_good:
     with database.begin() as session:
         lock_results(session, job.deployment_id, shared=True)
         if session.scalar(select(Analysis.state).filter_by(id=claim.id)) == FileState.DONE:
-            release(session, claim, lacks_facts=False)
+            release(session, claim, lacks_facts=False, fetch_problem=printable(problem))
         else:
             finished_at = func.now() if for_good else None
             release(session, claim, state=FileState.FAILED, problem=printable(problem), finished_at=finished_at)

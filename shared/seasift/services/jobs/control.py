@@ -9,8 +9,9 @@ from seasift.core.errors import ConflictError
 from seasift.queries.job_status import describe_job, get_job
 from seasift.schemas.jobs import JobState
 from seasift.schemas.states import FileState, Hold
+from seasift.services.jobs.wanted_facts import mark_lacking
 from seasift.store.database import lock_results
-from seasift.store.ledger import request_scan
+from seasift.store.ledger import FILE_IS_PENDING, request_scan
 from seasift.store.stored_files import IS_SCORED
 from seasift.store.tables import Analysis, Job, Recording, Scan
 
@@ -29,15 +30,24 @@ def resume(session: Session, job_id: int) -> Job:
 
 
 def cancel(session: Session, job_id: int) -> Job:
-    """Files in hand are dropped. Finished ones keep their results, and posting again goes on from there."""
+    """Files in hand are dropped. Finished ones keep their results, and posting again goes on from there.
+
+    A fetch of codes ends until it is asked for again. If that was all the job's work, the job is done.
+    """
     job = _job_in(session, job_id, "cancelled", *(set(JobState) - {JobState.DONE, JobState.FAILED}))
-    job.hold = Hold.CANCELLED
+    fetched_codes, job.fetches_codes, job.hold = job.fetches_codes, False, Hold.CANCELLED
     session.flush()
     session.execute(
         update(Analysis)
         .where(Analysis.job_id == job.id, Analysis.lease_until.is_not(None))
         .values(claim=Analysis.claim + 1, lease_until=None)
     )
+    if fetched_codes:
+        mark_lacking(session, job)
+        is_listing = exists().where(Scan.deployment_id == job.deployment_id, Scan.relist)
+        if not session.scalar(select(is_listing | exists().where(Analysis.job_id == job.id, FILE_IS_PENDING))):
+            job.hold = job.waiting = None
+            return job
     still_wanted = exists().where(
         Job.deployment_id == job.deployment_id, Job.takes_new_files, Job.hold.is_distinct_from(Hold.CANCELLED)
     )

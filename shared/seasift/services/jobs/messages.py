@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.results import Row
@@ -31,5 +34,6 @@ class Assignment:
     spool_dir: Path | None
     provider: str
     projection: Projection | None = None  # if codes are wanted
+    probes: list[NDArray[np.void]] | None = None  # by segment, where codes are wanted for scores that are stored
     onnx: bytes | None = None  # None: the process has this model loaded
     keep_loaded: tuple[str, ...] = ()  # the models that it must not drop

@@ -67,13 +67,18 @@ def _original_onnx(session: Session, model: StoredModel) -> bytes:
 
 def _make_projection(onnx: bytes, check: Callable[[], None]) -> bytes | None:
     """None for a model that has no usable embedding."""
-    from seasift.acoustics.codes.coder import has_usable_embedding  # these import scipy, which is slow to load
+    from seasift.acoustics.codes.trial import embed_check_signal  # these import scipy, which is slow to load
     from seasift.acoustics.models.model import Model
     from seasift.lab.projections import projection_for
 
     model = Model.open_unchecked(onnx)
-    if not has_usable_embedding(model):
+    if (embedded := embed_check_signal(model)) is None:
         return None
+    if model.sha256 != default_sha256() and model.card.front_end == default_model().card.front_end:
+        # The default's network under another card, such as one with other thresholds, needs no projection of its own.
+        default = Model.open_unchecked(default_model().onnx)
+        if (of_default := embed_check_signal(default)) is not None and np.array_equal(embedded, of_default):
+            model = default
     try:
         with np.errstate(all="ignore"):
             projection = projection_for(model, check)

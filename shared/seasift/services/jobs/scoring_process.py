@@ -60,6 +60,7 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
             tables=assignment.tables,
             stored=assignment.stored,
             projection=assignment.projection,
+            probes=assignment.probes,
         )
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored

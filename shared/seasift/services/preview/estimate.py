@@ -22,8 +22,11 @@ def estimate(
     size_bytes: int,
     workers: int,
     link_mbit_s: float | None,
+    costs: dict[int, float] | None = None,
 ) -> TimeEstimate:
-    core_s = _scoring_s(onnx, audio_s_by_rate) * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
+    """`costs` keeps this model's timings from one call to the next: a core's seconds for one of audio, by rate."""
+    scoring_s = _scoring_s(onnx, audio_s_by_rate, {} if costs is None else costs)
+    core_s = scoring_s * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
     compute_s = core_s / max(1, min(workers, n_files))
     megabits = size_bytes * 8 / 1e6
     transfer_s = megabits / link_mbit_s if link_mbit_s else None
@@ -38,14 +41,14 @@ def estimate(
     )
 
 
-def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float]) -> float:
+def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float], costs: dict[int, float]) -> float:
     from seasift.acoustics.models.model import Model  # onnxruntime, which a query never needs
     from seasift.acoustics.scoring import score_segment
 
-    model = Model.load(onnx)
+    model = None
     commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MAX_RATES_TIMED]
-    costs = {}
-    for rate_hz in commonest:
+    for rate_hz in set(commonest) - set(costs):
+        model = model or Model.load(onnx)
         noise = np.random.default_rng(0).random(_TRIAL_S * rate_hz, np.float32)
         score_segment(model, [noise[: len(noise) // 4]], rate_hz)  # the first call plans its FFTs
         began_s = time.thread_time()
