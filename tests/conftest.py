@@ -78,7 +78,7 @@ def engine(postgres_url):
 def database(engine):
     """Empty of everything but the schema."""
     with engine.begin() as connection:
-        connection.execute(text("TRUNCATE sites, models RESTART IDENTITY CASCADE"))
+        connection.execute(text("TRUNCATE sites, models, projections RESTART IDENTITY CASCADE"))
     return sessions(engine)
 
 

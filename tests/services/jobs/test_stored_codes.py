@@ -28,6 +28,7 @@ def write(bench, audio, name=NAME):
     soundfile.write(bench.folder / name, audio, RATE, "PCM_16")
 
 
+@pytest.mark.slow
 def test_an_adapted_model_shares_its_originals_codes_and_another_has_its_own(bench):
     write(bench, sea(7))
     bench.run()
@@ -52,6 +53,7 @@ def test_a_model_with_no_usable_embedding_runs_without_codes(bench, fault):
     assert refusal.status_code == 422 and "no usable embedding" in refusal.text
 
 
+@pytest.mark.slow
 def test_a_frame_whose_embedding_is_not_finite_has_scores_and_no_code(bench):
     audio = sea(3)
     audio[RATE : 2 * RATE] = -np.abs(audio[RATE : 2 * RATE]) - 0.3  # the logarithm of its peaks is not a number
