@@ -8,15 +8,19 @@ import struct
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from sqlalchemy import text
+from sqlalchemy import select, text, update
 
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
 from seasift.acoustics.levels.pieces import piece_edges_s
 from seasift.acoustics.masking.floors import PROBE_RESULT
 from seasift.acoustics.models.checking import check_model, default_model
-from seasift.acoustics.results import PROBE
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.results import PROBE, PROBE_CODE
 from seasift.core.spans import HOUR_US, to_us
 from seasift.derive.findings import derive
+from seasift.lab.projections import projection_for
+from seasift.schemas.cards import CODE_BYTES
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.catalogue import add_model
 from seasift.store.database import copy_rows
@@ -29,6 +33,7 @@ from seasift.store.tables import (
     Recording,
     Site,
     SoundLevels,
+    StoredProjection,
     StoredSegment,
     Summary,
 )
@@ -37,6 +42,7 @@ from tests.support.scenes import other_model
 SITES, YEARS, RATE_HZ, FILE_S = 12, (2021, 2022, 2023), 96_000, 1200
 RARE_SCORE = 0.99999
 _TEMPLATES, _QUIET = 400, 200
+_PROBES_PER_FILE = 19
 _SAMPLES = RATE_HZ * FILE_S
 _POSTGRES_EPOCH_US = to_us(datetime(2000, 1, 1, tzinfo=UTC))
 _ORIGIN = datetime(1970, 1, 1, tzinfo=UTC)
@@ -55,7 +61,7 @@ class Template:
             for frame in range(0, 400, 17)
             for column in (0, 1)
         ]
-        steps_db = rng.choice([-6, -2, 2, 6], 19)
+        steps_db = rng.choice([-6, -2, 2, 6], _PROBES_PER_FILE)
         test_probes = [
             (21 * n + 7, n % 2, noise_db, noise_db + 24 + step, step > 0, 0, 10, 0, np.nan)
             for n, step in enumerate(steps_db)
@@ -78,8 +84,8 @@ class Template:
         return self
 
 
-def load(database, share, n_sites=SITES, years=YEARS):
-    """`share` of each year's hours."""
+def load(database, share, n_sites=SITES, years=YEARS, *, findings=True):
+    """`share` of each year's hours. Without `findings` there are scores, but no levels, summaries or detections."""
     rng, card = np.random.default_rng(0), default_model().card
     thresholds = {each.name: each.threshold for each in card.classes}
     templates = [Template(rng, card, thresholds, number >= _QUIET) for number in range(_TEMPLATES + 1)]
@@ -124,6 +130,7 @@ def load(database, share, n_sites=SITES, years=YEARS):
                         session,
                         job,
                         list(zip(ids, recordings.tolist(), starts, map(templates.__getitem__, chosen), strict=True)),
+                        findings,
                     )
                     n_analyses += n_hours
     with database() as session:
@@ -131,6 +138,34 @@ def load(database, share, n_sites=SITES, years=YEARS):
         for table, count in (("recordings", n_recordings), ("analyses", n_analyses)):
             connection.execute(text(f"SELECT setval('{table}_id_seq', {count})"))
         connection.execute(text("VACUUM ANALYZE"))
+
+
+def add_codes(database):
+    """Give every frame a code. Files differ from each other more than their frames do, as at sea."""
+    rng, n_frames = np.random.default_rng(1), FILE_S // 3
+    projection = projection_for(Model.load(default_model().onnx))
+    scatter = rng.standard_normal((100 * n_frames, CODE_BYTES), np.float32)
+    as_code = Projection(np.eye(CODE_BYTES, dtype=np.float32), np.zeros(CODE_BYTES, np.float32)).encode
+    with database.begin() as session:
+        jobs = session.scalars(select(Job).where(Job.current).order_by(Job.id)).all()
+        stored = StoredProjection(original_sha256=jobs[0].model.sha256, values=projection.to_bytes())
+        session.add(stored)
+    columns = "projection_id, gain_db, recording_id, channel, segment, codes, probes, true_rate_hz, n_samples"
+    for job in jobs:
+        with database.begin() as session:
+            session.execute(text("SET LOCAL session_replication_role = replica"))
+            session.execute(update(Job).filter_by(id=job.id).values(projection_id=stored.id))
+            ids = session.scalars(select(Recording.id).filter_by(deployment_id=job.deployment_id)).all()
+            cursor = session.connection().connection.cursor()
+            with cursor.copy(f"COPY frame_codes ({columns}) FROM STDIN (FORMAT BINARY)") as copy:
+                copy.set_types(["int4", "float8", "int4", "int4", "int4", "bytea", "bytea", "int4", "int8"])
+                for id in sorted(ids):
+                    first = rng.integers(len(scatter) - n_frames)
+                    points = scatter[first : first + n_frames] + 2 * rng.standard_normal(CODE_BYTES, np.float32)
+                    probes = rng.bytes(_PROBES_PER_FILE * PROBE_CODE.itemsize)
+                    copy.write_row((stored.id, 0, id, 1, 0, as_code(points).tobytes(), probes, RATE_HZ, _SAMPLES))
+    with database() as session:
+        session.connection(execution_options={"isolation_level": "AUTOCOMMIT"}).execute(text("VACUUM ANALYZE"))
 
 
 def _copy_recordings(session, deployment, ids, starts):
@@ -164,7 +199,7 @@ def _copy_recordings(session, deployment, ids, starts):
     )
 
 
-def _copy_results(session, job, files):
+def _copy_results(session, job, files, findings):
     length = timedelta(seconds=FILE_S)
     columns = "id job_id recording_id state claimed_at finished_at duration_s derived_revision effort_s audio_end"
     rows = (
@@ -174,6 +209,8 @@ def _copy_results(session, job, files):
     copy_rows(session, Analysis, columns.split(), rows)
     rows = ((id, 0, _SAMPLES, template.scores.tobytes(), pack_probes(template.probes)) for id, _, _, template in files)
     copy_rows(session, FrameScores, ["analysis_id", "segment", "n_samples", "scores", "probes"], rows)
+    if not findings:
+        return
     rows = ((recording, job.channel, 0, _SAMPLES, BAND_SCHEME, template.levels) for _, recording, _, template in files)
     if job.current:  # a second model's job finds them stored
         columns = "recording_id channel segment n_samples band_scheme power"

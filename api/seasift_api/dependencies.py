@@ -56,6 +56,14 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
+async def _snapshot_after_body(request: Request) -> AsyncIterator[Snapshot]:
+    """For a POST that only reads. Its body comes first, so that a slow upload holds no turn."""
+    await request.body()
+    state = request.app.state
+    async with state.lanes.answers.snapshot(request, state.database, state.settings.query_timeout_s) as snapshot:
+        yield snapshot
+
+
 async def _afterwards() -> AsyncIterator[ExitStack]:
     """Unwound when the response has been sent, or its client has gone."""
     with ExitStack() as stack:
@@ -102,6 +110,7 @@ Db = Annotated[Database, Depends(_database_in("answers"))]
 SnapshotDb = Annotated[Snapshot, Depends(_database_in("answers"))]  # the same, where a GET needs the type
 QuickDb = Annotated[Database, Depends(_database_in("quick"))]  # for what costs little however large the archive
 ExportDb = Annotated[Snapshot, Depends(_database_in("exports"))]
+UploadDb = Annotated[Snapshot, Depends(_snapshot_after_body)]
 LiveDb = Annotated[Database, Depends(_live_database)]  # holds no connection while a route waits for storage
 Body = Annotated[bytes, Depends(_body)]
 Afterwards = Annotated[ExitStack, Depends(_afterwards)]
@@ -110,3 +119,9 @@ PREVIEWS = at_most(4, "previews are running")
 Config = Annotated[Settings, Depends(_settings)]
 Id = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]
 NO_PARAMETERS = [Depends(refuse_parameters)]
+FILE_BODY = {  # for OpenAPI: the body is a file
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}

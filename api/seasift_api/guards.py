@@ -15,6 +15,7 @@ from seasift_api.tokens import Right, right_of_request
 _READS = {"GET", "HEAD", "OPTIONS"}
 # They hold no data, and health checks carry no token.
 _OPEN_PATHS = re.compile(r"/(health|openapi\.json|docs|login|static/[\w.]+)")
+_READS_BY_POST = {"/search"}  # the body is part of the question, and nothing is stored
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([0-9a-z._-]+))(?::\d+)?")
 
@@ -63,7 +64,7 @@ class Guards:
         right = right_of_request(headers, self._settings, trust_cookie=not writes or "origin" in headers)
         if not right:
             return 401, "Send the token in the header `Authorization: Bearer TOKEN`."
-        if writes and right < Right.WRITE:
+        if writes and right < Right.WRITE and scope["path"] not in _READS_BY_POST:
             return 403, "This token may only read."
         return None
 

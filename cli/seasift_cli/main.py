@@ -20,6 +20,7 @@ from seasift_cli.commands.demo import demo
 from seasift_cli.commands.evaluate import evaluate
 from seasift_cli.commands.run import run
 from seasift_cli.commands.score import score
+from seasift_cli.commands.search import search
 from seasift_cli.commands.service import migrate, serve, worker
 from seasift_cli.commands.train import train
 from seasift_cli.repeats import NoRepeatsGroup
@@ -31,6 +32,7 @@ app.add_typer(deployments.app, name="deployments", rich_help_panel="Analyse")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Analyse")
 for name, command in findings.commands().items():
     app.command(name, rich_help_panel="Findings")(command)
+app.command("search", rich_help_panel="Findings")(search)
 app.command("report", rich_help_panel="Findings")(export.command_for("report"))
 app.add_typer(export.app, name="export", rich_help_panel="Findings")
 for command in (serve, worker, migrate):

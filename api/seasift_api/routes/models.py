@@ -11,16 +11,9 @@ from seasift.schemas.model_description import Description
 from seasift.schemas.models import ModelDetail, ModelView
 from seasift.schemas.paging import Page
 from seasift.store.catalogue import add_model, describe_model, detail_of, find_model, list_models
-from seasift_api.dependencies import NO_PARAMETERS, Body, Db, QuickDb, at_most
+from seasift_api.dependencies import FILE_BODY, NO_PARAMETERS, Body, Db, QuickDb, at_most
 
 router = APIRouter(prefix="/models", tags=["models"])
-
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 
 
 @router.get("", dependencies=NO_PARAMETERS)
@@ -32,7 +25,7 @@ def get_models(database: QuickDb) -> Page[ModelView]:
 @router.post(
     "",
     status_code=201,
-    openapi_extra=_FILE_BODY,
+    openapi_extra=FILE_BODY,
     max_body_size=MAX_MODEL_BYTES,
     dependencies=[Depends(at_most(2, "models are being tried"))],
 )

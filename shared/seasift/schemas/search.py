@@ -81,7 +81,7 @@ class SearchQuery(_WithExamples):
 class ClipQuery(_WithExamples):
     """The parameters that go with an uploaded clip."""
 
-    channel: Channel = Field(1, description="Of the clip: from 1, or `mean`.")
+    channel: Channel | None = Field(None, description="Of the clip: from 1, or `mean`. Left out, as in the deployment.")
 
 
 class MatchView(SampleRangeView):
@@ -99,5 +99,7 @@ class ExampleView(BaseModel):
 class SearchView(BaseModel):
     items: list[MatchView] = Field(description="The most similar first.")
     examples: list[ExampleView]
-    token: str | None = Field(None, description="Of the uploaded clip. It holds the clip's code, and never expires.")
+    token: str | None = Field(
+        default=None, description="Of the uploaded clip. It holds the clip's code, and never expires."
+    )
     notes: list[str] = Field([], description="What makes this answer partial or uneven. Read them.")

@@ -29,7 +29,7 @@ class Example(NamedTuple):
     name: str  # as a value of `like`, with the offset of the frame that was taken
     codes: dict[int, Codes]  # by projection: one (CODE_BYTES,) code for each of the jobs' projections that has it
     samples: SampleRange | None  # None for a clip
-    note: str | None = None  # which frame was taken, where the user left that open
+    notes: tuple[str, ...] = ()  # such as which frame was taken, where the user left that open
 
 
 class Background:
@@ -106,10 +106,13 @@ def _of_recording(
     if not files:
         reason = _why_not([job for _, job in analyses], wanted)
         raise InvalidInputError(f"{recording.file} cannot be an example: {reason}")
-    (projection_id, frames), rate_hz, note = next(iter(files.items())), recording.rate_hz or 1, None
+    (projection_id, frames), rate_hz, notes = next(iter(files.items())), recording.rate_hz or 1, []
     if offset_s is None:
         offset_s = frames.first_samples[background.most_distinctive(frames.codes, projection_id)] / rate_hz
-        note = f"The example is the frame at {offset_s:g} s of {recording.file}, its most distinctive."
+        notes.append(
+            f"The example is the frame at {offset_s:g} s of {recording.file}: the one that is least like the usual "
+            "sound here. Give an offset to choose another."
+        )
     rows = {key: row for key, each in files.items() if (row := _row_at(each, round(offset_s * rate_hz))) is not None}
     if not rows:
         nearest_s = frames.first_samples[np.abs(frames.first_samples - offset_s * rate_hz).argmin()] / rate_hz
@@ -120,7 +123,7 @@ def _of_recording(
     samples = next(files[key].sample_range(row) for key, row in rows.items())
     # Another model's frames may be cut elsewhere, so with several the offset stays as it was given.
     name = name_of_frame(recording_id, samples.first_sample / rate_hz if len(rows) == 1 else offset_s)
-    return Example(name, {key: files[key].codes[row].copy() for key, row in rows.items()}, samples, note)
+    return Example(name, {key: files[key].codes[row].copy() for key, row in rows.items()}, samples, tuple(notes))
 
 
 def _row_at(frames: CodedFrames, sample: int) -> int | None:
