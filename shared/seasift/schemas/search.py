@@ -16,7 +16,7 @@ MAX_CLIP_BYTES = 64 * 2**20
 ROWS_PER_HOUR = 3
 CLIP_PREFIX = "clip-"
 
-_FRAME = re.compile(r"([1-9]\d{0,8})(?:@(\d{1,9}(?:\.\d{0,20})?))?", re.ASCII)
+_FRAME = re.compile(r"([1-9]\d{0,9})(?:@(\d{1,10}(?:\.\d{0,20})?))?", re.ASCII)
 _CLIP = re.compile(rf"{CLIP_PREFIX}(?:[\w-]{{48}}){{1,40}}", re.ASCII)
 
 

@@ -93,7 +93,7 @@ def _of_token(jobs: Sequence[Job], token: str) -> Example:
 def _of_recording(
     session: Session, jobs: Sequence[Job], background: Background, recording_id: int, offset_s: float | None
 ) -> Example:
-    recording = session.get(Recording, recording_id)
+    recording = session.get(Recording, recording_id) if recording_id < 2**31 else None
     if recording is None:
         raise InvalidInputError(f"Unknown recording {recording_id}. The list of recordings gives their ids.")
     analysed = select(Analysis.id, Job).join(Job).where(Analysis.recording_id == recording_id)

@@ -91,7 +91,6 @@ def code_batches(
         of_file = (Analysis.recording_id == FrameCodes.recording_id) & (Analysis.job_id == job.id)
         of_segment = (FrameScores.analysis_id == Analysis.id) & (FrameScores.segment == FrameCodes.segment)
         wanted = wanted.add_columns(FrameScores.scores).join(Analysis, of_file).join(FrameScores, of_segment)
-        wanted = wanted.where(FrameScores.n_samples == FrameCodes.n_samples)
     hop_s = card_of(job.model).hop_s
     n_skipped = int(applied_settings_of(job.deployment).skip_s / hop_s)
     for read in _runs(files["effort_s"] / hop_s, _FRAMES_PER_READ):
@@ -106,7 +105,9 @@ def code_batches(
             if not possible.all():
                 possible[~possible] = has_code(codes[~possible])
             if classes:
-                possible &= _detected(job, unpack(b"".join(scores[0]), len(job.thresholds)), classes)
+                sizes = (4 * len(job.thresholds) * counts[part]).tolist()
+                fitted = (each[:size].ljust(size, b"\0") for each, size in zip(scores[0], sizes, strict=True))
+                possible &= _detected(job, unpack(b"".join(fitted), len(job.thresholds)), classes)
             if n_skipped:  # a recorder's opening tones are alike in every file, and would have each one looked into
                 for first, end, segment in zip(firsts, ends, segments, strict=True):
                     possible[first : min(first + n_skipped, end)] &= segment > 0
@@ -122,14 +123,14 @@ def coded_frames(session: Session, job: Job, analysis_id: int, classes: Sequence
         return None
     parts = []
     for segment, part in zip(stored.segments, coded.segments, strict=False):
-        if part.n_samples == segment.n_samples:
-            frames = frames_of(segment, stored.start, stored.rate_hz, card, settings)
-            kept = frames.counted & has_code(part.codes)
-            kept &= _detected(job, segment.scores, classes) if classes else ~np.isnan(segment.scores).all(axis=1)
-            if kept.any():
-                starts, ends = frames.starts[kept], frames.ends[kept]
-                times_us = frames.times_us(starts), frames.times_us(ends)
-                parts.append((segment.first_sample + starts, ends - starts, *times_us, part.codes[kept]))
+        frames = frames_of(segment, stored.start, stored.rate_hz, card, settings)
+        kept = _detected(job, segment.scores, classes) if classes else ~np.isnan(segment.scores).all(axis=1)
+        # Another job may have stored the codes when the file was cut shorter.
+        rows = np.flatnonzero((kept & frames.counted & (frames.ends <= part.n_samples))[: len(part.codes)])
+        if len(rows := rows[has_code(part.codes[rows])]):
+            starts, ends = frames.starts[rows], frames.ends[rows]
+            times_us = frames.times_us(starts), frames.times_us(ends)
+            parts.append((segment.first_sample + starts, ends - starts, *times_us, part.codes[rows]))
     return CodedFrames(job, stored.recording_id, *map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
