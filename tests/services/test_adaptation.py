@@ -7,8 +7,9 @@ import pytest
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.stamp import with_card
-from seasift.lab.adapt.graph import with_heads
+from seasift.lab.adapt.graph import with_code_heads
 from seasift.lab.adapt.head import Head, TrainingSet, fit_and_test
+from seasift.lab.projections import projection_for
 from tests.support.default_model import default_model, sea
 from tests.support.reviewing import answer, confused_site, errors, frame, teach
 
@@ -17,9 +18,8 @@ def test_the_graph_computes_the_head_and_leaves_other_classes_exactly_as_they_we
     parent, audio = default_model(), sea(3, events=[("clicks", 0, 0.4)])
     scores, embedding = parent.outputs(audio, 48_000, ["scores", "embedding"])
     weights = np.random.default_rng(0).normal(0, 0.01, (2, len(embedding)))
-    graph = with_heads(
-        default_model_bytes(), parent.card.class_names, {"new": Head(weights[0], 1), "clicks": Head(weights[1], -1)}
-    )
+    heads = {"new": Head(weights[0], 1), "clicks": Head(weights[1], -1)}
+    graph = with_code_heads(default_model_bytes(), parent.card.class_names, projection_for(parent), heads)
     classes = (*parent.card.classes, parent.card.classes[0].model_copy(update={"name": "new"}))
     adapted = Model.load(with_card(graph, parent.card.model_copy(update={"classes": classes}))).run(audio, 48_000)
     assert (adapted[0], adapted[2]) == (scores[0], scores[2])
@@ -45,7 +45,7 @@ def test_what_only_tells_recordings_apart_is_not_recommended():
 
 
 def test_adapting_needs_no_torch():
-    code = "import sys, seasift.lab.adapt.fitting, seasift_cli.main; assert 'torch' not in sys.modules"
+    code = "import sys, seasift.lab.adapt.assembly, seasift_cli.main; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

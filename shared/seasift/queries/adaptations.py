@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core import errors
@@ -14,10 +14,12 @@ from seasift.queries.reviews.sample_ranges import ScoredFrames, describe_ranges,
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptationProgress, AdaptationState, AdaptationView
+from seasift.schemas.cards import ClassCard
 from seasift.schemas.filters import Filters
 from seasift.schemas.reviews import SampleRangeView
 from seasift.schemas.states import FileState, Verdict
 from seasift.store.catalogue import card_of, find_model, model_id
+from seasift.store.codes import original_sha256
 from seasift.store.ledger import is_free
 from seasift.store.registry import settings_of
 from seasift.store.tables import Adaptation, AdaptationRun, Analysis, Job, Recording, Site, StoredModel
@@ -32,6 +34,8 @@ class AdaptationPlan(NamedTuple):
     jobs: list[Job]
     parent: StoredModel
     thresholds: dict[str, float]
+    carried: dict[str, ClassCard]  # the heads of the models in use, which stay unless they are fitted again
+    taught: list[str]  # those of them that adapting leaves alone
     gains_db: dict[int, float]  # by deployment
     verdicts: dict[SampleRange, dict[str, bool]]  # whether each class is present; empty for a background frame
     views: dict[SampleRange, SampleRangeView]
@@ -41,22 +45,32 @@ class AdaptationPlan(NamedTuple):
 def plan_adaptation(session: Session, site: Site) -> AdaptationPlan:
     """Gather what a site's model would learn from, or refuse. No audio is read."""
     jobs = list(resolve(session, Filters(site=[site.name])).jobs.values())
-    parent = _parent_of(session, jobs)
+    parent = original_of(session, jobs)
     thresholds = _thresholds(session, jobs, parent)
     gains_db = {job.deployment_id: settings_of(job.deployment).input_config(card_of(parent))["gain_db"] for job in jobs}
     consensus = consensus_verdicts(session, Recording.deployment_id.in_(gains_db))
+    latest_last = sorted(jobs, key=lambda job: job.model_id)
+    carried = {each.name: each for job in latest_last for each in card_of(job.model).classes if each.head}
+    taught = [name for name in carried if session.scalar(select(taught_as(name).exists()))]
     verdicts: dict[SampleRange, dict[str, bool]] = defaultdict(dict)
     for (frame, name), verdict in consensus.items():
-        if verdict != Verdict.UNSURE:
+        if verdict != Verdict.UNSURE and name not in taught:
             verdicts[frame][name] = verdict == Verdict.YES
     if not verdicts:
-        raise InvalidInputError("There are no reviews here to learn from. Review the teach queue first.")
+        but = f", but for those of {', '.join(taught)}, which teaching has used" if taught else ""
+        raise InvalidInputError(f"There are no reviews here to learn from{but}. Review the teach queue first.")
     if len(verdicts) > MAX_REVIEWS:
         raise InvalidInputError(f"Over {MAX_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
     digest = hashlib.sha256(repr((parent.sha256, thresholds, gains_db, consensus)).encode()).hexdigest()
     reviewed = {frame for frame, _ in consensus}
     verdicts |= {frame: {} for frame in _background_frames(session, jobs) if frame not in reviewed}
-    return AdaptationPlan(jobs, parent, thresholds, gains_db, verdicts, describe_ranges(session, verdicts), digest)
+    views = describe_ranges(session, verdicts)
+    return AdaptationPlan(jobs, parent, thresholds, carried, taught, gains_db, verdicts, views, digest)
+
+
+def taught_as(name: str) -> Select[Adaptation]:
+    """Select the adaptations that came of teaching this class."""
+    return select(Adaptation).where(Adaptation.test["taught"].astext == name)
 
 
 def adaptations_at(session: Session, site_name: str) -> list[AdaptationView]:
@@ -103,14 +117,15 @@ def _view(site: str, adaptation: Adaptation) -> AdaptationView:
         name=card.name,
         parent=(card.parent or "")[:12],
         recommended=any(each["better"] for each in adaptation.test["classes"]),
+        from_codes=not card.has_embedding_heads,
         made_at=adaptation.made_at,
         **adaptation.test,
     )
 
 
-def _parent_of(session: Session, jobs: list[Job]) -> StoredModel:
-    """An adapted model has learned from these reviews already, so they could not test its child fairly."""
-    originals = {card_of(job.model).parent or job.model.sha256 for job in jobs}
+def original_of(session: Session, jobs: list[Job]) -> StoredModel:
+    """The model that new heads are set on. One adapted from it has learned from the reviews that would test them."""
+    originals = {original_sha256(job.model) for job in jobs}
     if len(originals) > 1:
         raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
     try:
@@ -126,7 +141,7 @@ def _thresholds(session: Session, jobs: list[Job], parent: StoredModel) -> dict[
         Job.model_id == parent.id, Job.deployment_id.in_([job.deployment_id for job in jobs])
     )
     used = session.scalar(of_parent.order_by(Job.posted_at.desc()))
-    return used or {each.name: each.threshold for each in card_of(parent).classes}
+    return {each.name: each.threshold for each in card_of(parent).classes} | (used or {})
 
 
 def _background_frames(session: Session, jobs: list[Job]) -> list[SampleRange]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from seasift.core.fields import Input, Name
 
 AdaptationState = Literal["waiting", "reading", "fitting", "done", "failed"]
+HeadInput = Literal["auto", "codes", "embedding"]
 
 
 class Outcome(BaseModel):
@@ -31,6 +32,11 @@ class AdaptationQuery(Input):
 
 class AdaptRequest(AdaptationQuery):
     name: Annotated[Name, Field(max_length=100)] | None = Field(None, description="Of the new model.")
+    heads: HeadInput = Field(
+        "auto",
+        description="What heads read: stored codes, or the whole embedding, which needs a rerun. `auto` takes codes "
+        "unless they do clearly worse.",
+    )
 
 
 class AdaptationView(BaseModel):
@@ -39,6 +45,7 @@ class AdaptationView(BaseModel):
     name: str
     parent: str
     recommended: bool = Field(description="Some class is clearly better, and none is worse.")
+    from_codes: bool = Field(description="It can be applied from stored codes, with no audio.")
     classes: list[Outcome]
     notes: list[str]
     made_at: datetime

@@ -22,12 +22,13 @@ def request_adaptation(session: Session, request: AdaptRequest, roots: Roots) ->
     for job in plan.jobs:
         if job.deployment_id in to_read:
             checked_source(job.deployment.source, roots)
-    inputs = {"digest": plan.digest, "roots": None if roots is None else list(roots), "frames": len(plan.verdicts)}
+    listed = None if roots is None else list(roots)
+    inputs = {"digest": plan.digest, "roots": listed, "heads": request.heads, "frames": len(plan.verdicts)}
     lock_registry(session)
     if run := session.scalar(select(AdaptationRun).filter_by(site_id=site.id, finished_at=None).with_for_update()):
         claim = Claim(AdaptationRun, run.id, run.claim)
         if run.name == request.name:
-            if (run.digest, run.roots) != (plan.digest, inputs["roots"]):  # it begins again, for both who asked
+            if (run.digest, run.roots, run.heads) != (plan.digest, listed, request.heads):  # it begins again, for both
                 release(session, claim, starts=0, frames_read=0, **inputs)
             return run
         fail_adaptation(session, claim, ConflictError("A later request, with another name, took this one's place."))

@@ -348,6 +348,7 @@ class AdaptationRun(Leased):
 
     site_id: Mapped[int] = mapped_column(_part_of("sites.id"))
     name: Mapped[str | None]
+    heads: Mapped[str] = mapped_column(server_default="auto")  # a HeadInput
     roots: Mapped[list[str] | None]  # where the one who asked may read; null for a user's own command
     digest: Mapped[str]  # of what it learns from, to know the same request when it comes again
     starts: Mapped[Count]

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from seasift.core.errors import ConflictError, ForbiddenError, UnavailableError
 from seasift.core.settings import Settings
+from seasift.lab.adapt import assembly
 from seasift.queries.adaptations import poll_adaptation
 from seasift.schemas.adaptation import AdaptRequest
 from seasift.services.adaptation import request_adaptation
@@ -135,14 +136,14 @@ def test_files_go_on_beside_it_and_a_stop_hands_it_back(site, gate):
 
 def test_one_that_is_taken_over_is_stored_once(site, monkeypatch):
     ask(site)
-    late, check_model = take(site, lease_s=0), adapting.CheckedModel
+    late, check_model = take(site, lease_s=0), assembly.CheckedModel
 
     def taken_over_before_the_commit(*given):
-        monkeypatch.setattr(adapting, "CheckedModel", check_model)
+        monkeypatch.setattr(assembly, "CheckedModel", check_model)
         adapting.run_adaptation(site.database, take(site))
         return check_model(*given)
 
-    monkeypatch.setattr(adapting, "CheckedModel", taken_over_before_the_commit)
+    monkeypatch.setattr(assembly, "CheckedModel", taken_over_before_the_commit)
     with pytest.raises(ClaimLostError):
         adapting.run_adaptation(site.database, late)
     assert (state(site), scalar(site, "SELECT count(*) FROM adaptations")) == ("done", 1)

@@ -53,27 +53,23 @@ class _Builder:
         return bytes(self.model.SerializeToString())
 
 
-def with_heads(parent: bytes, classes: Sequence[str], heads: Mapping[str, Head]) -> bytes:
-    """Add heads that read the embedding. The scores are the parent's `classes` in order, then the new ones."""
+def with_code_heads(
+    parent: bytes, classes: Sequence[str], projection: Projection, heads: Mapping[str, HeadCard | Head]
+) -> bytes:
+    """Add heads: a `HeadCard` reads the frame's code, rounded as it is stored, and a `Head` the whole embedding.
+
+    The scores are those of the parent's `classes` in order, then those of the new ones.
+    """
     graph = _Builder(parent)
     embedding = graph.add("Flatten", "embedding")
-    changes = {
-        name: graph.add("Gemm", embedding, np.asarray(head.weights)[:, None], [float(head.bias)])
-        for name, head in heads.items()
-    }
-    return graph.finish(classes, changes)
-
-
-def with_code_heads(
-    parent: bytes, classes: Sequence[str], projection: Projection, heads: Mapping[str, HeadCard]
-) -> bytes:
-    """Add heads that read the frame's code, rounded as it is stored. The scores are in the order of `with_heads`."""
-    graph = _Builder(parent)
-    point = graph.add("Gemm", graph.add("Flatten", "embedding"), projection.axes, projection.shift)
+    point = graph.add("Gemm", embedding, projection.axes, projection.shift)
     length = graph.add("Sqrt", graph.add("MatMul", graph.add("Mul", point, point), np.ones((CODE_BYTES, 1))))
     scaled = graph.add("Mul", point, graph.add("Div", float(CODE_LENGTH), graph.add("Add", length, 1e-12)))
     code = graph.add("Floor", graph.add("Add", scaled, 0.5))  # older graphs have no Round
     changes = {
-        name: graph.add("Gemm", code, np.array(head.weights)[:, None], [head.bias]) for name, head in heads.items()
+        name: graph.add("Gemm", embedding, np.asarray(head.weights)[:, None], [float(head.bias)])
+        if isinstance(head, Head)
+        else graph.add("Gemm", code, np.array(head.weights)[:, None], [head.bias])
+        for name, head in heads.items()
     }
     return graph.finish(classes, changes)

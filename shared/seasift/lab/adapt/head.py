@@ -1,4 +1,4 @@
-"""Fits one class's head on embeddings, and tests it against the parent on recordings that it did not learn from."""
+"""Fits one class's head on embeddings or codes, and tests it against the parent on recordings that it has not met."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # its parts load on first use
 
+from seasift.acoustics.codes.heads import MAX_LOG_ODDS
 from seasift.core.arrays import Floats, Integers, Mask
 from seasift.schemas.adaptation import Outcome
+from seasift.schemas.cards import CODE_BYTES
 
 MIN_EACH, MIN_RECORDINGS = 5, 3  # of yes and of no
 FOLDS = 5
-MAX_LOG_ODDS = 6  # the parent's are cut off here, so that a sure mistake can still be undone
-_PENALTY = 0.3
+_PENALTY, _CODE_PENALTY = 0.3, 0.1  # with fewer inputs, each must carry more
 _UNREVIEWED_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
 _SIGNIFICANCE = 0.05
 _GOOD_NEW_CLASS = 0.8  # its precision and its recall
@@ -99,7 +100,7 @@ def fit(training_set: TrainingSet, rows: Mask) -> Head:
     for side in (present, ~present):
         for group, share in ((side & reviewed, 1), (side & ~reviewed, _UNREVIEWED_WEIGHT)):
             weights[group] = share * reviewed.sum() / 2 / max(1, group.sum())
-    penalties = np.append(np.full(len(mean), _PENALTY), 0.1)
+    penalties = np.append(np.full(len(mean), _CODE_PENALTY if len(mean) == CODE_BYTES else _PENALTY), 0.1)
 
     def loss(values: Floats) -> tuple[float, Floats]:
         log_odds = inputs @ values + offsets

@@ -2,27 +2,41 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.clips import read_clip
-from seasift.acoustics.models.checking import CheckedModel
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.models.model import Model
-from seasift.core.errors import BadFileError, ConflictError, FileChangedError, SeasiftError, UnavailableError
+from seasift.core.errors import (
+    BadFileError,
+    ConflictError,
+    FileChangedError,
+    InvalidInputError,
+    SeasiftError,
+    UnavailableError,
+)
 from seasift.core.text import printable
 from seasift.inputs.labels.recordings import fingerprint
+from seasift.lab.adapt.teaching import BACKGROUND_FRAMES
 from seasift.lab.adapt.training_sets import Excerpt
 from seasift.queries.adaptations import AdaptationPlan, adaptations_at, plan_adaptation
+from seasift.queries.search.scanning import random_codes
+from seasift.schemas.adaptation import HeadInput
+from seasift.schemas.cards import Card
 from seasift.services.excerpts import open_recording
 from seasift.services.jobs.lease import Lease
-from seasift.store.catalogue import add_model, model_id
+from seasift.services.jobs.projections import store_projection
+from seasift.store.catalogue import add_model, card_of, model_id
+from seasift.store.codes import find_projection
 from seasift.store.database import Database
 from seasift.store.ledger import Claim, release, update_claimed
-from seasift.store.tables import Adaptation, AdaptationRun, Site
+from seasift.store.tables import Adaptation, AdaptationRun, Site, StoredModel
 
 log = logging.getLogger(__name__)
 
@@ -61,17 +75,28 @@ def fail_adaptation(session: Session, claim: Claim, error: SeasiftError, **value
 
 
 def _adapt(database: Database, lease: Lease, run: AdaptationRun, site: Site) -> None:
-    from seasift.acoustics.models.stamp import with_card  # these import onnx, which is slow to load
-    from seasift.lab.adapt.fitting import fit_heads
+    from seasift.lab.adapt import fitting
+    from seasift.lab.adapt.assembly import assemble  # it imports onnx, which is slow to load
 
     with database.begin() as session:
         plan = plan_adaptation(session, site)
         onnx, earlier = plan.parent.onnx, adaptations_at(session, site.name)
         update_claimed(session, lease.claim, digest=plan.digest, frames=len(plan.verdicts))
-    fingerprints, unreadable = list[str](), list[str]()
-    excerpts = _read_excerpts(database, lease, plan, run.roots, fingerprints.append, unreadable.append)
-    fitted = fit_heads(onnx, excerpts, plan.thresholds, run.name or f"{site.name[:80]} {len(earlier) + 1}", lease.check)
-    if earlier and (earlier[0].classes, earlier[0].parent) == (fitted.outcomes, model_id(plan.parent)):
+        background = random_codes(session, plan.jobs, BACKGROUND_FRAMES)
+        in_use = [model.onnx for model in {job.model for job in plan.jobs}] if plan.carried else []
+    projection = _projection(database, lease, plan.parent)
+    learned, unreadable = [mark for each in in_use for mark in Model.load(each).learned_from], list[str]()
+    excerpts = _read_excerpts(database, lease, plan, run.roots, learned.append, unreadable.append)
+    facts = fitting.SiteFacts(plan.thresholds, projection, background)
+    fitted = fitting.fit_heads(Model.load(onnx), excerpts, facts, cast(HeadInput, run.heads), lease.check)
+    notes = fitted.notes
+    if unreadable:
+        notes.append(f"{len(unreadable)} recordings could not be read, such as {unreadable[0]}")
+    if not fitted.classes:
+        advice = "Adapting needs the reviewed audio." if unreadable else "Review the teach queue."
+        raise InvalidInputError(" ".join(["There is nothing to learn from yet.", advice, *notes]))
+    result = fitted.outcomes, model_id(plan.parent), not fitted.embedding_heads
+    if earlier and (earlier[0].classes, earlier[0].parent, earlier[0].from_codes) == result:
         # It ends with the earlier result, so that a retry after a lost answer does not show as a failure.
         latest = select(func.max(Adaptation.id)).filter_by(site_id=site.id).scalar_subquery()
         refusal = ConflictError(
@@ -81,19 +106,49 @@ def _adapt(database: Database, lease: Lease, run: AdaptationRun, site: Site) -> 
         with database.begin() as session:
             fail_adaptation(session, lease.claim, refusal, adaptation_id=latest)
         return
-    finished = with_card(fitted.graph, fitted.card, [*fingerprints, *Model.load(onnx).learned_from])
-    model, notes = CheckedModel(finished, Model.load(finished).card), fitted.notes
-    if unreadable:
-        notes.append(f"{len(unreadable)} recordings could not be read, such as {unreadable[0]}")
-    if plan.parent.id != plan.jobs[0].model_id:
-        parent_name = plan.parent.card["name"]
-        notes.append(f"It learned from all the reviews afresh, so its parent is {parent_name}, not the model in use.")
+    own = [each.model_copy(update={"threshold": plan.thresholds[each.name]}) for each in card_of(plan.parent).classes]
+    model = assemble(
+        onnx,
+        projection,
+        [*own, *plan.carried.values(), *fitted.classes.values()],
+        name=run.name or f"{site.name[:80]} {len(earlier) + 1}",
+        learned_from=learned,
+        embedding_heads=fitted.embedding_heads,
+    )
+    notes += _notes_on_heads(plan, fitted.classes, model.card)
     test = {"classes": [each.model_dump() for each in fitted.outcomes], "notes": notes}
     with database.begin() as session:
         release(session, lease.claim, finished_at=func.now())
         session.add(adaptation := Adaptation(site_id=site.id, model=add_model(session, model), test=test))
         session.flush()
         session.get_one(AdaptationRun, run.id).adaptation_id = adaptation.id
+
+
+def _projection(database: Database, lease: Lease, parent: StoredModel) -> Projection:
+    store_projection(database, parent, lease.check)
+    with database() as session:
+        stored = find_projection(session, parent)
+    if stored is None:
+        raise UnavailableError("The model's codes could not be prepared. See the log, and then ask again.")
+    if stored.values is None:
+        raise InvalidInputError(f"The model {card_of(parent).name} has no embedding to learn from. Adapt another.")
+    return Projection.from_bytes(stored.values)
+
+
+def _notes_on_heads(plan: AdaptationPlan, fitted: Collection[str], card: Card) -> Iterator[str]:
+    if card.has_embedding_heads:
+        yield (
+            "Its heads read the whole embedding, so applying it reads all the audio again, and no class can be taught "
+            "on top of it. To avoid both, adapt with heads that read codes."
+        )
+    if kept := [name for name in plan.carried if name not in fitted]:
+        yield f"It keeps {', '.join(kept)} as in the model in use."
+    in_use = [card_of(job.model) for job in plan.jobs if job.model_id != plan.parent.id]
+    if in_use:
+        parent = card_of(plan.parent).name
+        yield f"It learned from all the reviews afresh, so its parent is {parent}, not the model in use."
+    if lost := sorted({name for each in in_use for name in each.class_names} - set(card.class_names)):
+        yield f"It lacks {', '.join(lost)}, which the model in use has."
 
 
 def _read_excerpts(

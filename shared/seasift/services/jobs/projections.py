@@ -35,13 +35,13 @@ def assign_projections(database: Database, deployment_id: int, check: Callable[[
         jobs = session.execute(lacking.order_by(Job.id)).all()
     for job, reads_files in jobs:
         if reads_files:
-            _store_projection(database, job.model, check)
+            store_projection(database, job.model, check)
         with database.begin() as session:
             if (stored := find_projection(session, job.model)) and stored.values:
                 session.execute(update(Job).filter_by(id=job.id).values(projection_id=stored.id))
 
 
-def _store_projection(database: Database, model: StoredModel, check: Callable[[], None]) -> None:
+def store_projection(database: Database, model: StoredModel, check: Callable[[], None]) -> None:
     """Of two scans that make it at once, both go on with the one that was stored first."""
     with database.begin() as session:
         if find_projection(session, model):
