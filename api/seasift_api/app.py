@@ -28,6 +28,7 @@ from seasift_api.routes import (
     operations,
     reviews,
     search,
+    teaching,
 )
 from seasift_api.standby import Standby
 
@@ -67,7 +68,20 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
     )
     app.state.database, app.state.settings, app.state.own_workspace = database, settings, own_workspace
     app.state.lanes, app.state.standby = Lanes(settings), Standby(database, settings)
-    for routes in (jobs, deployments, codes, models, findings, search, reviews, adaptation, audio, exports, operations):
+    for routes in (
+        jobs,
+        deployments,
+        codes,
+        models,
+        findings,
+        search,
+        reviews,
+        teaching,
+        adaptation,
+        audio,
+        exports,
+        operations,
+    ):
         app.include_router(routes.router)
     for page in (views, job_parts, site_parts, review_parts, login, assets):
         app.include_router(page.router)

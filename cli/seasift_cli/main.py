@@ -22,6 +22,7 @@ from seasift_cli.commands.run import run
 from seasift_cli.commands.score import score
 from seasift_cli.commands.search import search
 from seasift_cli.commands.service import migrate, serve, worker
+from seasift_cli.commands.teach import teach
 from seasift_cli.commands.train import train
 from seasift_cli.repeats import NoRepeatsGroup
 
@@ -37,7 +38,7 @@ app.command("report", rich_help_panel="Findings")(export.command_for("report"))
 app.add_typer(export.app, name="export", rich_help_panel="Findings")
 for command in (serve, worker, migrate):
     app.command(rich_help_panel="Service")(command)
-for command in (adapt, train, evaluate):
+for command in (teach, adapt, train, evaluate):
     app.command(rich_help_panel="Models")(command)
 app.add_typer(models.app, name="models", rich_help_panel="Models")
 

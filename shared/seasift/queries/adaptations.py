@@ -5,12 +5,13 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.core import errors
 from seasift.core.errors import InvalidInputError, NotFoundError
 from seasift.queries.reviews.sample_ranges import ScoredFrames, describe_ranges, scored_frames
+from seasift.queries.reviews.sampling import taught_as
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptationProgress, AdaptationState, AdaptationView
@@ -66,11 +67,6 @@ def plan_adaptation(session: Session, site: Site) -> AdaptationPlan:
     verdicts |= {frame: {} for frame in _background_frames(session, jobs) if frame not in reviewed}
     views = describe_ranges(session, verdicts)
     return AdaptationPlan(jobs, parent, thresholds, carried, taught, gains_db, verdicts, views, digest)
-
-
-def taught_as(name: str) -> Select[Adaptation]:
-    """Select the adaptations that came of teaching this class."""
-    return select(Adaptation).where(Adaptation.test["taught"].astext == name)
 
 
 def adaptations_at(session: Session, site_name: str) -> list[AdaptationView]:

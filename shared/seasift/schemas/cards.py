@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 CARD_KEY = "seasift.card"  # its name among the ONNX file's metadata properties
 LEARNED_KEY = "seasift.learned_from"
+AUDIO_MARK = "audio:"  # leads an entry there that is a recording's identity, and not a file's fingerprint
 MAX_CLASSES = 64
 CODE_BYTES = 32  # of the code that is stored for each frame
 CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"

@@ -1,27 +1,18 @@
 """Teaching a new class from stored codes: a round of it, and applying the result."""
 
-from typing import Annotated
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from seasift.core.fields import Input, Name, without_blanks
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.paging import RowId
 from seasift.schemas.reviews import ClassName, QueueItem
-
-MAX_EXAMPLES = 20
-
-
-def _as_list(given: object) -> object:
-    return [each for each in ([given] if isinstance(given, str) else given or []) if each != ""]  # type: ignore[attr-defined]
+from seasift.schemas.search import ExampleNames
 
 
 class NewClass(Input):
     site: Name = Field(examples=["Tolsta"])
     class_name: ClassName = Field(alias="class", examples=["minke"])
-    like: Annotated[list[Annotated[str, Field(max_length=200)]], BeforeValidator(_as_list)] = Field(
-        [], max_length=MAX_EXAMPLES, description="Examples, as a search takes them. Each counts as a yes."
-    )
+    like: ExampleNames = Field([], description="Examples, as a search takes them. Each counts as a yes.")
     min_rate_hz: int | None = Field(
         None, ge=1, le=576_000, description="Slower audio is no effort. Left out, it follows the frames answered yes."
     )
@@ -55,7 +46,7 @@ class ClassState(BaseModel):
 
 
 class TeachingRound(ClassState):
-    frames: int = Field(description="The site's frames that would be effort for it.")
+    frames: int = Field(description="About how many of the site's frames would be effort for it.")
     frames_detected: int = Field(description="Those of them that it would detect.")
     applied: bool = Field(description="Whether every deployment of the site already uses the class as it now is.")
     items: list[QueueItem] = Field(description="The frames whose answers would teach most, with its score for each.")

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.queries.reviews.sample_ranges import scored_frames
-from seasift.queries.reviews.sampling import jobs_with_class
+from seasift.queries.reviews.sampling import frames_that_taught, jobs_with_class
 from seasift.schemas.reviews import SampleRequest, SampleView
 from seasift.schemas.states import FileState
 from seasift.store.registry import applied_thresholds_of
@@ -25,7 +25,10 @@ def strata_edges(threshold: float) -> Float32s:
 
 
 def draw_sample(session: Session, request: SampleRequest) -> SampleView:
-    """Draw a sample, which replaces any earlier one. Any first part of it is a random sample too."""
+    """Draw a sample, which replaces any earlier one. Any first part of it is a random sample too.
+
+    Frames that the model learned from would flatter it. They are not drawn: others of their stratum stand for them.
+    """
     jobs, name = jobs_with_class(session, request)
     if len({job.model_id for job in jobs}) > 1:
         raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
@@ -33,12 +36,17 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1
     # Every frame gets a random key, and each stratum keeps those with the lowest.
     kept: list[list[tuple[float, float, SampleRange]]] = [[] for _ in range(n_strata)]
-    counts, max_keys = np.zeros(n_strata, int), np.ones(n_strata)
+    counts, drawable, max_keys = np.zeros(n_strata, int), np.zeros(n_strata, int), np.ones(n_strata)
     for job in jobs:
+        taught = frames_that_taught(session, job, name)
         done = select(Analysis.id).filter_by(job_id=job.id, state=FileState.DONE).order_by(Analysis.id)
         for frames in scored_frames(session, job, name, session.scalars(done).all()):
             strata, keys = np.searchsorted(edges, frames.scores, "right"), rng.random(len(frames.scores))
             counts += np.bincount(strata, minlength=n_strata)
+            if (spans := taught.get(frames.recording_id)) is not None:
+                firsts = frames.first_samples
+                keys[spans.covered_before(firsts + frames.lengths) > spans.covered_before(firsts)] = np.inf
+            drawable += np.bincount(strata[keys < 1], minlength=n_strata)
             for index in np.flatnonzero(keys < max_keys[strata]):
                 candidates = kept[strata[index]]
                 candidates.append((keys[index], float(frames.scores[index]), frames.sample_range(index)))
@@ -62,7 +70,7 @@ def draw_sample(session: Session, request: SampleRequest) -> SampleView:
         for stratum, candidates in enumerate(kept)
         for rank, (_, score, sample_range) in enumerate(sorted(candidates)[: request.per_stratum])
     )
-    chances = np.minimum(1, request.per_stratum / np.maximum(counts, 1)).tolist()
+    chances = np.minimum(1, request.per_stratum / np.maximum(drawable, 1)).tolist()
     session.add_all(
         SampledFrame(
             sample_id=sample.id,

@@ -89,7 +89,7 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
         met_before = Model.load(recipe.start).learned_from
         start_from(network, recipe.start)
         learned_from |= met_before
-        unseen = [frame for frame in held_out_frames if frame.recording.fingerprint not in met_before]
+        unseen = [frame for frame in held_out_frames if not frame.recording.is_among(met_before)]
         if n_seen := len(held_out_frames) - len(unseen):
             notes.append(f"The test leaves out {n_seen:,} held-out frames that the starting model had learned from.")
         held_out_frames = unseen

@@ -2,21 +2,25 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import numpy as np
 
 from seasift.acoustics.audio.decoding import read_blocks
-from seasift.acoustics.audio.header import read_file_header
+from seasift.acoustics.audio.header import parse_header, read_file_header
+from seasift.acoustics.audio.identity import identify
+from seasift.acoustics.audio.layout import FileBytes
 from seasift.acoustics.models.framing import MIN_TAIL_S
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.inputs.archive.names import UnclearZoneError, read_name
 from seasift.inputs.labels.marks import Extent, Mark
+from seasift.schemas.cards import AUDIO_MARK
 
 _SAMPLED_BYTES = 2**16
 _OVERHANG_S = 0.5  # a box that is drawn a little past the edge
@@ -51,6 +55,18 @@ class LabelledRecording:
         inside = [_clipped_to_recording(mark, n_samples / header.rate_hz, channel) for mark in marks]
         agreed = dict(set.intersection(*(set(mark.columns.items()) for mark in marks))) if marks else {}
         return cls(path, channel, header.rate_hz, n_samples, day, fingerprint_of_file(path), inside, agreed)
+
+    def is_among(self, learned_from: Collection[str]) -> bool:
+        """Whether a model learned from it. One that was taught without audio names recordings by their identity."""
+        if self.fingerprint in learned_from:
+            return True
+        return any(each.startswith(AUDIO_MARK) for each in learned_from) and self._audio_mark in learned_from
+
+    @cached_property
+    def _audio_mark(self) -> str:
+        with self.path.open("rb") as stream:
+            file = FileBytes.of_stream(stream, self.path.stat().st_size)
+            return f"{AUDIO_MARK}{identify(file, parse_header(file))[0]}"
 
     def read(self, spans: Sequence[tuple[int, int]]) -> Iterator[Float32s]:
         """The samples of each span, in order of start: one pass, holding no more than a span and a block."""

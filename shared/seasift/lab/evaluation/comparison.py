@@ -73,8 +73,8 @@ def unseen_recordings(
 ) -> tuple[list[LabelledRecording], list[str]]:
     """The recordings that none of the models learned from, and a note if that is not all."""
     learned = set().union(*(model.learned_from for model in models))
-    seen = [each for each in recordings if each.fingerprint in learned]
-    kept = [each for each in recordings if each.fingerprint not in learned]
+    seen = [each for each in recordings if each.is_among(learned)]
+    kept = [each for each in recordings if not each.is_among(learned)]
     if seen and not kept:
         raise InvalidInputError(
             "A model learned from every one of these recordings, so its figures on them would flatter it. "

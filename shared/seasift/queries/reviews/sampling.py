@@ -1,14 +1,20 @@
-"""Finds the jobs that have a class at a site, and the random sample that was drawn from them."""
+"""Finds the jobs that have a class at a site, the random sample of them, and the frames that it must pass over."""
 
-from sqlalchemy import select
+from collections import defaultdict
+
+import numpy as np
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
+from seasift.core.spans import Spans
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.filters import ClassFilters
 from seasift.schemas.reviews import OneClass
-from seasift.store.tables import Job, Sample
+from seasift.store.catalogue import card_of
+from seasift.store.tables import Adaptation, Job, Recording, Review, Sample
+from seasift.store.verdicts import SampleRange, active_reviews, sample_range_of
 
 
 def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | None:
@@ -24,3 +30,24 @@ def jobs_with_class(session: Session, query: OneClass) -> tuple[list[Job], str]:
     if len(scope.classes) != 1:
         raise InvalidInputError("Review one class at a time.")
     return [job for job in scope.jobs.values() if scope.classes_of(job)], scope.classes[0]
+
+
+def frames_that_taught(session: Session, job: Job, name: str) -> dict[int, Spans]:
+    """By recording, the samples that the job's head for this class may have learned from."""
+    card = card_of(job.model)
+    made_at = session.scalar(select(func.min(Adaptation.made_at)).filter_by(model_id=job.model_id))
+    if not (made_at and (card.classes[card.class_names.index(name)].head or card.has_embedding_heads)):
+        return {}
+    earlier = Recording.deployment_id == job.deployment_id, Review.class_name == name, Review.reviewed_at <= made_at
+    ranges = list(map(sample_range_of, session.scalars(active_reviews(*earlier))))
+    for taught in session.scalars(taught_as(name).where(Adaptation.made_at <= made_at)):
+        ranges += [SampleRange(*each) for each in taught.test["examples"]]
+    bounds = defaultdict(list)
+    for each in sorted(ranges):
+        bounds[each.recording_id].append((each.first_sample, each.first_sample + each.n_samples))
+    return {recording_id: Spans.union_of(*np.array(each).T) for recording_id, each in bounds.items()}
+
+
+def taught_as(name: str) -> Select[Adaptation]:
+    """Select the adaptations that came of teaching this class."""
+    return select(Adaptation).where(Adaptation.test["taught"].astext == name)

@@ -1,0 +1,74 @@
+"""`seasift teach`: see how good a new class is, and apply it."""
+
+from typing import Annotated
+
+import typer
+
+from seasift.queries.teaching import teaching_round
+from seasift.schemas.teaching import ClassState, TeachQuery, TeachRequest
+from seasift.services.teaching import apply_class
+from seasift_cli.connection import connect, settings_for
+from seasift_cli.follow import follow_unless_served
+from seasift_cli.options import Workers, Workspace
+from seasift_cli.output import out, print_notes, print_table
+
+
+def teach(
+    site: Annotated[str, typer.Option(help="The site whose answers it learns from.")],
+    class_name: Annotated[str, typer.Option("--class", help="The new class, as it is named in the reviews.")],
+    like: Annotated[list[str] | None, typer.Option(help="An example, as RECORDING@OFFSET_S. May be repeated.")] = None,
+    min_rate_hz: Annotated[
+        int | None, typer.Option(help="Slower audio is no effort. Default: from the frames answered yes.")
+    ] = None,
+    limit: Annotated[int, typer.Option(help="How many frames to list for answering next.")] = 10,
+    apply: Annotated[bool, typer.Option("--apply", help="Store the model, and apply it from stored codes.")] = False,
+    deployment: Annotated[
+        list[int] | None, typer.Option(help="To apply it to. May be repeated. Default: all of the site's.")
+    ] = None,
+    workers: Workers = None,
+    workspace: Workspace = None,
+) -> None:
+    """Fit a new class on its reviews, show how good it is, and apply it. No audio is read."""
+    if deployment and not apply:
+        raise typer.BadParameter("--deployment goes with --apply.")
+    settings, asked = settings_for(workspace), {"site": site, "class": class_name, "like": like or []}
+    query = TeachQuery.model_validate(asked | {"min_rate_hz": min_rate_hz, "limit": limit})
+    with connect(settings) as database:
+        if apply:
+            request = TeachRequest.model_validate(asked | {"min_rate_hz": min_rate_hz, "deployments": deployment or []})
+            with database.begin() as session:
+                taught = apply_class(session, request)
+            _print_state(taught)
+            for each in taught.applications:
+                out.print(f"Deployment {each.deployment} gets the model {each.model} ({each.name}).")
+                if each.model != each.previous_model:
+                    back = f"seasift deployments change {each.deployment} --model {each.previous_model}"
+                    out.print(f"  To go back: {back}")
+            print_notes(taught.notes)
+            follow_unless_served(database, settings, [each.job for each in taught.applications], workers)
+            return
+        with database() as session:
+            found = teaching_round(session, query)
+    _print_state(found)
+    if found.frames:
+        out.print(f"It would detect about {found.frames_detected:,} of the site's {found.frames:,} frames.")
+    if found.items:
+        out.print("\nAnswer these next, on the page or with POST /reviews:")
+        rows = ([each.recording, each.file, each.offset_s, each.score] for each in found.items)
+        print_table(["recording", "file", "offset_s", "score"], rows)
+    print_notes(found.notes)
+    if found.test:
+        out.print("It is applied as it now is." if found.applied else "To apply it, add --apply.")
+
+
+def _print_state(state: ClassState) -> None:
+    out.print(f"{state.class_name} at {state.site}: {state.yes} yes, {state.no} no and {state.examples} examples.")
+    if test := state.test:
+        out.print(
+            f"On recordings that it had not learned from, it found {test.found} of {test.positives} yes frames, and "
+            f"mistook {test.false} of {test.negatives} no frames. It is {'good' if state.good else 'poor'}."
+        )
+    else:
+        out.print(state.lacking)
+    if state.min_rate_hz:
+        out.print(f"Audio sampled at under {state.min_rate_hz:,} Hz is no effort for it.")
