@@ -1,6 +1,9 @@
 """Models with heads that read codes, for tests that need no teaching."""
 
+from types import SimpleNamespace
+
 import numpy as np
+from sqlalchemy import select
 
 from seasift.acoustics.models.checking import CheckedModel
 from seasift.acoustics.models.files import default_model_bytes
@@ -11,6 +14,8 @@ from seasift.lab.projections import projection_for
 from seasift.schemas.cards import CODE_BYTES, ClassCard, HeadCard
 from seasift.services.rescoring import request_rescoring
 from seasift.store.catalogue import add_model, model_id
+from seasift.store.facts import unpack, unpack_probes
+from seasift.store.tables import Analysis, FrameScores, Job, Recording
 from tests.support.default_model import default_model
 
 
@@ -42,3 +47,20 @@ def apply(database, model, deployment=1, *, switch=True):
     """Ask for the model to be applied from codes. Returns its job's id."""
     with database.begin() as session:
         return request_rescoring(session, deployment, add_model(session, model), switch=switch).id
+
+
+def stored_results(database, job_id):
+    """Each segment's stored row, with its analysis's flags and losses, in order of file."""
+    with database() as session:
+        n_classes = len(session.get_one(Job, job_id).thresholds)
+        rows = select(Analysis, FrameScores).join(FrameScores).join(Recording).where(Analysis.job_id == job_id)
+        return [
+            SimpleNamespace(
+                flags=analysis.flags,
+                lost_s=analysis.lost_s,
+                dead_pieces=row.dead_pieces,
+                scores=unpack(row.scores, n_classes),
+                probes=unpack_probes(row.probes),
+            )
+            for analysis, row in session.execute(rows.order_by(Recording.file, FrameScores.segment))
+        ]

@@ -60,6 +60,7 @@ class Preview(BaseModel):
     source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
     files: int = Field(description="Those that will count.", examples=[744])
     already_analysed: int
+    from_codes: int = Field(description="Files that will be scored from stored codes, without reading them.")
     first: DatedFile | None
     last: DatedFile | None
     hours: float = Field(description="Time covered, overlaps counted once.", examples=[248.0])

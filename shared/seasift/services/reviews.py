@@ -1,11 +1,12 @@
 """Store and undo reviews. Detections and presence follow in the same transaction."""
 
-from sqlalchemy import any_, delete, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError, NotFoundError
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
 from seasift.queries.reviews.sample_ranges import describe_ranges
+from seasift.queries.validation.sample_answers import covered_jobs
 from seasift.schemas.deployments import channel_number
 from seasift.schemas.reviews import NewReview
 from seasift.schemas.states import FileState, Queue, Verdict
@@ -24,17 +25,7 @@ def add_review(session: Session, new: NewReview) -> list[Review]:
     common = sample_range._asdict() | {"reviewer": new.reviewer, "queue": new.queue}
     reviews = [Review(class_name=new.class_name, answer=new.answer, **common)]
     if new.queue == Queue.RANDOM:
-        # A later sample, of a model that has been put aside, may hold the same frame.
-        current_job = select(Job.id).where(Job.deployment_id == recording.deployment_id, Job.current).scalar_subquery()
-        drawn = session.scalar(
-            select(SampledFrame)
-            .filter_by(**sample_range._asdict())
-            .join(Sample)
-            .where(Sample.class_name == new.class_name)
-            .order_by((current_job == any_(Sample.job_ids)).desc(), Sample.id.desc())
-        )
-        if drawn is None:
-            raise InvalidInputError("This frame is in no random sample of that class. Leave out the queue.")
+        drawn = _drawn_frame(session, recording, sample_range, new.class_name)
         reviews[0].sample_id, reviews[0].chance = drawn.sample_id, drawn.chance
     if new.other_class:
         reviews.append(Review(class_name=new.other_class, answer=Verdict.YES, instead_of=new.class_name, **common))
@@ -52,6 +43,17 @@ def remove_review(session: Session, review_id: int) -> None:
     recording = _lock(session, recording_id)
     session.execute(delete(Review).filter_by(id=review_id))
     _derive_again(session, recording)
+
+
+def _drawn_frame(session: Session, recording: Recording, sample_range: SampleRange, class_name: str) -> SampledFrame:
+    draws = select(SampledFrame, Sample).filter_by(**sample_range._asdict()).join(Sample)
+    rows = session.execute(draws.where(Sample.class_name == class_name).order_by(Sample.id.desc())).all()
+    if not rows:
+        raise InvalidInputError("This frame is in no random sample of that class. Leave out the queue.")
+    # A later sample, of a model that has been put aside, may hold the same frame.
+    current = session.scalars(select(Job).where(Job.deployment_id == recording.deployment_id, Job.current)).all()
+    frame: SampledFrame = next((frame for frame, sample in rows if covered_jobs(session, sample, current)), rows[0][0])
+    return frame
 
 
 def _lock(session: Session, recording_id: int) -> Recording:

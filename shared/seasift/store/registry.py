@@ -64,7 +64,9 @@ def job_for(deployment: Deployment, model: StoredModel) -> Job | None:
 def score_alike(first: Job, second: Job, class_name: str) -> bool:
     """Whether two jobs give a class the same scores: one model is the other with only other classes changed."""
     inputs = {(job.deployment_id, job.channel, job.gain_db, original_sha256(job.model)) for job in (first, second)}
-    return len(inputs) == 1 and is_same_class(class_name, card_of(first.model), card_of(second.model))
+    return first is second or (
+        len(inputs) == 1 and is_same_class(class_name, card_of(first.model), card_of(second.model))
+    )
 
 
 def carried_thresholds(former: Job, job: Job) -> dict[str, float]:

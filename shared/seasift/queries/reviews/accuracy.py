@@ -59,7 +59,7 @@ def _accuracy(
     )
     if sample is None:
         return view
-    answers = read_answers(session, sample)
+    answers = read_answers(session, sample, jobs)
     reviewed = answers.reviewed
     view.drawn, view.reviewed, view.unsure = answers.n_drawn, len(reviewed.scores), answers.n_unsure
     if view.reviewed:

@@ -10,6 +10,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.core.spans import Spans
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
+from seasift.queries.validation.sample_answers import covered_jobs
 from seasift.schemas.filters import ClassFilters
 from seasift.schemas.reviews import OneClass
 from seasift.store.catalogue import card_of
@@ -18,9 +19,10 @@ from seasift.store.verdicts import SampleRange, active_reviews, sample_range_of
 
 
 def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | None:
-    """Return the latest sample that was drawn from these jobs alone."""
-    of_jobs = select(Sample).where(Sample.class_name == name, Sample.job_ids.contained_by([job.id for job in jobs]))
-    return session.scalar(of_jobs.order_by(Sample.id.desc()).limit(1))
+    """Return the latest sample that was drawn from these jobs' scores alone."""
+    of_sites = Sample.class_name == name, Sample.site_id.in_({job.deployment.site_id for job in jobs})
+    samples = session.scalars(select(Sample).where(*of_sites).order_by(Sample.id.desc())).all()
+    return next((each for each in samples if len(covered_jobs(session, each, jobs)) == len(each.job_ids)), None)
 
 
 def jobs_with_class(session: Session, query: OneClass) -> tuple[list[Job], str]:

@@ -1,5 +1,6 @@
 """Read the answers to a random sample. Every finding does, so it takes bare columns."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 from seasift.core.arrays import Float32s
 from seasift.queries.validation.estimates import Reviewed
 from seasift.schemas.states import Verdict
-from seasift.store.registry import applied_thresholds_of
+from seasift.store.registry import applied_thresholds_of, score_alike
 from seasift.store.tables import Job, Recording, Review, Sample, SampledFrame
 from seasift.store.verdicts import SampleRange, active_reviews, consensus
 
@@ -31,10 +32,31 @@ class SampleAnswers(NamedTuple):
     n_unsure: int
 
 
-def read_answers(session: Session, sample: Sample) -> SampleAnswers:
-    """Read a sample's verdicts. A frame counts once answered in the random queue, and then by everyone's answers."""
-    jobs = filter(None, (session.get(Job, job_id) for job_id in sample.job_ids))
-    in_use = {job.deployment_id: applied_thresholds_of(job)[sample.class_name] for job in jobs}
+def sampled_jobs(session: Session, sample: Sample) -> list[Job]:
+    """The jobs that it was drawn from, but for those of deleted deployments."""
+    return [job for job_id in sample.job_ids if (job := session.get(Job, job_id))]
+
+
+def covered_jobs(session: Session, sample: Sample, jobs: Iterable[Job]) -> list[Job]:
+    """Those of these jobs for which a sample speaks: it was drawn from their scores, or from the same in another job.
+
+    So teaching or adapting one class neither loses the others' accuracy nor clears their failure.
+    """
+    sampled = sampled_jobs(session, sample)
+    return [job for job in jobs if any(score_alike(each, job, sample.class_name) for each in sampled)]
+
+
+def read_answers(session: Session, sample: Sample, jobs: Iterable[Job]) -> SampleAnswers:
+    """Read a sample's verdicts. A frame counts once answered in the random queue, and then by everyone's answers.
+
+    The thresholds are those of `jobs`, and in the sample's other deployments those of the job that is in use there.
+    """
+    sampled, asked_jobs = sampled_jobs(session, sample), covered_jobs(session, sample, jobs)
+    others = {job.deployment for job in sampled} - {job.deployment for job in asked_jobs}
+    current = covered_jobs(session, sample, filter(None, (each.current_job for each in others)))
+    in_use = {
+        job.deployment_id: applied_thresholds_of(job)[sample.class_name] for job in (*sampled, *current, *asked_jobs)
+    }
     drawn = {row[:-1]: row[-1] for row in session.execute(_DRAWN, {"sample": sample.id}).all()}
     asked = {"name": sample.class_name, "recordings": list({frame[0] for frame in drawn})}
     by_reviewer: dict[tuple[int, ...], dict[str, Verdict]] = {}

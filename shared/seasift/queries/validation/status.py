@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, exists, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from seasift.queries.validation.estimates import precision_of
-from seasift.queries.validation.sample_answers import read_answers
+from seasift.queries.validation.sample_answers import covered_jobs, read_answers
 from seasift.schemas.accuracy import Estimate
 from seasift.schemas.states import Validation
+from seasift.store.database import in_ids
 from seasift.store.tables import Job, Review, Sample
 
 MIN_REVIEWS = 50  # of the random sample, or all of a smaller one
@@ -17,7 +18,7 @@ MIN_PRECISION = 0.5  # under it, a detected frame is more often wrong than right
 
 _SAMPLES = (
     select(Sample, exists().where(Review.sample_id == Sample.id))
-    .where(Sample.job_ids.overlap(bindparam("job_ids")))
+    .where(in_ids(Sample.site_id))
     .order_by(Sample.id.desc())
 )
 
@@ -47,48 +48,47 @@ class SiteValidation:
 
 def validate_sites(session: Session, jobs: Collection[Job], classes: Collection[str]) -> dict[str, SiteValidation]:
     """Return each site's validation by name, at the thresholds in use. With no reviews it costs one query."""
-    samples = [(sample, has_answers) for sample, has_answers in session.execute(_SAMPLES, {"job_ids": _ids(jobs)})]
+    site_ids = {job.deployment.site_id for job in jobs}
+    samples = [(sample, has_answers) for sample, has_answers in session.execute(_SAMPLES, {"ids": site_ids})]
     by_site: dict[str, list[Job]] = {}
     for job in jobs:
         by_site.setdefault(job.deployment.site.name, []).append(job)
     return {
         site: SiteValidation(
             {
-                name: _validate(session, name, set(job_ids), samples)
+                name: _validate(session, name, with_class, samples)
                 for name in classes
-                if (job_ids := _ids(job for job in of_site if name in job.thresholds))
+                if (with_class := [job for job in of_site if name in job.thresholds])
             }
         )
         for site, of_site in by_site.items()
     }
 
 
-def _ids(jobs: Iterable[Job]) -> list[int]:
-    return [job.id for job in jobs]
-
-
-def _validate(session: Session, name: str, job_ids: set[int], samples: list[tuple[Sample, bool]]) -> ClassValidation:
+def _validate(session: Session, name: str, jobs: list[Job], samples: list[tuple[Sample, bool]]) -> ClassValidation:
     """A pass needs the latest sample, drawn from all the jobs. A failure stands until a later sample passes.
 
     So neither drawing anew nor adding a deployment clears a failure. `samples` are the latest first.
     """
-    is_latest, not_passed = True, job_ids
+    is_latest, not_passed = True, set(jobs)
     for sample, has_answers in samples:
-        if sample.class_name != name or not_passed.isdisjoint(sample.job_ids):
+        if (sample.site_id, sample.class_name) != (jobs[0].deployment.site_id, name):
             continue
-        judged = _judge(session, sample) if has_answers else ClassValidation()
+        if not (covered := covered_jobs(session, sample, not_passed)):
+            continue
+        judged = _judge(session, sample, jobs) if has_answers else ClassValidation()
         if judged.state == Validation.FAILED:
             return judged
         if judged.state == Validation.REVIEWED:
-            not_passed = not_passed.difference(sample.job_ids)
+            not_passed = not_passed.difference(covered)
             if is_latest and not not_passed:
                 return judged
         is_latest = False
     return ClassValidation()
 
 
-def _judge(session: Session, sample: Sample) -> ClassValidation:
-    answers = read_answers(session, sample)
+def _judge(session: Session, sample: Sample, jobs: list[Job]) -> ClassValidation:
+    answers = read_answers(session, sample, jobs)
     n_reviewed = len(answers.reviewed.scores)
     if not n_reviewed:
         return ClassValidation()

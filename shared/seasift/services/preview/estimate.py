@@ -12,6 +12,7 @@ _MAX_RATES_TIMED = 4
 # Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
 _OVERHEAD_SHARE = 0.4
 _OVERHEAD_S_PER_FILE = 0.03
+_RESCORING_S_PER_FILE = 0.005  # on one core, from benchmarks/rescoring.py
 
 
 def estimate(
@@ -19,6 +20,7 @@ def estimate(
     audio_s_by_rate: Mapping[int, float],
     *,
     n_files: int,
+    n_from_codes: int = 0,
     size_bytes: int,
     workers: int,
     link_mbit_s: float | None,
@@ -27,7 +29,7 @@ def estimate(
     """`costs` keeps this model's timings from one call to the next: a core's seconds for one of audio, by rate."""
     scoring_s = _scoring_s(onnx, audio_s_by_rate, {} if costs is None else costs)
     core_s = scoring_s * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
-    compute_s = core_s / max(1, min(workers, n_files))
+    compute_s = core_s / max(1, min(workers, n_files)) + n_from_codes * _RESCORING_S_PER_FILE
     megabits = size_bytes * 8 / 1e6
     transfer_s = megabits / link_mbit_s if link_mbit_s else None
     return TimeEstimate(

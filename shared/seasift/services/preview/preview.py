@@ -17,6 +17,7 @@ from seasift.inputs.archive.records import FileRecord, pair_up
 from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
 from seasift.queries.newer_default import mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
+from seasift.queries.rescoring import can_be_rescored, find_sources
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
 from seasift.schemas.previews import _MAX_LISTED, DatedFile, FileLeftOut, Item, Listing, Preview
@@ -37,6 +38,7 @@ class CompletedRequest:
     card: Card
     onnx: bytes
     analysed: dict[int, StoredFile]  # the files that have scores already
+    rescorable: dict[int, StoredFile]  # the others that stored codes can score
     warnings: list[str]  # from what is stored
 
 
@@ -45,6 +47,7 @@ class _File(NamedTuple):
     found: SurveyedFile
     duration_s: float
     scored: bool
+    from_codes: bool
     timing: FileTiming
 
 
@@ -63,8 +66,10 @@ def complete_request(session: Session, request: JobRequest, roots: Roots) -> Com
         .filter_by(**settings.input_config(card_of(model)))
     )
     analysed = read_files(session, Recording.id.in_(scored))
+    sources = find_sources(deployment, model, settings.input_config(card_of(model))) if deployment else []
+    rescorable = read_files(session, can_be_rescored(sources) & Recording.id.not_in(scored)) if sources else {}
     warnings = [] if deployment else mixed_models(session, request.site, model)
-    return CompletedRequest(source, roots, settings, card_of(model), model.onnx, analysed, warnings)
+    return CompletedRequest(source, roots, settings, card_of(model), model.onnx, analysed, rescorable, warnings)
 
 
 def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> Preview:
@@ -72,15 +77,17 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
     if not found:
         raise no_recordings(request.source)
     records = dict(enumerate(map(FileRecord.of, found)))
-    scored = set()
-    for old, number in pair_up({id_: each.record for id_, each in request.analysed.items()}, records, lambda *_: True):
-        if record := request.analysed[old].reusable_record(records[number]):
+    stored, scored, coded = request.analysed | request.rescorable, set[int](), set[int]()
+    for old, number in pair_up({id_: each.record for id_, each in stored.items()}, records, lambda *_: True):
+        if record := stored[old].reusable_record(records[number]):
             records[number] = record
-            scored.add(number)
-    facts = [FileFacts.of(record)._replace(scored=number in scored) for number, record in records.items()]
+            (scored if old in request.analysed else coded).add(number)
+    facts = [
+        FileFacts.of(record)._replace(scored=number in scored or number in coded) for number, record in records.items()
+    ]
     files = [
-        _File(printable(each.entry.key), each, fact.duration_s or 0, fact.scored, timing)
-        for each, fact, timing in zip(found, facts, time_files(facts, request.settings), strict=True)
+        _File(printable(each.entry.key), each, fact.duration_s or 0, number in scored, number in coded, timing)
+        for number, each, fact, timing in zip(records, found, facts, time_files(facts, request.settings), strict=True)
     ]
     kept = []
     duplicates: list[FileLeftOut] = []
@@ -96,7 +103,8 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
         if file.timing.start
     ]
     dated.sort(key=lambda file: file.start)
-    new = [file for file in kept if not file.scored]
+    new = [file for file in kept if not (file.scored or file.from_codes)]
+    n_from_codes = sum(file.from_codes for file in kept)
     headers = [file.found.header for file in kept if file.found.header]
     coverage = measure_coverage(span for file in kept for span in _audio_spans(file, request.settings))
     size_bytes = sum(file.found.entry.size_bytes for file in new)
@@ -107,7 +115,8 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
     return Preview(
         source=request.source,
         files=len(kept),
-        already_analysed=len(kept) - len(new),
+        already_analysed=len(kept) - len(new) - n_from_codes,
+        from_codes=n_from_codes,
         first=dated[0] if dated else None,
         last=dated[-1] if dated else None,
         hours=coverage.covered_s / 3600,
@@ -123,6 +132,7 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             request.onnx,
             audio_s_by_rate,
             n_files=len(new),
+            n_from_codes=n_from_codes,
             size_bytes=size_bytes,
             workers=workers,
             link_mbit_s=link_mbit_s if is_s3(request.source) else None,

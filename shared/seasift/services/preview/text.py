@@ -13,6 +13,8 @@ _MAX_SHOWN = 10
 def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "Source", preview.source
     yield "Files", f"{preview.files:,}, of which {preview.already_analysed:,} are analysed already"
+    if preview.from_codes:
+        yield "", f"{preview.from_codes:,} will be scored from stored codes, without their audio"
     yield "First", _dated(preview.first)
     yield "Last", _dated(preview.last)
     yield "Hours", f"{preview.hours:,.2f}"
