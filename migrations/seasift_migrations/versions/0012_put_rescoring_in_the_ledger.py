@@ -16,7 +16,7 @@ def upgrade() -> None:
         sa.Column("claimed_at", sa.DateTime(timezone=True)),
         sa.Column("job_id", sa.Integer, sa.ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, unique=True),
         sa.Column("switch", sa.Boolean, nullable=False),
-        sa.Column("requested_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
+        sa.Column("looked_at", sa.DateTime(timezone=True), server_default=sa.func.now(), nullable=False),
         sa.Column("after_analysis_id", sa.Integer),
         sa.Column("is_filled", sa.Boolean, server_default="false", nullable=False),
     )

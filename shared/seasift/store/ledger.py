@@ -44,7 +44,8 @@ JOB_IS_BEHIND = (
     .where(_WAITING.job_id == Job.id, _WAITING.state == FileState.PENDING)
     .where(_CURRENT.deployment_id == Job.deployment_id, _CURRENT.current, _EARLIER.job_id == _CURRENT.id)
     .where(_EARLIER.recording_id == _WAITING.recording_id, _EARLIER.state == FileState.DONE)
-    .correlate(Job)
+    .where(or_(_EARLIER.finished_at.is_(None), _EARLIER.finished_at < Rescoring.looked_at))  # codes may give the others
+    .correlate(Job, Rescoring)
 )
 # It needs no storage, so it does not wait for a scan that does.
 RESCORING_MAY_RUN = and_(

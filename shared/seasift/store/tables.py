@@ -367,7 +367,7 @@ class Rescoring(Leased):
 
     job_id: Mapped[int] = mapped_column(_part_of("jobs.id"), unique=True)
     switch: Mapped[bool]  # the job is to become current
-    requested_at: Mapped[Now]
+    looked_at: Mapped[Now]  # files that other jobs finish after this get a second look
     after_analysis_id: Mapped[int | None]  # where the next batch begins; null until the job's files are listed
     is_filled: Mapped[Switch]  # codes gave all that they can, and the switch waits for files that need audio
 

@@ -10,6 +10,7 @@ from sqlalchemy import delete
 from seasift.acoustics.models.checking import default_model
 from seasift.exports.catalogue import EXPORTS
 from seasift.queries.rescoring import plan_rescoring
+from seasift.services.jobs.kinds import FILES
 from seasift.store.catalogue import add_model
 from seasift.store.registry import get_deployment
 from seasift.store.tables import FrameCodes
@@ -125,6 +126,28 @@ def test_it_takes_over_from_an_unfinished_job_and_no_file_is_read_twice(bench, m
     assert (current(bench), bench.job()["state"], bench.effort_s()) == (1, "done", 27)
 
 
+def test_it_goes_on_while_a_scan_finds_no_source(bench, minke):
+    add_files(bench, 0)
+    bench.run()
+    bench.post()
+    shutil.rmtree(bench.folder)
+    job = apply(bench.database, minke)
+    bench.work()
+    assert (current(bench), bench.effort_s(name="minke")) == (job, 9)
+
+
+def test_a_file_that_the_former_job_finishes_late_comes_from_codes_too(bench, minke):
+    add_files(bench, 0, 1)
+    bench.post()
+    bench.work(2)
+    job = apply(bench.database, minke)
+    bench.work(2)
+    assert bench.runner.work_once([FILES])
+    shutil.rmtree(bench.folder)
+    bench.work()
+    assert (current(bench), bench.effort_s(name="minke")) == (job, 18)
+
+
 def test_a_later_choice_or_a_deletion_ends_the_switch(bench, minke):
     add_files(bench, 0)
     bench.run()
@@ -176,6 +199,7 @@ def test_a_class_that_is_copied_keeps_its_sample_and_its_failure(bench, minke):
     assert (current(bench), accuracy()) == (3, ("unvalidated", 0))
 
 
+@pytest.mark.slow
 def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
     add_files(bench, 0, 1)
     bench.run(latitude=58, longitude=-6)

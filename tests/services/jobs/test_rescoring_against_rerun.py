@@ -26,6 +26,7 @@ def write_awkward_files(folder):
         write_wav(folder / f"a_20240101_{hour:02}0000.wav", samples, rate_hz)
 
 
+@pytest.mark.slow
 def test_rescoring_gives_what_a_rerun_gives(bench):
     model = with_classes(minke=1, tonal=2, clicks=3, vessel=4, bias=1)
     write_awkward_files(bench.folder)

@@ -2,7 +2,7 @@
 
 import logging
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from seasift.queries.rescoring import Source, find_sources
@@ -12,7 +12,15 @@ from seasift.services.jobs.reconcile import list_files
 from seasift.services.jobs.rescored_files import fill_batch
 from seasift.services.jobs.wanted_facts import mark_lacking
 from seasift.store.database import Database, lock_registry, lock_results
-from seasift.store.ledger import JOB_IS_BEHIND, RESCORING_MAY_RUN, Claim, ClaimLostError, release, request_scan
+from seasift.store.ledger import (
+    JOB_IS_BEHIND,
+    RESCORING_MAY_RUN,
+    Claim,
+    ClaimLostError,
+    release,
+    request_scan,
+    update_claimed,
+)
 from seasift.store.registry import carried_thresholds, matches_settings
 from seasift.store.switching import apply_thresholds, make_current
 from seasift.store.tables import Analysis, Deployment, Job, Recording, Rescoring
@@ -30,8 +38,8 @@ def run_rescoring(database: Database, lease: Lease, *_: object) -> None:
             return
         rescoring, job = work
         if rescoring.after_analysis_id is not None and not rescoring.is_filled:
-            sources = _sources(job)
-            if last := fill_batch(session, job, sources, Analysis.id > rescoring.after_analysis_id):
+            job.waiting = None
+            if last := fill_batch(session, job, _sources(job), Analysis.id > rescoring.after_analysis_id):
                 release(session, claim, after_analysis_id=last)
                 return
     with database.begin() as session:
@@ -84,13 +92,14 @@ def _end(session: Session, lease: Lease, rescoring: Rescoring, job: Job) -> None
     # Another job may have finished files behind the batches. It can commit no more under this lock.
     sources, last = _sources(job), 0
     lately = _STORED.recording_id == Recording.id, _STORED.job_id != job.id
-    is_late = exists().where(*lately, _STORED.finished_at >= rescoring.requested_at).correlate(Recording)
+    is_late = exists().where(*lately, _STORED.finished_at >= rescoring.looked_at).correlate(Recording)
     while last := fill_batch(session, job, sources, Analysis.id > last, is_late):
         lease.check()
     lock_registry(session)
     session.execute(select(Deployment.id).filter_by(id=job.deployment_id).with_for_update(key_share=True))
+    update_claimed(session, lease.claim, looked_at=func.clock_timestamp())
     session.expire_all()  # requests now wait, so what is read from here on is their last word
-    is_behind = session.scalar(select(JOB_IS_BEHIND).select_from(Job).where(Job.id == job.id))
+    is_behind = session.scalar(select(JOB_IS_BEHIND).select_from(Job).join(Rescoring).where(Job.id == job.id))
     if rescoring.switch and (is_behind or not job.deployment.is_up_to_date):
         release(session, lease.claim, is_filled=True)
         return
