@@ -13,8 +13,8 @@ from seasift.store.codes import codes_key, find_projection
 from seasift.store.tables import Analysis, FrameCodes, Job, Recording, Scan, StoredModel
 
 # In Postgres, with probes' codes, the rows' own bytes and their indexes; by benchmarks/codes.py.
-_STORED_BYTES_PER_FRAME = 36
-_STORED_BYTES_PER_FILE = 200
+_STORED_BYTES_PER_FRAME = 44
+_STORED_BYTES_PER_FILE = 150
 _IN_SOURCE = ~Recording.missing & ~Recording.replaced
 _HAS_EMBEDDING: dict[str, bool] = {}  # by a model's hash, so they never go stale
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def mark_lacking(session: Session, job: Job, *among: ColumnElement[bool]) -> None:
     """Queue the finished files that lack a fact. Only the current job fetches any, so that no two fetch the same."""
-    facts = {each.writes for each in _analysers(job) if job.fetches_codes or each.writes.table != CODES_TABLE}
+    facts = {each.writes for each in _analysers(job)}
     lacks = or_(*(~has_facts(fact.table, fact.oldest_version, job) for fact in facts))
     lacks &= (Analysis.state == FileState.DONE) & ~Recording.missing & ~Recording.replaced & job.current
     files = update(Analysis).where(Analysis.job_id == job.id, Analysis.recording_id == Recording.id, *among)
@@ -38,11 +38,8 @@ def plan_pass(session: Session, job: Job, analysis: Analysis) -> tuple[set[str],
             wanted.add(fact.table)
         elif is_shared:
             reusable.add(fact.table)
-    # Beside the scores, codes cost next to nothing. Alone they take a run of the model, which a user must ask for.
-    if job.projection_id and SCORES_TABLE in wanted:
+    if job.projection_id and SCORES_TABLE in wanted:  # beside the scores, codes cost next to nothing
         wanted.add(CODES_TABLE)
-    elif not job.fetches_codes:
-        wanted.discard(CODES_TABLE)
     stored = defaultdict[int, dict[str, Row]](dict)
     for name in reusable & {needed.writes.table for each in analysers for needed in each.needs}:
         rows = select(fact_table(name)).filter_by(**fact_key(name, analysis, job))
@@ -52,8 +49,11 @@ def plan_pass(session: Session, job: Job, analysis: Analysis) -> tuple[set[str],
 
 
 def _analysers(job: Job) -> list[type["Analyser"]]:
+    """Those for which a file is fetched. Codes take a run of the model, so a user must have asked for them."""
     from seasift.acoustics.file_pass import ANALYSERS  # scipy's transforms, which a query never needs
 
     settings = settings_of(job.deployment)
     switched_on = [each for each in ANALYSERS if each.writes.is_switched_on(settings)]
-    return [each for each in switched_on if job.projection_id or each.writes.table != CODES_TABLE]
+    return [
+        each for each in switched_on if each.writes.table != CODES_TABLE or (job.projection_id and job.fetches_codes)
+    ]
