@@ -4,9 +4,11 @@ import sys
 import numpy as np
 import pytest
 
+from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.stamp import with_card
+from seasift.lab.adapt import fitting
 from seasift.lab.adapt.graph import with_code_heads
 from seasift.lab.adapt.head import Head, TrainingSet, fit_and_test
 from seasift.lab.projections import projection_for
@@ -44,6 +46,19 @@ def test_what_only_tells_recordings_apart_is_not_recommended():
     assert (outcome.better, outcome.found, outcome.parent_false, outcome.false) == (True, 48, 48, 0)
 
 
+@pytest.mark.parametrize(("axes", "from_codes"), [(np.eye(64, 32), True), (np.eye(64, 32, -32), False)])
+def test_heads_read_codes_unless_codes_miss_the_difference(monkeypatch, axes, from_codes):
+    rng, recordings = np.random.default_rng(0), np.arange(96) // 8
+    present, embeddings = np.arange(96) % 2 == 0, rng.normal(size=(96, 64))
+    embeddings[present, :16] += 4
+    rows = training_set(embeddings, present, recordings)
+    monkeypatch.setattr(fitting, "training_sets_from", lambda *_: [("tonal", rows)])
+    site = fitting.SiteFacts({"tonal": 0.9}, Projection(axes.astype("f4"), np.zeros(32, "f4")), np.zeros((0, 32), "i1"))
+    fitted = fitting.fit_heads(default_model(), [], site, "auto", lambda: None)
+    assert fitted.outcomes[0].better
+    assert bool(fitted.classes["tonal"].head) == (not fitted.embedding_heads) == (not fitted.notes) == from_codes
+
+
 def test_adapting_needs_no_torch():
     code = "import sys, seasift.lab.adapt.assembly, seasift_cli.main; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -65,7 +80,7 @@ def test_fifty_reviews_a_class_cut_false_alarms_fivefold_and_teach_a_new_class(b
     for name in ("tonal", "clicks"):
         teach(bench, truth, name, 50)
     made = bench.http.post("/adapt", json={"site": "Tolsta"}).json()
-    assert made["recommended"], made
+    assert made["recommended"] and made["from_codes"], made
     later = confused_site(bench.root / "later", 30, seed=1)
     for model in ("default", made["model"]):
         bench.run(bench.root / "later", site="Later", model=model)

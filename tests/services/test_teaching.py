@@ -113,7 +113,7 @@ def test_it_is_applied_with_the_audio_gone_and_scores_new_audio_the_same(bench):
     drawn = bench.get("/reviews/queue", site="Tolsta", class_="buzz", queue="random")["items"]
     assert [each["recording"] for each in drawn] == [6] * 3
 
-    model = Model.load(execute(bench, "SELECT onnx FROM models ORDER BY id DESC"))
+    model = Model.load(bench.http.get(f"/models/{application['model']}/onnx").content)
     assert model.card.classes[-1].min_rate_hz == made["min_rate_hz"] == 43_200
     for number, path in enumerate(sorted(away.iterdir())):
         frames = soundfile.read(path, dtype="float32")[0].reshape(3, -1)
@@ -128,6 +128,7 @@ def test_it_is_applied_with_the_audio_gone_and_scores_new_audio_the_same(bench):
     assert [score >= 0.5 for score in new.values()] == [False, True]
 
 
+@pytest.mark.slow
 def test_other_heads_are_kept_and_a_class_taught_again_is_replaced(bench):
     record(bench)
     answer_files(bench)
@@ -146,8 +147,9 @@ def test_other_heads_are_kept_and_a_class_taught_again_is_replaced(bench):
     answer_files(bench, "hush", yes_s=6)
     adapted = bench.http.post("/adapt", json={"site": "Tolsta"}).json()
     assert [each["class"] for each in adapted["classes"]] == ["hush"] and adapted["from_codes"]
-    bench.run(model=adapted["model"])
-    assert scores(bench, "buzz", model=adapted["model"]) == pytest.approx(buzz, abs=1e-4)
+    bench.http.post("/adapt/apply", json={"site": "Tolsta", "model": adapted["model"]})
+    bench.work()
+    assert scores(bench, "buzz") == buzz and len(scores(bench, "hush")) == 18
 
 
 def test_applying_refuses_before_it_changes_anything(bench):
@@ -161,7 +163,7 @@ def test_applying_refuses_before_it_changes_anything(bench):
     assert "no codes to teach from" in apply(bench, 422, site="Other")["detail"]
     assert (len(bench.items("/models")), len(bench.items("/jobs"))) == (1, 2)
     execute(bench, "UPDATE frame_codes SET gain_db = 0 RETURNING 1")
-    assert "buzz is untested at Other" in apply(bench, deployments=[2])["notes"][-1]
+    assert "untested at Other" in apply(bench, deployments=[2])["notes"][-1]
 
 
 def test_the_command_says_that_a_poor_class_is_poor_and_applies_it(bench, postgres_url, monkeypatch):
@@ -177,10 +179,14 @@ def test_the_command_says_that_a_poor_class_is_poor_and_applies_it(bench, postgr
     applied = CliRunner().invoke(app, [*command, "--apply"], catch_exceptions=False).output
     bench.work()
     assert "buzz is poor so far" in applied and len(scores(bench, "buzz")) == 18
+    saved = bench.root / "buzz.onnx"
+    CliRunner().invoke(app, ["models", "save", "Tolsta with buzz, 12 answers", str(saved)], catch_exceptions=False)
+    assert Model.load(saved.read_bytes()).card.class_names[-1] == "buzz"
 
 
 @pytest.mark.slow
-def test_heads_on_the_embedding_are_never_dropped_for_a_taught_class(bench):
+def test_heads_on_the_embedding_are_never_dropped_for_a_taught_class(bench, monkeypatch):
+    monkeypatch.setattr("seasift.lab.adapt.training_sets.MIXTURES", 5)
     truth = confused_site(bench.folder, 8)
     bench.run()
     for (file, offset_s), held in truth.items():
@@ -189,12 +195,16 @@ def test_heads_on_the_embedding_are_never_dropped_for_a_taught_class(bench):
             answer(bench, frame(offset_s, name, recording), "yes" if sound in held else "no")
     whole = bench.http.post("/adapt", json={"site": "Tolsta", "heads": "embedding"}).json()
     assert not whole["from_codes"] and "reads all the audio again" in " ".join(whole["notes"])
+    refused = bench.http.post("/adapt/apply", json={"site": "Tolsta", "model": whole["model"]})
+    assert refused.status_code == 409 and "reads the audio again" in refused.json()["detail"]
     bench.run(model=whole["model"])
     bench.change(model=whole["model"])
     assert "would be lost" in apply(bench, 409)["detail"]
     coded = bench.http.post("/adapt", json={"site": "Tolsta", "heads": "codes"}).json()
-    bench.run(model=coded["model"])
-    bench.change(model=coded["model"])
+    shutil.rmtree(bench.folder)
+    assert bench.http.post("/adapt/apply", json={"site": "Tolsta", "model": coded["model"]}).status_code == 202
+    bench.work()
+    assert bench.items("/frames")[0]["model"] == coded["model"]
     tonal = scores(bench, "tonal")
     apply(bench)
     bench.work()

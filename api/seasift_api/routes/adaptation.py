@@ -8,12 +8,21 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request
 
 from seasift.core.errors import NotFoundError
 from seasift.queries.adaptations import latest_progress, poll_adaptation
-from seasift.schemas.adaptation import AdaptationProgress, AdaptationQuery, AdaptationView, AdaptRequest
+from seasift.schemas.adaptation import (
+    AdaptationProgress,
+    AdaptationQuery,
+    AdaptationView,
+    AdaptRequest,
+    Application,
+    ApplyRequest,
+)
+from seasift.schemas.paging import Page
 from seasift.services.adaptation import request_adaptation
+from seasift.services.applying import apply_adaptation
 from seasift.services.jobs.kinds import ADAPTATIONS, count_pending
 from seasift.store.snapshot import AbandonedError
 from seasift.store.tables import AdaptationRun
-from seasift_api.dependencies import NO_PARAMETERS, LiveDb, QuickDb, Readable, at_most
+from seasift_api.dependencies import NO_PARAMETERS, Db, LiveDb, QuickDb, Readable, at_most
 
 router = APIRouter(tags=["reviews"])
 
@@ -51,6 +60,13 @@ async def post_adapt(wanted: AdaptRequest, request: Request, database: LiveDb, r
         if await request.is_disconnected():
             raise AbandonedError("The client has gone.")
     return made
+
+
+@router.post("/adapt/apply", status_code=202, dependencies=NO_PARAMETERS)
+def post_apply(wanted: ApplyRequest, database: Db) -> Page[Application]:
+    """Score deployments with an adapted model from their stored codes, and switch them to it. No audio is read."""
+    with database.begin() as session:
+        return apply_adaptation(session, wanted)
 
 
 @router.get("/adapt")

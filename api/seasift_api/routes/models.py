@@ -10,7 +10,7 @@ from seasift.core.fields import Name
 from seasift.schemas.model_description import Description
 from seasift.schemas.models import ModelDetail, ModelView
 from seasift.schemas.paging import Page
-from seasift.store.catalogue import add_model, describe_model, detail_of, find_model, list_models
+from seasift.store.catalogue import add_model, describe_model, detail_of, find_model, list_models, model_id
 from seasift_api.dependencies import FILE_BODY, NO_PARAMETERS, Body, Db, QuickDb, at_most
 
 router = APIRouter(prefix="/models", tags=["models"])
@@ -43,3 +43,12 @@ def get_model(id: Name, database: QuickDb) -> ModelDetail:
     """By id or name, with its whole card."""
     with database() as session:
         return detail_of(find_model(session, id))
+
+
+@router.get("/{id}/onnx", dependencies=NO_PARAMETERS, response_class=Response)
+def get_model_file(id: Name, database: QuickDb) -> Response:
+    """The model as one ONNX file, which holds its card and any adapted or taught heads."""
+    with database() as session:
+        model = find_model(session, id)
+        headers = {"Content-Disposition": f'attachment; filename="{model_id(model)}.onnx"'}
+        return Response(model.onnx, media_type="application/octet-stream", headers=headers)

@@ -1,4 +1,4 @@
-"""`seasift models`: store a model so that a job can name it, list the stored ones, or show one."""
+"""`seasift models`: store a model so that a job can name it, list the stored ones, or show or save one."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from seasift.schemas.model_description import Description
 from seasift.schemas.models import ModelDetail
-from seasift.store.catalogue import add_model, describe_model, detail_of, list_models, model_to_run
+from seasift.store.catalogue import add_model, describe_model, detail_of, find_model, list_models, model_to_run
 from seasift_cli.connection import connect, settings_for
 from seasift_cli.model_files import check_model_file
 from seasift_cli.options import Workspace, with_query
@@ -18,7 +18,7 @@ app = typer.Typer()
 
 @app.callback(invoke_without_command=True)
 def models(context: typer.Context, workspace: Workspace = None) -> None:
-    """Add a model, list the stored ones, or show one."""
+    """Add a model, list the stored ones, or show or save one."""
     context.obj = workspace
     if not context.invoked_subcommand:
         list_stored(context)
@@ -40,6 +40,21 @@ def show(
     """Show a stored model's card."""
     with connect(settings_for(workspace or context.obj)) as database, database.begin() as session:
         _print_card(detail_of(model_to_run(session, model)))
+
+
+@app.command()
+def save(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="An id or name.")],
+    file: Annotated[Path, typer.Argument(help="The .onnx file to write. It must not exist yet.")],
+    workspace: Workspace = None,
+) -> None:
+    """Write a stored model to a file, to share it or to score with it elsewhere."""
+    with connect(settings_for(workspace or context.obj)) as database, database() as session:
+        onnx = find_model(session, model).onnx
+    with file.open("xb") as stream:
+        stream.write(onnx)
+    out.print(f"Wrote {file}.")
 
 
 def add(

@@ -7,8 +7,8 @@ import typer
 from seasift.queries.teaching import teaching_round
 from seasift.schemas.teaching import ClassState, TeachQuery, TeachRequest
 from seasift.services.teaching import apply_class
+from seasift_cli.applications import follow_applications
 from seasift_cli.connection import connect, settings_for
-from seasift_cli.follow import follow_unless_served
 from seasift_cli.options import Workers, Workspace
 from seasift_cli.output import out, print_notes, print_table
 
@@ -39,13 +39,7 @@ def teach(
             with database.begin() as session:
                 taught = apply_class(session, request)
             _print_state(taught)
-            for each in taught.applications:
-                out.print(f"Deployment {each.deployment} gets the model {each.model} ({each.name}).")
-                if each.model != each.previous_model:
-                    back = f"seasift deployments change {each.deployment} --model {each.previous_model}"
-                    out.print(f"  To go back: {back}")
-            print_notes(taught.notes)
-            follow_unless_served(database, settings, [each.job for each in taught.applications], workers)
+            follow_applications(database, settings, taught.applications, taught.notes, workers)
             return
         with database() as session:
             found = teaching_round(session, query)

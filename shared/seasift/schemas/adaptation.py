@@ -6,9 +6,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from seasift.core.fields import Input, Name
+from seasift.schemas.paging import RowId
 
 AdaptationState = Literal["waiting", "reading", "fitting", "done", "failed"]
 HeadInput = Literal["auto", "codes", "embedding"]
+Deployments = Annotated[list[RowId], Field(max_length=1000, description="Their ids. Left out, all of the site's.")]
 
 
 class Outcome(BaseModel):
@@ -49,6 +51,19 @@ class AdaptationView(BaseModel):
     classes: list[Outcome]
     notes: list[str]
     made_at: datetime
+
+
+class ApplyRequest(AdaptationQuery):
+    model: Name = Field(description="An adapted model's id or name.", examples=["Tolsta 1"])
+    deployments: Deployments = Field([])
+
+
+class Application(BaseModel):
+    deployment: int
+    job: int = Field(description="It fills from stored codes, and then becomes the deployment's current job.")
+    model: str
+    name: str = Field(description="Of the model.")
+    previous_model: str = Field(description="Switch back to it to undo this.")
 
 
 class AdaptationProgress(BaseModel):

@@ -3,8 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from seasift.core.fields import Input, Name, without_blanks
-from seasift.schemas.adaptation import Outcome
-from seasift.schemas.paging import RowId
+from seasift.schemas.adaptation import Application, Deployments, Outcome
 from seasift.schemas.reviews import ClassName, QueueItem
 from seasift.schemas.search import ExampleNames
 
@@ -25,7 +24,7 @@ class TeachQuery(NewClass):
 
 
 class TeachRequest(NewClass):
-    deployments: list[RowId] = Field([], max_length=1000, description="To apply it to. Left out, all of the site's.")
+    deployments: Deployments = Field([])
 
 
 class ClassState(BaseModel):
@@ -50,14 +49,6 @@ class TeachingRound(ClassState):
     frames_detected: int = Field(description="Those of them that it would detect.")
     applied: bool = Field(description="Whether every deployment of the site already uses the class as it now is.")
     items: list[QueueItem] = Field(description="The frames whose answers would teach most, with its score for each.")
-
-
-class Application(BaseModel):
-    deployment: int
-    job: int = Field(description="It fills from stored codes, and then becomes the deployment's current job.")
-    model: str
-    name: str = Field(description="Of the model.")
-    previous_model: str = Field(description="Switch back to it to undo this.")
 
 
 class TaughtClass(ClassState):
