@@ -11,7 +11,9 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from sqlalchemy import select
+import numpy as np
+import psutil
+from sqlalchemy import func, select
 
 from benchmarks.reference_archive import SITES, add_codes, load
 from seasift.core.settings import Settings
@@ -31,7 +33,7 @@ CASES = {
     "A site-year": (YEAR, 7),
     "A site-year, 5 examples for and 5 against": (YEAR | SEVERAL, 5),
     "A site-year, 1,000 rows": (YEAR | {"limit": 1000}, 3),
-    "All sites and years": ({"like": "30000@30"}, 2),
+    "All sites and years": ({"like": "30000@30"}, 1),
 }
 
 
@@ -49,14 +51,19 @@ def only_read(session, query):
 
 
 def timed(database, work, query, n_runs):
-    """The least of the runs' seconds, and the result."""
+    """The least seconds of the runs, by the clock and on the processor with Postgres's share; and the result."""
     times_s = []
     for _ in range(n_runs):
-        began_s = time.perf_counter()
         with snapshot_of(database) as snapshot, snapshot() as session:
+            server = psutil.Process(session.scalar(select(func.pg_backend_pid())))
+            began_s = clocks_s(server)
             result = work(session, query)
-        times_s.append(time.perf_counter() - began_s)
-    return min(times_s), result
+            times_s.append(clocks_s(server) - began_s)
+    return "{:.2f} ({:.2f})".format(*np.min(times_s, axis=0)), result
+
+
+def clocks_s(server):
+    return np.array([time.perf_counter(), time.process_time() + sum(server.cpu_times()[:2])])
 
 
 def main(folder, n_sites):
@@ -66,7 +73,11 @@ def main(folder, n_sites):
         if not is_loaded:
             load(database, 1, n_sites, findings=False)
             add_codes(database)
-        print("| Search | Codes, MB | Seconds | Only reading them, s | Memory, MB | Load |\n" + "| --- " * 6 + "|")
+        print(
+            "| Search | Codes, MB | Seconds (processor) | Only reading them | Memory, MB | Load |\n"
+            + "| --- " * 6
+            + "|"
+        )
         for title, (parameters, n_runs) in CASES.items():
             query = SearchQuery.model_validate(parameters)
             search_s, found = timed(database, search, query, n_runs)
@@ -76,7 +87,7 @@ def main(folder, n_sites):
             timed(database, search, query, 1)
             peak_mb = tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
-            cells = f"{n_bytes / 1e6:,.0f} | {search_s:.2f} | {read_s:.2f} | {peak_mb:.0f} | {os.getloadavg()[0]:.1f}"
+            cells = f"{n_bytes / 1e6:,.0f} | {search_s} | {read_s} | {peak_mb:.0f} | {os.getloadavg()[0]:.1f}"
             print(f"| {title} | {cells} |", flush=True)
 
 

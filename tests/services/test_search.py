@@ -6,17 +6,22 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.signal import resample_poly
+from sqlalchemy import select
 
 from seasift.acoustics.codes import clip_frames
 from seasift.acoustics.codes.clip_frames import ClipRequest, embed_clip
 from seasift.acoustics.codes.clip_process import embed_clip_apart
+from seasift.acoustics.models.checking import CheckedModel
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model
 from seasift.core.errors import BadFileError
 from seasift.schemas.search import MAX_CLIP_BYTES
+from seasift.services.search import clip_example
+from seasift.store.catalogue import add_model
+from seasift.store.tables import Job
 from tests.support.audio_files import encoded, noise, without_length, write
 from tests.support.processes import seasift
-from tests.support.scenes import samples_of, scene
+from tests.support.scenes import other_model, samples_of, scene
 
 RATE_HZ = 48_000
 
@@ -110,3 +115,19 @@ def test_the_command_takes_files_and_the_names_of_recordings_that_are_gone(bench
     assert rows[0][0] == 6 and "nothing above 16 kHz" in notes
     assert search("--like", f"{path}@6", "--like", "1@30")[0] in ([(6, 1), (30, 1)], [(30, 1), (6, 1)])
     assert "neither a file here nor" in search("--like", "b.wav", status=1)[1]
+
+
+@pytest.mark.slow
+def test_a_clip_gets_a_code_for_each_model_that_is_searched(bench):
+    path = scene(bench.folder / "a_20240101_000000.wav", 9, ("tonal", 3, 3))
+    scene(bench.root / "later" / "a_20240201_000000.wav", 9, ("tonal", 6, 3), seed=1)
+    with bench.database.begin() as session:
+        onnx = other_model()
+        add_model(session, CheckedModel(onnx, Model.load(onnx).card))
+    bench.run()
+    bench.run(bench.root / "later", model="second")
+    with bench.database() as session:
+        token = clip_example(session, session.scalars(select(Job)).all(), path, 3, None).name
+    found = bench.get("/search", like=token)
+    assert [(each["deployment"], each["offset_s"]) for each in found["items"]] == [(1, 3), (2, 6)]
+    assert len(bench.get("/search", like="1@3")["items"]) == 1

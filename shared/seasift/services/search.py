@@ -104,5 +104,5 @@ def _rate_notes(session: Session, jobs: Sequence[Job], rate_hz: int, label: str)
         return []
     return [
         f"There is nothing above {rate_hz / 2000:g} kHz in {label}, while the recordings reach "
-        f"{highest_hz / 2000:g} kHz. That lowers similarities: once you find the sound, search again from that frame."
+        f"{highest_hz / 2000:g} kHz. Matches may be poor: once you find the sound, search again from that frame."
     ]
