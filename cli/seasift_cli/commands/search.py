@@ -59,7 +59,7 @@ def _search(
             [_example(session, scope.jobs, *each, given.channel) for each in side] for side in (wanted, unwanted)
         )
         found = find_matches(session, scope, query.model_copy(update={"limit": limit}), *examples)
-    page = Page(items=found.items, next=None, notes=found.notes)
+    page = Page[MatchView](items=found.items, next=None, notes=found.notes)
     print_pages(iter([page]), MatchView, form, "site file offset_s start similarity")
 
 

@@ -11,6 +11,7 @@ from seasift.acoustics.codes.clip_frames import ClipFrames, ClipRequest, embed_c
 from seasift.acoustics.codes.clip_process import embed_clip_apart
 from seasift.acoustics.models.framing import MIN_TAIL_S
 from seasift.acoustics.models.model import Model
+from seasift.core.arrays import Codes
 from seasift.core.errors import BadFileError, InvalidInputError
 from seasift.core.text import printable
 from seasift.queries.search.examples import Background, Example, clip_token, read_examples
@@ -61,7 +62,7 @@ def clip_example(
     embed: Embed = _embed_here,
 ) -> Example:
     """Give one frame of an audio file a code for each projection of these jobs."""
-    label, codes, notes = label or printable(str(path)), {}, []
+    label, codes, notes = label or printable(str(path)), dict[Job, Codes](), []
     number = None if channel is None else channel_number(channel)
     for job in {job.projection_id: job for job in jobs}.values():
         projection = projection_of(session, job)

@@ -56,7 +56,7 @@ class CodedFrames(NamedTuple):
         )
 
     def only(self, rows: Mask | NDArray[np.intp]) -> "CodedFrames":
-        arrays = self.first_samples, self.lengths, self.starts_us, self.ends_us, self.codes
+        arrays: tuple[NDArray[Any], ...] = self[2:]
         return CodedFrames(self.job, self.recording_id, *(each[rows] for each in arrays))
 
 

@@ -36,7 +36,8 @@ def find_matches(
     if not found:
         lacking = f"is detected as {' or '.join(scope.classes)}" if scope.classes else "has a code and is effort"
         notes.append(f"No frame of what was searched {lacking}.")
-    views = describe_ranges(session, [each.samples for each in (*found, *examples) if each.samples])
+    of_examples = [each.samples for each in examples if each.samples]
+    views = describe_ranges(session, [each.samples for each in found] + of_examples)
     return SearchView(
         items=[MatchView(**dict(views[each.samples]), similarity=round(each.rank, 4)) for each in found],
         examples=[
