@@ -13,7 +13,7 @@ from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import confirm_identity
-from seasift.acoustics.codes.coder import Coder
+from seasift.acoustics.coder import Coder
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.frontends.filterbank import FRAME_S

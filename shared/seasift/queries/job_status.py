@@ -162,9 +162,10 @@ def _progress(session: Session, job: Job, *, running: bool) -> tuple[int, float 
 def _fetch_speed(session: Session, job: Job) -> float | None:
     """The same speed, while finished files are read again for other facts. They keep their `finished_at`."""
     recent = Analysis.claimed_at >= func.greatest(job.posted_at, func.now() - _SPEED_WINDOW)
-    fetched = select(func.sum(Analysis.duration_s), func.now() - func.min(Analysis.claimed_at))
-    audio_s, taken = session.execute(fetched.where(Analysis.job_id == job.id, recent, ~Analysis.lacks_facts)).one()
-    return float(audio_s / taken.total_seconds()) if audio_s and taken > timedelta(0) else None
+    fetched = select(func.sum(Analysis.duration_s), func.min(Analysis.claimed_at), func.now())
+    fetched = fetched.where(Analysis.job_id == job.id, recent, ~Analysis.lacks_facts)
+    audio_s, began, now = session.execute(fetched).one()
+    return audio_s / (now - began).total_seconds() if audio_s and began and now > began else None
 
 
 def _pending_audio_s(session: Session, job: Job, files: FileCounts) -> float:

@@ -5,7 +5,7 @@ import pytest
 import soxr
 
 from seasift.acoustics.analyser import SegmentContext
-from seasift.acoustics.codes.coder import Coder
+from seasift.acoustics.coder import Coder
 from seasift.acoustics.codes.projection import has_code, similarities
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.file_pass import analyse_segment
@@ -37,7 +37,7 @@ def many_probes(monkeypatch):
 
 @pytest.mark.parametrize("batch", [1, 4])
 def test_each_frame_has_its_own_code_across_batches(monkeypatch, batch):
-    monkeypatch.setattr("seasift.acoustics.codes.coder._BATCH_FRAMES", 2)
+    monkeypatch.setattr("seasift.acoustics.coder._BATCH_FRAMES", 2)
     audio = sea(16.5, events=[("tonal", 3, 3), ("clicks", 9, 3)])
     rows = rows_of(audio, batch=batch)
     codes = rows["frame_codes"]["codes"]
