@@ -14,7 +14,7 @@ from seasift.core.text import printable
 from seasift.schemas.views import Problem
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
-from seasift_api.page.rendering import html, is_view
+from seasift_api.page.rendering import html, in_page_words, is_view
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +59,8 @@ def explain_errors(app: FastAPI) -> None:
 
 def _problem(request: Request, status: int, detail: str) -> Response:
     detail = "\n".join(map(printable, detail.split("\n")))
+    if request.url.path.startswith("/app/"):
+        detail = in_page_words(detail)
     if is_view(request.url.path):
         return html(request, "error.html", status, detail=detail)
     return JSONResponse({"detail": detail}, status)

@@ -10,13 +10,16 @@ from seasift.core.fields import Name
 from seasift.core.settings import Settings
 from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, rollback_job
+from seasift.queries.rescoring import plan_rescoring
 from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
 from seasift.services.deployments.registration import rerun_request
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
-from seasift.store.registry import Roots
+from seasift.services.rescoring import request_rescoring
+from seasift.store.catalogue import find_model
+from seasift.store.registry import Roots, checked_source, get_deployment
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
 from seasift_api.page.rendering import html
@@ -66,6 +69,9 @@ def preview_rerun(
     id: Id, model: Name, request: Request, database: LiveDb, settings: Config, roots: Readable
 ) -> HTMLResponse:
     with database() as session:
+        plan = plan_rescoring(session, get_deployment(session, id), find_model(session, model))
+        if plan.from_codes:
+            return html(request, "parts/rescore.html", plan=plan, deployment=id, model=model)
         job_request, allowed_roots = rerun_request(session, id, model, roots)
     lines = [
         line
@@ -73,6 +79,16 @@ def preview_rerun(
         if line[0] in {"Files", "Hours", "To read", "Time"}
     ]
     return html(request, "parts/rerun.html", lines=lines, deployment=id, model=model)
+
+
+@router.post("/rescore/{id}", status_code=204)
+def rescore(id: Id, model: Name, database: LiveDb, roots: Readable) -> None:
+    """Apply a model from stored codes, and use it when that is done."""
+    with database.begin() as session:
+        deployment, wanted = get_deployment(session, id), find_model(session, model)
+        if plan_rescoring(session, deployment, wanted).from_audio:
+            checked_source(deployment.source, roots)
+        request_rescoring(session, id, wanted, switch=True)
 
 
 def _lines(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:

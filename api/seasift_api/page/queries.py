@@ -3,16 +3,19 @@
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from fastapi import Query
+from pydantic import BeforeValidator, Field, model_validator
 from sqlalchemy.orm import Session
 
 from seasift.core.fields import Name, without_blanks
 from seasift.queries.presence.batches import TOOTHED_WHALES
 from seasift.queries.scope.resolving import Scope, resolve
 from seasift.queries.scope.site_names import find_site
-from seasift.schemas.filters import ClassFilters
+from seasift.schemas.filters import ClassFilters, as_list
 from seasift.schemas.paging import RowId
 from seasift.schemas.periods import Zoned
+from seasift.schemas.reviews import ClassName, SampleRangeView
+from seasift.schemas.search import ExampleNames
 
 Day = Annotated[date, Field(ge=date(1900, 1, 2), le=date(2199, 1, 1))]
 
@@ -31,6 +34,7 @@ class SiteQuery(Zoned):
     offset_s: float | None = Field(None, ge=0, le=1e9)
     duration_s: float | None = Field(None, ge=0, le=1e9)
     step: int = Field(0, ge=-(10**6), le=10**6)
+    band_hz: int | None = Field(None, ge=50, le=288_000)  # the highest frequency of clips
     queue: Literal["random", "teach", "confirm", "blind"] = "random"
     bin: Literal["hour", "day"] = "hour"
     reviewer: Name | None = None
@@ -49,9 +53,16 @@ class SiteQuery(Zoned):
         return resolve(session, ClassFilters.model_validate({"site": find_site(session, self.site).name}))
 
     def chosen_classes(self, scope: Scope) -> str:
-        """The class, or classes with commas. By default the first on offer."""
-        named = filter(None, map(str.strip, (self.classes or "").split(",")))
+        """The class, or classes with commas. By default, or if one is lacking, the first on offer."""
+        named = [] if self.lacking_classes(scope) else self._named_classes()
         return ",".join(named) or next(iter(groups_of(scope)), "")
+
+    def lacking_classes(self, scope: Scope) -> list[str]:
+        """Those that no model in use has, as after going back from one that was taught a class."""
+        return [name for name in self._named_classes() if name.casefold() not in scope.classes]
+
+    def _named_classes(self) -> list[str]:
+        return [name for name in map(str.strip, (self.classes or "").split(",")) if name]
 
     def period(self) -> dict[str, Any]:
         after = self.last_day and self.last_day + timedelta(days=1)
@@ -64,6 +75,34 @@ class SiteQuery(Zoned):
         """The filters that every link within a site passes on."""
         zone = None if self.timezone == "UTC" else self.timezone
         return {"site": self.site, "class": self.classes, "timezone": zone, "from": self.first_day, "to": self.last_day}
+
+
+_Places = Annotated[list[Annotated[str, Field(max_length=80)]], Field(max_length=500), BeforeValidator(as_list)]
+
+
+class SearchAddress(SiteQuery):
+    like: ExampleNames = Field([])
+    unlike: ExampleNames = Field([])
+    scope_name: Literal["site", "all"] = Field("site", alias="scope")
+    name: ClassName | None = None  # of the class that is being taught
+    show: Literal["teach", "similar", "answers"] = "teach"
+    page: int = Field(1, ge=1, le=10**6)
+    min_rate_hz: int | None = Field(None, ge=1, le=576_000)
+    # Answers that wait for the sound to be named, as RECORDING:CHANNEL:FIRST_SAMPLE:N_SAMPLES.
+    yes: _Places = Field([])
+    no: _Places = Field([])
+    unsure: _Places = Field([])
+
+    def where(self) -> dict[str, Any]:
+        return {} if self.scope_name == "all" else {"site": self.site}
+
+    def waiting_answer(self, clip: SampleRangeView) -> str:
+        place = f"{clip.recording}:{clip.channel}:{clip.first_sample}:{clip.n_samples}"
+        waiting = {"yes": self.yes, "no": self.no, "unsure": self.unsure}
+        return next((verdict for verdict, places in waiting.items() if place in places and not self.name), "")
+
+
+SearchFilters = Annotated[SearchAddress, Query()]
 
 
 def groups_of(scope: Scope) -> list[str]:

@@ -1,5 +1,6 @@
 """Fills the page's templates, and sends them with the headers that keep other sites out."""
 
+import re
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -7,10 +8,14 @@ from urllib.parse import urlencode
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
+from rich.filesize import decimal
 
 from seasift.exports.report.rendering import templates
+from seasift.schemas.reviews import SampleRangeView
+from seasift.schemas.search import name_of_frame
 from seasift_api.tokens import Right, right_of_request
 
+BAND_TOPS_HZ = (48_000, 24_000, 8000, 2000, 500, 100)  # up to which users can choose to see and hear clips
 _HEADERS = {
     # Plotly styles its figures inline, and draws heat maps as data URLs.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -24,6 +29,11 @@ _HEADERS = {
 def is_view(path: str) -> bool:
     """Whether it is a whole page that a person opens, and not a part of one or the API."""
     return path == "/" or (path.startswith("/app/") and not path.startswith("/app/parts/"))
+
+
+def in_page_words(message: str) -> str:
+    """The library's messages name commands, where the page has buttons."""
+    return re.sub(r"`seasift codes[^`]*`", "“Fetch the codes”", message)
 
 
 def link(path: str, **parameters: Any) -> str:
@@ -43,5 +53,14 @@ def html(request: Request, template: str, status: int = 200, /, **values: Any) -
 @cache
 def _environment() -> Environment:
     environment = templates("seasift_api.page")
-    environment.globals["link"] = link
+    environment.globals |= {"link": link, "band_tops_hz": BAND_TOPS_HZ}
+    environment.filters |= {"hertz": _hertz, "size": decimal, "as_example": _as_example, "in_page_words": in_page_words}
     return environment
+
+
+def _hertz(hz: float) -> str:
+    return f"{hz / 1000:g} kHz" if hz >= 1000 else f"{hz:g} Hz"
+
+
+def _as_example(clip: SampleRangeView) -> str:
+    return name_of_frame(clip.recording, clip.offset_s)

@@ -19,7 +19,7 @@ from seasift.store.registry import matches_settings
 from seasift.store.tables import Job, Recording, Review
 from seasift.store.verdicts import consensus_verdicts
 from seasift_api.dependencies import Db
-from seasift_api.page.clips import display_of
+from seasift_api.page.clips import card_display
 from seasift_api.page.rendering import html
 from seasift_api.page.views import PageFilters
 from seasift_api.routes.adaptation import REQUESTS_TO_ADAPT, submit
@@ -37,7 +37,7 @@ def queue(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
         undrawn = query.queue == "random" and current_sample(session, jobs, name) is None
         items = [] if undrawn else next_to_review(session, queue_query).items
         others = sorted({*scope.classes, *session.scalars(select(Review.class_name).distinct())} - {name})
-    cards = [(item, display_of(item, name, context_s=0.5, columns=400, rows=176)) for item in items]
+    cards = [(item, card_display(item, name, query.band_hz)) for item in items]
     return html(request, "parts/queue.html", query=query, name=name, cards=cards, undrawn=undrawn, others=others)
 
 

@@ -111,7 +111,7 @@ def clip(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespons
         "parts/clip.html",
         query=query,
         frame=frame,
-        shown=display_of(frame, query.sound, context_s=3, columns=900, rows=256),
+        shown=display_of(frame, query.sound, query.band_hz, context_s=3, columns=900, rows=256),
         score=float(frames.scores[index]),
         threshold=applied_thresholds_of(job)[query.sound],
         has_earlier=index > 0,

@@ -55,17 +55,17 @@ def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
 
 @router.get("/app/site")
 def site(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
-    return _site_page(request, "site_page.html", query, database)
+    return site_page(request, "site_page.html", query, database)
 
 
 @router.get("/app/review")
 def review(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
-    return _site_page(request, "review.html", query, database)
+    return site_page(request, "review.html", query, database)
 
 
 @router.get("/app/model")
 def model(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
-    return _site_page(request, "model.html", query, database)
+    return site_page(request, "model.html", query, database)
 
 
 @router.get("/app/exports")
@@ -80,12 +80,14 @@ def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResp
         # A .txt is for one file, and is offered beside each detection.
         links = {form: link(f"/exports/{name}.{form}", **given) for form in export.formats if form != "txt"}
         offers.insert(0 if name == "report" else len(offers), (name, export.summary, links))
-    return _site_page(request, "exports.html", query, database, offers=offers)
+    return site_page(request, "exports.html", query, database, offers=offers)
 
 
-def _site_page(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:
+def site_page(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:
     with database() as session:
         scope = query.scope(session)
+    lacking = query.lacking_classes(scope)
+    query = query.model_copy(update={"classes": None}) if lacking else query
     name = next(iter(scope.jobs.values())).deployment.site.name
     common = {"site": name, "classes": scope.classes, "groups": groups_of(scope), "chosen": query.chosen_classes(scope)}
-    return html(request, template, query=query, **common, **values)
+    return html(request, template, query=query, lacking=lacking, **common, **values)

@@ -34,5 +34,6 @@ def get_spectrogram(id: Id, query: Annotated[PictureQuery, Query()], database: L
 @router.get("/sound.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
 def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: LiveDb, roots: Readable) -> Response:
     """Normalised for listening. For the samples as they were recorded, export clips."""
-    sound = as_playable(_read(database, id, roots, query), low_hz=query.low_hz, slowed=query.slowed)
+    clip = _read(database, id, roots, query)
+    sound = as_playable(clip, low_hz=query.low_hz, high_hz=query.high_hz, speed=query.faster / query.slowed)
     return Response(sound, media_type="audio/wav", headers=_HEADERS)

@@ -20,4 +20,6 @@ class PictureQuery(ExcerptQuery):
 
 class SoundQuery(ExcerptQuery):
     low_hz: float = Field(0, ge=0, le=100_000, description="What lies under this is filtered out.")
+    high_hz: float | None = Field(None, ge=10, le=288_000, description="What lies over this is filtered out.")
     slowed: int = Field(1, ge=1, le=16, description="Times slower, and so lower, than it was recorded.")
+    faster: int = Field(1, ge=1, le=16, description="Times faster, and so higher, for sounds too low to hear.")

@@ -94,6 +94,7 @@ class ExampleView(BaseModel):
     name: str = Field(description="Pass it as `like` or `unlike` to use the same frame again.", examples=["12@30"])
     is_wanted: bool = Field(description="False for an example against.")
     frame: SampleRangeView | None = Field(description="Null for a clip.")
+    notes: list[str] = Field(description="Those of the answer's notes that are about this example.")
 
 
 class SearchView(BaseModel):

@@ -16,11 +16,12 @@ MARKUP = "<img src=x onerror=alert(1)>"
 SITE = f"Tolsta {MARKUP}"
 
 
-def look(page, name):
-    """Every view must have finished loading, show names as text, and fit a tablet."""
+def look(page, name, *, errors_expected=False):
+    """Every view must have finished loading, show names as text, and fit a phone."""
     expect(page.locator('[aria-busy="true"], .loading')).to_have_count(0)
-    assert page.locator('img[src="x"], .error:visible').count() == 0
-    for width, height in ((820, 1100), (1366, 800)):
+    assert page.locator('img[src="x"]').count() == 0
+    assert errors_expected or page.locator(".error:visible").all_inner_texts() == []
+    for width, height in ((390, 800), (820, 1100), (1366, 800)):
         page.set_viewport_size({"width": width, "height": height})
         page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
         if folder := os.environ.get("SCREENSHOTS"):
@@ -72,12 +73,23 @@ def explore(page):
     look(page, "exports")
 
 
+def wait_for_picture(page):
+    """Of the chosen frame, which takes no answer until then."""
+    page.wait_for_function(
+        """() => {
+          const pictures = [...document.querySelectorAll(".card.current img")];
+          return pictures.length && pictures.every((picture) => picture.naturalWidth);
+        }"""
+    )
+
+
 def answer_by_keys(page, truth, count):
     files = {each["id"]: each["file"] for each in page.request.get("/recordings").json()["items"]}
     for _ in range(count):
         place = json.loads(
             page.locator(".card.current:not([data-answer=yes], [data-answer=no])").get_attribute("data-range")
         )
+        wait_for_picture(page)
         held = truth[files[place["recording"]], place["first_sample"] // 48_000]
         if "tonal" not in held and "deterrent" in held:
             page.keyboard.press("o")
@@ -93,6 +105,7 @@ def review(page, truth):
     page.keyboard.type(f"{MARKUP}\n")
     page.get_by_role("button", name="Draw a random sample").click()
     expect(page.locator(".card.current")).to_be_focused()
+    wait_for_picture(page)
     page.keyboard.press("u")
     page.keyboard.press("z")
     answer_by_keys(page, truth, 50)
@@ -113,14 +126,13 @@ def adapt_and_rerun(page):
     page.wait_for_url("**precision=30*")
     page.get_by_role("button", name="Adapt the model").click()
     expect(page.locator(".panel h3")).to_contain_text("recommended")
-    page.get_by_role("button", name="Preview a rerun").click()
-    expect(page.locator(".run")).to_contain_text("MB")
+    page.get_by_role("button", name="Apply from stored codes").click()
+    expect(page.locator(".run")).to_contain_text("No audio is read")
     look(page, "model")
     page.locator("#apply-tonal").click()
     expect(page.locator("tbody tr").first).to_contain_text("The threshold in use")
-    page.get_by_role("button", name="Preview a rerun").click()
-    page.get_by_role("button", name="Start the rerun").click()
-    page.get_by_role("button", name="Use this model").click()
+    page.get_by_role("button", name="Apply from stored codes").click()
+    page.get_by_role("button", name="Apply it and use it").click()
     expect(page.locator(".run")).to_contain_text("in use")
     page.get_by_role("link", name="Presence").click()
     expect(page.locator("[name=class]")).to_contain_text("deterrent")

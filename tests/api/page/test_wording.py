@@ -5,7 +5,7 @@ from tests.support.planted import plant, recording
 from tests.support.reviewing import answer, frame
 
 
-def part(bench, name, **parameters):
+def part(bench, name, /, **parameters):
     response = bench.http.get(f"/app/parts/{name}", params={"site": "Tolsta"} | parameters)
     assert response.status_code == 200, response.text
     return words(response.text)

@@ -26,6 +26,7 @@ async function load(part, { quietly = false } = {}) {
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     if (part.querySelector(".detections [aria-current]")) part.querySelector(".detections").scrollTop = scrolled ?? 0;
     if (part.querySelector("[data-poll]")) part.timer = setTimeout(() => load(part, { quietly: true }), POLL_MS);
+    part.dispatchEvent(new Event("loaded"));
     for (const figure of part.querySelectorAll("figure")) await draw(figure);
     for (const map of part.querySelectorAll(".map .plot")) map.on("plotly_click", showHour);
   } catch (error) {
@@ -35,6 +36,7 @@ async function load(part, { quietly = false } = {}) {
   part.ariaBusy = "false";
 }
 
+export const reloadParts = () => Promise.all(parts.map((part) => load(part)));
 const follow = () => Promise.all(parts.filter((part) => part.address !== addressOf(part)).map((part) => load(part)));
 
 async function go(address, reveal) {
@@ -58,7 +60,7 @@ async function send({ dataset }, body) {
   if (dataset.then === "reload") location.reload();
   else if (dataset.then === "next") location.replace(nextPage());
   else if (dataset.then) location.assign(dataset.then);
-  else await Promise.all(parts.map((part) => load(part)));
+  else await reloadParts();
 }
 
 function nextPage() {

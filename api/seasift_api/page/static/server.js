@@ -8,7 +8,8 @@ export function showAlert(error) {
 alert.onclick = () => showAlert(null);
 
 export async function call(method, url, body, signal) {
-  const request = body ? { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { method };
+  const [content, type] = body instanceof Blob ? [body, "application/octet-stream"] : [JSON.stringify(body), "application/json"];
+  const request = body ? { method, body: content, headers: { "Content-Type": type } } : { method };
   const response = await fetch(url, { ...request, signal }).catch(() => {
     throw new Error("The server does not answer. Is `seasift serve` still running?");
   });
@@ -59,6 +60,14 @@ export async function play(url) {
 }
 
 // A picture that fails cannot say why, so its address is asked again for the cause.
-document.addEventListener("error", ({ target }) => {
-  if (target.matches?.(".band img")) call("GET", target.src).catch((error) => showError(target.parentElement, error));
-}, true);
+async function explainPicture(picture) {
+  const holder = picture.closest(".spectrogram");
+  if (!holder || holder.bands) return;
+  holder.bands = [...holder.children];
+  const cause = await call("GET", picture.src).then(() => "It did not arrive.", (error) => error.message);
+  showError(holder, new Error(`No picture, since the audio could not be read. ${cause}`), () => {
+    holder.replaceChildren(...holder.bands.map((band) => band.cloneNode(true)));
+    holder.bands = null;
+  });
+}
+document.addEventListener("error", ({ target }) => target.matches?.(".band img") && explainPicture(target), true);

@@ -61,14 +61,17 @@ def as_picture(clip: Clip, top_hz: float, n_rows: int, n_columns: int) -> bytes:
     return file.getvalue()
 
 
-def as_playable(clip: Clip, *, low_hz: float, slowed: int) -> bytes:
-    """A WAV at a level that can be heard, without the rumble under `low_hz` that would otherwise set that level."""
+def as_playable(clip: Clip, *, low_hz: float, high_hz: float | None, speed: float) -> bytes:
+    """A WAV at a level that can be heard, without the sound outside the band that would otherwise set that level."""
     samples = np.nan_to_num(clip.samples, posinf=0, neginf=0)
     spectrum = scipy.fft.rfft(samples - samples.mean())
+    frequencies_hz = scipy.fft.rfftfreq(len(samples), 1 / clip.rate_hz) + 1e-3
     if low_hz:
-        spectrum /= np.sqrt(1 + (low_hz / (scipy.fft.rfftfreq(len(samples), 1 / clip.rate_hz) + 1e-3)) ** 8)
-    rate_hz = round(np.clip(clip.rate_hz / slowed, 8000, _PLAYED_RATE_HZ))
-    played = soxr.resample(scipy.fft.irfft(spectrum, len(samples)), clip.rate_hz / slowed, rate_hz)
+        spectrum /= np.sqrt(1 + (low_hz / frequencies_hz) ** 8)
+    if high_hz:
+        spectrum /= np.sqrt(1 + (frequencies_hz / high_hz) ** 8)
+    rate_hz = round(np.clip(clip.rate_hz * speed, 8000, _PLAYED_RATE_HZ))
+    played = soxr.resample(scipy.fft.irfft(spectrum, len(samples)), clip.rate_hz * speed, rate_hz)
     file = io.BytesIO()
     soundfile.write(file, played * 0.7 / np.abs(played).max(initial=1e-9), rate_hz, "PCM_16", format="WAV")
     return file.getvalue()

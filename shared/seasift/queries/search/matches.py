@@ -41,7 +41,12 @@ def find_matches(
     return SearchView(
         items=[MatchView(**dict(views[each.samples]), similarity=round(each.rank, 4)) for each in found],
         examples=[
-            ExampleView(name=each.name, is_wanted=number < len(like), frame=each.samples and views[each.samples])
+            ExampleView(
+                name=each.name,
+                is_wanted=number < len(like),
+                frame=each.samples and views[each.samples],
+                notes=list(each.notes),
+            )
             for number, each in enumerate(examples)
         ],
         notes=notes,
