@@ -3,7 +3,7 @@
 import numpy as np
 
 from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
-from seasift.acoustics.codes.projection import Projection
+from seasift.acoustics.codes.projection import MAX_MAGNITUDE, Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.results import CODES_TABLE, PROBE_CODE, SCORES_TABLE, Row
@@ -11,7 +11,6 @@ from seasift.acoustics.scoring import ModelScorer
 from seasift.core.arrays import Codes, Float32s
 from seasift.schemas.cards import CODE_BYTES
 
-MAX_MAGNITUDE = 1e12  # of an embedding's values; much more would overflow float32 when squared and summed
 _BATCH_FRAMES = 64
 
 

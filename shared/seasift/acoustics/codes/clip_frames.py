@@ -11,7 +11,7 @@ import numpy as np
 from seasift.acoustics.audio.clips import read_clip
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Header, Segment, open_file, read_file_header
-from seasift.acoustics.coder import MAX_MAGNITUDE
+from seasift.acoustics.codes.projection import MAX_MAGNITUDE
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.framing import FrameCutter, Framing, mirror_out
 from seasift.acoustics.models.model import Model

@@ -8,6 +8,7 @@ import numpy as np
 from seasift.core.arrays import Codes, Float32s, Mask
 from seasift.schemas.cards import CODE_BYTES
 
+MAX_MAGNITUDE = 1e12  # of an embedding's values; much more would overflow float32 when squared and summed
 CODE_LENGTH = 127  # of every code as a vector, but for rounding; so a product of two codes is their cosine
 
 

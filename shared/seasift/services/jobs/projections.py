@@ -67,7 +67,7 @@ def _original_onnx(session: Session, model: StoredModel) -> bytes:
 
 def _make_projection(onnx: bytes, check: Callable[[], None]) -> bytes | None:
     """None for a model that has no usable embedding."""
-    from seasift.acoustics.embedding_trial import embed_check_signal  # these import scipy, which is slow to load
+    from seasift.acoustics.codes.trial import embed_check_signal  # these import scipy, which is slow to load
     from seasift.acoustics.models.model import Model
     from seasift.lab.projections import projection_for
 

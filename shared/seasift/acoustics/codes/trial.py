@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seasift.acoustics.coder import MAX_MAGNITUDE
+from seasift.acoustics.codes.projection import MAX_MAGNITUDE
 from seasift.acoustics.models.check_signal import check_frames
 from seasift.acoustics.models.framing import Framing
 from seasift.acoustics.models.model import Model
