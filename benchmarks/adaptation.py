@@ -38,7 +38,7 @@ def adapted_models(bench, seed):
 
 
 def print_errors(models, folder, truth):
-    """On later recordings. The last column lowers the threshold until as many are found as the parent found."""
+    """On later recordings. The last column is at the highest threshold that finds as many as the parent."""
     parent_found = {}
     print("| Class | Heads | Found | False | False, at the parent's recall |\n" + "| --- " * 5 + "|")
     for title, model in models.items():

@@ -12,10 +12,10 @@ from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import Application, ApplyRequest
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page
-from seasift.services.deployments.registration import lock_registry
 from seasift.services.rescoring import request_rescoring
 from seasift.store.catalogue import card_of, find_model, model_id
 from seasift.store.codes import original_sha256
+from seasift.store.database import lock_registry
 from seasift.store.registry import get_deployment, job_for
 from seasift.store.tables import Job, Site, StoredModel
 

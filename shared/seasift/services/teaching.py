@@ -10,9 +10,9 @@ from seasift.queries.teaching import why_not_teachable
 from seasift.schemas.cards import AUDIO_MARK
 from seasift.schemas.teaching import TaughtClass, TeachRequest
 from seasift.services.applying import check_codes, jobs_to_change, switch_from_codes
-from seasift.services.deployments.registration import lock_registry
 from seasift.store.catalogue import add_model, card_of
 from seasift.store.codes import original_sha256, projection_of
+from seasift.store.database import lock_registry
 from seasift.store.tables import Adaptation, Job, Recording, Rescoring, StoredModel
 
 

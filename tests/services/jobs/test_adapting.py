@@ -210,3 +210,9 @@ def test_the_command_does_the_work_itself_and_says_how_far_it_is(site, postgres_
     monkeypatch.setattr("seasift_cli.commands.adapt.start_logging", lambda *_: None)  # it would outlast the capture
     result = CliRunner().invoke(app, ["adapt", "--site", "Tolsta", "--name", "Mine"], catch_exceptions=False)
     assert "Mine is stored as" in result.stdout and "of 10 frames are read" in result.stderr
+    monkeypatch.setenv("SEASIFT_BROKER_URL", "memory://")
+    applied = CliRunner().invoke(app, ["adapt", "--site", "Tolsta", "--apply", "Mine"], catch_exceptions=False)
+    site.work()
+    assert "To go back" in applied.stdout and "rattle" in site.items("/frames")[0]["scores"]
+    offered = f"--apply {site.items('/frames')[0]['model']}" in result.stdout
+    assert offered == ("It is recommended." in result.stdout)
