@@ -56,20 +56,30 @@ def add_codes(database):
         session.execute(text("ANALYZE"))
 
 
+def postgres_cpu_s(database):
+    """Of the server's processes for our connections, which the pool keeps open. Linux only."""
+    with database() as session:
+        pids = session.scalars(text("SELECT pid FROM pg_stat_activity WHERE datname = current_database()")).all()
+    paths = [path for pid in pids if (path := Path(f"/proc/{pid}/schedstat")).exists()]
+    return {path: int(path.read_text().split()[0]) / 1e9 for path in paths}
+
+
 def measure(database, settings, model):
+    server_before_s = postgres_cpu_s(database)
     began_s, began_cpu_s = time.monotonic(), time.process_time()
     job_id = apply(database, model)
     with closing(Runner(database, settings, threading.Event())) as runner:
         while runner.work_once():
             pass
     wall_s, cpu_s = time.monotonic() - began_s, time.process_time() - began_cpu_s
+    server_s = sum(used_s - server_before_s.get(path, 0) for path, used_s in postgres_cpu_s(database).items())
     with database() as session:
         assert session.get_one(Job, job_id).current
         n_files = session.scalar(select(func.count()).where(Analysis.job_id == job_id, Analysis.state == "done"))
         n_detections = session.scalar(select(func.count()).where(Detection.job_id == job_id))
     print(
         f"{model.card.name}: {n_files:,} files, {n_detections:,} detections, {wall_s:.1f} s "
-        f"({cpu_s:.1f} s of processor time outside Postgres)",
+        f"(processor time: {cpu_s:.1f} s, and {server_s:.1f} s in Postgres)",
         flush=True,
     )
 
