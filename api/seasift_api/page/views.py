@@ -71,6 +71,9 @@ def model(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespon
 @router.get("/app/exports")
 def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
     filters = query.link_filters() | {name: time and time.isoformat() for name, time in query.period().items()}
+    with database() as session:
+        if query.lacking_classes(query.scope(session)):
+            del filters["class"]
     offers: list[tuple[str, str, dict[str, str]]] = []
     for name, export in EXPORTS.items():
         taken = {field.alias or key for key, field in export.query.model_fields.items()}

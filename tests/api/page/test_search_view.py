@@ -84,6 +84,13 @@ def test_a_site_with_nothing_analysed_says_so(bench):
     assert "nothing to search" in bench.http.get("/app/parts/search/similar?site=Tolsta&like=1@0").text
 
 
+def test_a_class_that_has_gone_with_its_model_breaks_no_view(site):
+    for view in ("site", "review", "search", "model", "exports"):
+        page = site.http.get(f"/app/{view}?site=Tolsta&class=minke").text
+        assert "has the class “minke”" in page and "class=minke" not in page
+    assert "Listened" in part(site, "presence", **{"class": "minke"})
+
+
 def test_a_model_that_codes_cannot_serve_is_offered_a_rerun(site):
     model = add_embedding_model(site)
     assert "Start the rerun" in site.http.get(f"/app/parts/rerun/1?model={model}").text

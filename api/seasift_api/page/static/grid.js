@@ -138,7 +138,7 @@ function answer(verdict, otherClass) {
   const rest = unanswered();
   const isLater = (each) => card.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
   choose(rest.find(isLater) ?? rest[0] ?? card);
-  parked = !rest.length && !entry.before[0];
+  parked = !rest.length && ("refillAt" in source || !entry.before[0]);
   if (!grid.dataset.class) return showProgress(); // the sound has no name yet, so `source` keeps the answer
   send(async () => {
     try {

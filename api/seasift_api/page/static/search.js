@@ -4,6 +4,7 @@ import { begin, cards, grid, postReview, reviewer, whenSent } from "./grid.js";
 import { call, fetchHtml, showAlert, showError, whileBusy } from "./server.js";
 
 const ROUND = 12;
+const PAUSE_MS = 1000; // a refit reads all of the site's codes, so within a round it waits for a pause in the answers
 const VERDICTS = ["yes", "no", "unsure"];
 const PLACE = ["recording", "channel", "first_sample", "n_samples"];
 const { site, class: name, show } = grid.dataset;
@@ -108,12 +109,14 @@ onSubmit("naming", async (fields) => {
 // Teaching
 
 let latestFit = 0;
+let pause = null;
 
 // Shows how the class now stands, and gives the frames to answer next.
 async function refit(limit = 1) {
   const turn = ++latestFit;
+  clearTimeout(pause);
   const round = await fetchPart("round", { limit }).catch((error) => {
-    if (turn === latestFit) showError(document.getElementById("standing"), error, () => refit());
+    if (turn === latestFit) showError(document.getElementById("standing"), error, open);
     throw error;
   });
   const standing = round.getElementById("standing");
@@ -127,6 +130,11 @@ async function refit(limit = 1) {
   return round;
 }
 const restate = () => name && refit().catch(() => {}); // its panel says what went wrong
+
+function restateSoon() {
+  clearTimeout(pause);
+  pause = setTimeout(restate, PAUSE_MS);
+}
 
 minRate?.addEventListener("change", () => {
   if (!minRate.reportValidity()) return;
@@ -153,12 +161,12 @@ document.getElementById("applied")?.addEventListener("loaded", ({ target }) => {
 async function open() {
   if (show === "teach") {
     // A round's last answer fetches the next round, and that refits.
-    const settled = () => cards().some((card) => !card.dataset.answer) && restate();
+    const settled = () => cards().some((card) => !card.dataset.answer) && restateSoon();
     return begin({ fetchCards: () => refit(ROUND), refillAt: 0, settled, quietly: true });
   }
   const source = { fetchCards: () => fetchPart(show), quietly: true };
   restate();
-  await begin(name ? { ...source, settled: restate } : { ...source, marked: keepAnswer });
+  await begin(name ? { ...source, settled: restateSoon } : { ...source, marked: keepAnswer });
 }
 
 // Once codes have been fetched, there is more to search.
