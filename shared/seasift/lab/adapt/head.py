@@ -47,7 +47,7 @@ def why_too_few(training_set: TrainingSet) -> str | None:
     has = " and ".join(
         f"{n} {word} in {files} recordings" for (n, files), word in zip(counts, ("yes", "no"), strict=True)
     )
-    return f"it has {has}; each needs {MIN_EACH} in {MIN_RECORDINGS}"
+    return f"it has {has}; it needs {MIN_EACH} of each, from at least {MIN_RECORDINGS} recordings"
 
 
 def fit_and_test(name: str, training_set: TrainingSet, parent_threshold: float) -> tuple[Head, Outcome]:
