@@ -74,6 +74,12 @@ class DeploymentSettings(Input):
         None, description="The true time at which the offset held. A drift needs it."
     )
     calibration: Calibration | None = None
+    spectra: Literal["millidecade"] | None = Field(
+        None,
+        title="Spectra",
+        description="`millidecade` to measure a hybrid millidecade spectrum for each minute. "
+        "Turning it on reads the audio of finished files again; turning it off keeps what is stored.",
+    )
 
     def merged_into(self, stored: "DeploymentSettings") -> "DeploymentSettings":
         """`stored`, with the settings that the user gave here, checked as a whole."""
