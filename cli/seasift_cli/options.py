@@ -33,7 +33,9 @@ SiteFilter = Annotated[list[str] | None, typer.Option(help=SITES_HELP)]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1)]
 
 _PANEL = "The deployment (`none` clears a setting)"
-_SETTINGS = {name: field for name, field in DeploymentSettings.model_fields.items() if name != "calibration"}
+_SETTINGS = {
+    name: field for name, field in DeploymentSettings.model_fields.items() if name not in ("calibration", "unusable")
+}
 _CALIBRATION = Calibration.model_fields
 
 

@@ -12,6 +12,7 @@ from seasift.core.name_patterns import compile_pattern
 from seasift.core.zones import zone_name
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.cards import Card
+from seasift.schemas.unusable import UnusableParts
 
 MEAN_CHANNEL = 0
 _EARTH_RADIUS_KM = 6371
@@ -79,6 +80,11 @@ class DeploymentSettings(Input):
         title="Spectra",
         description="`millidecade` to measure a hybrid millidecade spectrum for each minute. "
         "Turning it on reads the audio of finished files again; turning it off keeps what is stored.",
+    )
+    unusable: UnusableParts = Field(
+        [],
+        title="Unusable periods and bands",
+        description="Sound levels leave them out, and a period is no effort. A list that is given replaces the last.",
     )
 
     def merged_into(self, stored: "DeploymentSettings") -> "DeploymentSettings":

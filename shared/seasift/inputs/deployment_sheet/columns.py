@@ -11,7 +11,7 @@ from seasift.schemas.deployments import JobRequest
 
 REQUIRED = ("site", "source")
 FIELDS = [
-    *(field for field in JobRequest.model_fields if field not in ("calibration", "thresholds")),
+    *(field for field in JobRequest.model_fields if field not in ("calibration", "thresholds", "unusable")),
     *Calibration.model_fields,
 ]
 
