@@ -14,7 +14,7 @@ from seasift.schemas.calibration import Calibration
     ],
 )
 def test_both_forms_give_the_level_of_full_scale(given, offset_db):
-    assert Calibration(**given).offset_db == pytest.approx(offset_db, abs=0.005)
+    assert Calibration(**given).full_scales_db() == pytest.approx([offset_db], abs=0.005)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.levels.units import unit_of
 from seasift.queries.newer_default import newer_default
 from seasift.queries.scope.resolving import Scope, resolve
 from seasift.queries.scope.site_names import find_site, find_sites
@@ -52,7 +53,7 @@ def describe_deployment(session: Session, deployment: Deployment) -> DeploymentV
         job=job.id,
         model=model_id(job.model),
         thresholds=job.thresholds,
-        full_scale_db=settings.calibration.offset_db if settings.calibration else None,
+        full_scale_db=unit_of(settings).offset_db if settings.calibration else None,
         newer_default=newer_default(session, job),
     )
 

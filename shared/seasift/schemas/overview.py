@@ -27,7 +27,7 @@ class DeploymentView(DeploymentSettings):
     job: int = Field(description="The job of its current model.")
     model: str
     thresholds: dict[str, float]
-    full_scale_db: float | None = Field(description="What the calibration comes to, in dB re 1 uPa.")
+    full_scale_db: float | None = Field(description="What the calibration comes to, in dB re 1 uPa; a curve, at 1 kHz.")
     newer_default: NewerDefault | None = Field(
         description="Null unless its model is an earlier default, or was adapted from one."
     )

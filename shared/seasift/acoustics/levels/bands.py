@@ -20,6 +20,10 @@ def edges_hz(n_bands: int) -> Floats:
     return np.asarray(10 ** ((FIRST_BAND - 0.5 + np.arange(n_bands + 1)) / 10))
 
 
+def centres_hz(n_bands: int) -> Floats:
+    return np.asarray(10 ** ((FIRST_BAND + np.arange(n_bands)) / 10))
+
+
 def labels(n_bands: int) -> list[str]:
     """The nominal centres in Hz, by which the bands are known: 10, 12.5, ..., 63, ..., 20000."""
     return [f"{_NOMINAL[index % 10] * 10 ** (index // 10):g}" for index in range(n_bands)]

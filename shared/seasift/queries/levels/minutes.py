@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
-from seasift.acoustics.levels.units import unit_of
+from seasift.acoustics.levels.units import band_offsets_db, unit_of
 from seasift.core.arrays import Floats, Integers
 from seasift.core.spans import MINUTE_US, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
@@ -107,7 +107,7 @@ def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSetti
         ends=times_us[kept[firsts + counts - 1] + 1],
         deployments=np.full(len(firsts), deployment_id),
         measured_s=measured_s,
-        power=power * 10 ** (unit_of(settings).offset_db / 10),
+        power=power * 10 ** (band_offsets_db(settings.calibration, power.shape[1]) / 10),
     )
 
 
