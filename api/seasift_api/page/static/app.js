@@ -1,5 +1,5 @@
 // Keeps each part of a page in step with the address, and carries out what its buttons say in their data attributes.
-import { call, showAlert, fetchHtml, play, showError, whileBusy } from "./server.js";
+import { call, download, showAlert, fetchHtml, play, showError, whileBusy } from "./server.js";
 
 const POLL_MS = 1500;
 const parts = [...document.querySelectorAll("[data-part]")];
@@ -73,7 +73,10 @@ document.addEventListener("click", (event) => {
   const data = control?.dataset ?? {};
   if (data.send) whileBusy(control, () => send(control, data.body && JSON.parse(data.body)));
   else if (data.play) play(data.play).catch(showAlert);
-  else if (data.open) {
+  else if (control?.pathname?.startsWith("/exports/")) {
+    event.preventDefault();
+    download(control.href);
+  } else if (data.open) {
     whileBusy(control, async () => {
       const holder = control.parentElement;
       holder.replaceChildren(await fetchHtml("GET", data.open));
@@ -88,7 +91,9 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const fields = [...new FormData(form)].filter(([, value]) => value !== "");
-  if (form.dataset.send) whileBusy(form.querySelector("button"), () => send(form, Object.fromEntries(fields)));
+  const action = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  if (action?.startsWith("/exports/")) download(`${action}?${new URLSearchParams(fields)}`);
+  else if (form.dataset.send) whileBusy(form.querySelector("button"), () => send(form, Object.fromEntries(fields)));
   else if ("soft" in form.dataset) go(`?${new URLSearchParams(fields)}`);
   else if (form.matches(".filters")) location.search = new URLSearchParams(fields);
   else return;

@@ -1,8 +1,15 @@
 // Talks to the server, and says so when that fails.
 const alert = document.getElementById("alert");
+const NO_ANSWER = "The server does not answer. Is `seasift serve` still running?";
+
+// A message that names a deployment leads to its settings.
+function withLinks(message) {
+  const link = (words) => Object.assign(document.createElement("a"), { href: `/app/deployments/${words.split(" ")[1]}`, textContent: words });
+  return message.split(/\b(deployment \d+)\b/i).map((words, index) => (index % 2 ? link(words) : words));
+}
 
 export function showAlert(error) {
-  alert.textContent = error?.message ?? "";
+  alert.replaceChildren(...withLinks(error?.message ?? ""));
   alert.hidden = !error;
 }
 alert.onclick = () => showAlert(null);
@@ -11,12 +18,28 @@ export async function call(method, url, body, signal) {
   const [content, type] = body instanceof Blob ? [body, "application/octet-stream"] : [JSON.stringify(body), "application/json"];
   const request = body ? { method, body: content, headers: { "Content-Type": type } } : { method };
   const response = await fetch(url, { ...request, signal }).catch(() => {
-    throw new Error("The server does not answer. Is `seasift serve` still running?");
+    throw new Error(NO_ANSWER);
   });
   if (response.ok) return response;
   if (response.status === 401 && url !== "/login") location.reload();
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `The server answered ${response.status}.`);
+  throw Object.assign(new Error(problem.detail ?? `The server answered ${response.status}.`), { fields: problem.fields });
+}
+
+// A file of any size goes straight to disk from a hidden frame. The frame loads only if a refusal came in its place.
+export function download(url) {
+  const frame = Object.assign(document.createElement("iframe"), { hidden: true, src: url });
+  frame.onload = () => {
+    const answer = frame.contentDocument?.querySelector("pre")?.textContent;
+    frame.remove();
+    try {
+      showAlert(new Error(`Nothing was downloaded. ${JSON.parse(answer).detail}`));
+    } catch {
+      showAlert(new Error(`Nothing was downloaded. ${answer ?? NO_ANSWER}`));
+    }
+  };
+  showAlert(null);
+  document.body.append(frame);
 }
 
 // The server escapes every name in what it sends, and the page's policy runs no inline script.
@@ -27,7 +50,8 @@ export async function fetchHtml(method, url, body, signal) {
 }
 
 export function showError(holder, error, retry) {
-  const line = Object.assign(document.createElement("p"), { className: "error", textContent: `${error.message} ` });
+  const line = Object.assign(document.createElement("p"), { className: "error" });
+  line.append(...withLinks(`${error.message} `));
   line.setAttribute("role", "alert");
   if (retry) line.append(Object.assign(document.createElement("button"), { textContent: "Try again", onclick: retry }));
   holder.replaceChildren(line);
