@@ -49,7 +49,7 @@ def _deployments(scope: Scope) -> list[About]:
             "source": job.deployment.source,
             "model": model_id(job.model),
             "thresholds": applied_thresholds_of(job),
-            **settings_behind(job).model_dump(mode="json", exclude_defaults=True),
+            **settings_behind(job).behind_results(exclude_defaults=True),
             "channel": channel_label(job.channel),
             "revision": job.deployment.applied_revision,
         }

@@ -12,6 +12,7 @@ from seasift.core.name_patterns import compile_pattern
 from seasift.core.zones import zone_name
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.cards import Card
+from seasift.schemas.description import DESCRIPTIVE, DeploymentDescription
 from seasift.schemas.unusable import UnusableParts
 
 MEAN_CHANNEL = 0
@@ -40,7 +41,7 @@ def channel_label(number: int) -> Channel:
     return "mean" if number == MEAN_CHANNEL else number
 
 
-class DeploymentSettings(Input):
+class DeploymentSettings(DeploymentDescription):
     """All but `channel` and `model_gain_db` can change later without the audio being read again."""
 
     timezone: Annotated[Name, AfterValidator(zone_name)] | None = Field(
@@ -101,6 +102,10 @@ class DeploymentSettings(Input):
                 "A clock drift needs clock_checked_at: when the clock was set, or its offset noted."
             )
         return merged
+
+    def behind_results(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
+        """Return the settings that results depend on, as JSON: all but the description."""
+        return self.model_dump(mode="json", exclude=DESCRIPTIVE, exclude_defaults=exclude_defaults)
 
     def input_config(self, card: Card) -> dict[str, float]:
         """Return what decides the scores beside the model. Each job is for one such configuration."""

@@ -40,6 +40,8 @@ def test_a_sheet_as_a_european_excel_saves_it():
         calibration={"sensitivity_db": -170, "peak_to_peak_volts": 3},
         thresholds={"clicks": 0.9},
         clock_changes="followed",
+        water_depth_m=102,
+        recorder_type="ST300",
     )
     assert read_sheet(sheet.encode()) == [(4, expected)]
 
@@ -102,7 +104,7 @@ def test_a_column_that_may_be_meant_as_a_setting_is_not_ignored(title):
 
 
 @pytest.mark.parametrize(
-    "title", ["Notes", "Depth (m)", "Recorder serial", "Site code", "PI", "Gain note", "Threshold notes", "ID"]
+    "title", ["Notes", "Depth note", "Hydrophone serial", "Site code", "Contract", "Gain note", "Threshold notes", "ID"]
 )
 def test_a_users_own_columns_are_ignored(title):
     assert one({title: "anything"}) == JobRequest(**TOLSTA)

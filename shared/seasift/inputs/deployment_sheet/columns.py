@@ -4,14 +4,20 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from seasift.inputs.deployment_sheet.description import described_by
 from seasift.inputs.tables.cells import SECONDS, shown
 from seasift.inputs.tables.reading import Column, Table, squash
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import JobRequest
+from seasift.schemas.description import DESCRIPTIVE
 
 REQUIRED = ("site", "source")
 FIELDS = [
-    *(field for field in JobRequest.model_fields if field not in ("calibration", "thresholds", "unusable")),
+    *(
+        field
+        for field in JobRequest.model_fields
+        if field not in {"calibration", "thresholds", "unusable", *DESCRIPTIVE}
+    ),
     *Calibration.model_fields,
 ]
 
@@ -53,6 +59,8 @@ class Setting:
     field: str
     says_utc: bool = False
     class_name: str | None = None  # of a threshold
+    unit: str = ""  # of a description's quantity
+    doubt: int = 0  # of a description's title: the column with the least gives the field
 
 
 def match_columns(table: Table) -> tuple[list[Setting], list[str]]:
@@ -60,12 +68,14 @@ def match_columns(table: Table) -> tuple[list[Setting], list[str]]:
     spellings = _spellings()
     settings: dict[tuple[str, str | None], Setting] = {}
     faults = []
-    for column in table.columns:
-        setting = _setting(column, spellings)
+    found = [(column, _setting(column, spellings)) for column in table.columns]
+    for column, setting in sorted(found, key=lambda pair: pair[1].doubt if pair[1] else 0):
         if setting is None:
             if complaint := _mistaken(column, spellings):
                 faults.append(f"Row {table.header_row}: the column {shown(column.title)} {complaint}.")
         elif (first := settings.setdefault((setting.field, setting.class_name), setting)) is not setting:
+            if first.doubt < setting.doubt:
+                continue
             titles = f"{shown(first.column.title)} and {shown(column.title)}"
             faults.append(f"Row {table.header_row}: {titles} both give {setting.field}. Keep one.")
     return list(settings.values()), faults
@@ -87,6 +97,8 @@ def _setting(column: Column, spellings: dict[str, str]) -> Setting | None:
     spelling = squash(column.name) + column.unit
     if field := spellings.get(spelling):
         return Setting(column, field, says_utc=spelling.endswith(("utc", "gmt")))
+    if described := described_by(column):
+        return Setting(column, described[0], doubt=described[1], unit=described[2])
     match = _THRESHOLD.fullmatch(column.title)
     if match and not _is_note(column):
         # Capitals are the class's own only in a title that does not itself begin with one.

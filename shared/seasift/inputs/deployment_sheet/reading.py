@@ -12,11 +12,13 @@ from seasift.core.errors import InvalidInputError
 from seasift.core.fields import explain_faults
 from seasift.core.zones import parse_zone
 from seasift.inputs.deployment_sheet.columns import DEGREES, REQUIRED, UNITS, Setting, match_columns
+from seasift.inputs.deployment_sheet.description import read_description
 from seasift.inputs.tables import cells
 from seasift.inputs.tables.cells import Cell
 from seasift.inputs.tables.reading import Row, all_faults, read_table
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import JobRequest
+from seasift.schemas.description import DESCRIPTIVE
 
 MAX_DEPLOYMENTS = 1000
 
@@ -69,9 +71,14 @@ def _read_row(row: Row, settings: list[Setting], faults: list[str]) -> JobReques
     for setting in filled:
         group = "calibration" if setting.field in Calibration.model_fields else setting.field
         try:
+            if group in DESCRIPTIVE:
+                described = read_description(row[setting.column], group, setting.unit)
+                # An email in its own column outranks one that follows the contact's name.
+                given |= {name: each for name, each in described.items() if name == group or name not in given}
+                continue
             value = _value(row[setting.column], setting, in_utc)
         except InvalidInputError as error:
-            faults.append(str(error))
+            faults.append(str(error) + _advice(group))
             unread.add(group)
             continue
         if group in ("calibration", "thresholds"):
@@ -84,9 +91,15 @@ def _read_row(row: Row, settings: list[Setting], faults: list[str]) -> JobReques
         for fault in error.errors():
             field = fault["loc"][0] if fault["loc"] else None
             if field not in unread:
-                faults.append(f"Row {row.number}{', ' if field else ': '}{explain_faults([fault]).rstrip('.')}.")
+                complaint = f"{explain_faults([fault]).rstrip('.')}.{_advice(field)}"
+                faults.append(f"Row {row.number}{', ' if field else ': '}{complaint}")
         return None
     return None if unread else request
+
+
+def _advice(field: object) -> str:
+    """A description's column is known by a loose title, which the user may have meant otherwise."""
+    return " If the column is your own, put 'note' in its name." if field in DESCRIPTIVE else ""
 
 
 def _value(cell: Cell, setting: Setting, in_utc: bool) -> object:

@@ -41,7 +41,7 @@ def _stamps(jobs: list[Job]) -> list[str]:
     """One for the oldest deployment, one for the oldest two, and so on. The last is for them all."""
     digest, stamps = hashlib.sha256(), []
     for job in jobs:
-        settings = applied_settings_of(job.deployment).model_dump(mode="json")
+        settings = applied_settings_of(job.deployment).behind_results()
         digest.update(json.dumps([job.id, settings, applied_thresholds_of(job)], sort_keys=True).encode())
         stamps.append(digest.hexdigest()[:12])
     return stamps

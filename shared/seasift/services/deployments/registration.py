@@ -119,9 +119,9 @@ class Registrar:
     def apply_settings(self, deployment: Deployment, given: DeploymentSettings) -> None:
         settings = given.merged_into(settings_of(deployment))
         self.neighbours(deployment.site.name).check_position(deployment, settings)
-        if (stored := settings.model_dump(mode="json")) != deployment.settings:
-            deployment.settings = stored
+        if not deployment.settings or settings.behind_results() != settings_of(deployment).behind_results():
             deployment.revision += 1
+        deployment.settings = settings.model_dump(mode="json")
         if (current := deployment.current_job) and not matches_settings(current):
             job = self.open_job(deployment, current.model)
             apply_thresholds(job, current.thresholds)
