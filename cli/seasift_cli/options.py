@@ -36,7 +36,12 @@ _PANEL = "The deployment (`none` clears a setting)"
 _SETTINGS = {
     name: field for name, field in DeploymentSettings.model_fields.items() if name not in ("calibration", "unusable")
 }
-_CALIBRATION = Calibration.model_fields
+_CALIBRATION = Calibration.model_fields | {
+    "curve": FieldInfo(
+        default=None,
+        description="A CSV or xlsx file of frequency_hz, and sensitivity_db (with the volts) or full_scale_db.",
+    )
+}
 
 
 Command = Callable[..., None]
@@ -48,6 +53,10 @@ def with_deployment_settings(command: Command) -> Command:
     @wraps(command)
     def wrapper(threshold: list[str] | None, **options: Any) -> None:
         given, calibration = _pop_given(options, _SETTINGS), _pop_given(options, _CALIBRATION)
+        if calibration.get("curve"):
+            from seasift.inputs.tables.calibration_curve import read_curve_file
+
+            calibration["curve"] = read_curve_file(Path(calibration["curve"]))
         if calibration:
             given["calibration"] = calibration if any(calibration.values()) else None
         command(given=given | {"thresholds": _thresholds(threshold or [])}, **options)

@@ -29,3 +29,27 @@ def test_both_forms_give_the_level_of_full_scale(given, offset_db):
 def test_a_wrong_sign_or_half_a_form_is_refused(given, hint):
     with pytest.raises(ValidationError, match=hint):
         Calibration(**given)
+
+
+def points(*fields):
+    return [{"frequency_hz": 10 * index} | each for index, each in enumerate(fields)]
+
+
+HYDROPHONE, END_TO_END = {"sensitivity_db": -170}, {"full_scale_db": 176}
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"curve": points(HYDROPHONE, HYDROPHONE)}, "needs peak_to_peak_volts"),
+        ({"curve": points(END_TO_END, END_TO_END), "gain_db": 6}, "leave those out"),
+        ({"curve": points(END_TO_END, END_TO_END), "full_scale_db": 176}, "not both"),
+        ({"curve": points(END_TO_END, HYDROPHONE)}, "all points"),
+        ({"curve": points(END_TO_END, END_TO_END | HYDROPHONE)}, "either"),
+        ({"curve": points(END_TO_END) * 2}, "two points at 0 Hz"),
+        ({"curve": []}, "at least 2"),
+    ],
+)
+def test_a_curve_must_be_one_whole_form(given, cause):
+    with pytest.raises(ValueError, match=cause):
+        Calibration(**given)

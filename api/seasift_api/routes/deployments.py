@@ -3,17 +3,21 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import ValidationError
 
-from seasift.core.fields import Name
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Name, explain_faults
 from seasift.inputs.deployment_sheet.reading import read_sheet
+from seasift.inputs.tables.calibration_curve import read_curve
 from seasift.queries import overview
 from seasift.queries.job_status import describe_job, describe_jobs
+from seasift.schemas.calibration import Converter
 from seasift.schemas.deployments import DeploymentChange, Removal, Rerun
 from seasift.schemas.jobs import JobView
 from seasift.schemas.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
 from seasift.schemas.paging import Page, PageQuery
 from seasift.services.deployments import changes, registration
-from seasift_api.dependencies import NO_PARAMETERS, Body, Config, Db, Id, Readable
+from seasift_api.dependencies import FILE_BODY, NO_PARAMETERS, Body, Config, Db, Id, Readable
 
 router = APIRouter(tags=["deployments"])
 
@@ -72,6 +76,19 @@ def change_deployment(id: Id, change: DeploymentChange, database: Db, settings: 
     job = changes.change(database, id, change, settings.roots)
     with database() as session:
         return overview.describe_deployment(session, job.deployment)
+
+
+@router.put("/deployments/{id}/calibration", status_code=202, openapi_extra=FILE_BODY)
+def calibrate_deployment(
+    id: Id, table: Body, converter: Annotated[Converter, Query()], database: Db, settings: Config
+) -> DeploymentView:
+    """Replace its calibration with the curve in a CSV or xlsx file. A hydrophone's curve needs the volts."""
+    calibration = {"curve": read_curve(table), **converter.model_dump()}
+    try:
+        change = DeploymentChange.model_validate({"calibration": calibration})
+    except ValidationError as error:
+        raise InvalidInputError(explain_faults(error.errors())) from None
+    return change_deployment(id, change, database, settings)
 
 
 @router.post("/deployments/{id}/jobs", status_code=202, dependencies=NO_PARAMETERS)

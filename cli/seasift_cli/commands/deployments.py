@@ -109,7 +109,7 @@ def import_sheet(
     from seasift.inputs.tables.grids import MAX_BYTES
 
     with sheet.open("rb") as file:
-        rows = read_sheet(file.read(MAX_BYTES + 1))
+        rows = read_sheet(file.read(MAX_BYTES + 1), sheet.parent)
     settings = settings_for(workspace or context.obj)
     with connect(settings, create=True) as database:
         with database.begin() as session:

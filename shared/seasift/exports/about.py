@@ -15,6 +15,8 @@ from seasift.store.tables import Job
 
 About = dict[str, Any]
 
+_MAX_CURVE_POINTS = 50
+
 
 def describe(session: Session, query: Filters) -> About:
     scope = resolve(session, query)
@@ -49,9 +51,17 @@ def _deployments(scope: Scope) -> list[About]:
             "source": job.deployment.source,
             "model": model_id(job.model),
             "thresholds": applied_thresholds_of(job),
-            **settings_behind(job).behind_results(exclude_defaults=True),
+            **_briefly(settings_behind(job).behind_results(exclude_defaults=True)),
             "channel": channel_label(job.channel),
             "revision": job.deployment.applied_revision,
         }
         for job in scope.jobs.values()
     ]
+
+
+def _briefly(settings: About) -> About:
+    """A long calibration curve would crowd all else out of a cell, so only its ends and its length are given."""
+    curve = (settings.get("calibration") or {}).get("curve") or []
+    if len(curve) > _MAX_CURVE_POINTS:
+        settings["calibration"]["curve"] = {"n_points": len(curve), "first": curve[0], "last": curve[-1]}
+    return settings

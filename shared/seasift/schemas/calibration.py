@@ -58,7 +58,16 @@ def _in_order(points: list[CurvePoint]) -> list[CurvePoint]:
 Curve = Annotated[list[CurvePoint], Field(min_length=2, max_length=MAX_CURVE_POINTS), AfterValidator(_in_order)]
 
 
-class Calibration(Input):
+class Converter(Input):
+    """What lies between a hydrophone's volts and the samples."""
+
+    peak_to_peak_volts: float | None = Field(
+        None, gt=0, le=100, title="Peak-to-peak volts", description="The converter's whole range."
+    )
+    gain_db: float | None = Field(None, ge=-60, le=120, title="Gain", description="Between hydrophone and converter.")
+
+
+class Calibration(Converter):
     """One of `full_scale_db`, `sensitivity_db` and `curve`. A hydrophone's sensitivity needs `peak_to_peak_volts`."""
 
     full_scale_db: float | None = Field(
@@ -70,10 +79,6 @@ class Calibration(Input):
     sensitivity_db: float | None = Field(
         None, title="Hydrophone sensitivity", description="Of the hydrophone, in dB re 1 V/uPa; negative."
     )
-    peak_to_peak_volts: float | None = Field(
-        None, gt=0, le=100, title="Peak-to-peak volts", description="The converter's whole range."
-    )
-    gain_db: float | None = Field(None, ge=-60, le=120, title="Gain", description="Between hydrophone and converter.")
     curve: Curve | None = Field(
         None,
         title="Calibration curve",

@@ -34,7 +34,7 @@ class Limits(Input):
         None,
         ge=9,
         le=288_000,
-        description="And ends with this one's. By default the highest that all the site's files hold.",
+        description="And ends with this one's. By default the highest that all the site's files and curves hold.",
     )
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,9 +15,10 @@ from seasift.core.zones import parse_zone
 from seasift.inputs.deployment_sheet.columns import DEGREES, REQUIRED, UNITS, Setting, match_columns
 from seasift.inputs.deployment_sheet.description import read_description
 from seasift.inputs.tables import cells
+from seasift.inputs.tables.calibration_curve import read_curve_file
 from seasift.inputs.tables.cells import Cell
 from seasift.inputs.tables.reading import Row, all_faults, read_table
-from seasift.schemas.calibration import Calibration
+from seasift.schemas.calibration import Calibration, CurvePoint
 from seasift.schemas.deployments import JobRequest
 from seasift.schemas.description import DESCRIPTIVE
 
@@ -33,10 +35,11 @@ _POSITION = re.compile(
 )
 
 
-def read_sheet(data: bytes) -> list[tuple[int, JobRequest]]:
+def read_sheet(data: bytes, folder: Path | None = None) -> list[tuple[int, JobRequest]]:
     """Each row's number and request, or one InvalidInputError with a line for every fault.
 
     A blank cell leaves its setting out of the request, so a deployment that is known keeps what it has.
+    `folder` is where the sheet lies, from which curves are found. An uploaded sheet has none, and may name no file.
     """
     table = read_table(data, REQUIRED, max_rows=MAX_DEPLOYMENTS)
     settings, faults = match_columns(table)
@@ -47,7 +50,7 @@ def read_sheet(data: bytes) -> list[tuple[int, JobRequest]]:
     requests = []
     first_rows: dict[tuple[str, str], int] = {}
     for row in table.rows:
-        if request := _read_row(row, settings, faults):
+        if request := _read_row(row, settings, faults, folder):
             requests.append((row.number, request))
             first = first_rows.setdefault((request.site.casefold(), request.source.rstrip("/")), row.number)
             if first != row.number:
@@ -57,7 +60,7 @@ def read_sheet(data: bytes) -> list[tuple[int, JobRequest]]:
     return requests
 
 
-def _read_row(row: Row, settings: list[Setting], faults: list[str]) -> JobRequest | None:
+def _read_row(row: Row, settings: list[Setting], faults: list[str], folder: Path | None) -> JobRequest | None:
     filled = [setting for setting in settings if not cells.is_blank(row[setting.column])]
     if blank := [field for field in REQUIRED if all(setting.field != field for setting in filled)]:
         faults.append(
@@ -76,7 +79,8 @@ def _read_row(row: Row, settings: list[Setting], faults: list[str]) -> JobReques
                 # An email in its own column outranks one that follows the contact's name.
                 given |= {name: each for name, each in described.items() if name == group or name not in given}
                 continue
-            value = _value(row[setting.column], setting, in_utc)
+            cell = row[setting.column]
+            value = _curve(cell, folder) if setting.field == "curve" else _value(cell, setting, in_utc)
         except InvalidInputError as error:
             faults.append(str(error) + _advice(group))
             unread.add(group)
@@ -118,6 +122,15 @@ def _value(cell: Cell, setting: Setting, in_utc: bool) -> object:
             raise cell.fault("looks like a row that was commented out; delete the row or the #")
         return unicodedata.normalize("NFC", words)  # macOS writes accents as separate characters
     return words.lower() if field == "clock_changes" else words
+
+
+def _curve(cell: Cell, folder: Path | None) -> list[CurvePoint]:
+    if folder is None:
+        raise cell.fault("names a file, which an upload cannot bring; clear the cell, and add the curve afterwards")
+    try:
+        return read_curve_file(folder / Path(cells.text(cell)).expanduser())
+    except InvalidInputError as error:
+        raise InvalidInputError(f"Row {cell.row}: {error}") from None
 
 
 def _is_utc(cell: Cell) -> bool:

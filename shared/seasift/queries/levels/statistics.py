@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
 from seasift.acoustics.levels.summary import LongSummary, summarise
+from seasift.acoustics.levels.units import band_offsets_db, calibrated_range_hz
 from seasift.core.arrays import Floats
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of, day_batches
@@ -26,7 +27,7 @@ from seasift.schemas.levels import LevelQuery, LevelView, Limits
 from seasift.schemas.paging import Page
 from seasift.schemas.states import FileState
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, Recording
+from seasift.store.tables import Analysis, Job, Recording
 
 _UNCALIBRATED = (
     "Levels in dBFS have no calibration: they can be compared only within their own deployment, and are never pooled."
@@ -69,7 +70,29 @@ def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
     end = nearest_band(limits.high_hz) + 1 if limits.high_hz else count_bands(lowest_hz or 576_000)
     if end <= first:
         raise InvalidInputError(f"low_hz must lie below high_hz, and below half the sample rate at {site.site.name}.")
+    # Limits that were not given draw in to the bands that every calibration curve covers.
+    jobs = site.jobs_in(site.start_us, site.end_us)
+    covered = np.flatnonzero(~np.isnan(sum((_offsets_db(job, end) for job in jobs), np.zeros(end))))
+    if len(covered := covered[covered >= first]):
+        first = int(covered[0]) if limits.low_hz == Limits().low_hz else first
+        end = end if limits.high_hz else int(covered[-1]) + 1
     return Band(first, end)
+
+
+def _offsets_db(job: Job, n_bands: int) -> Floats:
+    return band_offsets_db(applied_settings_of(job.deployment).calibration, n_bands)
+
+
+def _curve_notes(jobs: Iterable[Job]) -> list[str]:
+    notes = []
+    for job in jobs:
+        if (calibration := applied_settings_of(job.deployment).calibration) and calibration.curve:
+            low_hz, high_hz = calibrated_range_hz(calibration)
+            notes.append(
+                f"Deployment {job.deployment_id} is calibrated from {low_hz:,.10g} to {high_hz:,.10g} Hz. "
+                "Its bands outside that curve have no level."
+            )
+    return notes
 
 
 def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
@@ -103,7 +126,7 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
                 yield int(each.sorts_at_us), view
 
     uncalibrated = any(not applied_settings_of(job.deployment).calibration for job in scope.jobs.values())
-    notes = [*([_UNCALIBRATED] if uncalibrated else []), *scope.completeness]
+    notes = [*([_UNCALIBRATED] if uncalibrated else []), *_curve_notes(scope.jobs.values()), *scope.completeness]
     return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
 
 

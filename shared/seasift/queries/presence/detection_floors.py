@@ -9,8 +9,9 @@ import numpy as np
 from sqlalchemy import BigInteger, cast, func, select
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.units import Unit, unit_of
+from seasift.acoustics.levels.units import offsets_db
 from seasift.acoustics.masking.floors import FloorEstimator, probe_results_from, quiet_floor_db, usual_in
+from seasift.acoustics.masking.references import REFERENCES
 from seasift.core.arrays import Floats
 from seasift.core.spans import HOUR_US, Times, from_us
 from seasift.queries.scope.notes import progress_of
@@ -44,7 +45,7 @@ class ComparedDeployments:
 
     def __init__(self, session: Session, jobs: list[Job]) -> None:
         self._session, self._samples = session, _samples(session, jobs)
-        self.units = {job: unit_of_job(job) for job in jobs}
+        self._offsets_db = {job: reference_offsets_db(job) or dict.fromkeys(REFERENCES, 0.0) for job in jobs}
         self.fit = cache(self._fit)
 
     def floors(self, job: Job, name: str, edges_us: Times) -> HourlyFloors:
@@ -53,7 +54,7 @@ class ComparedDeployments:
         statement = concatenated(Summary.probe_results).join_from(Summary, Analysis).join(Recording)
         statement = statement.where(*files_near(job.deployment, from_us(edges_us[0]), from_us(edges_us[-1])))
         data = self._session.scalar(statement.where(Analysis.job_id == job.id, Summary.class_name == name))
-        frames, offset_db = models[job].in_hours(probe_results_from(data or b""), edges_us), self.units[job].offset_db
+        frames, offset_db = models[job].in_hours(probe_results_from(data or b""), edges_us), self._offsets_db[job][name]
         floor_db = frames.hourly_dbfs() + offset_db
         return HourlyFloors(floor_db, floor_db - quiet_db, frames.detectability(quiet_db - offset_db))
 
@@ -68,16 +69,16 @@ class ComparedDeployments:
             pooled = usual_in(np.concatenate([results[job] for job in jobs])) if len(jobs) > 1 else None
             models |= {job: FloorEstimator(results[job], pooled) for job in jobs}
         return models, quiet_floor_db(
-            [model.hourly_dbfs + self.units[job].offset_db for job, model in models.items()],
+            [model.hourly_dbfs + self._offsets_db[job][name] for job, model in models.items()],
             [model.hour_weights / self._samples[job].share for job, model in models.items()],
         )
 
     def _alike(self, name: str) -> list[list[Job]]:
         """Group the jobs that should need the same margin over the noise."""
-        if len(self.units) == 1:
-            return [list(self.units)]
+        if len(self._samples) == 1:
+            return [list(self._samples)]
         groups = defaultdict(list)
-        for each in progress_of(self._session, list(self.units)):
+        for each in progress_of(self._session, list(self._samples)):
             groups[each.job.model_id, applied_thresholds_of(each.job).get(name), each.lowest_rate_hz].append(each.job)
         return list(groups.values())
 
@@ -95,8 +96,16 @@ def share_without_floor(session: Session, job: Job, name: str, compared: Callabl
     return float(sum(effort_s for effort_s, data in rows if not data) / sum(effort_s for effort_s, _ in rows))
 
 
-def unit_of_job(job: Job) -> Unit:
-    return unit_of(applied_settings_of(job.deployment))
+def reference_offsets_db(job: Job) -> dict[str, float] | None:
+    """The calibration's mean over each reference sound's band. None, for floors in dBFS, unless it covers all."""
+    calibration = applied_settings_of(job.deployment).calibration
+    if not calibration:
+        return None
+    means_db = {
+        name: float(offsets_db(calibration, np.linspace(*reference.band_hz)).mean())
+        for name, reference in REFERENCES.items()
+    }
+    return None if np.isnan(list(means_db.values())).any() else means_db
 
 
 def _samples(session: Session, jobs: list[Job]) -> dict[Job, _Sample]:

@@ -13,13 +13,14 @@ from seasift.core.arrays import Floats, Mask
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of
 from seasift.core.spans import Spans
-from seasift.queries.presence.detection_floors import ComparedDeployments, share_without_floor, unit_of_job
+from seasift.queries.presence.detection_floors import ComparedDeployments, reference_offsets_db, share_without_floor
 from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.notes import progress_of
 from seasift.queries.scope.resolving import Scope, jobs_asked
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.masking import MaskingQuery
 from seasift.schemas.presence import PresenceView
+from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Job
 
 RowSetter = Callable[[PresenceView, int], None]  # takes a row and the index of its bin
@@ -168,7 +169,15 @@ class SiteMasking:
 def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[str]:
     probed = [job for job in scope.jobs.values() if REFERENCES.keys() & scope.classes_of(job)]
     notes = []
-    if ids := [str(job.deployment_id) for job in probed if not _is_calibrated(job)]:
+    uncalibrated = [job for job in probed if not _is_calibrated(job)]
+    short_curves = [job for job in uncalibrated if applied_settings_of(job.deployment).calibration]
+    if ids := [str(job.deployment_id) for job in short_curves]:
+        bands_hz = [hz for reference in REFERENCES.values() for hz in reference.band_hz]
+        notes.append(
+            f"The calibration curve of deployment {', '.join(ids)} does not cover {min(bands_hz):,} to "
+            f"{max(bands_hz):,} Hz, so its floors are in dBFS, and masking compares it only with its own quiet hours."
+        )
+    if ids := [str(job.deployment_id) for job in uncalibrated if job not in short_curves]:
         notes.append(
             f"No calibration for deployment {', '.join(ids)}: masking and detectability compare it only with its own "
             "quiet hours, so noise that lasts throughout goes unseen. Set its calibration to compare it with the site."
@@ -203,7 +212,7 @@ def _calibrated_jobs(session: Session, query: MaskingQuery, asked: list[Job]) ->
 
 
 def _is_calibrated(job: Job) -> bool:
-    return unit_of_job(job).name != "dBFS"
+    return reference_offsets_db(job) is not None
 
 
 def _or_none(values: Floats) -> list[float | None]:
