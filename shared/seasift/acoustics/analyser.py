@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.levels.clipping import ChannelClipping
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import Row
 from seasift.schemas.deployments import DeploymentSettings
@@ -36,6 +37,7 @@ class SegmentContext:
     lost_s: dict[str, float] = field(default_factory=dict)  # no effort, by cause; 0 for dropouts that were all patched
     projection: Projection | None = None  # of the model's embeddings, where codes are wanted
     probes: NDArray[np.void] | None = None  # stored ones, which are then repeated in place of new ones
+    channel_clipping: ChannelClipping | None = None  # where the frames are not the samples that were recorded
 
 
 class Analyser(ABC):

@@ -18,14 +18,16 @@ from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.frontends.filterbank import FRAME_S
 from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.levels.clipping import ChannelClipping
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.models.model import Model
-from seasift.acoustics.results import SCORES_TABLE, Row, ScoredFile, ScoredSegment
+from seasift.acoustics.results import LEVELS_TABLE, SCORES_TABLE, Row, ScoredFile, ScoredSegment
 from seasift.acoustics.scoring import ModelScorer
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
+from seasift.schemas.deployments import MEAN_CHANNEL
 
 # Each comes after those that it needs.
 ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober, Coder]
@@ -50,13 +52,16 @@ def score_file(
     Codes need the `projection`. Where they are for stored scores, `probes` has each segment's stored probes.
     """
 
-    def read(segment: Segment) -> Iterator[Float32s]:
-        for block in decoder.blocks(segment, channel):
+    def read(segment: Segment, context: SegmentContext) -> Iterator[Float32s]:
+        is_altered = decoder.header.gains or (channel == MEAN_CHANNEL and decoder.header.channels > 1)
+        if is_altered and LevelMeter in context.analysers:
+            context.channel_clipping = ChannelClipping(context.rate_hz)
+        for block in decoder.blocks(segment, channel, context.channel_clipping and context.channel_clipping.add):
             on_progress()
             yield block
 
     analysers = [each for each in ANALYSERS if each.writes.table in tables]
-    segments, lost_s = [], Counter[str]()
+    segments, lost_s, is_clipped = [], Counter[str](), False
     with Decoder(file, on_waiting) as decoder:
         confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
@@ -64,14 +69,17 @@ def score_file(
             rows = dict((stored or {}).get(number, {}))
             context = SegmentContext(model, rate_hz, segment.first_sample == 0, rows, projection=projection)
             context.probes = probes[number] if probes and number < len(probes) else None
-            n_samples = analyse_segment(partial(read, segment), analysers, context)
+            n_samples = analyse_segment(partial(read, segment, context), analysers, context)
             segments.append(ScoredSegment(segment, n_samples, {table: context.rows[table] for table in tables}))
             lost_s.update(context.lost_s)
+            is_clipped |= context.rows.get(LEVELS_TABLE, {}).get("clipped", False)
         flags = {*decoder.flags, *lost_s}
     if not any(part.n_samples for part in segments):
         raise BadFileError("It holds no audio that can be decoded.")
     if not any(Framing.of(model.card, rate_hz).count(part.n_samples) for part in segments):
         flags.add("too_short")
+    if is_clipped:
+        flags.add("clipped")
     if any(rate_hz < each.min_rate_hz for each in model.card.classes):
         flags.add("low_rate")
     return ScoredFile(rate_hz, segments, sorted(flags), dict(+lost_s))

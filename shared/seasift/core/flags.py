@@ -5,6 +5,7 @@ from collections.abc import Iterable
 _MEANINGS = {
     "bad_header": "its header contradicts itself",
     "bad_log": "its log gives no clear start",
+    "clipped": "some sound was too loud for the recorder, so its levels and peaks there are not true",
     "damaged": "its audio breaks in mid-file",
     "dead_sensor": "some or all of it is only faint, steady hiss, which is no effort",
     "dropouts": "it has gaps of zeros or a held value; frames with long ones are no effort",
@@ -17,7 +18,7 @@ _MEANINGS = {
     "low_rate": "it is sampled too slowly for some class",
     "missing": "it has left the source",
     "name_disagrees": "its name gives another time than its log or header",
-    "not_counted": "it lies outside the in-water period, or in the skipped seconds",
+    "not_counted": "it lies outside the in-water period, in an unusable period, or in the skipped seconds",
     "out_of_reach": "the last scan could not read it",
     "silent": "frames of digital silence are no effort",
     "stray_date": "it is dated far from the other files",

@@ -18,14 +18,14 @@ from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingVi
 from seasift.schemas.states import FileState
 from seasift.store.database import in_ids, typed_parameter
 from seasift.store.paging import earliest, next_cursor, streams_of
-from seasift.store.tables import Analysis, Recording, StoredSegment, Summary
+from seasift.store.tables import Analysis, Job, Recording, SoundLevels, StoredSegment, Summary
 
 # Recorders name a file a second or so after they start it.
 NAME_TOLERANCE_S = 2
 
 _STATES = {state.value: state for state in FileState}  # far quicker than calling the enum for each row
 _CURSOR = TypeAdapter(tuple[AwareDatetime, RowId])
-# Scored, yet every frame is out of the water or in the skipped seconds.
+# Scored, yet every frame is out of the water, in an unusable period or in the skipped seconds.
 _NO_FRAME_COUNTS = (
     (Analysis.state == FileState.DONE)
     & Analysis.effort_s.is_(None)
@@ -33,10 +33,19 @@ _NO_FRAME_COUNTS = (
     & Analysis.lost_s.is_(None)
     & ~Analysis.flags.overlap(["silent", "invalid_samples", "too_short", "low_rate", "low_passed"])
 )
+# From the levels, which may be measured after the scores, and by another job.
+_CLIPPED = (
+    select(SoundLevels.channel)
+    .join(Job, Job.channel == SoundLevels.channel)
+    .where(SoundLevels.recording_id == Recording.id, SoundLevels.clipped, Job.id == Analysis.job_id)
+    .correlate(Recording, Analysis)
+    .exists()
+)
 _FLAGS = (
     Recording.flags
     + Analysis.flags
     + case((_NO_FRAME_COUNTS, array(["not_counted"], type_=Text)))
+    + case((_CLIPPED, array(["clipped"], type_=Text)))
     + case((Recording.stray, array(["stray_date"], type_=Text)))
     + case((Recording.missing, array(["missing"], type_=Text)))
     + case((func.abs(Recording.name_difference_s) > NAME_TOLERANCE_S, array(["name_disagrees"], type_=Text)))

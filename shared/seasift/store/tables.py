@@ -266,9 +266,12 @@ class FrameScores(AnalysisFact):
 
 class SoundLevels(RecordingFact):
     __tablename__ = "sound_levels"
+    __table_args__ = (Index("sound_levels_clipped", "recording_id", postgresql_where=text("clipped")),)
 
     band_scheme: Mapped[str]
     power: Mapped[bytes]  # (pieces, 1 + bands) little-endian float32, as levels.meter gives them
+    peaks: Mapped[bytes | None]  # (pieces, 2), as levels.peaks gives them; null before version 3
+    clipped: Mapped[Switch]
 
 
 class FrameCodes(RecordingFact):

@@ -4,7 +4,7 @@ Uncompressed samples are read where our own header says they lie, because libsnd
 stale or wrapped size and reads such a file short without a word. It decodes everything compressed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +19,8 @@ from seasift.core.errors import BadFileError
 
 BLOCK_VALUES = 2**17  # samples times channels; small enough to stay in a core's cache
 MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resampled
+
+ChannelListener = Callable[[Iterable[Float32s]], None]
 
 
 class Decoder(AbstractContextManager["Decoder"]):
@@ -43,19 +45,20 @@ class Decoder(AbstractContextManager["Decoder"]):
         """The header's flags, and what decoding has found so far."""
         return tuple(dict.fromkeys(self._flags))
 
-    def blocks(self, segment: Segment, channel: int) -> Iterator[Float32s]:
+    def blocks(self, segment: Segment, channel: int, on_recorded: ChannelListener | None = None) -> Iterator[Float32s]:
         """Yield the segment's samples, full scale 1.0, each block a new (n_samples,) array.
 
         `channel` counts from 1, and 0 is the mean of all. The blocks are unbroken audio from the segment's
-        first sample on: where the file is cut or damaged they end, and `flags` says so.
+        first sample on: where the file is cut or damaged they end, and `flags` says so. `on_recorded` is first
+        given the channels that each block is made of, with any HARP gain still in them.
         """
         if not 0 <= channel <= self.header.channels:
             raise BadFileError(f"it has no channel {channel}: it has only {self.header.channels}")
         try:
             if self.header.uncompressed:
-                blocks = self._uncompressed_blocks(self.header.uncompressed, segment, channel)
+                blocks = self._uncompressed_blocks(self.header.uncompressed, segment, channel, on_recorded)
             else:
-                blocks = self._compressed_blocks(segment, channel)
+                blocks = self._compressed_blocks(segment, channel, on_recorded)
             position = segment.first_sample
             for block in blocks:
                 pcm.remove_gain(block, position, self.header)
@@ -64,7 +67,9 @@ class Decoder(AbstractContextManager["Decoder"]):
         except OSError as error:
             raise disk_fault(error) from error
 
-    def _uncompressed_blocks(self, where: Uncompressed, segment: Segment, channel: int) -> Iterator[Float32s]:
+    def _uncompressed_blocks(
+        self, where: Uncompressed, segment: Segment, channel: int, on_recorded: ChannelListener | None
+    ) -> Iterator[Float32s]:
         header, last = self.header, self.header.segments[-1]
         frame_bytes = SAMPLE_BYTES[header.encoding] * header.channels
         end = last.first_sample + (last.n_samples or 0)
@@ -77,7 +82,12 @@ class Decoder(AbstractContextManager["Decoder"]):
             offset = where.offset_bytes + position * frame_bytes
             with self._waiting_for(offset + len(room)):
                 self._source.read_into(room, offset)
+            if on_recorded:
+                on_recorded(pcm.decode_buffer(buffer, n_samples, header, each) for each in self._sources(channel))
             yield pcm.decode_buffer(buffer, n_samples, header, channel)
+
+    def _sources(self, channel: int) -> Iterable[int]:
+        return [channel] if channel else range(1, self.header.channels + 1)
 
     def _read_header(self, offset: int, n_bytes: int) -> bytes:
         with self._waiting_for(offset + n_bytes):
@@ -91,7 +101,9 @@ class Decoder(AbstractContextManager["Decoder"]):
         if waits:
             self._on_waiting(False)
 
-    def _compressed_blocks(self, segment: Segment, channel: int) -> Iterator[Float32s]:
+    def _compressed_blocks(
+        self, segment: Segment, channel: int, on_recorded: ChannelListener | None
+    ) -> Iterator[Float32s]:
         with self._waiting_for(self._source.size_bytes):  # libsndfile would take a pause for the end
             descriptor = self._source.descriptor()
         stream = self._stream_at(descriptor, segment.first_sample)
@@ -101,6 +113,8 @@ class Decoder(AbstractContextManager["Decoder"]):
             samples = stream.read(wanted)
             check_duration(stream.position, self.header.rate_hz)
             if len(samples):
+                if on_recorded:
+                    on_recorded(pcm.mix(samples, each) for each in self._sources(channel))
                 yield pcm.mix(samples, channel)
         if stream.ended and stream.position == 0:
             raise BadFileError("it holds no audio that can be decoded: it is cut or damaged at its start")

@@ -23,12 +23,29 @@ _MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which
 Spectrum = NDArray[np.complex64]
 
 
+class Extent(NamedTuple):
+    """The values that some samples take, with full scale as 1."""
+
+    lowest: float
+    highest: float
+    mean: float
+
+    @classmethod
+    def of(cls, audio: Float32s) -> "Extent":
+        return cls(float(audio.min()), float(audio.max()), float(audio.mean()))
+
+    @property
+    def size(self) -> float:
+        return max(self.highest, -self.lowest, 1e-30)
+
+
 class FrameSpectrum(NamedTuple):
     audio: Float32s  # what was transformed
     bins: Spectrum  # up to half the sample rate, with gain and offset removed
     bins_to_top: Spectrum  # the same up to `TOP_HZ`, zero above the file's own band
     scale: float  # turns the bins' squared sizes into the audio's mean square
     share: float  # of the audio that is sound, and no faded dropout
+    extent: Extent  # of the audio
 
 
 def frame_spectrum(frame: Float32s, rate_hz: int) -> Spectrum:
@@ -41,21 +58,22 @@ def whole_spectrum(audio: Float32s, rate_hz: int, share: float = 1) -> FrameSpec
     n, n_bins = len(audio), len(audio) // 2 + 1
     # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
     buffer = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
-    prepared, peak = _prepared(audio, rate_hz, buffer.view(np.float32)[:n])
+    prepared, extent = _prepared(audio, rate_hz, buffer.view(np.float32)[:n])
     bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), buffer)
     bins.flags.writeable = False
     faded = 2 * (1 - 3 / 8) * len(_fade(rate_hz))
-    return FrameSpectrum(audio, bins[:n_bins], bins[: TOP_HZ * FRAME_S], 2 * peak**2 / (n * (n - faded)), share)
+    scale = 2 * extent.size**2 / (n * (n - faded))
+    return FrameSpectrum(audio, bins[:n_bins], bins[: TOP_HZ * FRAME_S], scale, share, extent)
 
 
-def _prepared(frame: Float32s, rate_hz: int, out: Float32s | None = None) -> tuple[Float32s, float]:
-    """Scaled to a peak of 1, without its mean, and faded at both ends; and the peak that it had."""
-    peak, fade = max(float(frame.max()), -float(frame.min()), 1e-30), _fade(rate_hz)
-    audio = np.multiply(frame, np.float32(1 / peak), out=out)
-    audio -= audio.mean()
+def _prepared(frame: Float32s, rate_hz: int, out: Float32s | None = None) -> tuple[Float32s, Extent]:
+    """Scaled to a peak of 1, without its mean, and faded at both ends; and the extent that it had."""
+    extent, fade = Extent(float(frame.min()), float(frame.max()), 0), _fade(rate_hz)
+    audio = np.multiply(frame, np.float32(1 / extent.size), out=out)
+    audio -= (mean := audio.mean())
     audio[: len(fade)] *= fade
     audio[-len(fade) :] *= fade[::-1]
-    return audio, peak
+    return audio, extent._replace(mean=float(mean) * extent.size)
 
 
 @lru_cache(maxsize=6)

@@ -15,6 +15,7 @@ from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
 from seasift.acoustics.frontends.filterbank import FrameSpectrum, rows
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz, nearest_band
+from seasift.acoustics.levels.peaks import PeakMeter
 from seasift.acoustics.levels.pieces import piece_edges_s, piece_index
 from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.results import LEVELS_TABLE, Row
@@ -30,7 +31,7 @@ _SILENCE = 1e-7  # peak to peak: under one step of a 24-bit sample
 
 
 class LevelMeter(Analyser):
-    writes = Fact(LEVELS_TABLE, version=2)  # version 1 may not have patched dropouts
+    writes = Fact(LEVELS_TABLE, version=3)  # version 2 has no peaks, and 1 may not have patched dropouts
 
     def __init__(self, context: SegmentContext) -> None:
         super().__init__(context)
@@ -42,6 +43,7 @@ class LevelMeter(Analyser):
         self._decimator = _Decimator(factor)
         self._low = _LowBands(rate_hz // factor, _long_windows(rate_hz // factor, n_low), opens_file)
         self._high = _WideBands(rate_hz) if n_low < n_bands else None
+        self._peaks = PeakMeter(context)
 
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
     def feed(self, frame: Frame) -> None:
@@ -56,6 +58,7 @@ class LevelMeter(Analyser):
         self._low.add(self._decimator.push(audio) - self._offset)
         if self._high and frame.spectrum:
             self._high.add(int(piece), frame.spectrum)
+        self._peaks.add(int(piece), frame)
 
     @np.errstate(all="ignore")
     def finish(self) -> Row:
@@ -69,7 +72,7 @@ class LevelMeter(Analyser):
             power = np.hstack([power, self._high.finish(len(lengths_s))])
         table = np.column_stack([lengths_s * share, power]).astype(np.float32)
         table[~np.isfinite(table).all(axis=1)] = 0
-        return {"band_scheme": BAND_SCHEME, "power": table}
+        return {"band_scheme": BAND_SCHEME, "power": table} | self._peaks.finish(lengths_s)
 
 
 class _Method(NamedTuple):
