@@ -28,7 +28,7 @@ def test_the_shipped_model_is_small_and_names_itself():
     assert model.sha256 == hashlib.sha256(data).hexdigest()
     assert model.card.class_names == ("tonal", "clicks", "vessel")
     assert Card.model_validate_json(model.card.model_dump_json()) == model.card
-    assert model.run(sea(3), 48_000, "embedding").shape == (320,)
+    assert model.run(sea(3), 48_000, "embedding").shape == (1840,)
 
 
 @pytest.mark.parametrize("data", [b"", b"not a model", default_model_bytes()[:5000]], ids=["empty", "text", "cut"])

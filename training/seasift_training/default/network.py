@@ -50,6 +50,11 @@ def _pool(features: Tensor) -> Tensor:
     return torch.cat([flat.amax(2), flat.mean(2)], 1)
 
 
+def _spectra(view: Tensor) -> Tensor:
+    """Each band's highest value over the frame, and its mean square."""
+    return torch.cat([view.amax(-1).flatten(1), (view * view).mean(-1).flatten(1)], 1)
+
+
 class Residual(nn.Sequential):
     def forward(self, features: Tensor) -> Tensor:
         return features + super().forward(features)  # type: ignore[no-any-return, no-untyped-call]
@@ -115,13 +120,13 @@ class Network(nn.Module):
             {name: _dense(sum(widths[view] for view in views), HIDDEN[name]) for name, views in READS.items()}
         )
         self.heads = nn.ModuleDict({name: nn.Linear(HIDDEN[name], 1) for name in _HEADS})
-        n_embedding = sum(HIDDEN.values())
-        self.own_heads = nn.Linear(n_embedding, n_own_classes) if n_own_classes else None
+        n_hidden = sum(HIDDEN.values())
+        self.own_heads = nn.Linear(n_hidden, n_own_classes) if n_own_classes else None
         self.register_buffer("slopes", torch.ones(len(CLASSES) + n_own_classes))  # set by calibration
         self.register_buffer("offsets", torch.zeros(len(CLASSES) + n_own_classes))
         # For training only. Naming every source, and marking where whistles and clicks lie, teaches the
         # branches sooner and makes the embedding useful for new classes.
-        self.source_head = nn.Linear(n_embedding, len(SOURCE_NAMES))
+        self.source_head = nn.Linear(n_hidden, len(SOURCE_NAMES))
         self.mark_heads = nn.ModuleDict({"contours": nn.Conv2d(a, 1, 1), "clicks": nn.Conv2d(b, 1, 1)})
 
     def forward(self, *views: Tensor) -> Outputs:
@@ -136,11 +141,14 @@ class Network(nn.Module):
             name: layer(torch.cat([parts[view] for view in READS[name]], 1)) for name, layer in self.hidden.items()
         }
         heads = torch.cat([head(hidden[name]) for name, head in self.heads.items()], 1).float()
-        embedding = torch.cat(list(hidden.values()), 1)
-        own = [self.own_heads(embedding).float() - 2] if self.own_heads else []
+        summary = torch.cat(list(hidden.values()), 1)
+        own = [self.own_heads(summary).float() - 2] if self.own_heads else []
         classes = torch.cat([heads[:, :2], heads[:, 2:].logsumexp(1, keepdim=True), *own], 1)
         classes = classes * self.slopes + self.offsets
-        return Outputs(classes, heads, embedding, self.source_head(embedding) - 2, marks)
+        # The hidden values keep what names a source, and forget its pitch. The rest tells one sound from its like.
+        spectra = [_spectra(named[name]) for name in ("contours", "low", "clicks")]
+        embedding = torch.cat([summary, *(part for name, part in parts.items() if name != "shape"), *spectra], 1)
+        return Outputs(classes, heads, embedding, self.source_head(summary) - 2, marks)
 
 
 class Scorer(nn.Module):

@@ -19,6 +19,11 @@ def default_model_bytes() -> bytes:
     return files("seasift.acoustics.models").joinpath("default.onnx").read_bytes()
 
 
+def default_projection_bytes() -> bytes:
+    """It must be fitted again whenever the default model changes: see `benchmarks/default_projection.py`."""
+    return files("seasift.acoustics.models").joinpath("default.projection").read_bytes()
+
+
 @cache
 def default_sha256() -> str:
     return hashlib.sha256(default_model_bytes()).hexdigest()

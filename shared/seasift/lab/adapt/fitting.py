@@ -10,7 +10,8 @@ import numpy as np
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.models.model import Model
 from seasift.core.arrays import Codes
-from seasift.lab.adapt.head import Head, TrainingSet, fit_and_test, why_too_few
+from seasift.lab.adapt.folds import why_too_few
+from seasift.lab.adapt.head import Head, TrainingSet, fit_and_test
 from seasift.lab.adapt.new_classes import fit_new_class, safe_min_rate_hz
 from seasift.lab.adapt.teaching import Answers, cross_validate
 from seasift.lab.adapt.training_sets import Excerpt, training_sets_from
@@ -61,11 +62,11 @@ def fit_heads(
     result, on_codes, on_embedding = FitResult(), dict[str, _Trial](), dict[str, _Trial]()
     for name, whole in training_sets_from(parent, noting_rates(), check):
         check()
-        if cause := why_too_few(whole):
+        if cause := why_too_few(whole.present[whole.reviewed], whole.recordings[whole.reviewed, 0]):
             result.notes.append(f"{name} has too few reviews to learn from: {cause}.")
             continue
         codes = site.projection.encode(whole.embeddings.astype(np.float32))
-        if whole.parent_scores is None:
+        if name not in parent.card.class_names:
             _add_new_class(result, name, whole, codes, site, safe_min_rate_hz(rates_hz[name], parent.card))
         else:
             coded = replace(whole, embeddings=codes.astype(float))

@@ -8,15 +8,13 @@ import scipy  # its parts load on first use
 
 from seasift.acoustics.codes.heads import MAX_LOG_ODDS
 from seasift.core.arrays import Floats, Integers, Mask
+from seasift.lab.adapt.folds import folds_of
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import CODE_BYTES
 
-MIN_EACH, MIN_RECORDINGS = 5, 3  # of yes and of no
-FOLDS = 5
 _PENALTY, _CODE_PENALTY = 0.3, 0.1  # with fewer inputs, each must carry more
 _UNREVIEWED_WEIGHT = 0.5  # all frames that nobody reviewed, against all that someone did
 _SIGNIFICANCE = 0.05
-_GOOD_NEW_CLASS = 0.8  # its precision and its recall
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class TrainingSet:
     """A row for each frame."""
 
     embeddings: Floats
-    parent_scores: Floats | None  # None for a class that is new
+    parent_scores: Floats  # NaN for a class that is new
     present: Mask
     reviewed: Mask  # the others are made or guessed, and only ever learned from
     recordings: Integers  # (n_frames, 2): a mixture comes from two
@@ -38,42 +36,23 @@ class Head(NamedTuple):
     threshold: float = 0.5
 
 
-def why_too_few(training_set: TrainingSet) -> str | None:
-    """Why its reviews are too few to learn from, if they are."""
-    present, recordings = training_set.present[training_set.reviewed], training_set.recordings[training_set.reviewed, 0]
-    counts = [(int(side.sum()), len(set(recordings[side].tolist()))) for side in (present, ~present)]
-    if all(n >= MIN_EACH and n_files >= MIN_RECORDINGS for n, n_files in counts):
-        return None
-    has = " and ".join(
-        f"{n} {word} in {files} recordings" for (n, files), word in zip(counts, ("yes", "no"), strict=True)
-    )
-    return f"it has {has}; it needs {MIN_EACH} of each, from at least {MIN_RECORDINGS} recordings"
-
-
 def fit_and_test(name: str, training_set: TrainingSet, parent_threshold: float) -> tuple[Head, Outcome]:
     """Cross-validate a head, then fit it on everything. Its threshold keeps the parent's recall in the test."""
     reviewed, files = training_set.reviewed, training_set.recordings[:, 0]
-    # Recordings with a yes are dealt first, so that each fold gets its share of them.
-    order = list(dict.fromkeys([*files[reviewed & training_set.present].tolist(), *files[reviewed].tolist()]))
     log_odds = np.zeros(len(files))
-    for fold in range(min(FOLDS, len(order))):
-        held_out = np.asarray(np.isin(training_set.recordings, order[fold::FOLDS]).any(axis=1))
+    for fold in folds_of(training_set.present[reviewed], files[reviewed]):
+        held_out = np.asarray(np.isin(training_set.recordings, fold).any(axis=1))
         log_odds[held_out] = log_odds_of(fit(training_set, ~held_out), training_set)[held_out]
     log_odds, present, files = log_odds[reviewed], training_set.present[reviewed], files[reviewed]
-    parent_scores = training_set.parent_scores
-    parent = None if parent_scores is None else parent_scores[reviewed] >= np.float32(parent_threshold)
-    cut = 0.0 if parent is None else _cut_that_keeps(log_odds, present, int((parent & present).sum()))
+    parent = training_set.parent_scores[reviewed] >= np.float32(parent_threshold)
+    parent_found, parent_false = int((parent & present).sum()), int((parent & ~present).sum())
+    cut = _cut_that_keeps(log_odds, present, parent_found)
     detected = log_odds >= cut
     found, false = int((detected & present).sum()), int((detected & ~present).sum())
-    parent_found = parent_false = None
-    if parent is None:
-        better = found >= _GOOD_NEW_CLASS * max(present.sum(), found + false)
-    else:
-        parent_found, parent_false = int((parent & present).sum()), int((parent & ~present).sum())
-        gains = np.bincount(np.unique(files, return_inverse=True)[1], 1.0 * (parent != present) - (detected != present))
-        # A sign test by recording, since its frames are alike.
-        p_value = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
-        better = found >= parent_found and false <= parent_false and p_value < _SIGNIFICANCE
+    gains = np.bincount(np.unique(files, return_inverse=True)[1], 1.0 * (parent != present) - (detected != present))
+    # A sign test by recording, since its frames are alike.
+    p_value = scipy.special.bdtr((gains < 0).sum(), max(1, (gains != 0).sum()), 0.5)
+    better = found >= parent_found and false <= parent_false and p_value < _SIGNIFICANCE
     head = fit(training_set, np.ones(len(reviewed), bool))._replace(threshold=round(float(scipy.special.expit(cut)), 4))
     return head, Outcome(
         class_name=name,
@@ -116,8 +95,6 @@ def log_odds_of(head: Head, training_set: TrainingSet) -> Floats:
 
 
 def _offsets(training_set: TrainingSet) -> Floats:
-    if training_set.parent_scores is None:
-        return np.zeros(len(training_set.present))
     return np.asarray(np.clip(scipy.special.logit(training_set.parent_scores), -MAX_LOG_ODDS, MAX_LOG_ODDS))
 
 

@@ -3,13 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # its parts load on first use
 
-from seasift.core.arrays import Codes, Float32s, Integers, Mask
-from seasift.lab.adapt.head import TrainingSet, fit, fit_and_test, why_too_few
+from seasift.acoustics.codes.heads import head_log_odds
+from seasift.acoustics.codes.projection import CODE_LENGTH
+from seasift.core.arrays import Codes, Float32s, Floats, Integers, Mask
+from seasift.lab.adapt.folds import MIN_EACH, folds_of, why_too_few
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import HeadCard
 
 BACKGROUND_FRAMES = 4000
+SHORTLIST = 5000
+_GOOD = 0.8  # a class's precision and its recall
+_PENALTY = 0.03
+_BACKGROUND_WEIGHT = 0.4  # of all its frames together, for each yes; with more, a common sound is taught as absent
+_FITS = 4
+_SAME_RECORDING = 0.5  # log odds that a frame loses for each that is already chosen from its recording
 
 
 @dataclass(frozen=True)
@@ -20,45 +29,75 @@ class Answers:
     present: Mask
     recordings: Integers  # negative for an uploaded clip, which is learned from and never tested
 
+    def only(self, rows: Mask) -> "Answers":
+        return Answers(self.codes[rows], self.present[rows], self.recordings[rows])
+
 
 def fit_class(answers: Answers, background: Codes) -> HeadCard:
     """Fit a head, whose threshold is 0.5. It needs one yes. `background` is a random draw of the site's frames."""
-    training_set = _training_set(answers, background)
-    head = fit(training_set, np.ones(len(training_set.present), bool))
-    return HeadCard(weights=tuple(head.weights), bias=head.bias, adds_to_parent=False)
+    codes = np.vstack([answers.codes, background])
+    inputs = np.column_stack([codes / CODE_LENGTH, np.ones(len(codes))])
+    present = np.append(answers.present, np.zeros(len(background)))
+    unanswered = np.arange(len(codes)) >= len(answers.codes)
+    weights = np.where(unanswered, _BACKGROUND_WEIGHT * answers.present.sum() / max(1, len(background)), 1)
+    values, kept = np.zeros(inputs.shape[1]), np.ones(len(codes), bool)
+    # Background frames count as noes, but for those that the fit before takes for the sound.
+    for _ in range(_FITS):
+        values = _logistic_regression(inputs[kept], present[kept], weights[kept], values)
+        kept = ~unanswered | (inputs @ values < 0)
+    return HeadCard(weights=tuple(values[:-1] / CODE_LENGTH), bias=values[-1], adds_to_parent=False)
+
+
+def _logistic_regression(inputs: Floats, present: Floats, weights: Floats, start: Floats) -> Floats:
+    penalties = np.append(np.full(len(start) - 1, _PENALTY), _PENALTY / 100)
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        log_odds = inputs @ values
+        total = weights @ (np.logaddexp(0, log_odds) - present * log_odds) + penalties @ values**2 / 2
+        return total, (weights * (scipy.special.expit(log_odds) - present)) @ inputs + penalties * values
+
+    return np.asarray(scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x)
 
 
 def cross_validate(name: str, answers: Answers, background: Codes) -> Outcome | str:
     """How it does on recordings that it did not learn from, or why the answers are too few to tell."""
-    training_set = _training_set(answers, background)
-    return why_too_few(training_set) or fit_and_test(name, training_set, 0.5)[1]
+    tested = answers.only(answers.recordings >= 0)
+    if cause := why_too_few(tested.present, tested.recordings):
+        return cause
+    detected = np.zeros(len(tested.codes), bool)
+    for fold in folds_of(tested.present, tested.recordings):
+        head = fit_class(answers.only(~np.isin(answers.recordings, fold)), background)
+        detected |= np.isin(tested.recordings, fold) & (head_log_odds(head, tested.codes) >= 0)
+    positives, found = int(tested.present.sum()), int((detected & tested.present).sum())
+    return Outcome(
+        class_name=name,
+        positives=positives,
+        negatives=len(detected) - positives,
+        parent_found=None,
+        parent_false=None,
+        found=found,
+        false=int(detected.sum()) - found,
+        better=found >= _GOOD * max(positives, int(detected.sum())),
+    )
 
 
 class NextFrames:
-    """Picks the frames whose answers would teach most, from all of a site's unanswered frames, in flat memory."""
+    """Picks the frames whose answers would teach most: the likeliest while yeses are few, then the most doubtful."""
 
     def __init__(self, head: HeadCard, answers: Answers) -> None:
-        self.head, self.answers = head, answers
+        self.head = head
+        n_yes = answers.present.sum()
+        self._wants_yes = n_yes < max(MIN_EACH, (len(answers.present) - n_yes) / 2)
 
     def interest(self, log_odds: Float32s) -> Float32s:
         """The caller keeps the `SHORTLIST` frames with most of it, and passes them to `choose`."""
-        return log_odds
+        return log_odds if self._wants_yes else -np.abs(log_odds)
 
     def choose(self, codes: Codes, recordings: Integers, n_frames: int) -> Integers:
         """Rows of the shortlist, in the order in which to show them."""
-        return np.arange(min(n_frames, len(codes)))
-
-
-SHORTLIST = 5000
-
-
-def _training_set(answers: Answers, background: Codes) -> TrainingSet:
-    n = len(background)
-    recordings = np.append(answers.recordings, np.full(n, -1))
-    return TrainingSet(
-        np.vstack([answers.codes, background]).astype(float),
-        None,
-        np.append(answers.present, np.zeros(n, bool)),
-        recordings >= 0,
-        np.column_stack([recordings, recordings]),
-    )
+        worth, chosen = self.interest(head_log_odds(self.head, codes)), list[int]()
+        for _ in range(min(n_frames, len(codes))):
+            chosen.append(row := int(worth.argmax()))
+            worth = worth - _SAME_RECORDING * (recordings == recordings[row])
+            worth[row] = -np.inf
+        return np.array(chosen, np.int64)

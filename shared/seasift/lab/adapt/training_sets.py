@@ -85,7 +85,7 @@ def _training_set(
         rows = [each for each in rows if not np.isnan(each[0].scores[column])]
     return TrainingSet(
         embeddings=np.array([row.embedding for row, _, _ in rows], float),
-        parent_scores=None if column is None else np.array([row.scores[column] for row, _, _ in rows], float),
+        parent_scores=np.array([np.nan if column is None else row.scores[column] for row, _, _ in rows], float),
         present=np.array([present for _, present, _ in rows], bool),
         reviewed=np.array([reviewed for _, _, reviewed in rows], bool),
         recordings=np.array([row.recordings for row, _, _ in rows], np.int64).reshape(-1, 2),

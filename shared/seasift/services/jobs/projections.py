@@ -72,13 +72,8 @@ def _make_projection(onnx: bytes, check: Callable[[], None]) -> bytes | None:
     from seasift.lab.projections import projection_for
 
     model = Model.open_unchecked(onnx)
-    if (embedded := embed_check_signal(model)) is None:
+    if embed_check_signal(model) is None:
         return None
-    if model.sha256 != default_sha256() and model.card.front_end == default_model().card.front_end:
-        # The default's network under another card, such as one with other thresholds, needs no projection of its own.
-        default = Model.open_unchecked(default_model().onnx)
-        if (of_default := embed_check_signal(default)) is not None and np.array_equal(embedded, of_default):
-            model = default
     try:
         with np.errstate(all="ignore"):
             projection = projection_for(model, check)
