@@ -65,7 +65,7 @@ if __name__ == "__main__":
         frames=("kind", "size"), sources=("source", "nunique"), chance=("chance", "mean"), share=("share", "mean")
     )
     table["sealed"] = found[found.half == "sealed"].groupby("kind").share.mean()
-    table = table.loc[[*KINDS, "blackfish", "baleen"]]
+    table = table.loc[[*KINDS, "blackfish", "baleen"]].astype(float)
     table["auc"] = [np.mean(taught_aucs(frames, codes, kind)) for kind in table.index]
     table.loc["mean of the first four"] = table.loc[KINDS].mean()
     print(table.round(2))

@@ -20,15 +20,21 @@ def share_paired(codes):
     return np.mean(nearest == np.arange(len(codes)) ^ 1)
 
 
-@pytest.mark.parametrize("n_values", [24, 100])
-def test_codes_keep_what_belongs_to_a_sound_and_drop_a_louder_background(n_values):
+def test_codes_keep_what_belongs_to_a_sound_and_drop_a_louder_background():
     rng = np.random.default_rng(0)
-    of_sound, of_sea = rng.standard_normal((2, 12, n_values))
+    of_sound, of_sea = rng.standard_normal((2, 12, 100))
     sounds = np.repeat(np.arange(500), 2)
     values = rng.standard_normal((500, 12))[sounds] @ of_sound + rng.standard_normal((1000, 4)) @ of_sea[:4] * 3
     values = values.astype(np.float32)
     projection = fit_projection(Embedded(values[:800], sounds[:800], [""] * 800))
     assert share_paired(projection.encode(values[800:])) > 0.9
+
+
+def test_an_embedding_that_is_shorter_than_a_code_still_gives_one():
+    values = np.random.default_rng(0).standard_normal((40, 5), np.float32).repeat(2, axis=0)
+    codes = fit_projection(Embedded(values, np.arange(80) // 2, [""] * 80)).encode(values)
+    assert codes.shape == (80, 32)
+    assert share_paired(codes) == 1
 
 
 def test_the_shipped_projection_fits_the_shipped_model():

@@ -31,7 +31,7 @@ def test_context_can_be_undone(n_frames):
 
 
 def test_a_probe_is_scored_as_the_new_graph_scores_it_and_one_without_a_code_only_notes_the_noise():
-    original, adapted = default_model(), Model.load(with_classes(clicks=1).onnx)
+    original, adapted = default_model(), Model.load(with_classes(clicks=1, bias=-1.5).onnx)
     mixed = Frame.intact(sea(3, events=[("clicks", 0, 0.3)]), 48_000)
     (outputs,), (expected,) = original.infer([mixed], ["scores", "embedding"]), adapted.infer([mixed], ["scores"])
     codes = projection_for(original).encode(outputs["embedding"][None])
