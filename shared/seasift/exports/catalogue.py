@@ -8,11 +8,12 @@ from typing import Any
 
 from seasift.exports import annotations
 from seasift.exports.clips import export_clips
+from seasift.exports.pamscapes import pamscapes_csv, pamscapes_zip
 from seasift.exports.report.page import export_report
 from seasift.exports.tables import as_csv, as_parquet, open_table
 from seasift.queries.answers import ANSWERS, Answer
 from seasift.schemas.detections import DetectionQuery
-from seasift.schemas.exports import ClipQuery, ReportQuery
+from seasift.schemas.exports import ClipQuery, PamscapesQuery, ReportQuery
 from seasift.schemas.filters import Filters
 from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
@@ -63,5 +64,10 @@ EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
     "raven": _of_annotations("Raven selection tables", annotations.raven_table),
     "audacity": _of_annotations("Audacity labels", annotations.audacity_labels),
     "clips": Export("Detections as WAV clips, in a .zip.", ClipQuery, {"zip": export_clips}),
+    "pamscapes": Export(
+        "Hourly third-octave levels for the R package PAMscapes. The CSV is of one calibrated site.",
+        PamscapesQuery,
+        {"csv": pamscapes_csv, "zip": pamscapes_zip},
+    ),
     "report": Export("One self-contained HTML report, for one site or many.", ReportQuery, {"html": export_report}),
 }

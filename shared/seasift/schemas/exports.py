@@ -1,8 +1,11 @@
 """Asking for clips, and for the report."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from seasift.schemas.detections import DetectionQuery
+from seasift.schemas.filters import Filters
 from seasift.schemas.presence import PresenceFilters
 
 
@@ -14,3 +17,7 @@ class ClipQuery(DetectionQuery):
 
 class ReportQuery(PresenceFilters):
     title: str = Field("Passive acoustic monitoring report", max_length=200, description="The report's heading.")
+
+
+class PamscapesQuery(Filters):
+    statistic: Literal["mean", "median"] = Field("mean", description="Of an hour's minutes: mean (of power) or median.")

@@ -53,7 +53,7 @@ def test_a_workbook_reads_as_its_csv_does():
         ("frequency_hz,Sensitivity (uV/Pa)\n1,70\n100,71", "unit of"),
         ("frequency_hz,sensitivity high,sensitivity low\n1,-170,-180\n100,-170,-180", "several curves"),
         ("frequency_hz,level\n1,-170\n100,-170", "no column sensitivity_db"),
-        ("frequency_hz,sensitivity\n1,-170\n100,170\n200,", "Row 4, sensitivity"),
+        ("frequency_hz,sensitivity\n1,-170\n100,170\n200,", "Row 4 has no value under"),
         ("frequency_hz,sensitivity\n1,-170\n100,170", "Row 3: sensitivity_db is negative"),
         ("frequency_hz,sensitivity\n1,-170\n1,-171\n2,-170", "Row 3 gives a second value at 1 Hz"),
         ("frequency_hz;sensitivity\n100;-170\n500;-170\n1.000;-171", "Row 4: 1 Hz is out of order"),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seasift.core.errors import InvalidInputError
-from seasift.inputs.tables.cells import HZ_PER_UNIT, Cell, number, shown
+from seasift.inputs.tables.cells import HZ_PER_UNIT, Cell, is_blank, number, shown
 from seasift.inputs.tables.grids import MAX_BYTES
 from seasift.inputs.tables.reading import Column, Table, all_faults, read_table, squash
 from seasift.schemas.calibration import MAX_CURVE_POINTS
@@ -35,6 +35,9 @@ def read_points(data: bytes) -> tuple[Column, list[Point]]:
         raise no_unit
     points, faults = [], []
     for row in table.rows:
+        if blank := [column.title for column in (frequencies, levels) if is_blank(row[column])]:
+            faults.append(f"Row {row.number} has no value under {shown(blank[0])}. Fill it in, or delete the row.")
+            continue
         try:
             frequency_hz = round(number(row[frequencies], units=(unit or "hz",)) * HZ_PER_UNIT[unit], 6)
             points.append(Point(frequency_hz, number(row[levels], units=("db",), under_1000=True), row[levels]))
