@@ -29,6 +29,7 @@ from seasift_api.routes import (
     reviews,
     search,
     teaching,
+    unusable,
 )
 from seasift_api.standby import Standby
 
@@ -71,6 +72,7 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
     for routes in (
         jobs,
         deployments,
+        unusable,
         codes,
         models,
         findings,

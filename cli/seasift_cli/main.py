@@ -13,7 +13,7 @@ from seasift.core.errors import SeasiftError
 from seasift.core.fields import explain_faults
 from seasift.core.text import printable
 from seasift.store.database import OUTAGES, reason_for
-from seasift_cli.commands import deployments, export, findings, jobs, models
+from seasift_cli.commands import deployments, export, findings, jobs, models, unusable
 from seasift_cli.commands.adapt import adapt
 from seasift_cli.commands.codes import codes
 from seasift_cli.commands.demo import demo
@@ -30,6 +30,7 @@ app = typer.Typer(cls=NoRepeatsGroup, no_args_is_help=True, add_completion=False
 for command in (demo, run, score, codes):
     app.command(rich_help_panel="Analyse")(command)
 app.add_typer(deployments.app, name="deployments", rich_help_panel="Analyse")
+app.add_typer(unusable.app, name="unusable", rich_help_panel="Analyse")
 app.add_typer(jobs.app, name="jobs", rich_help_panel="Analyse")
 for name, command in findings.commands().items():
     app.command(name, rich_help_panel="Findings")(command)

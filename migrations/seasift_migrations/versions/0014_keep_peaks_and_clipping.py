@@ -10,4 +10,5 @@ down_revision = "0013"
 def upgrade() -> None:
     op.add_column("sound_levels", sa.Column("peaks", sa.LargeBinary))
     op.add_column("sound_levels", sa.Column("clipped", sa.Boolean, server_default="false", nullable=False))
-    op.create_index("sound_levels_clipped", "sound_levels", ["recording_id"], postgresql_where=sa.text("clipped"))
+    to_note = sa.text("clipped OR peaks IS NULL")
+    op.create_index("sound_levels_to_note", "sound_levels", ["recording_id"], postgresql_where=to_note)

@@ -7,6 +7,7 @@ import numpy as np
 from seasift.core.arrays import Float32s, Integers, Mask
 from seasift.core.spans import SECOND_US, Spans, Times, to_us
 from seasift.derive.timeline import clock_span
+from seasift.derive.unusable import unusable_of
 from seasift.schemas.deployments import DeploymentSettings
 
 
@@ -32,6 +33,10 @@ class TimedWindows:
             self.counted &= self.starts >= self._sample_at(settings.in_water_start)
         if settings.in_water_end:
             self.counted &= self.ends <= self._sample_at(settings.in_water_end)
+        self.is_unusable: Mask = np.zeros(len(self.starts), bool)
+        if settings.unusable:
+            self.is_unusable = unusable_of(settings).times(self.times_us(self.starts), self.times_us(self.ends))
+            self.counted &= ~self.is_unusable
 
     def time_of(self, sample: int) -> datetime:
         return self._origin + timedelta(seconds=int(sample) / self._rate_hz)

@@ -86,7 +86,7 @@ ANSWERS = {
     "levels": Answer(
         "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",
         list_levels,
-        "site deployment start statistic broadband_db unit low_hz high_hz band_63 band_125 band_2000",
+        "site deployment start statistic broadband_db peak_db clipped_* unit low_hz high_hz band_63 band_125 band_2000",
     ),
     "reviews": Answer(
         "Every review: who gave which answer for which samples. Its export is a table of labels for `seasift train`.",

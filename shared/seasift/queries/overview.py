@@ -21,6 +21,7 @@ from seasift.schemas.overview import (
     Totals,
 )
 from seasift.schemas.paging import Page, PageQuery
+from seasift.schemas.unusable import UnusablePart
 from seasift.store.catalogue import model_id
 from seasift.store.paging import page_by_id
 from seasift.store.registry import get_deployment, settings_of
@@ -113,3 +114,7 @@ def _effort(job_ids: Collection[int]) -> Select[Any]:
 def _seconds(multirange: ColumnElement[Any]) -> ColumnElement[Any]:
     span = func.unnest(multirange).column_valued("span")
     return select(func.extract("epoch", func.sum(func.upper(span) - func.lower(span)))).scalar_subquery()
+
+
+def list_unusable(session: Session, deployment_id: int) -> Page[UnusablePart]:
+    return Page(items=settings_of(get_deployment(session, deployment_id)).unusable, next=None)

@@ -1,7 +1,7 @@
 """Asking for sound levels, and their rows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -16,9 +16,16 @@ UnitName = Literal["dB re 1 uPa", "dBFS"]
 
 
 def _statistic(name: str) -> str:
-    if not re.fullmatch(r"mean|median|p(100|\d\d?(\.\d)?)", name.lower(), re.ASCII):
-        raise ValueError("must be mean, median, or a percentile such as p5 or p95")
-    return name.lower()
+    if not re.fullmatch(r"mean|median|max|[pl](100|\d\d?(\.\d)?)", name.lower(), re.ASCII):
+        raise ValueError("must be mean, median, max, a percentile such as p5, or an exceedance level such as L95")
+    return name.lower().replace("l", "L")
+
+
+def percentile_of(statistic: str) -> float:
+    """Of any statistic but the mean. L95 is exceeded 95% of the time, and so is the 5th percentile."""
+    if statistic in {"median", "max"}:
+        return 50 if statistic == "median" else 100
+    return round(100 - float(statistic[1:]), 1) if statistic.startswith("L") else float(statistic[1:])
 
 
 def _bin_or_all(name: object) -> Bin | Literal["all"]:
@@ -43,7 +50,11 @@ class LevelQuery(Filters, Limits, PageQuery):
         Bin.HOUR, description=f"{BIN_CHOICES}; or all, for the whole period."
     )
     statistic: Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)] = Field(
-        ["mean"], min_length=1, max_length=20, description="mean (of power), median, or p5, p95, ... of the minutes."
+        ["mean"],
+        min_length=1,
+        max_length=20,
+        description="mean (of power); or, of the minutes' levels, median, max, percentiles such as p5, and exceedance "
+        "levels such as L95, which is p5.",
     )
 
 
@@ -62,6 +73,13 @@ class LevelView(OfSite):
     ]
     low_hz: Annotated[float, Field(examples=[8.9])]
     high_hz: Annotated[float, Field(examples=[44668.4])]
+    omitted_bands: Annotated[
+        list[str], Field(description="Those between low_hz and high_hz that broadband lacks, since they are unusable.")
+    ] = field(default_factory=list)
+    peak_db: Annotated[
+        float | None, Field(description="Zero to peak, over all frequencies, whatever the statistic.", examples=[131.7])
+    ] = None
+    clipped_share: Annotated[float | None, Field(description="Of the samples, from 0 to 1.", examples=[0])] = None
     bands: Annotated[
         dict[str, float | None], Field(description="By nominal centre in Hz.", examples=[{"63": 88.1, "80": 89.4}])
     ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, timedelta, tzinfo
+from datetime import date, timedelta, tzinfo
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -44,11 +44,11 @@ def _date_as_instant(value: Any, info: ValidationInfo) -> Any:
         raise ValueError("is not a day of the calendar; write year, month and day, as in 2019-03-25") from None
     if day.year not in YEARS:
         raise ValueError(f"must be between {YEARS[0]} and {YEARS[-1]}")
-    zone = parse_zone(info.data["timezone"]) if "timezone" in info.data else UTC  # a bad zone has its own error
+    zone = parse_zone(info.data.get("timezone") or "UTC")  # a bad zone has its own error
     return midnight(day + timedelta(days=1) if info.field_name == "end" else day, zone)
 
 
-_DateOrInstant = Annotated[
+DateOrInstant = Annotated[
     Instant,
     BeforeValidator(_date_as_instant),
     WithJsonSchema({"anyOf": [{"type": "string", "format": form} for form in ("date-time", "date")]}),
@@ -56,10 +56,10 @@ _DateOrInstant = Annotated[
 
 
 class PeriodQuery(Zoned):
-    start: _DateOrInstant | None = Field(
+    start: DateOrInstant | None = Field(
         None, description="Keep what ends after this: a time with its zone, or the first day, such as 2019-03-01."
     )
-    end: _DateOrInstant | None = Field(
+    end: DateOrInstant | None = Field(
         None, description="Keep what starts before this: a time with its zone, or the last day, which is included."
     )
 

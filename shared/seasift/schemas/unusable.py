@@ -3,11 +3,14 @@
 from itertools import count
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
-from seasift.core.fields import Input, Instant, Name
+from seasift.core.errors import InvalidInputError
+from seasift.core.fields import Input, Instant, Name, explain_faults
+from seasift.core.zones import zone_name
+from seasift.schemas.periods import DateOrInstant, PeriodQuery
 
-MAX_PARTS = 5000  # a slack or flood tide four times a day for three years
+MAX_PARTS = 2000  # the strong tide, four times a day, for 16 months
 _MAX_HZ = 1_000_000
 
 
@@ -33,6 +36,19 @@ class UnusablePart(Input):
     def is_period(self) -> bool:
         return self.low_hz is None and self.high_hz is None
 
+    @property
+    def band(self) -> str:
+        if self.high_hz is None:
+            return f"from {self.low_hz:,.10g} Hz up" if self.low_hz else "all frequencies"
+        return f"{self.low_hz:,.10g} to {self.high_hz:,.10g} Hz" if self.low_hz else f"up to {self.high_hz:,.10g} Hz"
+
+    @property
+    def extent(self) -> str:
+        """Its band and its times, in words."""
+        times = (("from", self.start), ("until", self.end))
+        period = " ".join(f"{word} {time:%Y-%m-%dT%H:%M:%SZ}" for word, time in times if time) or "at all times"
+        return period if self.is_period else f"{self.band}, {period}"
+
     @model_validator(mode="after")
     def _has_an_extent(self) -> Self:
         if self.is_period and not (self.start or self.end):
@@ -54,3 +70,34 @@ def _numbered(parts: list[UnusablePart]) -> list[UnusablePart]:
 
 
 UnusableParts = Annotated[list[UnusablePart], Field(max_length=MAX_PARTS), AfterValidator(_numbered)]
+_CLEARABLE = BeforeValidator(lambda value: None if str(value).strip().lower() == "none" else value)
+
+
+class PartRequest(PeriodQuery):
+    """A new part, or the fields to change in one. Dates are whole days, and need `timezone`."""
+
+    timezone: Annotated[Name, AfterValidator(zone_name)] = Field(
+        "", description="The zone of dates: UTC, +01:00 or Europe/Lisbon. A time states its own."
+    )
+    start: Annotated[DateOrInstant | None, _CLEARABLE] = Field(
+        None, description="A true time with its zone, or the first day. By default from the first recording."
+    )
+    end: Annotated[DateOrInstant | None, _CLEARABLE] = Field(
+        None, description="A true time with its zone, or the last day. By default until the last recording."
+    )
+    low_hz: Annotated[float | None, _CLEARABLE] = Field(
+        None, description="With neither frequency it is a period, which is also no effort."
+    )
+    high_hz: Annotated[float | None, _CLEARABLE] = Field(None, description="A band is left out of sound levels only.")
+    reason: Name | None = Field(None, description="Such as a service visit, or mooring strum. A new part needs one.")
+
+    def applied_to(self, part: UnusablePart | None) -> UnusablePart:
+        if self._dates and not self.timezone:
+            raise InvalidInputError(
+                f"{self._dates[0]} is a date, so give its timezone too, such as UTC or Europe/Lisbon."
+            )
+        given = self.model_dump(exclude_unset=True, exclude={"timezone"})
+        try:
+            return UnusablePart.model_validate((part.model_dump() if part else {}) | given)
+        except ValidationError as error:
+            raise InvalidInputError(explain_faults(error.errors())) from None

@@ -10,6 +10,7 @@ from seasift.acoustics.codes.rescoring import is_same_class
 from seasift.core.errors import NotFoundError
 from seasift.inputs.archive.location import confine, normalise
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.unusable import UnusablePart
 from seasift.store.catalogue import card_of
 from seasift.store.codes import original_sha256
 from seasift.store.tables import Deployment, Job, Site, StoredModel
@@ -28,6 +29,12 @@ def settings_of(deployment: Deployment) -> DeploymentSettings:
 def applied_settings_of(deployment: Deployment) -> DeploymentSettings:
     """The settings that the derived rows follow. Answers use these, since a change takes effect only at its scan."""
     return DeploymentSettings.model_validate(deployment.applied_settings or deployment.settings)
+
+
+def applied_unusable_of(deployment: Deployment) -> list[UnusablePart]:
+    """Every answer asks, and most deployments have none, so those skip the reading of their settings."""
+    has_any = (deployment.applied_settings or deployment.settings).get("unusable")
+    return applied_settings_of(deployment).unusable if has_any else []
 
 
 def applied_thresholds_of(job: Job) -> dict[str, float]:

@@ -266,7 +266,7 @@ class FrameScores(AnalysisFact):
 
 class SoundLevels(RecordingFact):
     __tablename__ = "sound_levels"
-    __table_args__ = (Index("sound_levels_clipped", "recording_id", postgresql_where=text("clipped")),)
+    __table_args__ = (Index("sound_levels_to_note", "recording_id", postgresql_where=text("clipped OR peaks IS NULL")),)
 
     band_scheme: Mapped[str]
     power: Mapped[bytes]  # (pieces, 1 + bands) little-endian float32, as levels.meter gives them

@@ -1,4 +1,4 @@
-"""Power means and percentiles of minutes' levels. No I/O."""
+"""Power means, percentiles and peaks of minutes' levels. No I/O."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from seasift.core.arrays import Floats, Integers
+from seasift.schemas.levels import percentile_of
 
 _STEP_DB = 0.002  # a fifth of the last digit that is shown
 
@@ -51,6 +52,27 @@ class LongSummary:
         return np.asarray(np.array(found) * _STEP_DB)
 
 
+class PeakSummary:
+    """The highest peak and the share of clipped samples, over the minutes for which they are known."""
+
+    def __init__(self) -> None:
+        self._peak_power = self._clipped_s = self._known_s = 0.0
+
+    def add(self, peak_power: Floats, clipped_share: Floats, measured_s: Floats) -> None:
+        known = ~np.isnan(clipped_share)
+        self._peak_power = float(np.fmax.reduce(peak_power, initial=self._peak_power))
+        self._clipped_s += measured_s[known] @ clipped_share[known]
+        self._known_s += measured_s[known].sum()
+
+    @property
+    def peak_db(self) -> float | None:
+        return round(10 * math.log10(self._peak_power), 2) if self._peak_power else None
+
+    @property
+    def clipped_share(self) -> float | None:
+        return float(f"{self._clipped_s / self._known_s:.4g}") if self._known_s else None
+
+
 def _means(energy: Floats, present_s: Floats) -> list[float | None]:
     with np.errstate(divide="ignore", invalid="ignore"):
         return _shown(10 * np.log10(energy / present_s))
@@ -58,7 +80,7 @@ def _means(energy: Floats, present_s: Floats) -> list[float | None]:
 
 def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[Integers], Floats]) -> list[float | None]:
     """By rank, between neighbours as R and numpy do. `levels_db_at` takes a rank for each column."""
-    ranks = np.maximum(n_minutes - 1, 0) * ((50 if statistic == "median" else float(statistic[1:])) / 100)
+    ranks = np.maximum(n_minutes - 1, 0) * (percentile_of(statistic) / 100)
     below, above = (levels_db_at(side(ranks).astype(np.int64)) for side in (np.floor, np.ceil))
     return _shown(below + (above - below) * (ranks % 1))
 

@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Row
+from sqlalchemy import Row, Select
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands
+from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
 from seasift.acoustics.levels.units import band_offsets_db, unit_of
 from seasift.core.arrays import Floats, Integers
 from seasift.core.spans import MINUTE_US, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
+from seasift.derive.unusable import unusable_of
 from seasift.queries.scope.periods import files_near
 from seasift.queries.scope.series import SiteScope, measured_for
 from seasift.schemas.deployments import DeploymentSettings
@@ -20,7 +21,7 @@ from seasift.schemas.levels import UnitName
 from seasift.schemas.states import FileState
 from seasift.store.facts import select_segments, unpack
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, FrameScores, Recording, SoundLevels
+from seasift.store.tables import Analysis, FrameScores, Job, Recording, SoundLevels
 
 DAYS_AT_ONCE = 30  # a day of minutes takes a few megabytes to read
 
@@ -39,7 +40,9 @@ class Minutes(NamedTuple):
     ends: Times
     deployments: Integers
     measured_s: Floats
-    power: Floats  # (minutes, bands); NaN for a band that the file's rate cannot hold
+    power: Floats  # (minutes, bands); NaN for a band that the file's rate cannot hold, or that is unusable
+    peak_power: Floats  # the square of the zero-to-peak value; NaN if it is not known, or a band is unusable
+    clipped_share: Floats  # NaN if it is not known
 
     @property
     def middles(self) -> Times:
@@ -47,6 +50,9 @@ class Minutes(NamedTuple):
 
     def take(self, which: Any) -> "Minutes":
         return Minutes._make(column[which] for column in self)
+
+    def within(self, start_us: int, end_us: int) -> "Minutes":
+        return self.take((self.middles >= start_us) & (self.middles < end_us))
 
 
 def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) -> dict[Pool, Minutes]:
@@ -58,23 +64,26 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
     for job in site.jobs_in(*near_us):
         settings = applied_settings_of(job.deployment)
         unit = unit_of(settings)
-        segments = session.execute(
-            select_segments()
-            .add_columns(SoundLevels.power, SoundLevels.n_samples.label("n_measured"), FrameScores.dead_pieces)
-            .add_columns(Analysis.recording_id, Analysis.job_id)
-            .join(
-                SoundLevels, (SoundLevels.recording_id == Recording.id) & (SoundLevels.segment == FrameScores.segment)
-            )
-            .where(SoundLevels.channel == job.channel, SoundLevels.band_scheme == BAND_SCHEME)
-            .where(measured_for(job), Analysis.state == FileState.DONE)
-            .where(*files_near(job.deployment, *map(from_us, near_us)), Analysis.audio_end > from_us(near_us[0]))
-        )
+        segments = session.execute(select_levels(job, *near_us))
         pool = Pool(unit.name, None if settings.calibration else job.deployment_id)
         own_last = sorted(segments, key=lambda each: (each.job_id == job.id, each.job_id))
         for segment in {(each.recording_id, each.first_sample): each for each in own_last}.values():
-            parts.setdefault(pool, []).append(_minutes_of(segment, job.deployment_id, settings))
+            parts.setdefault(pool, []).append(minutes_of(segment, job.deployment_id, settings))
     pools = {pool: _counted_once(parts[pool]) for pool in in_order(parts)}
-    return {pool: each.take((each.middles >= start_us) & (each.middles < end_us)) for pool, each in pools.items()}
+    return {pool: each.within(start_us, end_us) for pool, each in pools.items()}
+
+
+def select_levels(job: Job, start_us: int, end_us: int) -> Select[Any]:
+    """Select the segments of the files that reach into a period, with what `minutes_of` needs."""
+    return (
+        select_segments()
+        .add_columns(SoundLevels.power, SoundLevels.peaks, SoundLevels.n_samples.label("n_measured"))
+        .add_columns(FrameScores.dead_pieces, Analysis.recording_id, Analysis.job_id)
+        .join(SoundLevels, (SoundLevels.recording_id == Recording.id) & (SoundLevels.segment == FrameScores.segment))
+        .where(SoundLevels.channel == job.channel, SoundLevels.band_scheme == BAND_SCHEME)
+        .where(measured_for(job), Analysis.state == FileState.DONE)
+        .where(*files_near(job.deployment, from_us(start_us), from_us(end_us)), Analysis.audio_end > from_us(start_us))
+    )
 
 
 def in_order(pools: Iterable[Pool]) -> list[Pool]:
@@ -82,7 +91,7 @@ def in_order(pools: Iterable[Pool]) -> list[Pool]:
     return sorted(pools, key=lambda pool: pool.deployment or 0)
 
 
-def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettings) -> Minutes:
+def minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettings) -> Minutes:
     rate_hz = segment.rate_hz
     table = unpack(segment.power, 1 + count_bands(rate_hz)).astype(np.float64)
     edges_s = piece_edges_s(segment.n_measured / rate_hz, opens_file=segment.first_sample == 0)
@@ -102,13 +111,31 @@ def _minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSetti
     measured_s = np.add.reduceat(table[kept, 0], firsts)
     power = np.add.reduceat(table[kept, 1:] * table[kept, :1], firsts) / measured_s[:, None]
     times_us = pieces.times_us(edges)
-    return Minutes(
+    peaks = unpack(segment.peaks, 2)[kept].astype(np.float64) if segment.peaks else np.full((len(kept), 2), np.nan)
+    lengths = np.diff(edges)[kept]
+    minutes = Minutes(
         starts=times_us[kept[firsts]],
         ends=times_us[kept[firsts + counts - 1] + 1],
         deployments=np.full(len(firsts), deployment_id),
         measured_s=measured_s,
         power=power * 10 ** (band_offsets_db(settings.calibration, power.shape[1]) / 10),
+        peak_power=np.maximum.reduceat(peaks[:, 0], firsts) ** 2 * 10 ** (unit_of(settings).offset_db / 10),
+        clipped_share=np.add.reduceat(peaks[:, 1] * lengths, firsts) / np.add.reduceat(lengths, firsts),
     )
+    if not settings.unusable:
+        return minutes
+    # From the pieces, since a minute may have lost some in its middle to a period.
+    cells = unusable_of(settings).cells(
+        times_us[kept], times_us[kept + 1], _with_ends(edges_hz(power.shape[1]), rate_hz)
+    )
+    cells = np.logical_or.reduceat(cells, firsts)
+    minutes.power[cells[:, 1:-1]] = minutes.peak_power[cells.any(axis=1)] = np.nan
+    return minutes.take(~cells[:, 1:-1].all(axis=1))
+
+
+def _with_ends(edges: Floats, rate_hz: int) -> Floats:
+    """A peak also holds the sound that lies below the lowest band and above the highest."""
+    return np.concatenate([[0], edges, [rate_hz / 2]])
 
 
 def _counted_once(parts: list[Minutes]) -> Minutes:
@@ -123,5 +150,6 @@ def _counted_once(parts: list[Minutes]) -> Minutes:
     n_files = np.searchsorted(np.sort(starts), marks, "right") - np.searchsorted(np.sort(ends), marks, "right")
     shared_us = np.append(0, np.cumsum(np.diff(marks) / np.maximum(n_files[:-1], 1)))
     share = (shared_us[np.searchsorted(marks, ends)] - shared_us[np.searchsorted(marks, starts)]) / (ends - starts)
-    minutes = Minutes(starts, ends, deployments, measured_s * share, power)
+    peak_power, clipped_share = map(np.concatenate, zip(*(part[5:] for part in parts), strict=True))
+    minutes = Minutes(starts, ends, deployments, measured_s * share, power, peak_power, clipped_share)
     return minutes.take(np.lexsort((deployments, starts, minutes.middles)))

@@ -12,14 +12,16 @@ from sqlalchemy import false, func, or_, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
-from seasift.acoustics.levels.summary import LongSummary, summarise
+from seasift.acoustics.levels.summary import LongSummary, PeakSummary, summarise
 from seasift.acoustics.levels.units import band_offsets_db, calibrated_range_hz
 from seasift.core.arrays import Floats
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of, day_batches
 from seasift.core.errors import InvalidInputError
-from seasift.core.spans import HOUR_US, Times, from_us
+from seasift.core.spans import HOUR_US, Times, from_us, to_us
+from seasift.derive.unusable import unusable_of
 from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
+from seasift.queries.levels.notes import peak_notes, quality_notes, statistic_notes
 from seasift.queries.scope.recorded import Period, in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, measured_for, page_of_series, sites_in
@@ -39,6 +41,7 @@ class Band(NamedTuple):
 
     first: int
     end: int
+    omitted: tuple[int, ...] = ()
 
     @property
     def low_hz(self) -> float:
@@ -50,7 +53,8 @@ class Band(NamedTuple):
 
     def power_in(self, minutes: Minutes) -> Floats:
         """(minutes, 1); NaN for those that do not hold all of it."""
-        power = minutes.power[:, self.first : self.end].sum(axis=1, keepdims=True)
+        bands = [each for each in range(self.first, min(self.end, minutes.power.shape[1])) if each not in self.omitted]
+        power = minutes.power[:, bands].sum(axis=1, keepdims=True)
         return np.asarray(power if minutes.power.shape[1] >= self.end else power * np.nan)
 
     def with_bands(self, minutes: Minutes) -> Floats:
@@ -76,7 +80,22 @@ def broadband_of(session: Session, site: SiteScope, limits: Limits) -> Band:
     if len(covered := covered[covered >= first]):
         first = int(covered[0]) if limits.low_hz == Limits().low_hz else first
         end = end if limits.high_hz else int(covered[-1]) + 1
-    return Band(first, end)
+    return _without_unusable(Band(first, end), site)
+
+
+def _without_unusable(band: Band, site: SiteScope) -> Band:
+    """A band that a deployment never has is left out for all, or that deployment would have no broadband level."""
+    marked = np.zeros(band.end, bool)
+    for job in site.jobs_in(site.start_us, site.end_us):
+        settings, (first_us, last_us) = applied_settings_of(job.deployment), site.stays_us[job]
+        first_us = max(first_us, site.start_us, to_us(settings.in_water_start) if settings.in_water_start else first_us)
+        last_us = min(last_us, site.end_us, to_us(settings.in_water_end) if settings.in_water_end else last_us)
+        own = unusable_of(settings).throughout(first_us, last_us, edges_hz(band.end))
+        if not own[band.first :].all():  # with none left, it must not take the others' levels too
+            marked |= own
+    if not (kept := [each for each in range(band.first, band.end) if not marked[each]]):
+        return band
+    return Band(kept[0], kept[-1] + 1, tuple(each for each in range(kept[0], kept[-1]) if marked[each]))
 
 
 def _offsets_db(job: Job, n_bands: int) -> Floats:
@@ -103,6 +122,7 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
 
     def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:
         band = broadband_of(session, site, query)
+        omitted = [labels(band.end)[each] for each in band.omitted]
         if query.bin in {"all", Bin.YEAR}:
             bins = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
         else:
@@ -121,13 +141,18 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
                     broadband_db=broadband_db,
                     low_hz=band.low_hz,
                     high_hz=band.high_hz,
+                    omitted_bands=omitted,
+                    peak_db=each.peaks.peak_db,
+                    clipped_share=each.peaks.clipped_share,
                     bands=dict.fromkeys(names) | dict(zip(names, bands_db, strict=False)),
                 )
                 yield int(each.sorts_at_us), view
 
     uncalibrated = any(not applied_settings_of(job.deployment).calibration for job in scope.jobs.values())
     notes = [*([_UNCALIBRATED] if uncalibrated else []), *_curve_notes(scope.jobs.values()), *scope.completeness]
-    return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
+    sites = list(sites_in(session, scope, query))
+    notes += [*quality_notes(session, sites), *peak_notes(session, sites), *statistic_notes(query.statistic)]
+    return page_of_series(sites, query, rows_from, notes)
 
 
 class _LevelBin(NamedTuple):
@@ -137,14 +162,16 @@ class _LevelBin(NamedTuple):
     pool: Pool
     measured_s: float
     summarise: Callable[[str], list[float | None]]  # broadband first
+    peaks: PeakSummary
 
 
 def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: LevelQuery) -> Iterator[_LevelBin]:
     kind = Bin(query.bin)
 
     def bins_of(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_LevelBin]:
-        def summed(inside: Minutes) -> tuple[float, Callable[[str], list[float | None]]]:
-            return inside.measured_s.sum(), partial(summarise, band.with_bands(inside), inside.measured_s)
+        def summed(inside: Minutes) -> tuple[float, Callable[[str], list[float | None]], PeakSummary]:
+            (peaks := PeakSummary()).add(inside.peak_power, inside.clipped_share, inside.measured_s)
+            return inside.measured_s.sum(), partial(summarise, band.with_bands(inside), inside.measured_s), peaks
 
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
             for one in (minutes.take([index]) for index in range(len(minutes.ends))):
@@ -176,14 +203,16 @@ def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Ite
     recorded = recorded_periods(session, site)
     for first_us, last_us in bins:
         summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
+        peaks: dict[Pool, PeakSummary] = defaultdict(PeakSummary)
         inside = [(max(start_us, first_us), min(end_us, last_us)) for start_us, end_us in recorded]
         for start_us, end_us in in_steps(inside, DAYS_AT_ONCE * 24 * HOUR_US):
             for pool, minutes in read_minutes(session, site, start_us, end_us).items():
                 if len(minutes.ends):
                     summaries[pool].add(band.with_bands(minutes), minutes.measured_s)
+                    peaks[pool].add(minutes.peak_power, minutes.clipped_share, minutes.measured_s)
         for pool in in_order(summaries):
             summary = summaries[pool]
-            yield _LevelBin(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise)
+            yield _LevelBin(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise, peaks[pool])
 
 
 def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:

@@ -8,6 +8,7 @@ from seasift.core.bins import Bin
 from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US
 from seasift.queries.levels.minutes import DAYS_AT_ONCE
+from seasift.queries.levels.notes import quality_notes
 from seasift.queries.levels.statistics import broadband_of
 from seasift.queries.presence.batches import TOOTHED_WHALES, notes_on, presence_batches
 from seasift.queries.presence.bins import rows_by_bin
@@ -60,4 +61,4 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
 
     sites = list(sites_in(session, scope, query, as_asked=True))
     notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, Bin.HOUR)
-    return page_of_series(sites, query, rows_from, [*notes, _NO_CONCLUSION])
+    return page_of_series(sites, query, rows_from, [*notes, *quality_notes(session, sites), _NO_CONCLUSION])

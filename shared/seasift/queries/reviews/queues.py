@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import to_us
+from seasift.derive.unusable_ranges import unusable_ranges
 from seasift.queries.detections import overlaps_period
 from seasift.queries.presence.bins import list_presence
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
@@ -64,7 +65,7 @@ def _random(context: _Context) -> Iterator[Scored]:
     answered = set(map(sample_range_of, context.session.scalars(active_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
     drawn = context.session.scalars(of_sample.order_by(SampledFrame.turn))
-    return ((frame, None) for frame in map(sample_range_of, drawn.all()) if frame not in answered)
+    return _usable(context, [frame for frame in map(sample_range_of, drawn.all()) if frame not in answered])
 
 
 def _blind(context: _Context) -> Iterator[Scored]:
@@ -72,7 +73,13 @@ def _blind(context: _Context) -> Iterator[Scored]:
         raise InvalidInputError("The blind queue needs the name of the reviewer.")
     reviewer = context.query.reviewer.casefold()
     unseen = [frame for frame, reviewers in context.reviews.items() if reviewer not in reviewers]
-    return ((frame, None) for frame in sorted(unseen, key=lambda frame: zlib.crc32(repr(frame).encode())))
+    return _usable(context, sorted(unseen, key=lambda frame: zlib.crc32(repr(frame).encode())))
+
+
+def _usable(context: _Context, frames: list[SampleRange]) -> Iterator[Scored]:
+    """A period may have been marked since these were drawn or answered."""
+    unusable = unusable_ranges(context.session, [job.deployment for job in context.jobs], frames)
+    return ((frame, None) for frame in frames if frame not in unusable)
 
 
 def _teach(context: _Context) -> Iterator[Scored]:

@@ -10,13 +10,15 @@ from sqlalchemy import Select, bindparam, exists, func, select
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import Session
 
+from seasift.core.spans import to_us
 from seasift.core.units import duration
+from seasift.derive.unusable import FOREVER_US, overlapping
 from seasift.queries.scope.periods import earliest_start, files_starting, overlaps
 from seasift.schemas.lost_effort import REASONS
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, model_id
 from seasift.store.database import in_ids, typed_parameter
-from seasift.store.registry import applied_thresholds_of
+from seasift.store.registry import applied_thresholds_of, applied_unusable_of
 from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
 
 
@@ -122,6 +124,23 @@ def incomplete_notes(progresses: list[JobProgress]) -> list[str]:
             if seconds
         ]
     return notes + _overlap_notes(progresses)
+
+
+def unusable_notes(jobs: list[Job], start: datetime | None, end: datetime | None) -> list[str]:
+    notes = []
+    asked_us = to_us(start) if start else -FOREVER_US, to_us(end) if end else FOREVER_US
+    for job in jobs:
+        if periods := [part for part in overlapping(applied_unusable_of(job.deployment), *asked_us) if part.is_period]:
+            notes.append(
+                f"Deployment {job.deployment_id} has time that is marked unusable, which is no effort and has no "
+                f"sound levels ({listed([f'{part.extent}: {part.reason}' for part in periods])})."
+            )
+    return notes
+
+
+def listed(texts: list[str], at_most: int = 3) -> str:
+    distinct = list(dict.fromkeys(texts))
+    return "; ".join(distinct[:at_most]) + (f"; and {len(distinct) - at_most:,} more" if distinct[at_most:] else "")
 
 
 def no_effort(

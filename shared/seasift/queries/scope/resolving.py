@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import superseded_defaults
 from seasift.core.errors import InvalidInputError
-from seasift.queries.scope.notes import incomplete_notes, low_rate_notes, mixed_model_notes, progress_of
+from seasift.queries.scope.notes import incomplete_notes, low_rate_notes, mixed_model_notes, progress_of, unusable_notes
 from seasift.queries.scope.site_names import find_sites
 from seasift.queries.validation.status import SiteValidation, failure_notes, validate_sites
 from seasift.schemas.deployments import Channel, channel_label
@@ -59,6 +59,7 @@ def resolve(session: Session, filters: Filters) -> Scope:
     validations = validate_sites(session, jobs, classes)
     class_notes = [*failure_notes(validations), *mixed_model_notes(jobs, classes), *low_rate_notes(progresses, classes)]
     completeness = filters.period_notes() + notes + incomplete_notes(progresses)
+    completeness += unusable_notes(jobs, filters.start, filters.end)
     return Scope({job.id: job for job in jobs}, classes, completeness, class_notes, validations)
 
 

@@ -10,11 +10,13 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.codes.projection import has_code
 from seasift.core.arrays import Codes, Integers, Mask
-from seasift.core.spans import Times
+from seasift.core.spans import Times, to_us
 from seasift.derive.findings import frames_of
 from seasift.derive.timed_windows import is_detected
+from seasift.derive.unusable import unusable_of
 from seasift.queries.scope.periods import files_near
 from seasift.schemas.cards import CODE_BYTES
+from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.periods import PeriodQuery
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of
@@ -92,10 +94,12 @@ def code_batches(
         of_segment = (FrameScores.analysis_id == Analysis.id) & (FrameScores.segment == FrameCodes.segment)
         wanted = wanted.add_columns(FrameScores.scores).join(Analysis, of_file).join(FrameScores, of_segment)
     hop_s = card_of(job.model).hop_s
-    n_skipped = int(applied_settings_of(job.deployment).skip_s / hop_s)
+    settings = applied_settings_of(job.deployment)
+    n_skipped = int(settings.skip_s / hop_s)
     for read in _runs(files["effort_s"] / hop_s, _FRAMES_PER_READ):
         found = session.connection().execute(wanted, {"ids": files["recording"][read].tolist()}).all()
         rows = [row for row in found if row[2]]
+        unusable = _unusable_frames(session, job, settings, files["analysis"][read].tolist())
         counts = np.array([len(row[2]) // CODE_BYTES for row in rows], np.int64)
         for part in _runs(counts, _FRAMES_PER_BATCH):
             recording_ids, segments, packed, *scores = zip(*rows[part], strict=True)
@@ -111,6 +115,10 @@ def code_batches(
             if n_skipped:  # a recorder's opening tones are alike in every file, and would have each one looked into
                 for first, end, segment in zip(firsts, ends, segments, strict=True):
                     possible[first : min(first + n_skipped, end)] &= segment > 0
+            if unusable:
+                for first, end, *segment_key in zip(firsts, ends, recording_ids, segments, strict=True):
+                    if (marked := unusable.get(tuple(segment_key))) is not None:
+                        possible[first + marked[marked < end - first]] = False
             yield CodeBatch(list(recording_ids), firsts, codes, possible)
 
 
@@ -132,6 +140,25 @@ def coded_frames(session: Session, job: Job, analysis_id: int, classes: Sequence
             times_us = frames.times_us(starts), frames.times_us(ends)
             parts.append((segment.first_sample + starts, ends - starts, *times_us, part.codes[rows]))
     return CodedFrames(job, stored.recording_id, *map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+
+def _unusable_frames(
+    session: Session, job: Job, settings: DeploymentSettings, analysis_ids: list[int]
+) -> dict[tuple[int, ...], Integers]:
+    """By recording and segment, the frames in unusable periods. Only the files that touch one are looked into."""
+    if not len(unusable_of(settings).periods.starts):
+        return {}
+    spans = select(Analysis.id, Recording.start, Analysis.audio_end).join(Recording).where(in_ids(Analysis.id))
+    rows = [(id_, to_us(start), to_us(end)) for id_, start, end in session.execute(spans, {"ids": analysis_ids})]
+    ids, starts_us, ends_us = np.array(rows, np.int64).reshape(-1, 3).T
+    card, touched = card_of(job.model), ids[unusable_of(settings).times(starts_us, ends_us)].tolist()
+    return {
+        (stored.recording_id, number): np.flatnonzero(
+            frames_of(segment, stored.start, stored.rate_hz, card, settings).is_unusable
+        )
+        for stored in read_scores(session, touched, len(card.classes))
+        for number, segment in enumerate(stored.segments)
+    }
 
 
 def _detected(job: Job, scores: NDArray[np.float32], classes: Sequence[str]) -> Mask:

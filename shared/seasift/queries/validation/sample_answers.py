@@ -7,7 +7,8 @@ import numpy as np
 from sqlalchemy import any_, bindparam, select
 from sqlalchemy.orm import Session
 
-from seasift.core.arrays import Float32s
+from seasift.core.arrays import Float32s, Integers
+from seasift.derive.unusable_ranges import unusable_ranges
 from seasift.queries.validation.estimates import Reviewed
 from seasift.schemas.states import Verdict
 from seasift.store.registry import applied_thresholds_of, score_alike
@@ -58,6 +59,14 @@ def read_answers(session: Session, sample: Sample, jobs: Iterable[Job]) -> Sampl
         job.deployment_id: applied_thresholds_of(job)[sample.class_name] for job in (*sampled, *current, *asked_jobs)
     }
     drawn = {row[:-1]: row[-1] for row in session.execute(_DRAWN, {"sample": sample.id}).all()}
+    edges, frames = np.array(sample.edges, np.float32), np.array(sample.frames)
+    if unusable := unusable_ranges(
+        session, {job.deployment for job in sampled}, [SampleRange(*each) for each in drawn]
+    ):
+        # The draw was random, so each stratum has shrunk by about the share of its drawn frames that went.
+        usable = {frame: score for frame, score in drawn.items() if frame not in unusable}
+        kept_share = _count_by_stratum(edges, usable.values()) / np.maximum(_count_by_stratum(edges, drawn.values()), 1)
+        drawn, frames = usable, np.ceil(frames * kept_share).astype(np.int64)
     asked = {"name": sample.class_name, "recordings": list({frame[0] for frame in drawn})}
     by_reviewer: dict[tuple[int, ...], dict[str, Verdict]] = {}
     answered: dict[tuple[int, ...], tuple[float, float]] = {}
@@ -71,5 +80,9 @@ def read_answers(session: Session, sample: Sample, jobs: Iterable[Job]) -> Sampl
         if (verdict := consensus(by_reviewer[frame].values())) != Verdict.UNSURE
     ]
     scores, thresholds, present = np.array(rows, np.float32).reshape(-1, 3).T
-    reviewed = Reviewed(np.array(sample.edges, np.float32), np.array(sample.frames), scores, present == 1)
+    reviewed = Reviewed(edges, frames, scores, present == 1)
     return SampleAnswers(reviewed, thresholds, len(drawn), len(answered) - len(rows))
+
+
+def _count_by_stratum(edges: Float32s, scores: Iterable[float]) -> Integers:
+    return np.bincount(np.searchsorted(edges, np.fromiter(scores, np.float32), "right"), minlength=len(edges) + 1)

@@ -30,32 +30,39 @@ def change(database: Database, deployment_id: int, request: DeploymentChange, ro
     if source:
         check_move(database, deployment_id, source, roots, accept_missing=request.accept_missing)
     with database.begin() as session:
-        if request.forget_missing or request.analyse_again:
-            lock_results(session, deployment_id)
-        lock_registry(session)
-        deployment = get_deployment(session, deployment_id)
-        registrar = Registrar(session, [deployment.site.name], [deployment.source])
-        former = deployment.current_job
-        was_cancelled = former is not None and former.hold == Hold.CANCELLED
-        if request.forget_missing:
-            _forget_missing(session, deployment, delete_reviews=request.delete_reviews)
-        if request.analyse_again:
-            _mark_edited(session, deployment_id, request.analyse_again)
-        if request.model:
-            _switch_model(session, deployment, find_model(session, request.model))
-        moved = bool(source) and source != deployment.source
-        if source and moved:
-            registrar.neighbours(deployment.site.name).claim_source(source, except_for=deployment)
-            deployment.source, deployment.roots = source, None if roots is None else list(roots)
-        registrar.apply_settings(deployment, request)
-        job = deployment.current_job
-        assert job is not None
-        apply_thresholds(job, request.thresholds)
-        job.posted_at = registrar.now
-        # Cancelling or a fault may have cut the listing short, and the job would take that part for the whole.
-        partial = (was_cancelled or deployment.problem is not None) and job.hold != Hold.CANCELLED
-        request_scan(session, deployment.id, relist=moved or partial or bool(request.analyse_again))
-        return job
+        return apply_change(session, deployment_id, request, source, roots)
+
+
+def apply_change(
+    session: Session, deployment_id: int, request: DeploymentChange, source: str | None = None, roots: Roots = None
+) -> Job:
+    """The part of a change that is one transaction. `source` is the request's, once it has been checked."""
+    if request.forget_missing or request.analyse_again:
+        lock_results(session, deployment_id)
+    lock_registry(session)
+    deployment = get_deployment(session, deployment_id)
+    registrar = Registrar(session, [deployment.site.name], [deployment.source])
+    former = deployment.current_job
+    was_cancelled = former is not None and former.hold == Hold.CANCELLED
+    if request.forget_missing:
+        _forget_missing(session, deployment, delete_reviews=request.delete_reviews)
+    if request.analyse_again:
+        _mark_edited(session, deployment_id, request.analyse_again)
+    if request.model:
+        _switch_model(session, deployment, find_model(session, request.model))
+    moved = bool(source) and source != deployment.source
+    if source and moved:
+        registrar.neighbours(deployment.site.name).claim_source(source, except_for=deployment)
+        deployment.source, deployment.roots = source, None if roots is None else list(roots)
+    registrar.apply_settings(deployment, request)
+    job = deployment.current_job
+    assert job is not None
+    apply_thresholds(job, request.thresholds)
+    job.posted_at = registrar.now
+    # Cancelling or a fault may have cut the listing short, and the job would take that part for the whole.
+    partial = (was_cancelled or deployment.problem is not None) and job.hold != Hold.CANCELLED
+    request_scan(session, deployment.id, relist=moved or partial or bool(request.analyse_again))
+    return job
 
 
 def remove(session: Session, deployment_id: int, *, delete_reviews: bool) -> None:
