@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sqlalchemy import text
 
 from tests.support.audio_files import encoded, write
 from tests.support.planted import plant, recording
@@ -104,3 +105,50 @@ def test_mixed_rates_share_one_broadband_and_lack_the_bands_that_they_cannot_hol
     assert (slow["bands"]["40000"], fast["bands"]["40000"] < -50) == (None, True)
     assert bench.items("/levels", start="2024-01-01T01:00:00Z")[0]["high_hz"] == 44668.4
     assert [row["broadband_db"] is None for row in bench.items("/levels", high_hz=20_000)] == [True, False]
+
+
+@pytest.mark.parametrize("bin", ["hour", "all"])
+def test_exceedance_levels_count_down_from_the_loudest(bench, bin):
+    plant(bench, {f"2024-01-01 10:0{minute}": recording(60, band_db=-70 + 10 * minute) for minute in range(3)})
+    page = bench.get("/levels", bin=bin, statistic="MAX,l95,p5,L5,L50")
+    found = [(row["statistic"], row["bands"]["63"]) for row in page["items"]]
+    assert found == [("max", -50), ("L95", -69), ("p5", -69), ("L5", -51), ("L50", -60)]
+    assert "L95 is exceeded in 95% of the minutes, and is the same as p5." in page["notes"][-1]
+    assert bench.http.get("/levels?statistic=L101").status_code == 422
+
+
+def test_clipping_is_flagged_and_noted_while_it_counts(bench):
+    write(bench.folder / "a_20240101_000000.wav", encoded(sine(0.1), 48_000, "WAV"))
+    write(
+        bench.folder / "a_20240101_000100.wav",
+        encoded(np.append(sine(1.01, 3).clip(-1, 1), sine(0.01, 3)), 48_000, "WAV"),
+    )
+    bench.run(**CALIBRATED)
+
+    def figures(bin):
+        page = bench.get("/levels", bin=bin)
+        return [(row["peak_db"], row["clipped_share"]) for row in page["items"]], "clipped" in " ".join(page["notes"])
+
+    # In the loud half, six of each wave's 48 samples are clipped.
+    assert figures("minute") == ([(150, 0), (170, 0.06250)], True)
+    assert figures("hour") == figures("all") == ([(170, 0.03125)], True)
+    assert ["clipped" in each["flags"] for each in bench.items("/recordings")] == [False, True]
+    bench.change(skip_s=3)
+    assert figures("minute") == ([(150, 0), (130, 0)], False)
+    bench.change(unusable=[{"high_hz": 5, "reason": "swell"}])
+    assert figures("all")[0] == [(None, 0)]
+
+
+def test_earlier_levels_have_no_peaks_until_a_user_asks_for_them(bench):
+    write(bench.folder / "a_20240101_000000.wav", encoded(sine(2, 3).clip(-1, 1), 48_000, "WAV"))
+    bench.run()
+    with bench.database.begin() as session:
+        session.execute(text("UPDATE sound_levels SET peaks = NULL, clipped = false, version = 2"))
+        session.execute(text("UPDATE analyses SET flags = '{}'"))
+    bench.post()
+    assert bench.work() == 1, "the scan alone"
+    page = bench.get("/levels")
+    assert (page["items"][0]["peak_db"], page["items"][0]["clipped_share"]) == (None, None)
+    assert "--analyse-again" in page["notes"][-1]
+    bench.change(analyse_again="*")
+    assert (bench.items("/levels")[0]["peak_db"], bench.items("/recordings")[0]["flags"][0]) == (0, "clipped")

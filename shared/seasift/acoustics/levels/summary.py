@@ -66,7 +66,7 @@ class PeakSummary:
 
     @property
     def peak_db(self) -> float | None:
-        return round(10 * math.log10(self._peak_power), 2) if self._peak_power else None
+        return round(10 * math.log10(self._peak_power), 2) + 0.0 if self._peak_power else None  # never -0.0
 
     @property
     def clipped_share(self) -> float | None:
