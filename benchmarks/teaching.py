@@ -1,6 +1,6 @@
 """From one example and 50 answers to a class, at a simulated site where the new sound fills 1 frame in 1,000.
 
-    python -m benchmarks.teaching CACHE.npz
+    python -m benchmarks.teaching busy|plain CACHE.npz
 
 The first run takes about 7 minutes to simulate the site, and keeps its codes in CACHE.npz. The first 10 answers are on
 a search's results, and four rounds of 10 follow. The class is scored on as many other frames of the site.
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.busy_site import FRAMES_PER_FILE, RATE_HZ, UNSEEN, Site
+from benchmarks.new_sounds import FRAMES_PER_FILE, RATE_HZ, UNSEEN, Site
 from seasift.acoustics.codes.heads import head_log_odds
 from seasift.acoustics.codes.projection import similarities
 from seasift.acoustics.models.files import default_model_bytes
@@ -23,8 +23,8 @@ from seasift.lab.projections import projection_for
 N_FRAMES, RARITY, N_SOUNDS, N_TRIALS = 30_000, 1000, 180, 8
 
 
-def simulate(path):
-    model, site = Model.load(default_model_bytes()), Site(2)
+def simulate(site, path):
+    model = Model.load(default_model_bytes())
     projection = projection_for(model)
 
     def codes(files, *options):
@@ -59,9 +59,10 @@ def trial(sounds, others, seed):
 
 
 if __name__ == "__main__":
-    if not Path(sys.argv[1]).exists():
-        simulate(sys.argv[1])
-    site = dict(np.load(sys.argv[1]))
+    kind, cache = sys.argv[1:]
+    if not Path(cache).exists():
+        simulate(Site({"busy": 2, "plain": 3}[kind], is_busy=kind == "busy"), cache)
+    site = dict(np.load(cache))
     others = site.pop("others")
     rows = [(name, *trial(sounds, others, seed)) for name, sounds in site.items() for seed in range(N_TRIALS)]
     table = pd.DataFrame(rows, columns=["sound", "recall", "false_share"])

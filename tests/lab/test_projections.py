@@ -1,7 +1,6 @@
 """The projection from embeddings to codes."""
 
 import numpy as np
-import pytest
 
 from seasift.acoustics.codes.projection import similarities
 from seasift.acoustics.models.files import default_model_bytes

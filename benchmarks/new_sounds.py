@@ -20,9 +20,10 @@ N_PASSING = 100  # of each; a frame takes one at a random time and level
 
 
 class Site:
-    def __init__(self, seed):
-        self.seed, self.passing = seed, {}
-        for number, source in enumerate(PASSING):
+    def __init__(self, seed, *, is_busy=True):
+        """One that is not busy has its weather, shrimp and vessels, and no passing sounds."""
+        self.seed, self.passing, self.shares = seed, {}, PASSING if is_busy else {}
+        for number, source in enumerate(self.shares):
             self.passing[source] = []
             for index in range(N_PASSING):
                 source(scene := self._calm(Rng(seed, 0, number, index)))
@@ -45,7 +46,7 @@ class Site:
             if sound:
                 sound(scene)
             audio = fft.irfft(scene.spectrum) + np.roll(lasting, rng.integers(len(lasting)))
-            for source in [source for source, share in PASSING.items() if rng.chance(share)]:
+            for source in [source for source, share in self.shares.items() if rng.chance(share)]:
                 passing = self.passing[source][rng.integers(N_PASSING)]
                 audio += np.roll(passing, rng.integers(len(audio))) * np.float32(rng.lognormal(0, 0.5))
             yield audio / np.abs(audio).max()
