@@ -1,0 +1,1 @@
+"""Measures hybrid millidecade spectra."""

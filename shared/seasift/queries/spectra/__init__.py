@@ -1,0 +1,1 @@
+"""Stored millidecade spectra: which files have them, and their UTC minutes."""
