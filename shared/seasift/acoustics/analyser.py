@@ -38,6 +38,7 @@ class SegmentContext:
     projection: Projection | None = None  # of the model's embeddings, where codes are wanted
     probes: NDArray[np.void] | None = None  # stored ones, which are then repeated in place of new ones
     channel_clipping: ChannelClipping | None = None  # where the frames are not the samples that were recorded
+    start_us: int = 0  # the true time of its first sample as now known; facts may be cut by it, but must not rest on it
 
 
 class Analyser(ABC):

@@ -25,12 +25,13 @@ from seasift.acoustics.models.framing import FrameCutter, Framing
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import LEVELS_TABLE, SCORES_TABLE, Row, ScoredFile, ScoredSegment
 from seasift.acoustics.scoring import ModelScorer
+from seasift.acoustics.spectra.meter import SpectrumMeter
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 from seasift.schemas.deployments import MEAN_CHANNEL
 
 # Each comes after those that it needs.
-ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober, Coder]
+ANALYSERS: list[type[Analyser]] = [LevelMeter, ModelScorer, EffortChecks, Prober, Coder, SpectrumMeter]
 
 
 def score_file(
@@ -46,10 +47,12 @@ def score_file(
     stored: Mapping[int, dict[str, Row]] | None = None,
     projection: Projection | None = None,
     probes: Sequence[NDArray[np.void]] | None = None,
+    starts_us: Sequence[int] = (),
 ) -> ScoredFile:
     """Work out each segment's rows for `tables`. `stored` has rows that need not be, by segment and table.
 
     Codes need the `projection`. Where they are for stored scores, `probes` has each segment's stored probes.
+    `starts_us` has each segment's true time, where that is known.
     """
 
     def read(segment: Segment, context: SegmentContext) -> Iterator[Float32s]:
@@ -69,6 +72,7 @@ def score_file(
             rows = dict((stored or {}).get(number, {}))
             context = SegmentContext(model, rate_hz, segment.first_sample == 0, rows, projection=projection)
             context.probes = probes[number] if probes and number < len(probes) else None
+            context.start_us = starts_us[number] if number < len(starts_us) else 0
             n_samples = analyse_segment(partial(read, segment, context), analysers, context)
             segments.append(ScoredSegment(segment, n_samples, {table: context.rows[table] for table in tables}))
             lost_s.update(context.lost_s)

@@ -12,6 +12,7 @@ from seasift.schemas.cards import CODE_BYTES
 Row = dict[str, Any]  # by column. An array is stored as its bytes, and so comes back from the store.
 
 SCORES_TABLE, LEVELS_TABLE, CODES_TABLE = "frame_scores", "sound_levels", "frame_codes"
+SPECTRA_TABLE = "spectra"
 
 # A masking probe as stored. One with no level only notes the noise, so that a period with no probe still has a floor.
 PROBE = np.dtype(

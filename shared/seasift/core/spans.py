@@ -63,6 +63,17 @@ class Spans:
 
         return since(self.starts) - since(np.sort(self.ends))
 
+    def counted_once_before(self, times: Times) -> Floats:
+        """A clock for sharing out overlaps: between two times, it gains what each span that holds them may count.
+
+        It runs at half speed where two spans overlap, and at a third where three do.
+        """
+        marks = np.unique(np.concatenate([self.starts, self.ends]))
+        n_open = np.searchsorted(np.sort(self.starts), marks, "right")
+        n_open -= np.searchsorted(np.sort(self.ends), marks, "right")
+        shared = np.append(0, np.cumsum(np.diff(marks) / np.maximum(n_open[:-1], 1)))
+        return np.asarray(np.interp(times - marks[0], marks - marks[0], shared))
+
     def seconds_in(self, edges: Times) -> Floats:
         """The seconds covered in each bin between consecutive edges. Overlaps, if any, count twice."""
         # There are far more minutes than spans, so each span is placed among the edges rather than the reverse.

@@ -274,6 +274,13 @@ class SoundLevels(RecordingFact):
     clipped: Mapped[Switch]
 
 
+class Spectra(RecordingFact):
+    __tablename__ = "spectra"
+
+    pieces: Mapped[bytes]  # records of acoustics.spectra.pieces.PIECE
+    levels: Mapped[bytes]  # (pieces, millidecade bands), as acoustics.spectra.pieces packs them
+
+
 class FrameCodes(RecordingFact):
     """The jobs of a model, and of those adapted from it, share these rows."""
 

@@ -53,6 +53,7 @@ _LEVELS = (
     .join_from(_PARTS, Spectra, (Spectra.recording_id == _PARTS.c.recording_id) & (Spectra.segment == _PARTS.c.segment))
     .where(Spectra.channel == bindparam("channel"))
     .order_by(_PARTS.c.turn)
+    .execution_options(binary=True)
 )
 
 
@@ -206,6 +207,11 @@ def _read_density(session: Session, job: Job, pieces: NDArray[np.void], n_bands:
     follows = (np.diff(pieces["recording_id"]) == 0) & (np.diff(pieces["segment"]) == 0) & (np.diff(pieces["row"]) == 1)
     firsts, row_bytes = np.flatnonzero(np.append(True, ~follows)), n_bands * LEVEL.itemsize
     runs = pieces[firsts]
-    parts = runs["recording_id"], runs["segment"], runs["row"] * row_bytes, np.diff(firsts, append=len(pieces)) * row_bytes
+    parts = (
+        runs["recording_id"],
+        runs["segment"],
+        runs["row"] * row_bytes,
+        np.diff(firsts, append=len(pieces)) * row_bytes,
+    )
     values = {name: part.tolist() for name, part in zip(_PART_COLUMNS, parts, strict=True)}
     return unpack_density(b"".join(session.scalars(_LEVELS, values | {"channel": job.channel})), n_bands)

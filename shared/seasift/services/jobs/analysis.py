@@ -10,10 +10,13 @@ from seasift.acoustics.audio import header
 from seasift.acoustics.results import CODES_TABLE, SCORES_TABLE, ScoredFile
 from seasift.core.errors import BadFileError, FileChangedError, ForbiddenError, MissingSourceError, UnavailableError
 from seasift.core.settings import Settings
+from seasift.core.spans import to_us
 from seasift.core.text import printable
 from seasift.derive.rows import delete_derived_rows, write_derived_rows
+from seasift.derive.timeline import clock_span
 from seasift.inputs.archive.records import HARP_FLAGS, key_from_bytes
 from seasift.inputs.archive.sources import Entry, OutOfReachError
+from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.states import FileState
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.messages import Assignment
@@ -24,6 +27,7 @@ from seasift.store.codes import projection_of
 from seasift.store.database import Database, lock_results
 from seasift.store.facts import read_scores, write_facts
 from seasift.store.ledger import RETRY_AFTER, Claim, ClaimLostError, release, request_scan
+from seasift.store.registry import settings_of
 from seasift.store.tables import Analysis, Job, Recording, StoredModel, StoredSegment
 
 log = logging.getLogger(__name__)
@@ -87,6 +91,7 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         settings.provider,
         projection,
         [part.probes for part in earlier.segments] if earlier else None,
+        _starts_us(recording, segments, settings_of(deployment)),
     )
     started_s = time.monotonic()
     log.info("%s started", about)
@@ -109,6 +114,11 @@ def analyse(database: Database, lease: Lease, scorer: Scorer, settings: Settings
         with database.begin() as session:
             _commit(session, claim, analysis, job, scored, recording if replaces else None)
         log.info("%s done audio_s=%.0f took_s=%.2f", about, scored.duration_s, time.monotonic() - started_s)
+
+
+def _starts_us(recording: Recording, segments: list[header.Segment], settings: DeploymentSettings) -> tuple[int, ...]:
+    start = recording.start
+    return tuple(to_us(start + clock_span(each.offset_s, settings)) for each in segments) if start else ()
 
 
 def count_crash(database: Database, claim: Claim, fault: str) -> None:

@@ -35,5 +35,6 @@ class Assignment:
     provider: str
     projection: Projection | None = None  # if codes are wanted
     probes: list[NDArray[np.void]] | None = None  # by segment, where codes are wanted for scores that are stored
+    starts_us: tuple[int, ...] = ()  # the true time of each segment
     onnx: bytes | None = None  # None: the process has this model loaded
     keep_loaded: tuple[str, ...] = ()  # the models that it must not drop

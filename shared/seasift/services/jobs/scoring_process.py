@@ -61,6 +61,7 @@ def _score(assignment: Assignment, model: Model, parent: Connection) -> ScoredFi
             stored=assignment.stored,
             projection=assignment.projection,
             probes=assignment.probes,
+            starts_us=assignment.starts_us,
         )
         progress.set_waiting(True)  # for the check that the file has not changed
     return scored
