@@ -28,6 +28,7 @@ from seasift_api.routes import (
     operations,
     reviews,
     search,
+    spectra,
     teaching,
     unusable,
 )
@@ -74,6 +75,7 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         deployments,
         unusable,
         codes,
+        spectra,
         models,
         findings,
         search,

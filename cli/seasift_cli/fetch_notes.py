@@ -6,10 +6,15 @@ from collections.abc import Sequence
 import typer
 from rich.filesize import decimal as size
 
+from seasift.core.settings import Settings
 from seasift.core.units import duration
 from seasift.schemas.codes import CodeCoverage
 from seasift.schemas.fetches import Fetch
+from seasift.schemas.filters import Filters
 from seasift.schemas.spectra import SpectraCoverage
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.spectra import preview_spectra
+from seasift.store.database import Database
 from seasift_cli.output import out
 
 FETCH_COLUMNS = ["to fetch", "to read", "to store", "time"]
@@ -18,7 +23,12 @@ FETCH_COLUMNS = ["to fetch", "to read", "to store", "time"]
 def fetch_cells(fetch: Fetch) -> list[object]:
     if fetch.time is None:
         return [fetch.files_to_fetch]
-    return [fetch.files_to_fetch, size(fetch.bytes_to_read), size(fetch.bytes_to_store), duration(fetch.time.expected_s)]
+    return [
+        fetch.files_to_fetch,
+        size(fetch.bytes_to_read),
+        size(fetch.bytes_to_store),
+        duration(fetch.time.expected_s),
+    ]
 
 
 def fetch_total(wanted: Sequence[Fetch], cores: int) -> str:
@@ -39,6 +49,15 @@ def confirm_fetch(wanted: Sequence[Fetch], cores: int, *, yes: bool) -> bool:
         return True
     out.print("Nothing was fetched. To fetch them, add --yes.")
     return False
+
+
+def print_spectra_fetch(database: Database, settings: Settings, deployment_id: int, workers: int | None) -> None:
+    """Say what it takes, if spectra have been turned on where files are analysed already."""
+    cores, filters = workers or usable_cores(), Filters(deployment=deployment_id)
+    with database() as session:
+        (coverage,) = preview_spectra(session, filters, workers=cores, link_mbit_s=settings.link_mbit_s)
+    if coverage.files_to_fetch:
+        out.print(f"{coverage.files_to_fetch:,} analysed files have no spectra. {fetch_total([coverage], cores)}")
 
 
 def code_notes(coverage: CodeCoverage) -> list[str]:

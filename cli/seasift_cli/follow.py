@@ -16,14 +16,15 @@ from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.newer_default import current_jobs, mixed_models
 from seasift.queries.overview import totals_for
 from seasift.queries.recordings import count_flags, list_recordings
+from seasift.queries.spectra.coverage import spectra_coverage
 from seasift.schemas.filters import Filters
 from seasift.schemas.jobs import JobState, JobView
 from seasift.schemas.recordings import RecordingQuery
 from seasift.schemas.states import FileState
 from seasift.services.jobs.local_pool import local_pool, usable_cores
 from seasift.store.database import Database
-from seasift.store.registry import get_deployment
-from seasift_cli.code_notes import code_notes
+from seasift.store.registry import get_deployment, settings_of
+from seasift_cli.fetch_notes import code_notes, spectra_notes
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 
@@ -128,6 +129,10 @@ def _print_summary(database: Database, job: JobView) -> None:
             coverage = coverage_of(session, stored)
             out.print(f"  {coverage.files_with_codes} have codes, and {coverage.files_without_codes} do not.")
             print_notes(code_notes(coverage))
+        if stored.current and settings_of(stored.deployment).spectra:
+            spectra = spectra_coverage(session, stored)
+            out.print(f"  {spectra.files_with_spectra} have spectra, and {spectra.files_without_spectra} do not.")
+            print_notes(spectra_notes(spectra))
     if job.problem:
         err.print(f"Error: {job.problem}")
         return

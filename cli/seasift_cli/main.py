@@ -22,12 +22,13 @@ from seasift_cli.commands.run import run
 from seasift_cli.commands.score import score
 from seasift_cli.commands.search import search
 from seasift_cli.commands.service import migrate, serve, worker
+from seasift_cli.commands.spectra import spectra
 from seasift_cli.commands.teach import teach
 from seasift_cli.commands.train import train
 from seasift_cli.repeats import NoRepeatsGroup
 
 app = typer.Typer(cls=NoRepeatsGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, run, score, codes):
+for command in (demo, run, score, codes, spectra):
     app.command(rich_help_panel="Analyse")(command)
 app.add_typer(deployments.app, name="deployments", rich_help_panel="Analyse")
 app.add_typer(unusable.app, name="unusable", rich_help_panel="Analyse")

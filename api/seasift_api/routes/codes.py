@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from seasift.queries.job_status import describe_job
-from seasift.schemas.codes import CodeCoverage, CodesQuery
+from seasift.schemas.codes import CodeCoverage
+from seasift.schemas.fetches import FetchQuery
 from seasift.schemas.jobs import JobView
 from seasift.schemas.paging import Page
 from seasift.services.codes import preview_codes, request_codes
@@ -16,7 +17,7 @@ router = APIRouter(tags=["deployments"])
 
 
 @router.get("/codes")
-def get_codes(query: Annotated[CodesQuery, Query()], database: Db, settings: Config) -> Page[CodeCoverage]:
+def get_codes(query: Annotated[FetchQuery, Query()], database: Db, settings: Config) -> Page[CodeCoverage]:
     """For each deployment: its files with and without codes, and the bytes and time that fetching would take."""
     workers = query.workers or usable_cores()
     with database() as session:

@@ -17,6 +17,7 @@ from seasift.store.paging import all_pages
 from seasift.store.snapshot import snapshot_of
 from seasift.store.tables import Recording
 from seasift_cli.connection import connect, settings_for
+from seasift_cli.fetch_notes import print_spectra_fetch
 from seasift_cli.follow import follow_unless_served
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.options import Format, Id, OutputFormat, SiteFilter, Workers, Workspace, with_deployment_settings
@@ -94,6 +95,8 @@ def change(
     settings = settings_for(workspace or context.obj)
     with connect(settings) as database:
         job = changes.change(database, deployment, request, None)
+        if request.spectra:
+            print_spectra_fetch(database, settings, deployment, workers)
         follow_unless_served(database, settings, [job.id], workers)
 
 

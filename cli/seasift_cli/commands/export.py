@@ -32,7 +32,7 @@ def command_for(name: str) -> Command:
         with connect(settings_for(workspace)) as database, snapshot_of(database) as snapshot:
             write_atomically(output, stream(snapshot, query, None))
             with snapshot() as session:
-                print_notes(resolve(session, query).notes)
+                print_notes(resolve(session, query).notes + export.notes(session, query))
         out.print(str(output.resolve()))
 
     command.__doc__ = export.summary

@@ -15,6 +15,7 @@ from seasift.services.preview.preview import preview as make_preview
 from seasift.services.preview.text import preview_lines
 from seasift.store.catalogue import add_model, model_id
 from seasift_cli.connection import connect, settings_for
+from seasift_cli.fetch_notes import print_spectra_fetch
 from seasift_cli.follow import follow
 from seasift_cli.model_files import MODEL_HELP, check_model_file, is_file
 from seasift_cli.newer_default import print_newer_defaults
@@ -50,6 +51,8 @@ def run(
                 return
             job = submit(session, request, None)
             session.commit()
+        if request.spectra:
+            print_spectra_fetch(database, settings, job.deployment_id, workers)
         follow(database, settings, [job.id], workers)
     words = ["seasift", "detections", "--site", request.site]
     words += [] if job.current else ["--model", model_id(job.model)]

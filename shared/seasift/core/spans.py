@@ -69,6 +69,8 @@ class Spans:
         It runs at half speed where two spans overlap, and at a third where three do.
         """
         marks = np.unique(np.concatenate([self.starts, self.ends]))
+        if not len(marks):
+            return np.zeros(times.shape)
         n_open = np.searchsorted(np.sort(self.starts), marks, "right")
         n_open -= np.searchsorted(np.sort(self.ends), marks, "right")
         shared = np.append(0, np.cumsum(np.diff(marks) / np.maximum(n_open[:-1], 1)))

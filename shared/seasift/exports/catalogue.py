@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from sqlalchemy.orm import Session
+
 from seasift.exports import annotations
 from seasift.exports.clips import export_clips
+from seasift.exports.millidecade import export_millidecade, spectra_notes
 from seasift.exports.pamscapes import pamscapes_csv, pamscapes_zip
 from seasift.exports.report.page import export_report
 from seasift.exports.tables import as_csv, as_parquet, open_table
@@ -35,6 +38,7 @@ class Export:
     summary: str
     query: type[Filters]
     formats: dict[str, Stream]
+    notes: Callable[[Session, Any], list[str]] = lambda *_: []  # for a terminal, beside those of its question
 
 
 def _of_table(answer: Answer) -> Export:
@@ -68,6 +72,12 @@ EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
         "Hourly third-octave levels for the R package PAMscapes. The CSV is of one calibrated site.",
         PamscapesQuery,
         {"csv": pamscapes_csv, "zip": pamscapes_zip},
+    ),
+    "millidecade": Export(
+        "Hybrid millidecade spectra for each minute, as daily netCDF files in a .zip.",
+        Filters,
+        {"zip": export_millidecade},
+        spectra_notes,
     ),
     "report": Export("One self-contained HTML report, for one site or many.", ReportQuery, {"html": export_report}),
 }

@@ -44,7 +44,9 @@ def describe_fetch(
         unreadable=[UnreadableFile(file=file, problem=problem) for file, problem in problems],
         audio_s_to_fetch=sum(each.audio_s for each in by_rate),
         bytes_to_read=sum(each.size_bytes for each in by_rate),
-        bytes_to_store=round(sum(each.n_files * bytes_of(each.rate_hz, each.audio_s / each.n_files) for each in by_rate)),
+        bytes_to_store=round(
+            sum(each.n_files * bytes_of(each.rate_hz, each.audio_s / each.n_files) for each in by_rate)
+        ),
     )
 
 

@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.inputs.archive.location import is_s3
-from seasift.queries.codes import audio_s_to_fetch, code_coverage, coverage_of
+from seasift.queries.codes import code_coverage, coverage_of, lacks_codes
+from seasift.queries.fetches import audio_s_to_fetch
 from seasift.schemas.codes import CodeCoverage
 from seasift.schemas.filters import Filters
 from seasift.schemas.states import Hold
@@ -30,7 +31,7 @@ def preview_codes(session: Session, filters: Filters, *, workers: int, link_mbit
             job = session.get_one(Job, each.job)
             each.time = estimate(
                 job.model.onnx,
-                audio_s_to_fetch(session, job),
+                audio_s_to_fetch(session, job, lacks_codes(job)),
                 n_files=each.files_to_fetch,
                 size_bytes=each.bytes_to_read,
                 workers=workers,

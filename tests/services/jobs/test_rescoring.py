@@ -202,7 +202,7 @@ def test_a_class_that_is_copied_keeps_its_sample_and_its_failure(bench, minke):
 @pytest.mark.slow
 def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
     add_files(bench, 0, 1)
-    bench.run(latitude=58, longitude=-6)
+    bench.run(latitude=58, longitude=-6, spectra="millidecade")
     apply(bench.database, minke)
     bench.work()
     answer(bench, frame(0, "minke"), "yes")
@@ -215,4 +215,4 @@ def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
             if extension == "zip":
                 archive = zipfile.ZipFile(io.BytesIO(content))
                 content = b"".join(each.encode() + archive.read(each) for each in archive.namelist())
-            assert name == "levels" or b"minke" in content, (name, asked)
+            assert name in {"levels", "millidecade", "pamscapes"} or b"minke" in content, (name, asked)

@@ -30,7 +30,6 @@ class _Piece:
     reach: int = 0
     n_windows: int = 0
     n_measured: int = 0
-    is_clipped: bool = False
     levels: NDArray[np.int16] | None = None
 
 
@@ -39,17 +38,30 @@ class SpectrumMeter(Analyser):
 
     def __init__(self, context: SegmentContext) -> None:
         super().__init__(context)
-        self._rate_hz = context.rate_hz
-        self._windows = _windows(context)
+        self._spectra = MinuteSpectra(context.rate_hz, context.start_us, opens_file=context.opens_file)
+
+    def feed(self, frame: Frame) -> None:
+        self._spectra.add(frame)
+
+    def finish(self) -> Row:
+        return dict(zip(("pieces", "levels"), self._spectra.finish(), strict=True))
+
+
+class MinuteSpectra:
+    """Cuts unbroken audio that begins at the true time `start_us` into windows, and the windows into pieces."""
+
+    def __init__(self, rate_hz: int, start_us: int, *, opens_file: bool) -> None:
+        self._rate_hz = rate_hz
+        self._windows = _windows(rate_hz, start_us, opens_file)
         self._next = next(self._windows)
         self._n_samples = 0
         self._rest = np.empty(0, np.float32)  # from the next window's start
-        self._gaps = self._clipped = np.empty((0, 2), np.int64)  # runs of samples that a window may yet touch
+        self._gaps = np.empty((0, 2), np.int64)  # the dropouts that a window may yet touch
         self._pieces: list[_Piece] = []
-        self._sums = _PowerSums(context.rate_hz)
+        self._sums = _PowerSums(rate_hz)
 
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
-    def feed(self, frame: Frame) -> None:
+    def add(self, frame: Frame) -> None:
         audio = np.concatenate([self._rest, frame.samples])
         first = self._n_samples - len(self._rest)
         self._gaps = np.vstack([self._gaps[self._gaps[:, 1] > first], frame.gaps + self._n_samples])
@@ -66,16 +78,15 @@ class SpectrumMeter(Analyser):
         self._rest = audio[self._next[0] - first :]
 
     @np.errstate(all="ignore")
-    def finish(self) -> Row:
-        """`pieces` are records of PIECE, and `levels` is (pieces, bands). Pieces with nothing measured are left out."""
+    def finish(self) -> tuple[NDArray[np.void], NDArray[np.int16]]:
+        """Records of PIECE, and their levels as (pieces, bands). Pieces with nothing measured are left out."""
         self._sums.finish()
         ends = [*(each.start for each in self._pieces[1:]), self._n_samples]
         kept = [(each, end) for each, end in zip(self._pieces, ends, strict=False) if each.levels is not None]
         pieces = [
-            (each.start, min(end, each.minute_end), each.reach, each.n_windows, each.n_measured, each.is_clipped)
-            for each, end in kept
+            (each.start, min(end, each.minute_end), each.reach, each.n_windows, each.n_measured) for each, end in kept
         ]
-        return {"pieces": np.array(pieces, PIECE), "levels": np.array([each.levels for each, _ in kept], LEVEL)}
+        return np.array(pieces, PIECE), np.array([each.levels for each, _ in kept], LEVEL)
 
 
 class _PowerSums:
@@ -123,12 +134,11 @@ class _PowerSums:
         self._squares[:] = 0
 
 
-def _windows(context: SegmentContext) -> Iterator[tuple[int, int, int]]:
+def _windows(rate_hz: int, start_us: int, opens_file: bool) -> Iterator[tuple[int, int, int]]:
     """The first sample of each window, that of its piece, and the end of its minute. None spans two minutes."""
-    rate_hz, hop = context.rate_hz, (context.rate_hz + 1) // 2
-    minute = rate_hz * MINUTE_US // SECOND_US
-    opening = [cut_s * rate_hz for cut_s in OPENING_S if context.opens_file]
-    for minute_start in count(-round(context.start_us % MINUTE_US * rate_hz / SECOND_US), minute):
+    hop, minute = (rate_hz + 1) // 2, rate_hz * MINUTE_US // SECOND_US
+    opening = [cut_s * rate_hz for cut_s in OPENING_S if opens_file]
+    for minute_start in count(-round(start_us % MINUTE_US * rate_hz / SECOND_US), minute):
         for start in range(max(0, minute_start), minute_start + minute - rate_hz + 1, hop):
             quarter = start - (start - minute_start) % (PIECE_S * rate_hz)
             yield start, max(0, quarter, *(cut for cut in opening if cut <= start)), minute_start + minute

@@ -4,6 +4,8 @@ Pieces are the quarters of UTC minutes, by the clock as it was set when the file
 samples, so a later correction of the clock moves them, and minutes are then put together from other pieces.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,11 +22,11 @@ PIECE = np.dtype(
         ("reach", "<i8"),  # the end of its last window, which may lie in the next piece
         ("n_windows", "u1"),  # that begin in it
         ("n_measured", "u1"),  # of those, the ones with no dropout or broken sample
-        ("is_clipped", "?"),
     ]
 )
 LEVEL = np.dtype("<i2")  # a density in steps of _STEP_DB re full scale squared per Hz
 _STEP_DB = 0.01
+_IN_POSTGRES = 1.05  # with its pages and indexes
 
 
 def pack_levels(density: Floats) -> NDArray[np.int16]:
@@ -39,5 +41,7 @@ def unpack_density(packed: bytes, n_bands: int) -> Float32s:
     return np.asarray(np.exp(steps * np.float32(np.log(10) * _STEP_DB / 10)))
 
 
-def bytes_per_piece(rate_hz: int) -> int:
-    return PIECE.itemsize + LEVEL.itemsize * count_bands(rate_hz)
+def stored_bytes(rate_hz: int, duration_s: float) -> float:
+    """About what a file's spectra take in Postgres, if it starts on the minute."""
+    n_pieces = math.ceil(duration_s / PIECE_S) + len(OPENING_S)
+    return n_pieces * (PIECE.itemsize + LEVEL.itemsize * count_bands(rate_hz)) * _IN_POSTGRES

@@ -11,7 +11,7 @@ from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz
 from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
 from seasift.acoustics.levels.units import band_offsets_db, unit_of
 from seasift.core.arrays import Floats, Integers
-from seasift.core.spans import MINUTE_US, Times, from_us
+from seasift.core.spans import MINUTE_US, Spans, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import unusable_of
 from seasift.queries.scope.periods import files_near
@@ -146,10 +146,7 @@ def _counted_once(parts: list[Minutes]) -> Minutes:
         power[first : first + len(part.power), : part.power.shape[1]] = part.power
         first += len(part.power)
     starts, ends, deployments, measured_s = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
-    marks = np.unique(np.concatenate([starts, ends]))
-    n_files = np.searchsorted(np.sort(starts), marks, "right") - np.searchsorted(np.sort(ends), marks, "right")
-    shared_us = np.append(0, np.cumsum(np.diff(marks) / np.maximum(n_files[:-1], 1)))
-    share = (shared_us[np.searchsorted(marks, ends)] - shared_us[np.searchsorted(marks, starts)]) / (ends - starts)
+    share = np.diff(Spans(starts, ends).counted_once_before(np.stack([starts, ends])), axis=0)[0] / (ends - starts)
     peak_power, clipped_share = map(np.concatenate, zip(*(part[5:] for part in parts), strict=True))
     minutes = Minutes(starts, ends, deployments, measured_s * share, power, peak_power, clipped_share)
     return minutes.take(np.lexsort((deployments, starts, minutes.middles)))

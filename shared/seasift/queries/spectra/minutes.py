@@ -8,23 +8,23 @@ from numpy.typing import NDArray
 from sqlalchemy import ARRAY, Integer, Row, bindparam, column, func, select
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.levels.peaks import MIN_CLIPPED_SAMPLES
 from seasift.acoustics.levels.pieces import piece_edges_s
 from seasift.acoustics.levels.units import offsets_db, unit_of
 from seasift.acoustics.spectra.bands import centres_hz, count_bands, edges_hz
 from seasift.acoustics.spectra.pieces import LEVEL, PIECE, unpack_density
 from seasift.core.arrays import Float32s, Floats, Mask
-from seasift.core.spans import HOUR_US, MINUTE_US, Spans, Times, from_us
+from seasift.core.spans import HOUR_US, MINUTE_US, Spans, Times
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import Unusable
-from seasift.queries.scope.periods import files_near
+from seasift.queries.levels.minutes import select_levels
 from seasift.queries.scope.recorded import recorded_periods
-from seasift.queries.scope.series import SiteScope, measured_for
+from seasift.queries.scope.series import SiteScope
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.levels import UnitName
-from seasift.schemas.states import FileState
-from seasift.store.facts import select_segments
+from seasift.store.facts import unpack
 from seasift.store.registry import applied_settings_of
-from seasift.store.tables import Analysis, FrameScores, Job, Recording, Spectra
+from seasift.store.tables import FrameScores, Job, Recording, SoundLevels, Spectra
 
 DAY_US = 24 * HOUR_US
 _MIN_EFFORT_S = 0.999  # a window, give or take the rounding of times
@@ -95,11 +95,10 @@ def days_of(session: Session, site: SiteScope) -> list[tuple[Job, int]]:
 
 def read_day(session: Session, site: SiteScope, job: Job, start_us: int) -> SpectraDay | None:
     settings = applied_settings_of(job.deployment)
-    unusable = Unusable(settings.unusable)
     minutes_us = np.arange(start_us, start_us + DAY_US + 1, MINUTE_US)
     first_us = max(start_us, site.start_us // MINUTE_US * MINUTE_US)
     last_us = min(start_us + DAY_US, -(-site.end_us // MINUTE_US) * MINUTE_US)
-    timed = [_timed_pieces(each, settings, unusable) for each in _segments(session, job, first_us, last_us)]
+    timed = [_timed_pieces(each, settings) for each in _segments(session, job, first_us, last_us)]
     pieces = np.concatenate([np.empty(0, _TIMED_PIECE), *timed])
     pieces = pieces[(pieces["end_us"] > first_us) & (pieces["start_us"] < last_us)]
     if not len(pieces):
@@ -142,17 +141,16 @@ def read_day(session: Session, site: SiteScope, job: Job, start_us: int) -> Spec
 
 def _segments(session: Session, job: Job, start_us: int, end_us: int) -> list[Row[Any]]:
     segments = session.execute(
-        select_segments()
-        .add_columns(Spectra.pieces, Spectra.segment, FrameScores.dead_pieces, Analysis.recording_id, Analysis.job_id)
+        select_levels(job, start_us, end_us)
+        .add_columns(Spectra.pieces, Spectra.segment)
         .join(Spectra, (Spectra.recording_id == Recording.id) & (Spectra.segment == FrameScores.segment))
-        .where(Spectra.channel == job.channel, measured_for(job), Analysis.state == FileState.DONE)
-        .where(*files_near(job.deployment, from_us(start_us), from_us(end_us)), Analysis.audio_end > from_us(start_us))
+        .where(Spectra.channel == job.channel, SoundLevels.peaks.is_not(None))  # a pass for spectra adds any it lacks
     )
     own_last = sorted(segments, key=lambda each: (each.job_id == job.id, each.job_id, each.recording_id, each.segment))
     return list({(each.recording_id, each.segment): each for each in own_last}.values())
 
 
-def _timed_pieces(segment: Row[Any], settings: DeploymentSettings, unusable: Unusable) -> NDArray[np.void]:
+def _timed_pieces(segment: Row[Any], settings: DeploymentSettings) -> NDArray[np.void]:
     """The segment's pieces that count, with their true times."""
     stored, rate_hz = np.frombuffer(segment.pieces, PIECE), segment.rate_hz
     starts, reaches = stored["start"], np.maximum(stored["end"], stored["reach"])
@@ -164,18 +162,22 @@ def _timed_pieces(segment: Row[Any], settings: DeploymentSettings, unusable: Unu
         rate_hz=rate_hz,
         settings=settings,
     )
-    counted = windows.counted & ~unusable.times(windows.times_us(starts), windows.times_us(reaches))
-    if segment.dead_pieces:
-        edges = piece_edges_s(segment.n_samples / rate_hz, opens_file=segment.first_sample == 0) * rate_hz
-        is_dead = np.isin(np.arange(len(edges) - 1), segment.dead_pieces)
-        dead = Spans(edges[:-1][is_dead].astype(np.int64), edges[1:][is_dead].astype(np.int64))
-        counted &= dead.covered_before(stored["end"]) == dead.covered_before(starts)
+    # Dead sensors and clipping are known for the pieces of the levels, which are the minutes of the file.
+    edges_s = piece_edges_s(segment.n_measured / rate_hz, opens_file=segment.first_sample == 0)
+    edges = np.rint(edges_s * rate_hz).astype(np.int64)
+
+    def overlaps(marked: Mask) -> Mask:
+        spans = Spans(edges[:-1][marked], edges[1:][marked])
+        return spans.covered_before(stored["end"]) > spans.covered_before(starts)
+
+    counted = windows.counted & ~overlaps(np.isin(np.arange(len(edges) - 1), segment.dead_pieces))
+    n_clipped = np.rint(unpack(segment.peaks, 2)[:, 1] * np.diff(edges))
     pieces = np.empty(len(stored), _TIMED_PIECE)
     pieces["recording_id"], pieces["segment"], pieces["rate_hz"] = segment.recording_id, segment.segment, rate_hz
     pieces["row"] = np.arange(len(stored))
     pieces["start_us"], pieces["end_us"] = (_snapped(windows.times_us(stored[each])) for each in ("start", "end"))
     pieces["measured_s"] = (stored["end"] - starts) / rate_hz * stored["n_measured"] / stored["n_windows"]
-    pieces["n_measured"], pieces["is_clipped"] = stored["n_measured"], stored["is_clipped"]
+    pieces["n_measured"], pieces["is_clipped"] = stored["n_measured"], overlaps(n_clipped >= MIN_CLIPPED_SAMPLES)
     return np.asarray(pieces[counted & (pieces["end_us"] > pieces["start_us"])])
 
 

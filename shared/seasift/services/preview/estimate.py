@@ -2,21 +2,23 @@
 
 import time
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
 from seasift.schemas.previews import TimeEstimate
 
-_TRIAL_S = 24
+_TRIAL_S, _TRIAL_HZ = 24, 96_000
 _MAX_RATES_TIMED = 4
 # Reading, levels, probes and commits come on top of scoring, by about this much in benchmarks/whole_job.py.
 _OVERHEAD_SHARE = 0.4
+_DECODING_SHARE = 1  # of measuring spectra: far less for WAV, and more for FLAC
 _OVERHEAD_S_PER_FILE = 0.03
 _RESCORING_S_PER_FILE = 0.005  # on one core, from benchmarks/rescoring.py
 
 
 def estimate(
-    onnx: bytes,
+    onnx: bytes | None,
     audio_s_by_rate: Mapping[int, float],
     *,
     n_files: int,
@@ -25,10 +27,17 @@ def estimate(
     workers: int,
     link_mbit_s: float | None,
     costs: dict[int, float] | None = None,
+    with_spectra: bool = False,
 ) -> TimeEstimate:
-    """`costs` keeps this model's timings from one call to the next: a core's seconds for one of audio, by rate."""
-    scoring_s = _scoring_s(onnx, audio_s_by_rate, {} if costs is None else costs)
-    core_s = scoring_s * (1 + _OVERHEAD_SHARE) + n_files * _OVERHEAD_S_PER_FILE
+    """With no `onnx` nothing is scored.
+
+    `costs` keeps this model's timings from one call to the next: a core's seconds for one of audio, by rate.
+    """
+    core_s = n_files * _OVERHEAD_S_PER_FILE
+    if onnx:
+        core_s += _scoring_s(onnx, audio_s_by_rate, {} if costs is None else costs) * (1 + _OVERHEAD_SHARE)
+    if with_spectra:
+        core_s += _spectra_s(audio_s_by_rate) * (1 if onnx else 1 + _DECODING_SHARE)
     compute_s = core_s / max(1, min(workers, n_files)) + n_from_codes * _RESCORING_S_PER_FILE
     megabits = size_bytes * 8 / 1e6
     transfer_s = megabits / link_mbit_s if link_mbit_s else None
@@ -41,6 +50,25 @@ def estimate(
         needed_mbit_s=megabits / compute_s if compute_s else 0,
         network_is_the_limit=(transfer_s or 0) > compute_s,
     )
+
+
+def _spectra_s(audio_s_by_rate: Mapping[int, float]) -> float:
+    return _spectra_s_per_sample() * sum(rate_hz * audio_s for rate_hz, audio_s in audio_s_by_rate.items())
+
+
+@cache
+def _spectra_s_per_sample() -> float:
+    """It is much the same at every rate."""
+    from seasift.acoustics.frontends.frame import Frame  # scipy's transforms, which a query never needs
+    from seasift.acoustics.spectra.meter import MinuteSpectra
+
+    noise = np.random.default_rng(0).random(_TRIAL_S * _TRIAL_HZ, np.float32)
+    spectra, frames = MinuteSpectra(_TRIAL_HZ, 0, opens_file=False), np.split(noise, _TRIAL_S // 3)
+    spectra.add(Frame(frames[0], _TRIAL_HZ))  # the first call plans its FFTs
+    began_s = time.thread_time()
+    for samples in frames:
+        spectra.add(Frame(samples, _TRIAL_HZ))
+    return (time.thread_time() - began_s) / len(noise)
 
 
 def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float], costs: dict[int, float]) -> float:

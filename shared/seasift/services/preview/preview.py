@@ -136,6 +136,7 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             size_bytes=size_bytes,
             workers=workers,
             link_mbit_s=link_mbit_s if is_s3(request.source) else None,
+            with_spectra=request.settings.spectra is not None,
         ),
         warnings=[*request.warnings, *_warnings(kept, request)],
     )
