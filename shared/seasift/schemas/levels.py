@@ -71,6 +71,7 @@ class LevelView(OfSite):
     broadband_db: Annotated[
         float | None, Field(description="The sum of the bands from low_hz to high_hz.", examples=[104.2])
     ]
+    broadband_s: Annotated[float, Field(description="The part of measured_s that has a broadband level.")]
     low_hz: Annotated[float, Field(examples=[8.9])]
     high_hz: Annotated[float, Field(examples=[44668.4])]
     omitted_bands: Annotated[

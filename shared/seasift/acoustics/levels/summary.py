@@ -25,7 +25,7 @@ class LongSummary:
 
     def __init__(self, n_columns: int) -> None:
         self.measured_s = 0.0
-        self._energy, self._present_s = np.zeros(n_columns), np.zeros(n_columns)
+        self._energy, self.present_s = np.zeros(n_columns), np.zeros(n_columns)
         self._counts = [(np.zeros(0, np.int32), np.zeros(0, np.int32))] * n_columns  # steps, and minutes at each
 
     def add(self, power: Floats, measured_s: Floats) -> None:
@@ -33,7 +33,7 @@ class LongSummary:
         for column, values in enumerate(power.T[: len(self._counts)]):
             present = values > 0
             self._energy[column] += measured_s[present] @ values[present]
-            self._present_s[column] += measured_s[present].sum()
+            self.present_s[column] += measured_s[present].sum()
             known, counts = self._counts[column]
             new = np.rint(10 * np.log10(values[present]) / _STEP_DB).astype(np.int32)
             steps, indices = np.unique(np.append(known, new), return_inverse=True)
@@ -41,7 +41,7 @@ class LongSummary:
 
     def summarise(self, statistic: str) -> list[float | None]:
         if statistic == "mean":
-            return _means(self._energy, self._present_s)
+            return _means(self._energy, self.present_s)
         return _percentiles(statistic, np.array([counts.sum() for _, counts in self._counts]), self._levels_db_at)
 
     def _levels_db_at(self, ranks: Integers) -> Floats:

@@ -36,7 +36,7 @@ _LINES = {
     "median": ("Median", {"color": _DETECTED, "width": 2.4}),
     "p5": ("5th percentile", {"color": "#7fa8c4", "width": 1.2}),
 }
-_FREQUENCY_AXIS = {
+FREQUENCY_AXIS = {
     "type": "log",
     "title": {"text": "Third-octave band (Hz)"},
     "tickvals": [10, 100, 1000, 10_000, 100_000],
@@ -137,7 +137,7 @@ def level_spectrum(rows: Sequence[LevelView]) -> Figure:
         | {"x": list(map(float, by_statistic[key].bands)), "y": list(by_statistic[key].bands.values())}
         for key, (name, line) in _LINES.items()
     ]
-    layout = {"xaxis": _FREQUENCY_AXIS, "yaxis": {"title": {"text": f"Band level ({_unit(rows[0])})"}}, "height": 330}
+    layout = {"xaxis": FREQUENCY_AXIS, "yaxis": {"title": {"text": f"Band level ({_unit(rows[0])})"}}, "height": 330}
     return Figure(data, layout, _csv(rows))
 
 
@@ -151,7 +151,7 @@ def long_term_spectrogram(rows: Sequence[LevelView], overall: Sequence[LevelView
             columns.append([None] * len(each.bands))
         edges.append(each.end)
         columns.append(list(each.bands.values()))
-    known = [level for each in overall for level in each.bands.values() if level is not None]
+    known = [level for each in overall for level in each.bands.values() if level is not None] or [0]
     # One offset throughout, since an axis cannot show the hour that the clocks repeat.
     offset = edges[0].astimezone(zone).utcoffset() or timedelta()
     grid = {
@@ -167,7 +167,7 @@ def long_term_spectrogram(rows: Sequence[LevelView], overall: Sequence[LevelView
     }
     time_axis = {"type": "date", "title": {"text": f"Date ({timezone(offset)})"}, "showgrid": False, "automargin": True}
     return Figure(
-        [grid], {"xaxis": time_axis, "yaxis": _FREQUENCY_AXIS | {"showgrid": False}, "height": 330}, _csv(rows)
+        [grid], {"xaxis": time_axis, "yaxis": FREQUENCY_AXIS | {"showgrid": False}, "height": 330}, _csv(rows)
     )
 
 

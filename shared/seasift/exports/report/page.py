@@ -11,6 +11,7 @@ from seasift.exports.about import describe
 from seasift.exports.report import figures
 from seasift.exports.report.content import SiteContent, gather
 from seasift.exports.report.examples import examples_of
+from seasift.exports.report.noise import noise_of
 from seasift.exports.report.panels import Panels
 from seasift.exports.report.rendering import render
 from seasift.queries.presence.batches import TOOTHED_WHALES
@@ -88,6 +89,7 @@ def _section(
         "presence": {label: panels.presence(hours[label], days[label]) for label in hours},
         "months": {(each.class_name, each.local_start[:7]): each for each in content.months},
         "levels": panels.levels(content.spectrum, content.level_series),
+        "noise": noise_of(database, site, query.zone),
         "examples": {
             name: [
                 (example, example.spectrogram and figures.example_spectrogram(example.spectrogram))

@@ -139,6 +139,7 @@ def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
                     statistic=statistic,
                     unit=each.pool.unit,
                     broadband_db=broadband_db,
+                    broadband_s=round(each.broadband_s, 3),
                     low_hz=band.low_hz,
                     high_hz=band.high_hz,
                     omitted_bands=omitted,
@@ -161,6 +162,7 @@ class _LevelBin(NamedTuple):
     end_us: int
     pool: Pool
     measured_s: float
+    broadband_s: float
     summarise: Callable[[str], list[float | None]]  # broadband first
     peaks: PeakSummary
 
@@ -169,9 +171,10 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
     kind = Bin(query.bin)
 
     def bins_of(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_LevelBin]:
-        def summed(inside: Minutes) -> tuple[float, Callable[[str], list[float | None]], PeakSummary]:
+        def summed(inside: Minutes) -> tuple[float, float, Callable[[str], list[float | None]], PeakSummary]:
             (peaks := PeakSummary()).add(inside.peak_power, inside.clipped_share, inside.measured_s)
-            return inside.measured_s.sum(), partial(summarise, band.with_bands(inside), inside.measured_s), peaks
+            power, seconds = band.with_bands(inside), inside.measured_s
+            return seconds.sum(), seconds @ (power[:, 0] > 0), partial(summarise, power, seconds), peaks
 
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
             for one in (minutes.take([index]) for index in range(len(minutes.ends))):
@@ -212,7 +215,8 @@ def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Ite
                     peaks[pool].add(minutes.peak_power, minutes.clipped_share, minutes.measured_s)
         for pool in in_order(summaries):
             summary = summaries[pool]
-            yield _LevelBin(first_us, first_us, last_us, pool, summary.measured_s, summary.summarise, peaks[pool])
+            seconds = summary.measured_s, summary.present_s[0]
+            yield _LevelBin(first_us, first_us, last_us, pool, *seconds, summary.summarise, peaks[pool])
 
 
 def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.bands import nearest_band
 from seasift.acoustics.levels.summary import summarise
 from seasift.core.spans import Spans, Times
 from seasift.queries.levels.minutes import Minutes, read_minutes
+from seasift.queries.levels.shipping import SHIPPING_BANDS
 from seasift.queries.levels.statistics import Band, by_bin
 from seasift.queries.presence.activity import read_effort
 from seasift.queries.presence.light import position_of
@@ -16,9 +16,6 @@ from seasift.queries.scope.series import SiteScope
 from seasift.schemas.hourly import Covariates
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Job
-
-# The third octaves in which shipping noise is usually reported.
-_SHIPPING_BANDS = [Band(nearest_band(hz), nearest_band(hz) + 1) for hz in (63, 125)]
 
 
 def covariates_of(
@@ -61,7 +58,7 @@ def _effort_s(session: Session, site: SiteScope, job: Job, classes: list[str], e
 
 
 def _set_levels(hour: Covariates, broadband: Band, minutes: Minutes, dbfs_deployment: int | None) -> None:
-    power = np.hstack([band.power_in(minutes) for band in (broadband, *_SHIPPING_BANDS)])
+    power = np.hstack([band.power_in(minutes) for band in (broadband, *SHIPPING_BANDS.values())])
     levels_db = summarise(power, minutes.measured_s, "mean")
     hour.low_hz, hour.high_hz = broadband.low_hz, broadband.high_hz
     if dbfs_deployment:
