@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.description import DESCRIPTIVE
 from seasift.schemas.filters import SITES_HELP
 from seasift.schemas.paging import PageQuery
 
@@ -33,6 +34,7 @@ SiteFilter = Annotated[list[str] | None, typer.Option(help=SITES_HELP)]
 Id = Annotated[int, typer.Argument(min=1, max=2**31 - 1)]
 
 _PANEL = "The deployment (`none` clears a setting)"
+_DESCRIPTION_PANEL = "Its description, for submissions to archives"
 _SETTINGS = {
     name: field for name, field in DeploymentSettings.model_fields.items() if name not in ("calibration", "unusable")
 }
@@ -62,7 +64,8 @@ def with_deployment_settings(command: Command) -> Command:
         command(given=given | {"thresholds": _thresholds(threshold or [])}, **options)
 
     threshold = typer.Option(help="Such as clicks=0.9; may be repeated.", metavar="CLASS=SCORE", rich_help_panel=_PANEL)
-    options = [_option(name, field, _PANEL) for name, field in (_SETTINGS | _CALIBRATION).items()]
+    fields = sorted((_SETTINGS | _CALIBRATION).items(), key=lambda each: each[0] in DESCRIPTIVE)
+    options = [_option(name, field, _DESCRIPTION_PANEL if name in DESCRIPTIVE else _PANEL) for name, field in fields]
     return with_options(wrapper, "given", [*options, parameter("threshold", list[str], threshold)])
 
 

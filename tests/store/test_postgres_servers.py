@@ -19,6 +19,7 @@ from tests.support.processes import free_port, seasift
 from tests.support.reviewing import answer, frame, queue
 from tests.support.scenes import scene
 from tests.support.servers import needs_pgbouncer, pgbouncer, postgres
+from tests.support.submitting import DESCRIBED, options_for
 
 NAMES = ["timezone", "jit", "max_parallel_workers_per_gather", "idle_in_transaction_session_timeout"]
 OURS = ["UTC", "off", "0", "30s"]
@@ -126,7 +127,7 @@ def work_and_ask(url, audio, folder):
         upgrade(engine)
         bench = Bench(sessions(engine), runner, folder)
         bench.serve(roots=[str(audio)])
-        files = bench.run(audio, latitude=58, longitude=-6)["files"]
+        files = bench.run(audio, **DESCRIBED)["files"]
         assert (files["done"], files["failed"]) == (8, 1)
         bench.change(timezone="+01:00")
         answer(bench, frame(3), "yes")
@@ -136,6 +137,7 @@ def work_and_ask(url, audio, folder):
         queue(bench, "confirm")
         for path in [*bench.get("/exports"), "/metrics", "/health", "/jobs", "/sites/Tolsta"]:
             parameters = {"file": "a_20240101_010000.wav"} if path.endswith(".txt") else {}
+            parameters |= options_for().get(path.removeprefix("/exports/").removesuffix(".zip"), {})
             response = bench.http.get(path, params=parameters)
             assert response.status_code == 200, (path, response.text)
         found = {name: bench.items(f"/{name}") for name in ANSWERS}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from seasift.exports.catalogue import EXPORTS
+from seasift.exports.catalogue import EXPORTS, SUBMISSIONS
 from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.recordings import count_flags, list_recordings
 from seasift.schemas.recordings import RecordingQuery
@@ -76,6 +76,8 @@ def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResp
             del filters["class"]
     offers: list[tuple[str, str, dict[str, str]]] = []
     for name, export in EXPORTS.items():
+        if name in SUBMISSIONS:
+            continue
         taken = {field.alias or key for key, field in export.query.model_fields.items()}
         if name == "accuracy":
             taken -= {"start", "end"}

@@ -13,11 +13,14 @@ from seasift.exports.clips import export_clips
 from seasift.exports.millidecade import export_millidecade, spectra_notes
 from seasift.exports.pamscapes import pamscapes_csv, pamscapes_zip
 from seasift.exports.report.page import export_report
+from seasift.exports.submissions.darwin_core import export_darwin_core
+from seasift.exports.submissions.pars import export_pars
 from seasift.exports.tables import as_csv, as_parquet, open_table
 from seasift.queries.answers import ANSWERS, Answer
 from seasift.schemas.detections import DetectionQuery
 from seasift.schemas.exports import ClipQuery, PamscapesQuery, ReportQuery
 from seasift.schemas.filters import Filters
+from seasift.schemas.submissions import DarwinCoreQuery, ParsQuery
 from seasift.store.registry import Roots
 from seasift.store.snapshot import Snapshot
 
@@ -64,6 +67,11 @@ def _of_annotations(summary: str, write: annotations.Writer) -> Export:
     )
 
 
+# These need codes or taxa from the user, so no plain link can ask for one.
+SUBMISSIONS = {
+    "pars": Export("A submission to NOAA's Passive Acoustic Reporting System.", ParsQuery, {"zip": export_pars}),
+    "darwin-core": Export("A Darwin Core archive for OBIS.", DarwinCoreQuery, {"zip": export_darwin_core}),
+}
 EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
     "raven": _of_annotations("Raven selection tables", annotations.raven_table),
     "audacity": _of_annotations("Audacity labels", annotations.audacity_labels),
@@ -79,5 +87,6 @@ EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
         {"zip": export_millidecade},
         spectra_notes,
     ),
+    **SUBMISSIONS,
     "report": Export("One self-contained HTML report, for one site or many.", ReportQuery, {"html": export_report}),
 }

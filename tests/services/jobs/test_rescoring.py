@@ -17,6 +17,7 @@ from seasift.store.tables import FrameCodes
 from tests.support.heads import apply, store, with_classes
 from tests.support.reviewing import answer, frame, queue
 from tests.support.scenes import scene
+from tests.support.submitting import DESCRIBED, options_for
 
 
 @pytest.fixture(scope="module")
@@ -202,14 +203,15 @@ def test_a_class_that_is_copied_keeps_its_sample_and_its_failure(bench, minke):
 @pytest.mark.slow
 def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
     add_files(bench, 0, 1)
-    bench.run(latitude=58, longitude=-6, spectra="millidecade")
+    bench.run(**DESCRIBED, spectra="millidecade")
     apply(bench.database, minke)
     bench.work()
     answer(bench, frame(0, "minke"), "yes")
     for name, export in EXPORTS.items():
         extension = next(iter(export.formats))
         for asked in ({}, {"class": "minke"}) if "classes" in export.query.model_fields else ({},):
-            response = bench.http.get(f"/exports/{name}.{extension}", params={"site": "Tolsta"} | asked)
+            options = {"site": "Tolsta"} | options_for("minke").get(name, {})
+            response = bench.http.get(f"/exports/{name}.{extension}", params=options | asked)
             assert response.status_code == 200, (name, response.text)
             content = response.content
             if extension == "zip":
