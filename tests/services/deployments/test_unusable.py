@@ -23,8 +23,8 @@ def notes(bench, path, **parameters):
 
 
 def test_a_period_leaves_effort_and_levels_until_it_is_changed_or_removed(bench):
-    loud = recording(180, tonal=[(30, 120)])
-    loud.segments[0].levels[-2, 1:] = 1e-2
+    loud = recording(240, tonal=[(30, 120)])
+    loud.segments[0].levels[-3, 1:] = 1e-2
     plant(bench, {"2024-01-01 10:00": loud})
     shutil.rmtree(bench.folder)
 
@@ -34,16 +34,16 @@ def test_a_period_leaves_effort_and_levels_until_it_is_changed_or_removed(bench)
         tonal = hour["classes"]["tonal"]
         return tonal["effort_s"], tonal["detected_s"], level["measured_s"], level["bands"]["63"]
 
-    assert figures() == (180, 120, 180, -24.77)
+    assert figures() == (240, 120, 240, -26.02)
     part = send(bench, "POST", **VISIT)
     assert (part["id"], part["start"]) == (1, "2024-01-01T10:01:00Z")
     assert send(bench, "POST", **VISIT) == part and bench.items(URL) == [part]
-    assert figures() == (120, 60, 120, -60)
+    assert figures() == (180, 60, 150, -60), "the half minute before it hears its first half second"
     assert [(each["offset_s"], each["duration_s"]) for each in bench.detections()] == [(30, 30), (120, 30)]
     assert all("service visit" in notes(bench, path) for path in ("/levels", "/presence", "/detections"))
     assert "service visit" not in notes(bench, "/presence", start=VISIT["end"])
     send(bench, "PATCH", "/1", end="2024-01-01T10:02:01Z")
-    assert figures() == (117, 57, 60, -60), "a frame or a minute counts only if all of it does"
+    assert figures() == (177, 57, 90, -60), "a frame or a minute counts only if all of it does"
     send(bench, "PATCH", "/1", start=None, end="2024-01-01", timezone="Europe/Lisbon")
     assert bench.items(URL)[0]["end"] == "2024-01-02T00:00:00Z"
     assert (bench.items("/levels"), bench.items("/recordings")[0]["flags"]) == ([], ["not_counted"])
@@ -51,7 +51,7 @@ def test_a_period_leaves_effort_and_levels_until_it_is_changed_or_removed(bench)
     send(bench, "POST", low_hz=30_000, reason="interference")
     send(bench, "DELETE", "/1")
     send(bench, "DELETE", "/1", 404)
-    assert figures() == (180, 120, 180, -24.77)
+    assert figures() == (240, 120, 240, -26.02)
     assert [each["id"] for each in bench.items(URL)] == [2]
 
 
@@ -79,7 +79,7 @@ def test_a_band_leaves_levels_and_not_effort(bench):
     ]
     # Eleven bands of -60 dB are left between 22.4 and 354.8 Hz.
     assert [(each["bands"]["125"], each["broadband_db"]) for each in minutes] == [
-        (-60, -49.59),
+        (None, None),
         (None, None),
         (-60, -49.59),
     ]

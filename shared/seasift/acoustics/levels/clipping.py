@@ -38,10 +38,11 @@ class ChannelClipping:
         """Take the next block of each channel. A sample counts once, however many channels clip in it."""
         found = _NONE
         for audio in channels:
-            if len(clipped := clipped_samples(audio, Extent.of(audio))):
-                found = np.union1d(found, clipped)
-        frames, counts = np.unique((self._position + found) // self._frame_samples, return_counts=True)
-        self.by_frame.update(dict(zip(frames.tolist(), counts.tolist(), strict=True)))
+            if max(audio.max(), -audio.min()) >= _MIN_SATURATION:
+                found = np.union1d(found, clipped_samples(audio, Extent.of(audio)))
+        if len(found):
+            frames, counts = np.unique((self._position + found) // self._frame_samples, return_counts=True)
+            self.by_frame.update(dict(zip(frames.tolist(), counts.tolist(), strict=True)))
         self._position += len(audio)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from seasift.core.arrays import Floats, Integers
 
 MINUTE_S = 60
+REACH_S = 0.5  # the last window of the low bands ends this long after its piece
 _OPENING_S = (0, 3, 6, 9, 12, 15, 21, 30)
 
 

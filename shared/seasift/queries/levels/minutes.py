@@ -8,10 +8,10 @@ from sqlalchemy import Row, Select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz
-from seasift.acoustics.levels.pieces import MINUTE_S, piece_edges_s
+from seasift.acoustics.levels.pieces import MINUTE_S, REACH_S, piece_edges_s
 from seasift.acoustics.levels.units import band_offsets_db, unit_of
 from seasift.core.arrays import Floats, Integers
-from seasift.core.spans import MINUTE_US, Spans, Times, from_us
+from seasift.core.spans import MINUTE_US, SECOND_US, Spans, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import unusable_of
 from seasift.queries.scope.periods import files_near
@@ -105,12 +105,15 @@ def minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettin
         settings=settings,
     )
     table[[piece for piece in segment.dead_pieces if piece < len(table)]] = 0
+    times_us = pieces.times_us(edges)
+    if settings.unusable:  # a piece also hears the start of the next, where a far louder visit may begin
+        reaches_us = np.minimum(times_us[1:] + round(REACH_S * SECOND_US), times_us[-1])
+        table[unusable_of(settings).times(times_us[:-1], reaches_us)] = 0
     kept = np.flatnonzero(pieces.counted & (table[:, 0] > 0))
     # The pieces of a file's first minute become that minute again.
     _, firsts, counts = np.unique(edges_s[kept] // MINUTE_S, return_index=True, return_counts=True)
     measured_s = np.add.reduceat(table[kept, 0], firsts)
     power = np.add.reduceat(table[kept, 1:] * table[kept, :1], firsts) / measured_s[:, None]
-    times_us = pieces.times_us(edges)
     peaks = unpack(segment.peaks, 2)[kept].astype(np.float64) if segment.peaks else np.full((len(kept), 2), np.nan)
     lengths = np.diff(edges)[kept]
     minutes = Minutes(
@@ -125,9 +128,7 @@ def minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettin
     if not settings.unusable:
         return minutes
     # From the pieces, since a minute may have lost some in its middle to a period.
-    cells = unusable_of(settings).cells(
-        times_us[kept], times_us[kept + 1], _with_ends(edges_hz(power.shape[1]), rate_hz)
-    )
+    cells = unusable_of(settings).cells(times_us[kept], reaches_us[kept], _with_ends(edges_hz(power.shape[1]), rate_hz))
     cells = np.logical_or.reduceat(cells, firsts)
     minutes.power[cells[:, 1:-1]] = minutes.peak_power[cells.any(axis=1)] = np.nan
     return minutes.take(~cells[:, 1:-1].all(axis=1))
