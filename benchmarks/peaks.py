@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from seasift.acoustics.clipping import ChannelClipping, is_full_scale
 from seasift.acoustics.file_pass import score_file
-from seasift.acoustics.levels.clipping import ChannelClipping, is_full_scale
 from seasift.acoustics.levels.peaks import PeakMeter
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.model import Model

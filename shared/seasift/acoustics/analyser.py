@@ -8,9 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seasift.acoustics.clipping import ChannelClipping
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.frontends.frame import Frame
-from seasift.acoustics.levels.clipping import ChannelClipping
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.results import Row
 from seasift.schemas.deployments import DeploymentSettings

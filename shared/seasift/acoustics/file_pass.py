@@ -13,12 +13,12 @@ from seasift.acoustics.audio.byte_source import ByteSource
 from seasift.acoustics.audio.decoding import Decoder
 from seasift.acoustics.audio.header import Segment
 from seasift.acoustics.audio.identity import confirm_identity
+from seasift.acoustics.clipping import ChannelClipping
 from seasift.acoustics.coder import Coder
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.effort.checks import EffortChecks
 from seasift.acoustics.frontends.filterbank import FRAME_S
 from seasift.acoustics.frontends.frame import Frame
-from seasift.acoustics.levels.clipping import ChannelClipping
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.masking.prober import Prober
 from seasift.acoustics.models.framing import FrameCutter, Framing
@@ -59,7 +59,8 @@ def score_file(
         is_altered = decoder.header.gains or (channel == MEAN_CHANNEL and decoder.header.channels > 1)
         if is_altered and LevelMeter in context.analysers:
             context.channel_clipping = ChannelClipping(context.rate_hz)
-        for block in decoder.blocks(segment, channel, context.channel_clipping and context.channel_clipping.add):
+        on_recorded = context.channel_clipping.add if context.channel_clipping else None
+        for block in decoder.blocks(segment, channel, on_recorded):
             on_progress()
             yield block
 

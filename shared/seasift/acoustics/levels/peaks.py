@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from seasift.acoustics.analyser import SegmentContext
+from seasift.acoustics.clipping import clipped_samples, is_full_scale
 from seasift.acoustics.frontends.filterbank import Extent
 from seasift.acoustics.frontends.frame import Frame
-from seasift.acoustics.levels.clipping import clipped_samples, is_full_scale
 from seasift.acoustics.results import Row
 from seasift.core.arrays import Floats
 

@@ -61,7 +61,7 @@ class PeakSummary:
     def add(self, peak_power: Floats, clipped_share: Floats, measured_s: Floats) -> None:
         known = ~np.isnan(clipped_share)
         self._peak_power = float(np.fmax.reduce(peak_power, initial=self._peak_power))
-        self._clipped_s += measured_s[known] @ clipped_share[known]
+        self._clipped_s += float(measured_s[known] @ clipped_share[known])
         self._known_s += measured_s[known].sum()
 
     @property

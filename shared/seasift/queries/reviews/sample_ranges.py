@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from seasift.core.spans import Times
 from seasift.core.text import printable
 from seasift.derive.findings import frames_of
 from seasift.derive.timeline import clock_span
-from seasift.schemas.deployments import channel_label
+from seasift.schemas.deployments import DeploymentSettings, channel_label
 from seasift.schemas.reviews import SampleRangeView
 from seasift.store.catalogue import card_of
 from seasift.store.facts import read_scores
@@ -65,17 +65,22 @@ def describe_ranges(session: Session, ranges: Collection[SampleRange]) -> dict[S
         select(StoredSegment).where(StoredSegment.recording_id.in_(ids)).order_by(StoredSegment.number)
     ):
         segments[segment.recording_id].append(segment)
-    return {each: _view(each, files[each.recording_id], segments[each.recording_id]) for each in ranges}
+    # Once for each deployment, since settings may hold thousands of unusable parts.
+    settings = {deployment: applied_settings_of(deployment) for deployment in {row[1] for row in files.values()}}
+    return {each: _view(each, files[each.recording_id], segments[each.recording_id], settings) for each in ranges}
 
 
 def _view(
-    samples: SampleRange, row: Row[Recording, Deployment, float | None], segments: list[StoredSegment]
+    samples: SampleRange,
+    row: Row[Recording, Deployment, float | None],
+    segments: list[StoredSegment],
+    settings: Mapping[Deployment, DeploymentSettings],
 ) -> SampleRangeView:
     recording, deployment, decoded_s = row
     rate_hz = recording.rate_hz or 1
     segment = segments[bisect_right(segments, samples.first_sample, key=lambda each: each.first_sample) - 1]
     within = timedelta(seconds=(samples.first_sample - segment.first_sample) / rate_hz)
-    start = recording.start and recording.start + clock_span(segment.offset_s, applied_settings_of(deployment)) + within
+    start = recording.start and recording.start + clock_span(segment.offset_s, settings[deployment]) + within
     ends_s = [decoded_s, segment.n_samples and (segment.first_sample + segment.n_samples) / rate_hz]
     return SampleRangeView(
         site=deployment.site.name,

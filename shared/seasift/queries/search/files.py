@@ -149,7 +149,8 @@ def _unusable_frames(
     if not len(unusable_of(settings).periods.starts):
         return {}
     spans = select(Analysis.id, Recording.start, Analysis.audio_end).join(Recording).where(in_ids(Analysis.id))
-    rows = [(id_, to_us(start), to_us(end)) for id_, start, end in session.execute(spans, {"ids": analysis_ids})]
+    found = session.execute(spans, {"ids": analysis_ids})
+    rows = [(id_, to_us(start), to_us(end)) for id_, start, end in found if start and end]
     ids, starts_us, ends_us = np.array(rows, np.int64).reshape(-1, 3).T
     card, touched = card_of(job.model), ids[unusable_of(settings).times(starts_us, ends_us)].tolist()
     return {
