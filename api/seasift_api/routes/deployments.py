@@ -12,11 +12,11 @@ from seasift.inputs.tables.calibration_curve import read_curve
 from seasift.queries import overview
 from seasift.queries.job_status import describe_job, describe_jobs
 from seasift.schemas.calibration import Converter
-from seasift.schemas.deployments import DeploymentChange, Removal, Rerun
+from seasift.schemas.deployments import DeploymentChange, Removal, Rerun, SiteChange
 from seasift.schemas.jobs import JobView
 from seasift.schemas.overview import DeploymentDetail, DeploymentQuery, DeploymentView, SiteDetail, SiteView
 from seasift.schemas.paging import Page, PageQuery
-from seasift.services.deployments import changes, registration
+from seasift.services.deployments import changes, registration, sites
 from seasift_api.dependencies import FILE_BODY, NO_PARAMETERS, Body, Config, Db, Id, Readable
 
 router = APIRouter(tags=["deployments"])
@@ -46,6 +46,13 @@ def get_site(name: Name, database: Db) -> SiteDetail:
     """With effort and detected time for each class, every second counted once."""
     with database() as session:
         return overview.site_detail(session, name)
+
+
+@router.patch("/sites/{name:path}", dependencies=NO_PARAMETERS)
+def rename_site(name: Name, change: SiteChange, database: Db) -> SiteView:
+    """Its deployments, reviews, samples and adapted models follow the new name."""
+    with database.begin() as session:
+        return overview.describe_site(session, sites.rename_site(session, name, change.name))
 
 
 @router.get("/deployments")

@@ -9,9 +9,9 @@ from seasift.queries.job_status import get_job
 from seasift.queries.newer_default import current_jobs
 from seasift.queries.overview import deployment_detail, list_deployments
 from seasift.queries.scope.site_names import find_sites
-from seasift.schemas.deployments import DeploymentChange
+from seasift.schemas.deployments import DeploymentChange, SiteChange
 from seasift.schemas.overview import DeploymentQuery, DeploymentView
-from seasift.services.deployments import changes, registration
+from seasift.services.deployments import changes, registration, sites
 from seasift.store import registry
 from seasift.store.paging import all_pages
 from seasift.store.snapshot import snapshot_of
@@ -66,6 +66,10 @@ def change(
     context: typer.Context,
     deployment: Id,
     given: dict[str, Any],
+    site: Annotated[str | None, typer.Option(help="Move it to this site, which may be a new one.")] = None,
+    correct_site: Annotated[
+        bool, typer.Option("--correct-site", help=DeploymentChange.model_fields["correct_site"].description)
+    ] = False,
     source: Annotated[str | None, typer.Option(help="Where the same files lie now.")] = None,
     accept_missing: Annotated[
         bool, typer.Option("--accept-missing", help="Take the new source even if it lacks some of the files.")
@@ -84,6 +88,8 @@ def change(
 ) -> None:
     """Change its settings. Every answer is corrected from the stored scores."""
     request = DeploymentChange(
+        site=site,
+        correct_site=correct_site,
         source=source,
         accept_missing=accept_missing,
         analyse_again=analyse_again,
@@ -98,6 +104,15 @@ def change(
         if request.spectra:
             print_spectra_fetch(database, settings, deployment, workers)
         follow_unless_served(database, settings, [job.id], workers)
+
+
+@app.command()
+def rename_site(context: typer.Context, site: str, new_name: str, workspace: Workspace = None) -> None:
+    """Rename a site. Its deployments, reviews, samples and adapted models follow."""
+    request = SiteChange(name=new_name)
+    with connect(settings_for(workspace or context.obj)) as database, database.begin() as session:
+        sites.rename_site(session, site, request.name)
+    out.print(f"The site is now named {request.name}.")
 
 
 @app.command("import")

@@ -45,37 +45,65 @@ class DeploymentSettings(DeploymentDescription):
     """All but `channel` and `model_gain_db` can change later without the audio being read again."""
 
     timezone: Annotated[Name, AfterValidator(zone_name)] | None = Field(
-        None, description="The zone of file names that state none: UTC, +01:00 or Europe/Lisbon."
+        None,
+        title="Time zone of the file names",
+        description="The zone of file names that state none: UTC, +01:00 or Europe/Lisbon.",
     )
     clock_changes: Literal["followed"] | None = Field(
-        None, description="`followed` if the names followed the zone into or out of summer time in mid-stay."
+        None,
+        title="Summer time",
+        description="`followed` if the names followed the zone into or out of summer time in mid-stay.",
     )
     name_pattern: Annotated[Name, AfterValidator(_usable_pattern)] | None = Field(
-        None, description="A strptime pattern for names that are not understood, such as %d%m%y_%H%M%S."
+        None,
+        title="Name pattern",
+        description="A strptime pattern for names that are not understood, such as %d%m%y_%H%M%S.",
     )
     times_from: Literal["names"] | None = Field(
-        None, description="`names` if the names are right where they differ from the recorder's log or header."
+        None,
+        title="Where start times come from",
+        description="`names` if the names are right where they differ from the recorder's log or header.",
     )
     stray_dates: Literal["accept"] | None = Field(
-        None, description="`accept` if the files that are dated years away from the others are rightly dated."
+        None,
+        title="Files with stray dates",
+        description="`accept` if the files that are dated years away from the others are rightly dated.",
     )
-    latitude: float | None = Field(None, ge=-90, le=90, description="Decimal degrees north.")
-    longitude: float | None = Field(None, ge=-180, le=180, description="Decimal degrees east.")
-    channel: Channel = Field(1, description="The channel to score, from 1, or `mean` for their average.")
+    latitude: float | None = Field(None, ge=-90, le=90, title="Latitude", description="Decimal degrees north.")
+    longitude: float | None = Field(None, ge=-180, le=180, title="Longitude", description="Decimal degrees east.")
+    channel: Channel = Field(
+        1, title="Channel", description="The channel to score, from 1, or `mean` for their average."
+    )
     model_gain_db: float = Field(
-        0, ge=-120, le=120, description="Added to what a model that depends on level hears. Sound levels never get it."
+        0,
+        ge=-120,
+        le=120,
+        title="Gain for the model, dB",
+        description="Added to what a model that depends on level hears. Sound levels never get it.",
     )
-    in_water_start: Instant | None = Field(None, description="Frames before this true time are no effort.")
-    in_water_end: Instant | None = Field(None, description="Frames after this true time are no effort.")
-    skip_s: float = Field(0, ge=0, le=3600, description="Seconds to ignore at each file's start.")
+    in_water_start: Instant | None = Field(
+        None, title="In the water from", description="Frames before this true time are no effort."
+    )
+    in_water_end: Instant | None = Field(
+        None, title="In the water until", description="Frames after this true time are no effort."
+    )
+    skip_s: float = Field(
+        0, ge=0, le=3600, title="Seconds to skip", description="Seconds to ignore at each file's start."
+    )
     clock_offset_s: float = Field(
-        0, ge=-_CENTURY_S, le=_CENTURY_S, description="How far the recorder's clock was ahead of true time."
+        0,
+        ge=-_CENTURY_S,
+        le=_CENTURY_S,
+        title="Clock offset, s",
+        description="How far the recorder's clock was ahead of true time.",
     )
-    clock_drift_s_per_day: float = Field(0, ge=-600, le=600, description="Seconds that it gained each day.")
+    clock_drift_s_per_day: float = Field(
+        0, ge=-600, le=600, title="Clock drift, s a day", description="Seconds that it gained each day."
+    )
     clock_checked_at: Instant | None = Field(
-        None, description="The true time at which the offset held. A drift needs it."
+        None, title="Clock checked at", description="The true time at which the offset held. A drift needs it."
     )
-    calibration: Calibration | None = None
+    calibration: Calibration | None = Field(None, title="Calibration")
     spectra: Literal["millidecade"] | None = Field(
         None,
         title="Spectra",
@@ -145,6 +173,10 @@ class Rerun(Input):
     model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
 
 
+class SiteChange(Input):
+    name: Name = Field(description="Its new name.", examples=["Tolsta Head"])
+
+
 class Removal(Input):
     delete_reviews: bool = Field(False, description="Without it, a deployment that has reviews is not deleted.")
 
@@ -154,10 +186,16 @@ class DeploymentChange(DeploymentSettings):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"timezone": "+01:00", "thresholds": {"clicks": 0.9}}]})
 
+    site: Name | None = Field(None, description="Move it to this site, which may be a new one.")
     source: Source | None = Field(None, description="Where the same files lie now.")
     model: Name | None = Field(None, description="Make this the current model. Its job must be done.")
     thresholds: Thresholds = Field({}, description="By class, for the current model. Null restores its own.")
     accept_missing: bool = Field(False, description="Take the new source even if it lacks some of the files.")
+    correct_site: bool = Field(
+        False,
+        description="Correct the site's positions that lie over 100 km from this one: each has its signs put right, "
+        "or if that is not enough, takes this position.",
+    )
     analyse_again: Source | None = Field(
         None, description="A file's name, or a pattern such as `2019-03*`: files that were edited, to be scored anew."
     )

@@ -12,20 +12,24 @@ from seasift.schemas.deployments import DeploymentChange
 from seasift.schemas.jobs import JobState
 from seasift.schemas.states import Hold
 from seasift.services.deployments.moves import check_move
+from seasift.services.deployments.neighbours import Neighbours
 from seasift.services.deployments.registration import Registrar
+from seasift.services.deployments.sites import move_to_site
 from seasift.services.jobs.renames import hand_over_reviews
 from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_registry, lock_results
 from seasift.store.ledger import request_scan
-from seasift.store.registry import Roots, checked_source, get_deployment, job_for
+from seasift.store.registry import Roots, checked_source, get_deployment, job_for, settings_of
 from seasift.store.stored_files import update_files
 from seasift.store.switching import apply_thresholds, drop_switches, make_current
 from seasift.store.tables import Deployment, Job, Recording, Review, Site, StoredModel
 from seasift.store.verdicts import IS_SUPERSEDED
 
+IS_FORGETTABLE = Recording.missing & ~IS_SUPERSEDED
+
 
 def change(database: Database, deployment_id: int, request: DeploymentChange, roots: Roots) -> Job:
-    """Change settings, thresholds, source or current model. Returns the job that is then current."""
+    """Change settings, thresholds, site, source or current model. Returns the job that is then current."""
     source = request.source and checked_source(request.source, roots)
     if source:
         check_move(database, deployment_id, source, roots, accept_missing=request.accept_missing)
@@ -41,7 +45,9 @@ def apply_change(
         lock_results(session, deployment_id)
     lock_registry(session)
     deployment = get_deployment(session, deployment_id)
-    registrar = Registrar(session, [deployment.site.name], [deployment.source])
+    site = request.site or deployment.site.name
+    registrar = Registrar(session, [deployment.site.name, site], [deployment.source])
+    neighbours = registrar.neighbours(site)
     former = deployment.current_job
     was_cancelled = former is not None and former.hold == Hold.CANCELLED
     if request.forget_missing:
@@ -51,10 +57,17 @@ def apply_change(
     if request.model:
         _switch_model(session, deployment, find_model(session, request.model))
     moved = bool(source) and source != deployment.source
-    if source and moved:
-        registrar.neighbours(deployment.site.name).claim_source(source, except_for=deployment)
-        deployment.source, deployment.roots = source, None if roots is None else list(roots)
-    registrar.apply_settings(deployment, request)
+    changes_site = neighbours.site is not deployment.site
+    if moved or changes_site:
+        neighbours.claim_source(source or deployment.source, except_for=deployment)
+    if request.correct_site:
+        _correct_positions(session, registrar, neighbours, deployment, request)
+    registrar.apply_settings(deployment, request, site)
+    with session.no_autoflush:  # the new source may be taken at the old site
+        if source and moved:
+            deployment.source, deployment.roots = source, None if roots is None else list(roots)
+        if changes_site:
+            move_to_site(session, deployment, neighbours)
     job = deployment.current_job
     assert job is not None
     apply_thresholds(job, request.thresholds)
@@ -94,11 +107,23 @@ def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], actio
 def _forget_missing(session: Session, deployment: Deployment, *, delete_reviews: bool) -> None:
     if receivers := hand_over_reviews(session, deployment):
         request_scan(session, *receivers, relist=False)
-    missing = (Recording.deployment_id == deployment.id) & Recording.missing & ~IS_SUPERSEDED
+    missing = (Recording.deployment_id == deployment.id) & IS_FORGETTABLE
     if not delete_reviews:
         advice = "If the files were only renamed or compressed, run the deployment again, which finds them. "
         _refuse_if_reviewed(session, missing, "Forgetting the missing files", advice)
     session.execute(delete(Recording).where(missing))
+
+
+def _correct_positions(
+    session: Session, registrar: Registrar, neighbours: Neighbours, deployment: Deployment, request: DeploymentChange
+) -> None:
+    corrections = neighbours.corrections(deployment, request.merged_into(settings_of(deployment)))
+    for each in (deployment, *corrections):
+        neighbours.forget_position(each)
+    for other, position in corrections.items():
+        session.refresh(other, with_for_update={"key_share": True, "of": Deployment})
+        registrar.apply_settings(other, position)
+        request_scan(session, other.id, relist=False)
 
 
 def _mark_edited(session: Session, deployment_id: int, pattern: str) -> None:

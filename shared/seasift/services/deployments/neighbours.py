@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
@@ -45,7 +46,7 @@ class Neighbours:
                     f"{source} would be counted twice. Run that source again, or delete that deployment first."
                 )
             del self.by_source[other.source]
-            self._positions.pop(other, None)
+            self.forget_position(other)
             self._session.delete(other)
             self._session.flush()
 
@@ -56,12 +57,32 @@ class Neighbours:
                 if other is not deployment and (distance_km := settings.distance_km(position)) > _MAX_SITE_WIDTH_KM:
                     raise ConflictError(
                         f"This position is {distance_km:,.0f} km from that of {_name(other)} of the same site. Check "
-                        "both (west and south are negative), clear the wrong one first, or name another site."
+                        "both (west and south are negative), or name another site. If the site's other positions are "
+                        "the wrong ones, correct one of those deployments and add correct_site (--correct-site)."
                     )
         self._note_position(deployment, settings)
 
-    def _note_position(self, deployment: Deployment, settings: DeploymentSettings) -> None:
+    def forget_position(self, deployment: Deployment) -> None:
+        """One that is about to be replaced must not stand in the way of another's."""
         self._positions.pop(deployment, None)
+
+    def corrections(self, deployment: Deployment, right: DeploymentSettings) -> dict[Deployment, DeploymentSettings]:
+        """New positions for the others that lie far from this one: with their signs put right, or else this one."""
+        corrected = {}
+        for other, wrong in self._positions.items():
+            if other is not deployment and right.distance_km(wrong) > _MAX_SITE_WIDTH_KM:
+                assert wrong.latitude is not None and wrong.longitude is not None
+                signed = (
+                    DeploymentSettings(latitude=north * wrong.latitude, longitude=east * wrong.longitude)
+                    for north, east in product((1, -1), repeat=2)
+                )
+                nearest = min(signed, key=right.distance_km)
+                same = DeploymentSettings(latitude=right.latitude, longitude=right.longitude)
+                corrected[other] = nearest if right.distance_km(nearest) <= _MAX_SITE_WIDTH_KM else same
+        return corrected
+
+    def _note_position(self, deployment: Deployment, settings: DeploymentSettings) -> None:
+        self.forget_position(deployment)
         if settings.latitude is not None:
             self._positions[deployment], self._first = settings, self._first or settings
             self._radius_km = max(self._radius_km, settings.distance_km(self._first))

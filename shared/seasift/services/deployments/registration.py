@@ -44,6 +44,10 @@ def submit_all(session: Session, rows: Sequence[tuple[int, JobRequest]], roots: 
             faults[row] = error
     registrar = Registrar(session, [request.site for _, request in rows], sources.values())
     jobs, row_of = [], dict[Deployment, int]()
+    for row, request in rows:
+        neighbours = registrar.neighbours(request.site)
+        if "latitude" in request.model_fields_set and (known := neighbours.by_source.get(sources.get(row, ""))):
+            neighbours.forget_position(known)
     with session.no_autoflush:
         for row, request in rows:
             try:
@@ -116,9 +120,10 @@ class Registrar:
         apply_thresholds(job, request.thresholds)
         return job
 
-    def apply_settings(self, deployment: Deployment, given: DeploymentSettings) -> None:
+    def apply_settings(self, deployment: Deployment, given: DeploymentSettings, site: str | None = None) -> None:
+        """`site` is the one that it is moving to, if it is."""
         settings = given.merged_into(settings_of(deployment))
-        self.neighbours(deployment.site.name).check_position(deployment, settings)
+        self.neighbours(site or deployment.site.name).check_position(deployment, settings)
         if not deployment.settings or settings.behind_results() != settings_of(deployment).behind_results():
             deployment.revision += 1
         deployment.settings = settings.model_dump(mode="json")

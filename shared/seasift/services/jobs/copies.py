@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from seasift.acoustics.audio.identity import PLAIN
-from seasift.core.errors import InvalidInputError
+from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.store.registry import applied_settings_of, settings_of
 from seasift.store.stored_files import IS_SCORED
@@ -20,33 +20,48 @@ _TWIN = aliased(Recording)
 
 def refuse_copies(session: Session, deployment: Deployment) -> None:
     """Of two deployments with the same recordings, the one whose files were dated first keeps them."""
-    to_be_scored = (
-        (Recording.deployment_id == deployment.id)
-        & Recording.start.is_not(None)
-        & Recording.left_out.is_(None)
-        & ~Recording.missing
-        & ~IS_SCORED
+    if found := _find_copies(session, deployment, ~Recording.missing & ~IS_SCORED):
+        other, n_shared = found
+        raise InvalidInputError(
+            f"{n_shared:,} of these files are already in deployment {other.id} of this site ({other.source}), and "
+            "would be counted twice. If they were moved or copied here, give that deployment this source instead, "
+            f"which keeps its results: `seasift deployments change {other.id} --source ...`, or PATCH it. "
+            f"If only these belong here, take them out of its source, run it again, and change it with "
+            "--forget-missing, which hands their reviews over. Or give the two in-water periods that do not "
+            "overlap."
+        )
+
+
+def refuse_copies_on_arrival(session: Session, deployment: Deployment) -> None:
+    """A deployment that comes from another site brings results, which a scan would not question."""
+    if found := _find_copies(session, deployment, ~Recording.missing | IS_SCORED):
+        other, n_shared = found
+        raise ConflictError(
+            f"{n_shared:,} of its files are already in deployment {other.id} of {other.site.name}, and would be "
+            "counted twice, so it was not moved. Delete one of the two, or give them in-water periods that do not "
+            "overlap."
+        )
+
+
+def _find_copies(session: Session, deployment: Deployment, which: ColumnElement[bool]) -> tuple[Deployment, int] | None:
+    """Another deployment of its site that has these files too, and how many of them."""
+    candidates = (
+        (Recording.deployment_id == deployment.id) & Recording.start.is_not(None) & Recording.left_out.is_(None) & which
     )
-    if not session.scalar(select(exists().where(to_be_scored))):
-        return
+    if not session.scalar(select(exists().where(candidates))):
+        return None
     # Held to the end of the scan, so that of two at once the second sees the first one's files.
     session.execute(select(Site.id).filter_by(id=deployment.site_id).with_for_update(key_share=True))
     same_samples = (_TWIN.identity == Recording.identity) & ~Recording.identity.startswith(PLAIN)
     same_bytes = _TWIN.identity.is_(None) & (_TWIN.fingerprint == Recording.fingerprint)
     shared = Counter[int]()
     for alike in (same_samples, same_bytes):
-        shared.update(_count_shared(session, deployment, to_be_scored, alike))
+        shared.update(_count_shared(session, deployment, candidates, alike))
     for other_id, n_shared in shared.most_common():
         other = session.get_one(Deployment, other_id)
         if n_shared > _MAX_SHARED_FILES and _in_water_together(settings_of(deployment), applied_settings_of(other)):
-            raise InvalidInputError(
-                f"{n_shared:,} of these files are already in deployment {other.id} of this site ({other.source}), and "
-                "would be counted twice. If they were moved or copied here, give that deployment this source instead, "
-                f"which keeps its results: `seasift deployments change {other.id} --source ...`, or PATCH it. "
-                f"If only these belong here, take them out of its source, run it again, and change it with "
-                "--forget-missing, which hands their reviews over. Or give the two in-water periods that do not "
-                "overlap."
-            )
+            return other, n_shared
+    return None
 
 
 def _count_shared(
