@@ -14,7 +14,17 @@ from seasift.store.database import Database
 from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards
 from seasift_api.lanes import Lanes
-from seasift_api.page import assets, job_parts, login, review_parts, search_parts, site_parts, teaching_parts, views
+from seasift_api.page import (
+    assets,
+    deployment_parts,
+    job_parts,
+    login,
+    review_parts,
+    search_parts,
+    site_parts,
+    teaching_parts,
+    views,
+)
 from seasift_api.problems import RESPONSES, explain_errors
 from seasift_api.routes import (
     adaptation,
@@ -87,7 +97,17 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         operations,
     ):
         app.include_router(routes.router)
-    for page in (views, job_parts, site_parts, review_parts, search_parts, teaching_parts, login, assets):
+    for page in (
+        views,
+        deployment_parts,
+        job_parts,
+        site_parts,
+        review_parts,
+        search_parts,
+        teaching_parts,
+        login,
+        assets,
+    ):
         app.include_router(page.router)
     explain_errors(app)
     app.add_middleware(Guards, settings=settings)

@@ -14,7 +14,8 @@ from seasift.core.text import printable
 from seasift.schemas.views import Problem
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
-from seasift_api.page.rendering import html, in_page_words, is_view
+from seasift_api.page.rendering import html, is_from_page, is_view
+from seasift_api.page.wording import explain_form_faults, in_page_words
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,9 @@ def explain_errors(app: FastAPI) -> None:
     def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
             return _problem(request, 415, "Send JSON, with the header `Content-Type: application/json`.")
+        if is_from_page(request):
+            detail, fields = explain_form_faults(error.errors())
+            return _problem(request, 422, detail, fields=fields)
         return _problem(request, 422, explain_faults(error.errors()))
 
     def database_down(request: Request, error: DBAPIError) -> Response:
@@ -57,10 +61,11 @@ def explain_errors(app: FastAPI) -> None:
         app.exception_handler(outage)(database_down)
 
 
-def _problem(request: Request, status: int, detail: str) -> Response:
+def _problem(request: Request, status: int, detail: str, **more: object) -> Response:
     detail = "\n".join(map(printable, detail.split("\n")))
-    if request.url.path.startswith("/app/"):
+    # The faults of a curve's file name its columns, which are not the form's fields.
+    if is_from_page(request) and request.url.path != "/app/parts/curve":
         detail = in_page_words(detail)
     if is_view(request.url.path):
         return html(request, "error.html", status, detail=detail)
-    return JSONResponse({"detail": detail}, status)
+    return JSONResponse({"detail": detail, **more}, status)

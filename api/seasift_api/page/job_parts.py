@@ -5,7 +5,9 @@ from itertools import islice
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from seasift.core.errors import ConflictError
 from seasift.core.fields import Name
 from seasift.core.settings import Settings
 from seasift.queries.job_status import describe_job, get_job
@@ -13,13 +15,15 @@ from seasift.queries.newer_default import current_jobs, is_outdated, newer_defau
 from seasift.queries.rescoring import plan_rescoring
 from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
-from seasift.services.deployments.registration import rerun_request
+from seasift.schemas.jobs import JobView
+from seasift.services.deployments.registration import rerun_request, submit
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
 from seasift.services.rescoring import request_rescoring
 from seasift.store.catalogue import find_model
-from seasift.store.registry import Roots, checked_source, get_deployment
+from seasift.store.database import lock_registry
+from seasift.store.registry import Roots, checked_source, find_deployment, get_deployment
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
 from seasift_api.page.rendering import html
@@ -61,7 +65,17 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
 
 @router.post("/preview", dependencies=[Depends(PREVIEWS)])
 def preview_new(job_request: JobRequest, request: Request, database: LiveDb, settings: Config) -> HTMLResponse:
+    with database() as session:
+        _refuse_known(session, job_request, settings.roots)
     return html(request, "parts/preview.html", lines=_lines(database, job_request, settings.roots, settings))
+
+
+@router.post("/start")
+def start(job_request: JobRequest, database: LiveDb, settings: Config) -> JobView:
+    with database.begin() as session:
+        lock_registry(session)
+        _refuse_known(session, job_request, settings.roots)
+        return describe_job(session, submit(session, job_request, settings.roots))
 
 
 @router.get("/rerun/{id}", dependencies=[Depends(PREVIEWS)])
@@ -89,6 +103,15 @@ def rescore(id: Id, model: Name, database: LiveDb, roots: Readable) -> None:
         if plan_rescoring(session, deployment, wanted).from_audio:
             checked_source(deployment.source, roots)
         request_rescoring(session, id, wanted, switch=True)
+
+
+def _refuse_known(session: Session, job_request: JobRequest, roots: Roots) -> None:
+    """Posted again, a deployment keeps the settings that are left out, and the form would not show those."""
+    if known := find_deployment(session, job_request.site, checked_source(job_request.source, roots)):
+        raise ConflictError(
+            f"{known.site.name} already has this folder, so nothing was added or changed. "
+            f"Open deployment {known.id} to change its settings or to check the folder for new files."
+        )
 
 
 def _lines(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:

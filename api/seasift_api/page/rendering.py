@@ -1,6 +1,5 @@
 """Fills the page's templates, and sends them with the headers that keep other sites out."""
 
-import re
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -13,6 +12,7 @@ from rich.filesize import decimal
 from seasift.exports.report.rendering import templates
 from seasift.schemas.reviews import SampleRangeView
 from seasift.schemas.search import name_of_frame
+from seasift_api.page.wording import TITLES, in_page_words
 from seasift_api.tokens import Right, right_of_request
 
 BAND_TOPS_HZ = (48_000, 24_000, 8000, 2000, 500, 100)  # up to which users can choose to see and hear clips
@@ -31,9 +31,10 @@ def is_view(path: str) -> bool:
     return path == "/" or (path.startswith("/app/") and not path.startswith("/app/parts/"))
 
 
-def in_page_words(message: str) -> str:
-    """The library's messages name commands, where the page has buttons."""
-    return re.sub(r"`seasift codes[^`]*`", "“Fetch the codes”", message)
+def is_from_page(request: Request) -> bool:
+    """Whether the page sent it, perhaps to the API, so that a person will read the answer."""
+    path = "/" + request.headers.get("referer", "").partition("://")[2].partition("/")[2].partition("?")[0]
+    return request.url.path.startswith("/app/") or ("referer" in request.headers and is_view(path))
 
 
 def link(path: str, **parameters: Any) -> str:
@@ -53,13 +54,18 @@ def html(request: Request, template: str, status: int = 200, /, **values: Any) -
 @cache
 def _environment() -> Environment:
     environment = templates("seasift_api.page")
-    environment.globals |= {"link": link, "band_tops_hz": BAND_TOPS_HZ}
+    environment.globals |= {"link": link, "band_tops_hz": BAND_TOPS_HZ, "titles": TITLES}
     environment.filters |= {"hertz": _hertz, "size": decimal, "as_example": _as_example, "in_page_words": in_page_words}
+    environment.filters["counted"] = _counted
     return environment
 
 
 def _hertz(hz: float) -> str:
     return f"{hz / 1000:g} kHz" if hz >= 1000 else f"{hz:g} Hz"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _as_example(clip: SampleRangeView) -> str:

@@ -10,8 +10,7 @@ from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.recordings import count_flags, list_recordings
 from seasift.schemas.recordings import RecordingQuery
 from seasift.schemas.states import FileState
-from seasift.store.catalogue import describe_model, list_models
-from seasift_api.dependencies import Config, Id, QuickDb
+from seasift_api.dependencies import Id, QuickDb
 from seasift_api.page.queries import SiteQuery, groups_of
 from seasift_api.page.rendering import html, link
 
@@ -24,13 +23,6 @@ MAX_PROBLEMS = 200
 @router.get("/")
 def home(request: Request) -> HTMLResponse:
     return html(request, "home.html")
-
-
-@router.get("/app/add")
-def add(request: Request, database: QuickDb, settings: Config) -> HTMLResponse:
-    with database() as session:
-        models = [describe_model(model) for model in list_models(session)]
-    return html(request, "add.html", roots=settings.roots, models=models)
 
 
 @router.get("/app/jobs/{id}")

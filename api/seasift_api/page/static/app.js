@@ -81,6 +81,10 @@ document.addEventListener("click", (event) => {
       const holder = control.parentElement;
       holder.replaceChildren(await fetchHtml("GET", data.open));
       holder.querySelector("button").focus();
+      holder.querySelector("[data-close]")?.addEventListener("click", () => {
+        holder.replaceChildren(control);
+        control.focus();
+      });
     });
   } else if ("soft" in data && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();

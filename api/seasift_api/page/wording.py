@@ -1,0 +1,84 @@
+"""Puts the library's messages in the page's words: a field's title for its name, and a button for a command."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from seasift.schemas.calibration import Calibration
+from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.unusable import UnusablePart
+
+TITLES = {
+    name: field.title
+    for schema in (UnusablePart, Calibration, DeploymentSettings)
+    for name, field in schema.model_fields.items()
+    if field.title
+} | {
+    "site": "Site",
+    "source": "Folder or S3 prefix",
+    "thresholds": "Threshold",
+    "accept_missing": "Take the folder even if it lacks files",
+    "correct_site": "Correct the site's other positions too",
+}
+# What a list offers: first for the setting's absence, and then for its one value.
+CHOICES = {
+    "clock_changes": {"": "The names kept one offset", "followed": "The names followed the zone"},
+    "times_from": {"": "The log or header, if there is one", "names": "Always the file's name"},
+    "stray_dates": {"": "Leave them out", "accept": "Count them: the dates are right"},
+    "spectra": {"": "None", "millidecade": "Hybrid millidecade, each minute"},
+    "licence": {"": "None chosen", "CC0": "CC0", "CC-BY": "CC-BY", "CC-BY-NC": "CC-BY-NC"},
+}
+
+_PHRASES = [
+    (r"`seasift codes[^`]*`", "“Fetch the codes”"),
+    (r": `seasift deployments change (\d+) --source \.\.\.`, or PATCH it", r", in the settings of deployment \1"),
+    (r"run `seasift deployments change (\d+)`", r"press “Check the folder again” on deployment \1"),
+    (r"run it again, and change it with --forget-missing", "check its folder again, and press “Forget them” there"),
+    (r"Run that source again, or delete", "Check that one's folder again, or remove"),
+    (r"add delete_reviews=true \(--delete-reviews\)", "reload this page and agree to that"),
+    (r"`seasift export reviews`", "The export of reviews"),
+    (r"add (accept_missing|correct_site)", r"tick \1"),
+    (r"\(start, end\)", "(“From”, “Until”)"),
+    (r"^end must be later than start", "“Until” must be later than “From”"),
+    (r"; if it is end to end, call its values full_scale_db", "; if it is end to end, title its column “End to end”"),
+    (r"timezone \(--timezone\)", "time zone"),
+    (r" \((?:\w+, )?--[a-z-]+\)", ""),
+]
+_CHOICE = re.compile(r"`({})`".format("|".join(list(each)[1] for each in CHOICES.values())))
+_CHOSEN = {value: words for each in CHOICES.values() for value, words in each.items()}
+# Names of one word read well as they are. One that is part of a path or of a longer name is the user's own.
+_NAME = re.compile(r"(?<![\w/.-])`?({})`?(?![\w/-]|\.\w)".format("|".join(name for name in TITLES if "_" in name)))
+_FAULTS = {
+    "missing": "must be filled in",
+    "string_too_short": "must be filled in",
+    "string_too_long": "must be at most {max_length:,} characters long",
+    "too_long": "can have at most {max_length:,} entries",
+    "float_parsing": "must be a number, with no unit or thousands mark",
+    "finite_number": "must be a number",
+    "greater_than": "must be more than {gt:,.12g}",
+    "greater_than_equal": "must be at least {ge:,.12g}",
+    "less_than_equal": "must be at most {le:,.12g}",
+}
+
+
+def in_page_words(message: str) -> str:
+    for pattern, words in _PHRASES:
+        message = re.sub(pattern, words, message)
+    message = _CHOICE.sub(lambda match: f"“{_CHOSEN[match[1]]}”", message)
+    return _NAME.sub(lambda match: f"“{TITLES[match[1]]}”", message)
+
+
+def explain_form_faults(faults: Iterable[Mapping[str, Any]]) -> tuple[str, list[str]]:
+    """Return pydantic's errors as a line for each, and the names of the form's fields that they concern."""
+    lines = {}
+    for fault in faults:
+        path = [part for part in fault["loc"] if part not in {"body", "query", "path"}]
+        message = in_page_words(fault["msg"].removeprefix("Value error, "))
+        if path[:1] == ["channel"]:  # which fails once for each form that it can take
+            path, message = ["channel"], "must be a whole number from 1 to 1,024, or mean"
+        elif fault["type"] in _FAULTS:
+            message = _FAULTS[fault["type"]].format(**fault.get("ctx", {}))
+        where = ", ".join(f"row {part + 1}" if isinstance(part, int) else TITLES.get(part, part) for part in path)
+        line = f"{where}{' ' if message.startswith(('must ', 'has ', 'can ')) else ': '}{message}" if where else message
+        lines[f"{line.removesuffix('.')}."] = ".".join(map(str, path))
+    return "\n".join(lines), list(lines.values())
