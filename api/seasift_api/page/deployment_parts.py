@@ -6,12 +6,15 @@ from sqlalchemy import select
 
 from seasift.exports.report.rendering import title_of
 from seasift.inputs.tables.calibration_curve import read_curve
-from seasift.queries.job_status import describe_job, describe_jobs
+from seasift.queries.job_status import describe_job, describe_jobs, get_job
 from seasift.queries.newer_default import current_jobs
 from seasift.queries.overview import describe_deployment, describe_site
 from seasift.queries.scope.site_names import find_site
 from seasift.schemas.deployments import DeploymentSettings
+from seasift.schemas.filters import Filters
 from seasift.services.deployments.removal import losses_of, missing_files
+from seasift.services.jobs.local_pool import usable_cores
+from seasift.services.spectra import preview_spectra
 from seasift.store.catalogue import describe_model, list_models
 from seasift.store.registry import get_deployment, job_for, matches_settings, settings_of
 from seasift.store.tables import Site
@@ -72,6 +75,15 @@ def jobs(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
         rows = [(job, describe_job(session, job), matches_settings(job)) for job in found]
         n_missing, n_reviews = missing_files(session, id)
         return html(request, "parts/deployment/jobs.html", id=id, rows=rows, n_missing=n_missing, n_reviews=n_reviews)
+
+
+@router.get("/parts/deployments/{id}/spectra")
+def spectra(id: Id, request: Request, database: Db, settings: Config) -> HTMLResponse:
+    with database() as session:
+        filters = Filters(deployment=id)
+        (coverage,) = preview_spectra(session, filters, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)
+        job = describe_job(session, get_job(session, coverage.job))
+    return html(request, "parts/deployment/spectra.html", spectra=coverage, job=job)
 
 
 @router.get("/parts/deployments/{id}/removal")

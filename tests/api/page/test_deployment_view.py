@@ -67,6 +67,14 @@ def correct_everything(page, bench):
     look(page, "deployment")
 
 
+def fetch_spectra(page, bench):
+    expect(page.locator("#spectra")).to_contain_text("reads 864.0 kB (9 s of audio)")
+    page.get_by_role("button", name="Switch spectra on").click()
+    expect(page.locator("#spectra .state")).to_have_text("scanning")
+    bench.work()
+    expect(page.locator("#spectra")).to_contain_text("Of 1 analysed file, 1 has them.")
+
+
 def undo_and_move(page, bench):
     page.get_by_role("button", name="Remove the curve").click()
     page.locator("#unusable").get_by_role("button", name="Remove").click()
@@ -101,6 +109,7 @@ def test_a_deployment_is_corrected_moved_and_removed(bench):
         look(page, "deployments")
         page.get_by_role("link", name="Deployment 1").click()
         correct_everything(page, bench)
+        fetch_spectra(page, bench)
         undo_and_move(page, bench)
         page.get_by_role("button", name="See what goes with it").click()
         page.keyboard.press("Tab")

@@ -67,7 +67,14 @@ def test_the_page_does_not_add_a_known_folder_again(bench):
 def test_a_login_that_may_only_read_sees_the_settings_and_no_control(bench):
     bench.post(project="Compass", calibration={"curve": CURVE}, unusable=[{"low_hz": 12.5, "reason": "strum"}])
     bench.serve(token="secret", read_token="look")
-    paths = ["deployments/1", "add", "parts/deployments/1/jobs", "parts/home", "parts/jobs/1"]
+    paths = [
+        "deployments/1",
+        "add",
+        "parts/deployments/1/jobs",
+        "parts/deployments/1/spectra",
+        "parts/home",
+        "parts/jobs/1",
+    ]
     pages = [bench.http.get(f"/app/{path}", headers={"Authorization": "Bearer look"}) for path in paths]
     assert all(words in pages[0].text for words in ("Compass", "2 points from 0 Hz to 1 kHz", "12.5", "strum"))
     for page in pages:
