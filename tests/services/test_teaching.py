@@ -152,6 +152,28 @@ def test_other_heads_are_kept_and_a_class_taught_again_is_replaced(bench):
     assert scores(bench, "buzz") == buzz and len(scores(bench, "hush")) == 18
 
 
+def test_a_stated_lowest_rate_outlasts_teaching_again(bench):
+    record(bench, 5)
+    slow = bench.root / "slow" / "b_20240201_000000.wav"
+    slow.parent.mkdir()
+    soundfile.write(slow, np.random.default_rng(0).normal(0, 0.02, 3 * 44_100), 44_100)
+    bench.run(slow.parent)
+    answer_files(bench)
+    assert "would have no effort" in apply(bench, 422, min_rate_hz=96_000)["detail"]
+    assert "Deployment 2 is sampled below 48,000 Hz" in apply(bench, min_rate_hz=48_000)["notes"][-1]
+    bench.work()
+    assert next_round(bench)["applied"]
+    bench.change(thresholds={"buzz": 0.8})
+    answer(bench, frame(6, "buzz"), "unsure")
+    again = apply(bench)
+    bench.work()
+    assert again["min_rate_hz"] == 48_000 and "threshold of 0.8" in again["notes"][-1]
+    assert scores(bench, "buzz")[slow.name, 0] is None  # no effort, and not absence
+    apply(bench, min_rate_hz=43_200)
+    bench.work()
+    assert next_round(bench)["min_rate_hz"] == 43_200 and scores(bench, "buzz")[slow.name, 0] is not None
+
+
 def test_applying_refuses_before_it_changes_anything(bench):
     record(bench, 5)
     answer_files(bench)

@@ -18,7 +18,7 @@ def teach(
     class_name: Annotated[str, typer.Option("--class", help="The new class, as it is named in the reviews.")],
     like: Annotated[list[str] | None, typer.Option(help="An example, as RECORDING@OFFSET_S. May be repeated.")] = None,
     min_rate_hz: Annotated[
-        int | None, typer.Option(help="Slower audio is no effort. Default: from the frames answered yes.")
+        int | None, typer.Option(help="Slower audio is no effort. Default: as last stated, or from the yeses.")
     ] = None,
     limit: Annotated[int, typer.Option(help="How many frames to list for answering next.")] = 10,
     apply: Annotated[bool, typer.Option("--apply", help="Store the model, and apply it from stored codes.")] = False,

@@ -14,6 +14,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.lab.adapt.new_classes import fit_new_class, safe_min_rate_hz
 from seasift.lab.adapt.teaching import BACKGROUND_FRAMES, Answers, cross_validate
 from seasift.queries.adaptations import MAX_REVIEWS, original_of
+from seasift.queries.reviews.sampling import taught_as
 from seasift.queries.scope.resolving import jobs_asked
 from seasift.queries.scope.site_names import find_site
 from seasift.queries.search.examples import Example, read_examples
@@ -24,7 +25,7 @@ from seasift.schemas.filters import Filters
 from seasift.schemas.states import FileState, Verdict
 from seasift.schemas.teaching import ClassState, NewClass
 from seasift.store.catalogue import card_of
-from seasift.store.tables import Analysis, FrameCodes, Job, Recording, Review, Site, StoredModel
+from seasift.store.tables import Adaptation, Analysis, FrameCodes, Job, Recording, Review, Site, StoredModel
 from seasift.store.verdicts import SampleRange, consensus_verdicts
 
 _COVERED_BY_NO = 0.9  # of a frame, as for a rejected detection: the sound could be in the rest
@@ -39,6 +40,7 @@ class FittedClass(NamedTuple):
     state: ClassState
     answered: list[SampleRange]  # whatever the verdict
     examples: list[SampleRange]
+    stated_rate_hz: int | None  # the lowest rate, if a user gave it: now, or for the class in use
 
 
 class _Row(NamedTuple):
@@ -75,9 +77,10 @@ def fit_from_answers(session: Session, asked: NewClass) -> FittedClass:
     rates_hz = _true_rates_hz(session, projection_id, answers.recordings[answers.present])
     # A clip's token does not hold its rate, so until a frame is answered yes only the model's own is known to be safe.
     safe_hz = safe_min_rate_hz(rates_hz, card_of(original))
+    stated_hz = asked.min_rate_hz or _stated_rate_hz(session, jobs, name)
     card, tested = None, "it has no example, and no frame is answered yes"
     if answers.present.any():
-        card = fit_new_class(name, answers, background, asked.min_rate_hz or safe_hz)
+        card = fit_new_class(name, answers, background, stated_hz or safe_hz)
     outcome = cross_validate(name, answers, background) if card else tested
     test = None if isinstance(outcome, str) else outcome
     state = ClassState(
@@ -89,12 +92,17 @@ def fit_from_answers(session: Session, asked: NewClass) -> FittedClass:
         test=test,
         lacking=None if test else f"{name} has too few answers to be tested: {outcome}.",
         good=test and test.better,
-        min_rate_hz=card.min_rate_hz if card and (rates_hz or asked.min_rate_hz) else None,
+        min_rate_hz=card.min_rate_hz if card and (rates_hz or stated_hz) else None,
         notes=[],
     )
     state.notes += _notes(state, len(definite) - len(rows), safe_hz)
+    if stated_hz and not asked.min_rate_hz and stated_hz != safe_hz:
+        state.notes.append(
+            f"Its lowest sample rate stays {stated_hz:,} Hz, as stated when it was applied, until you state another. "
+            f"The frames answered yes would give {safe_hz:,} Hz."
+        )
     places = [each.samples for each in examples if each.samples]
-    return FittedClass(site, jobs, original, card, answers, state, list(verdicts), places)
+    return FittedClass(site, jobs, original, card, answers, state, list(verdicts), places, stated_hz)
 
 
 def files_of(session: Session, jobs: Sequence[Job], recording_ids: Collection[int]) -> Iterator[CodedFrames]:
@@ -112,6 +120,17 @@ def shared_samples(frames: CodedFrames, samples: SampleRange) -> Integers:
     ends = np.minimum(frames.first_samples + frames.lengths, samples.first_sample + samples.n_samples)
     shared = np.maximum(ends - np.maximum(frames.first_samples, samples.first_sample), 0)
     return np.asarray(shared * (samples.channel == frames.job.channel))
+
+
+def _stated_rate_hz(session: Session, jobs: list[Job], name: str) -> int | None:
+    """Forgetting it would turn audio that cannot hold the sound into absence, when the class is taught again."""
+    in_use = [each for job in jobs for each in card_of(job.model).classes if each.name == name]
+    for taught in session.scalars(taught_as(name).order_by(Adaptation.id.desc())):
+        if (rate_hz := taught.test.get("stated_rate_hz")) and any(
+            each in in_use for each in card_of(taught.model).classes
+        ):
+            return int(rate_hz)
+    return None
 
 
 def _answered_rows(session: Session, jobs: list[Job], present: dict[SampleRange, bool]) -> Iterator[_Row]:

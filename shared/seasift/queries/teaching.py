@@ -60,7 +60,7 @@ def teaching_round(session: Session, query: TeachQuery) -> TeachingRound:
     if (card := fitted.card) and card.head:
         chooser = NextFrames(card.head, fitted.answers)
         for job in fitted.jobs:
-            _survey_job(session, job, fitted, chooser, survey, offers_slow=not query.min_rate_hz)
+            _survey_job(session, job, fitted, chooser, survey, offers_slow=not fitted.stated_rate_hz)
         chosen = _next_frames(session, fitted, chooser, survey.shortlist(), query.limit)
         codes = np.array(list(chosen.values()), np.int8).reshape(-1, CODE_BYTES)
         views, scores = describe_ranges(session, chosen), scipy.special.expit(head_log_odds(card.head, codes))

@@ -13,7 +13,10 @@ class NewClass(Input):
     class_name: ClassName = Field(alias="class", examples=["minke"])
     like: ExampleNames = Field([], description="Examples, as a search takes them. Each counts as a yes.")
     min_rate_hz: int | None = Field(
-        None, ge=1, le=576_000, description="Slower audio is no effort. Left out, it follows the frames answered yes."
+        None,
+        ge=1,
+        le=576_000,
+        description="Slower audio is no effort. Left out, it stays as last stated, or follows the frames answered yes.",
     )
 
     _blank_is_absent = model_validator(mode="before")(without_blanks)

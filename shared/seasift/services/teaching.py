@@ -1,19 +1,22 @@
 """Make a taught class part of a model, and have that model applied to deployments from their stored codes."""
 
-from sqlalchemy import select
+from collections.abc import Iterator
+
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.model import Model
 from seasift.core.errors import ConflictError, InvalidInputError
+from seasift.queries.reviews.sampling import taught_as
 from seasift.queries.taught_classes import FittedClass, fit_from_answers
 from seasift.queries.teaching import why_not_teachable
 from seasift.schemas.cards import AUDIO_MARK
 from seasift.schemas.teaching import TaughtClass, TeachRequest
 from seasift.services.applying import check_codes, jobs_to_change, switch_from_codes
 from seasift.store.catalogue import add_model, card_of
-from seasift.store.codes import original_sha256, projection_of
+from seasift.store.codes import codes_key, original_sha256, projection_of
 from seasift.store.database import lock_registry
-from seasift.store.tables import Adaptation, Job, Recording, Rescoring, StoredModel
+from seasift.store.tables import Adaptation, FrameCodes, Job, Recording, Rescoring, StoredModel
 
 
 def apply_class(session: Session, request: TeachRequest) -> TaughtClass:
@@ -27,10 +30,49 @@ def apply_class(session: Session, request: TeachRequest) -> TaughtClass:
         notes += check_codes(session, fitted.site, job, fitted.original)
         if cause := why_not_teachable(job):
             raise ConflictError(cause)
+    notes += _check_effort(session, fitted, jobs)
     bases = {job: _model_to_build_on(session, job) for job in jobs}
     models = {base: _with_class(session, fitted, base) for base in dict.fromkeys(bases.values())}
+    _keep_stated_rate(session, fitted)
+    notes += _threshold_notes(fitted, jobs)
     applications = [switch_from_codes(session, job, models[base]) for job, base in bases.items()]
     return TaughtClass(**dict(fitted.state) | {"notes": list(dict.fromkeys(notes))}, applications=applications)
+
+
+def _check_effort(session: Session, fitted: FittedClass, jobs: list[Job]) -> list[str]:
+    """Refuse a class that would have no effort at all; else name the deployments in which it would have none."""
+    assert fitted.card
+    name, min_rate_hz = fitted.card.name, fitted.card.min_rate_hz
+    fastest = select(func.max(FrameCodes.true_rate_hz)).join(Recording)
+    rates_hz = {
+        job.deployment_id: session.scalar(fastest.where(Recording.deployment_id == job.deployment_id, codes_key(job)))
+        for job in jobs
+    }
+    slow = {key: rate_hz for key, rate_hz in rates_hz.items() if rate_hz and rate_hz < min_rate_hz}
+    if slow and len(slow) == len(jobs):
+        raise InvalidInputError(
+            f"{name} would have no effort: its lowest sample rate is {min_rate_hz:,} Hz, and this audio reaches only "
+            f"{max(slow.values()):,} Hz. State a lower rate if the sound can be heard there."
+        )
+    return [f"Deployment {key} is sampled below {min_rate_hz:,} Hz, so it has no effort for {name}." for key in slow]
+
+
+def _keep_stated_rate(session: Session, fitted: FittedClass) -> None:
+    assert fitted.card
+    for taught in session.scalars(taught_as(fitted.card.name)) if fitted.stated_rate_hz else ():
+        if fitted.card in card_of(taught.model).classes:
+            taught.test = taught.test | {"stated_rate_hz": fitted.stated_rate_hz}
+
+
+def _threshold_notes(fitted: FittedClass, jobs: list[Job]) -> Iterator[str]:
+    assert fitted.card
+    for job in jobs:
+        for old in card_of(job.model).classes:
+            if old.name == fitted.card.name and old != fitted.card and job.thresholds[old.name] != old.threshold:
+                yield (
+                    f"The threshold of {job.thresholds[old.name]:g} that you set for {old.name} in deployment "
+                    f"{job.deployment_id} stays with its earlier version, whose scores differ."
+                )
 
 
 def _model_to_build_on(session: Session, job: Job) -> StoredModel:
