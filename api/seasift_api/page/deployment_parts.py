@@ -10,6 +10,7 @@ from seasift.queries.job_status import describe_job, describe_jobs, get_job
 from seasift.queries.newer_default import current_jobs
 from seasift.queries.overview import describe_deployment, describe_site
 from seasift.queries.scope.site_names import find_site
+from seasift.queries.submissions.recorder import read_recorder
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.filters import Filters
 from seasift.services.deployments.removal import losses_of, missing_files
@@ -75,6 +76,15 @@ def jobs(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
         rows = [(job, describe_job(session, job), matches_settings(job)) for job in found]
         n_missing, n_reviews = missing_files(session, id)
         return html(request, "parts/deployment/jobs.html", id=id, rows=rows, n_missing=n_missing, n_reviews=n_reviews)
+
+
+@router.get("/parts/deployments/{id}/recorder")
+def recorder(id: Id, request: Request, database: Db) -> HTMLResponse:
+    with database() as session:
+        job = get_deployment(session, id).current_job
+        assert job is not None
+        facts, is_active = read_recorder(session, job), describe_job(session, job).is_active
+    return html(request, "parts/deployment/recorder.html", facts=facts, is_active=is_active)
 
 
 @router.get("/parts/deployments/{id}/spectra")

@@ -67,7 +67,7 @@ def form_fields(settings: DeploymentSettings) -> dict[str, Any]:
     """Return each group's fields, filled in from these settings."""
     stored = settings.model_dump(mode="json")
     groups = {group: _fields(DeploymentSettings, names.split(), stored) for group, names in GROUPS.items()}
-    figures = [name for name in Calibration.model_fields if name != "curve"]
+    figures = ["full_scale_db", "sensitivity_db", "peak_to_peak_volts", "gain_db"]
     columns = [name for name in UnusablePart.model_fields if name != "id"]
     curve = settings.calibration and settings.calibration.curve
     return groups | {

@@ -64,6 +64,7 @@ def correct_everything(page, bench):
     assert (stored["in_water_start"], stored["full_scale_db"]) == ("2024-01-01T10:00:00Z", 170)
     assert stored["thresholds"] == bench.get("/deployments/2")["thresholds"]
     assert bench.effort_s() == 3  # the first frame began on deck, and the third reaches into the visit
+    expect(page.locator("#recorder")).to_contain_text("48 kHz")
     look(page, "deployment")
 
 

@@ -1,5 +1,6 @@
 """What the form of a deployment holds, and the words of its refusals."""
 
+import json
 import re
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import DeploymentSettings
 from seasift_api.page.wording import in_page_words
+from tests.support.reviewing import answer, frame
 from tests.support.scenes import scene
 
 FROM_PAGE = {"Referer": "http://localhost:8000/app/deployments/1"}
@@ -57,6 +59,24 @@ def test_a_scans_refusal_is_shown_in_the_pages_words(bench):
     assert "set “Summer time” to “The names followed the zone”." in bench.http.get("/app/parts/deployments/1/jobs").text
 
 
+def test_a_curve_with_the_titles_that_the_form_suggests_is_read(bench):
+    response = bench.http.post("/app/parts/curve", content="Frequency (Hz),End to end (dB)\n10,176\n100,176\n")
+    assert "between 176 and 176 dB re 1 µPa, end to end" in response.text
+
+
+def test_files_that_have_left_can_be_forgotten(bench):
+    for hour in (0, 1):
+        scene(bench.folder / f"a_20240101_0{hour}0000.wav", 3, seed=hour)
+    bench.run()
+    answer(bench, frame(0), "yes")
+    (bench.folder / "a_20240101_000000.wav").unlink()
+    bench.run()
+    shown = bench.http.get("/app/parts/deployments/1/jobs").text
+    assert "Delete the results of 1 file, and up to 1 review?" in shown
+    bench.change(**json.loads(re.search(r"id=\"forget\".*data-body='(.*?)'", shown)[1]))
+    assert list(bench.recordings()) == ["a_20240101_010000.wav"]
+
+
 def test_the_page_does_not_add_a_known_folder_again(bench):
     bench.post(channel=2)
     for step in ("preview", "start"):
@@ -72,6 +92,7 @@ def test_a_login_that_may_only_read_sees_the_settings_and_no_control(bench):
         "add",
         "parts/deployments/1/jobs",
         "parts/deployments/1/spectra",
+        "parts/deployments/1/recorder",
         "parts/home",
         "parts/jobs/1",
     ]

@@ -45,6 +45,8 @@ export function clearRefusal(holder) {
 
 export function showRefusal(holder, error) {
   showError(holder, error);
+  const sent = filledRows(form); // the message counts only these
+  for (const row of form.querySelectorAll("#unusable li")) if (!sent.includes(row)) row.remove();
   const faulty = (error.fields ?? []).flatMap(fieldsAt);
   for (const field of faulty) {
     field.ariaInvalid = "true";
