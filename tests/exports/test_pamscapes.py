@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import json
 import re
@@ -30,7 +31,8 @@ def test_a_site_is_one_series_in_utc_however_many_recorders_it_had(bench):
         "2024-06-01 12:00:00": 120,
     }
     assert list(hours["2024-06-01 10:00:00"])[:6] == ["TOL_10", "TOL_13", "TOL_16", "TOL_20", "TOL_25", "TOL_31.5"]
-    medians = load(bench.http.get("/exports/pamscapes.csv", params={"statistic": "median"}).content)
+    link = re.search(r'href="([^"]+)"[^>]*>CSV of medians', bench.http.get("/app/exports?site=Tolsta").text)[1]
+    medians = load(bench.http.get(html.unescape(link)).content)
     assert medians["2024-06-01 10:00:00"]["TOL_63"] == 110
     assert "no sound levels" in bench.http.get("/exports/pamscapes.csv?start=2025-01-01T00:00:00Z").json()["detail"]
 

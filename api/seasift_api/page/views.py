@@ -76,6 +76,8 @@ def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResp
         given = {key: value for key, value in filters.items() if key in taken}
         # A .txt is for one file, and is offered beside each detection.
         links = {form: link(f"/exports/{name}.{form}", **given) for form in export.formats if form != "txt"}
+        if name == "pamscapes":
+            links["csv medians"] = link("/exports/pamscapes.csv", **given, statistic="median")
         offers.insert(0 if name == "report" else len(offers), (name, export.summary, links))
     return site_page(request, "exports.html", query, database, offers=offers)
 

@@ -110,7 +110,7 @@ class Calibration(Converter):
 
     def full_scales_db(self) -> list[float]:
         """The level in dB re 1 uPa of a sample of 1.0: at each point of the curve, or the one for all frequencies."""
-        return [self._full_scale_of(each) for each in self.curve or [self]]
+        return [self._full_scale_of(point) for point in self.curve] if self.curve else [self._full_scale_of(self)]
 
     def _full_scale_of(self, given: "CurvePoint | Calibration") -> float:
         if given.full_scale_db is not None:

@@ -1,10 +1,13 @@
 """The spectral probability density: how often each band of a spectrum lay at each level. No I/O."""
 
+import math
+
 import numpy as np
 
 from seasift.core.arrays import Float32s, Floats, Integers
 
 _STEPS_PER_DB = 10
+_LN_PER_DB = math.log(10) / 10  # exp is several times as fast as a power of ten
 
 
 class SpectralDensity:
@@ -23,9 +26,10 @@ class SpectralDensity:
         n_bands = levels_db.shape[1]
         steps = np.floor(levels_db[present] * _STEPS_PER_DB).astype(np.int64)
         self._make_room(n_bands, int(steps.min()) // _STEPS_PER_DB, int(steps.max()) // _STEPS_PER_DB + 1)
-        cells = np.nonzero(present)[1] * self._counts.shape[1] + steps - self._lowest_db * _STEPS_PER_DB
+        offsets = np.arange(n_bands) * self._counts.shape[1] - self._lowest_db * _STEPS_PER_DB
+        cells = steps + np.broadcast_to(offsets, present.shape)[present]
         self._counts += np.bincount(cells, minlength=self._counts.size).reshape(self._counts.shape)
-        self._energy[:n_bands] += measured_s @ np.where(present, 10 ** (levels_db / 10), 0)
+        self._energy[:n_bands] += measured_s @ np.where(present, np.exp(levels_db * _LN_PER_DB), 0)
         self._present_s[:n_bands] += measured_s @ present
 
     @property

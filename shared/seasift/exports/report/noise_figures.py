@@ -51,11 +51,12 @@ def monthly_levels(periods: Sequence[PeriodNoise]) -> Figure:
     time_axis |= {"tick0": "2000-01-16", "dtick": f"M{step}", "tickformat": "%b %Y"}
     layout = {"xaxis": time_axis, "yaxis": {"title": {"text": f"Band level ({_micro(unit)})"}}, "height": 300}
     header = ["period", "band_hz", "unit", "measured_s", "measured_share", *STATISTICS]
-    rows = (
-        [each.period, hz, unit, band.measured_s, float(f"{band.measured_share:.4g}"), *band.levels_db.values()]
-        for each in periods
-        for hz, band in each.bands.items()
-    )
+    header += ["clipped_minutes", "minutes_not_checked_for_clipping"]
+    rows = []
+    for each in periods:
+        for hz, band in each.bands.items():
+            measured = band.measured_s, float(f"{band.measured_share:.4g}")
+            rows.append([each.period, hz, unit, *measured, *band.levels_db.values(), each.n_clipped, each.n_unchecked])
     return Figure(data, layout, csv_text(header, rows))
 
 

@@ -27,7 +27,8 @@ def read_curve(data: bytes) -> list[CurvePoint]:
     """Return the points for `Calibration.curve`, or raise one InvalidInputError that names each faulty row."""
     column, points = read_points(data)
     field, sign = _meaning(column, points)
-    curve, faults = {}, []
+    curve: dict[float, CurvePoint] = {}
+    faults = []
     for frequency_hz, level_db, cell in points:
         try:
             point = CurvePoint.model_validate({"frequency_hz": frequency_hz, field: sign * level_db})

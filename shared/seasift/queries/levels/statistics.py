@@ -174,7 +174,7 @@ def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: 
         def summed(inside: Minutes) -> tuple[float, float, Callable[[str], list[float | None]], PeakSummary]:
             (peaks := PeakSummary()).add(inside.peak_power, inside.clipped_share, inside.measured_s)
             power, seconds = band.with_bands(inside), inside.measured_s
-            return seconds.sum(), seconds @ (power[:, 0] > 0), partial(summarise, power, seconds), peaks
+            return seconds.sum(), seconds[power[:, 0] > 0].sum(), partial(summarise, power, seconds), peaks
 
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
             for one in (minutes.take([index]) for index in range(len(minutes.ends))):
