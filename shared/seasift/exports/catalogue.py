@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,6 +15,7 @@ from seasift.exports.millidecade import export_millidecade, spectra_notes
 from seasift.exports.pamscapes import pamscapes_csv, pamscapes_zip
 from seasift.exports.report.page import export_report
 from seasift.exports.submissions.darwin_core import export_darwin_core
+from seasift.exports.submissions.gathering import left_out_notes
 from seasift.exports.submissions.pars import export_pars
 from seasift.exports.tables import as_csv, as_parquet, open_table
 from seasift.queries.answers import ANSWERS, Answer
@@ -69,8 +71,18 @@ def _of_annotations(summary: str, write: annotations.Writer) -> Export:
 
 # These need codes or taxa from the user, so no plain link can ask for one.
 SUBMISSIONS = {
-    "pars": Export("A submission to NOAA's Passive Acoustic Reporting System.", ParsQuery, {"zip": export_pars}),
-    "darwin-core": Export("A Darwin Core archive for OBIS.", DarwinCoreQuery, {"zip": export_darwin_core}),
+    "pars": Export(
+        "A submission to NOAA's Passive Acoustic Reporting System.",
+        ParsQuery,
+        {"zip": export_pars},
+        partial(left_out_notes, option="sound_source"),
+    ),
+    "darwin-core": Export(
+        "A Darwin Core archive for OBIS.",
+        DarwinCoreQuery,
+        {"zip": export_darwin_core},
+        partial(left_out_notes, option="taxon"),
+    ),
 }
 EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
     "raven": _of_annotations("Raven selection tables", annotations.raven_table),

@@ -184,6 +184,16 @@ class Submission:
             self.complain(each.job, f"correct or clear {_named('recorder_serial')}; the files state {each.serial}")
 
 
+def left_out_notes(session: Session, query: SubmissionQuery, option: str) -> list[str]:
+    """Name the classes that `option` gives no value, and that are therefore not submitted."""
+    left_out = [name for name in resolve(session, query).classes if name not in by_class(getattr(query, option))]
+    return (
+        [f"No {option.replace('_', ' ')} was given, so none is reported, for {', '.join(left_out)}."]
+        if left_out
+        else []
+    )
+
+
 def option_name(name: str) -> str:
     return f"{name.replace('_', ' ').capitalize()} (--{name.replace('_', '-')})"
 
