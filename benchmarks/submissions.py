@@ -5,7 +5,6 @@
 It loads the reference archive's results for three years at SITES sites (1 by default) into a temporary workspace.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,13 @@ COMMANDS = {
     "pars": "--sound-source tonal=UNDO,clicks=UNDO --detector MANUAL",
     "darwin-core": "--taxon tonal=Delphinidae,clicks=Delphinidae",
 }
+# From a small process, since a child's peak memory is never less than that of the one that started it.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{used.ru_utime + used.ru_stime:.1f} s of processor, {used.ru_maxrss / 1000:.0f} MB of memory")
+"""
 
 
 def main(n_sites):
@@ -38,13 +44,8 @@ def main(n_sites):
                 for years, chosen in ((1, "--deployment 1"), (3 * n_sites, "")):
                     arguments = f"export {name} {options} --bin hour {chosen}".split()
                     command = [SEASIFT, *arguments, "--workspace", workspace, "-o", output]
-                    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-                    assert status == 0
-                    print(
-                        f"{name}, {years} site-years by hour: {usage.ru_utime + usage.ru_stime:.1f} s of processor, "
-                        f"{usage.ru_maxrss / 1000:.0f} MB of memory, {output.stat().st_size / 1e6:.1f} MB of zip",
-                        flush=True,
-                    )
+                    used = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], text=True).strip()
+                    print(f"{name}, {years} site-years by hour: {used}, {output.stat().st_size / 1e6:.1f} MB of zip")
 
 
 if __name__ == "__main__":

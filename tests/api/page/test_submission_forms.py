@@ -19,7 +19,7 @@ def test_each_form_is_refused_in_words_and_then_downloads(bench):
         page.goto("/app/exports?site=Tolsta&from=2024-01-01")
         page.get_by_text("NOAA PARS").click()
         page.locator("#pars button").click()
-        for missing in ("Sound source", "Detector", "Deployment 1 (Tolsta): set funding."):
+        for missing in ("Sound source: give", "Detector: ", "Deployment 1 (Tolsta): set funding.", "that you import."):
             expect(page.locator("#alert")).to_contain_text(missing)
         page.locator("#alert").click(position={"x": 4, "y": 4})
         bench.change(funding="Grant 7")

@@ -103,6 +103,8 @@ def test_classes_with_one_taxon_are_one_occurrence_and_absence_takes_both(bench)
     plant(bench, by_hour(recording(clicks=[(0, 30)]), recording(), recording(deaf=["clicks"])), **DESCRIBED)
     both = occurrences(bench, taxon="tonal=Delphinidae,clicks=Delphinidae")
     assert [status for status, _ in both] == ["present", "absent", "absent"]
+    last_hour = {"taxon": "tonal=Delphinidae,clicks=Odontoceti", "start": "2024-01-01T02:00:00Z"}
+    assert "leave out clicks, for which none" in refusal(bench, "darwin-core", **last_hour)
     apart = occurrences(bench, taxon=["tonal=Delphinidae Gray, 1821", "clicks=Physeter macrocephalus"])
     assert [status for status, _ in apart] == ["absent", "present", "absent", "absent", "absent"]
 

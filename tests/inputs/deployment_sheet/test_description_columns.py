@@ -24,6 +24,8 @@ def described(columns):
         ({"Recording duration (min)": "20"}, {"recording_duration_s": 1200}),
         ({"Instrument": "AMAR G4", "S/N": "0042"}, {"recorder_type": "AMAR G4", "recorder_serial": "0042"}),
         ({"Deployment ID": "T_01", "Organization": "SAMS"}, {"deployment_code": "T_01", "organisation": "SAMS"}),
+        ({"Serial": "67416073.0"}, {"recorder_serial": "67416073"}),
+        ({"Serial": "67,416,070"}, {"recorder_serial": "67416070"}),
         ({"PI": "A", "Contact": "B"}, {"contact": "B"}),
         ({"Contact": "Data desk <d@example.org>"}, {"contact": "Data desk", "contact_email": "d@example.org"}),
         ({"Contact": "d@example.org"}, {"contact_email": "d@example.org"}),

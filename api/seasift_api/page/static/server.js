@@ -1,5 +1,6 @@
 // Talks to the server, and says so when that fails.
 const alert = document.getElementById("alert");
+const FOR_A_TERMINAL = / \(--[\w-]+\)|, or as in `seasift [^`]*`/g;
 const NO_ANSWER = "The server does not answer. Is `seasift serve` still running?";
 
 // A message that names a deployment leads to its settings.
@@ -33,7 +34,7 @@ export function download(url) {
     const answer = frame.contentDocument?.querySelector("pre")?.textContent;
     frame.remove();
     try {
-      showAlert(new Error(`Nothing was downloaded. ${JSON.parse(answer).detail}`));
+      showAlert(new Error(`Nothing was downloaded. ${JSON.parse(answer).detail.replace(FOR_A_TERMINAL, "")}`));
     } catch {
       showAlert(new Error(`Nothing was downloaded. ${answer ?? NO_ANSWER}`));
     }

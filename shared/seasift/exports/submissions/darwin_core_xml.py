@@ -100,7 +100,7 @@ def eml_xml(submission: Submission, query: DarwinCoreQuery, taxa: Mapping[str, l
     abstract = query.abstract or (
         f"Acoustic presence and absence of {_listed(taxa)} in each {query.bin.noun}, from underwater recordings at "
         f"{sites} between {first_day} and {last_day}. Detections are automatic, except where marked as validated. "
-        "Absence means that no sound was detected. The position is that of the recorder."
+        "Absence means that any detections fell short of the rule in the methods. Positions are those of recorders."
     )
     root = Element("eml:eml", _ROOT_ATTRIBUTES, packageId=package_id)
     dataset = SubElement(root, "dataset")

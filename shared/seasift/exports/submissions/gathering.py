@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import from_us
 from seasift.exports.about import settings_behind
-from seasift.queries.scope.notes import progress_of
+from seasift.queries.scope.notes import no_effort, progress_of
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import sites_in
 from seasift.queries.submissions.recorder import RecorderFacts, Schedule, read_recorder
@@ -25,7 +25,7 @@ from seasift.store.registry import applied_thresholds_of, settings_of
 from seasift.store.tables import Deployment, Job
 
 _WHERE_TO_SET = (
-    "Set a deployment's fields on its page, in the spreadsheet that you import, or as in "
+    "Set a deployment's fields on its page or in the spreadsheet that you import, or as in "
     "`seasift deployments change ID --{} VALUE`."
 )
 _DUTY_CYCLE = ("recording_duration_s", "recording_interval_s")
@@ -121,6 +121,12 @@ class Submission:
             lacking = ", ".join(name for name in self.scope.classes if name not in values)
             self.faults.append(
                 f"{option_name(option)}: give one for each class to submit ({lacking}), as in {example}."
+            )
+        jobs, period = [each.job for each in self.deployments], (self._query.start, self._query.end)
+        n_sites = len({job.deployment.site_id for job in jobs})
+        if deaf := [name for name in values if 0 < n_sites == len(no_effort(self._session, jobs, [name], *period))]:
+            self.faults.append(
+                f"{option_name(option)}: leave out {', '.join(deaf)}, for which none of these deployments has effort."
             )
         return values
 

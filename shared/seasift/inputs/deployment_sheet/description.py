@@ -63,6 +63,8 @@ def read_description(cell: Cell, field: str, unit: str) -> dict[str, object]:
     words = " ".join(cells.text(cell).split())  # a cell may hold line breaks
     if field == "recorder_serial" and re.fullmatch(r"\d[.,]\d+E\+\d+", words):
         raise cell.fault("was rounded by the spreadsheet; format the cell as text, and type it again")
+    if field == "recorder_serial" and re.fullmatch(r"\d+[.,]0|\d{1,3}(?:[ ,.']\d{3})+", words):
+        words = re.sub(r"[.,]0$|\D", "", words)  # it was formatted as a number
     if field == "contact" and words.count("@") == 1 and (match := _NAME_AND_EMAIL.fullmatch(words)):
         return {"contact_email": match[2]} | ({"contact": match[1]} if match[1] else {})
     return {field: words}
