@@ -52,6 +52,8 @@ def test_only_a_review_is_detected_and_only_good_effort_is_absence(bench):
     assert b"leave without a result: 2." in submitted(bench, "darwin-core", bin="hour")["eml.xml"]
     assert results(bench, min_effort=0.25)[7] == ("NOT_DETECTED", "300")
     assert results(bench, bin="day") == [("DETECTED", "7800")]
+    bench.change(unusable=[{"start": "2024-01-01T02:00:00Z", "end": "2024-01-01T03:00:00Z", "reason": "Divers"}])
+    assert results(bench)[2] == ("NOT_AVAILABLE", "0")
 
 
 def test_a_part_of_a_day_shows_no_absence_and_a_long_gap_has_its_rows(bench):

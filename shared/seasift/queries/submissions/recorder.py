@@ -61,6 +61,7 @@ def read_recorder(session: Session, job: Job) -> RecorderFacts:
     form = Recording.serial, Recording.rate_hz, Recording.encoding, Recording.channels
     forms = select(*form, func.count()).join_from(Recording, Analysis).where(*counted).group_by(*form).order_by(*form)
     for serial, rate_hz, encoding, channels, n_files in session.execute(forms):
+        assert rate_hz and encoding and channels  # since it was analysed
         if serial:
             facts.serials[serial] += n_files
         facts.rates_hz[rate_hz] += n_files
