@@ -152,6 +152,32 @@ def test_other_heads_are_kept_and_a_class_taught_again_is_replaced(bench):
     assert scores(bench, "buzz") == buzz and len(scores(bench, "hush")) == 18
 
 
+@pytest.mark.slow
+def test_a_later_deployment_is_shown_to_lack_the_class_and_does_not_stop_a_sample(bench):
+    record(bench)
+    answer_files(bench)
+    answer_files(bench, "song", yes_s=3)
+    apply(bench)
+    apply(bench, **{"class": "song"})
+    bench.work()
+    scene(bench.root / "later" / "b_20240201_000000.wav", 3, ("clicks", 0.3, 2.4), seed=9)
+    bench.run(bench.root / "later")
+    shown = bench.http.get("/app/parts/search/applied", params={"site": "Tolsta", "name": "buzz"}).text
+    assert "not applied" in shown.split("Deployment 2")[1] and "not applied" not in shown.split("Deployment 2")[0]
+
+    def draw(name):
+        return bench.http.post("/reviews/samples", json=BUZZ | {"class": name})
+
+    assert sum(draw("clicks").json()["frames"]) == 19
+    assert "Deployment 2 still lacks song" in apply(bench)["notes"][-1]
+    bench.work()
+    assert sum(draw("buzz").json()["frames"]) == 19
+    answer(bench, frame(6, "buzz"), "unsure")
+    apply(bench, deployments=[2])
+    bench.work()
+    assert "different models" in draw("buzz").json()["detail"]
+
+
 def test_a_stated_lowest_rate_outlasts_teaching_again(bench):
     record(bench, 5)
     slow = bench.root / "slow" / "b_20240201_000000.wav"

@@ -35,6 +35,7 @@ def apply_class(session: Session, request: TeachRequest) -> TaughtClass:
     models = {base: _with_class(session, fitted, base) for base in dict.fromkeys(bases.values())}
     _keep_stated_rate(session, fitted)
     notes += _threshold_notes(fitted, jobs)
+    notes += _lacking_notes(fitted, {job: models[base] for job, base in bases.items()})
     applications = [switch_from_codes(session, job, models[base]) for job, base in bases.items()]
     return TaughtClass(**dict(fitted.state) | {"notes": list(dict.fromkeys(notes))}, applications=applications)
 
@@ -73,6 +74,14 @@ def _threshold_notes(fitted: FittedClass, jobs: list[Job]) -> Iterator[str]:
                     f"The threshold of {job.thresholds[old.name]:g} that you set for {old.name} in deployment "
                     f"{job.deployment_id} stays with its earlier version, whose scores differ."
                 )
+
+
+def _lacking_notes(fitted: FittedClass, models: dict[Job, StoredModel]) -> Iterator[str]:
+    """A deployment that came after the site's other classes were taught does not get them with this one."""
+    used = {name for job in fitted.jobs for name in card_of(job.model).class_names}
+    for job, model in models.items():
+        if job in fitted.jobs and (lacking := sorted(used - set(card_of(model).class_names))):
+            yield f"Deployment {job.deployment_id} still lacks {', '.join(lacking)}, which others at the site have."
 
 
 def _model_to_build_on(session: Session, job: Job) -> StoredModel:
