@@ -224,6 +224,8 @@ def test_the_command_says_that_a_poor_class_is_poor_and_applies_it(bench, postgr
     command = ["teach", "--site", "Tolsta", "--class", "buzz"]
     shown = CliRunner().invoke(app, command, catch_exceptions=False).output
     assert "6 yes, 6 no" in shown and "It is poor" in shown and "a_20240101_000000.wav" in shown
+    examples = ["--like", "a_20240101_000000.wav@3", "--like", f"{bench.folder}/a_20240101_010000.wav@3"]
+    assert "6 no and 2 examples" in CliRunner().invoke(app, command + examples, catch_exceptions=False).output
     applied = CliRunner().invoke(app, [*command, "--apply"], catch_exceptions=False).output
     bench.work()
     assert "buzz is poor so far" in applied and len(scores(bench, "buzz")) == 18
