@@ -38,10 +38,10 @@ def embedded(folder, model, data, offset_s=None, channel=None, usual_channel=1):
 def test_every_container_gives_the_same_frame_at_an_offset(tmp_path, model):
     audio = noise(10.5, 16_000)
     whole = embedded(tmp_path, model, encoded(audio, 16_000, "WAV"))
-    assert whole.offsets_s == [0, 3, 6, 9] and whole.lengths_s == [3, 3, 3, 1.5]
+    assert whole.offsets_s == [0, 3, 6, 7.5] and whole.lengths_s == [3, 3, 3, 3]
     flac = encoded(audio, 16_000)
     for data in (encoded(audio, 16_000, "AIFF"), flac, without_length(flac)):
-        for offset_s, row in ((3, 1), (9, 3)):
+        for offset_s, row in ((3, 1), (7.5, 3)):
             np.testing.assert_allclose(
                 embedded(tmp_path, model, data, offset_s).embeddings[0], whole.embeddings[row], atol=1e-4
             )
@@ -93,6 +93,13 @@ def test_an_upload_finds_its_kind_and_its_token_does_so_again(bench, tmp_path):
     ]:
         response = bench.http.post("/search", **request)
         assert response.status_code == status and words in response.text
+
+
+def test_a_recordings_short_end_is_not_chosen_as_its_example(bench):
+    scene(bench.folder / "a_20240101_000000.wav", 16.2, ("clicks", 15, 1.1))
+    bench.run()
+    assert bench.get("/search", recording=1, offset_s=15)["items"][0]["offset_s"] == 15
+    assert bench.get("/search", recording=1)["items"][0]["duration_s"] == 3
 
 
 @pytest.mark.slow

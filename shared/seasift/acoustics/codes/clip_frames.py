@@ -59,18 +59,23 @@ def embed_clip(clip: ClipRequest, model: Model) -> ClipFrames:
 
 
 def _all_frames(path: Path, framing: Framing, channel: int) -> Iterator[tuple[int, Float32s]]:
-    """Each frame's first sample and its samples, cut as in a job. A clip that is too short for that is one frame."""
+    """Each frame's first sample and its samples, cut as in a job. A clip that is too short for that is one frame.
+
+    A last part is taken with the audio before it. Mirrored, it would stand out, and match other files' ends.
+    """
     with open_file(path) as file, Decoder(file) as decoder:
         for segment in decoder.header.segments:
             cutter, first = FrameCutter(framing), segment.first_sample
+            latest, end = np.zeros(0, np.float32), first
             for block in decoder.blocks(segment, channel):
+                latest, end = np.concatenate([latest, block])[-framing.frame_samples :], end + len(block)
                 for samples in cutter.push(block):
                     yield first, samples
                     first += framing.hop_samples
             if first == 0:
                 cutter.framing = replace(framing, min_tail_samples=1)
-            if len(tail := cutter.tail()):
-                yield first, tail
+            if len(cutter.tail()):
+                yield end - len(latest), latest
 
 
 def _frame_at(path: Path, header: Header, framing: Framing, first: int, channel: int) -> tuple[int, Float32s]:

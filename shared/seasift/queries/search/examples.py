@@ -108,7 +108,8 @@ def _of_recording(
         raise InvalidInputError(f"{recording.file} cannot be an example: {reason}")
     (projection_id, frames), rate_hz, notes = next(iter(files.items())), recording.rate_hz or 1, []
     if offset_s is None:
-        offset_s = frames.first_samples[background.most_distinctive(frames.codes, projection_id)] / rate_hz
+        whole = frames.only(frames.lengths == frames.lengths.max())  # a mirrored end stands out for that alone
+        offset_s = whole.first_samples[background.most_distinctive(whole.codes, projection_id)] / rate_hz
         notes.append(
             f"The example is the frame at {offset_s:g} s of {recording.file}: the one that is least like the usual "
             "sound here. Give an offset to choose another."
