@@ -127,7 +127,8 @@ def work_and_ask(url, audio, folder):
         upgrade(engine)
         bench = Bench(sessions(engine), runner, folder)
         bench.serve(roots=[str(audio)])
-        files = bench.run(audio, **DESCRIBED)["files"]
+        settings = DESCRIBED | {"recording_duration_s": 30, "recording_interval_s": 3600}
+        files = bench.run(audio, **settings, spectra="millidecade", calibration={"full_scale_db": 176})["files"]
         assert (files["done"], files["failed"]) == (8, 1)
         bench.change(timezone="+01:00")
         answer(bench, frame(3), "yes")

@@ -203,7 +203,8 @@ def test_a_class_that_is_copied_keeps_its_sample_and_its_failure(bench, minke):
 @pytest.mark.slow
 def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
     add_files(bench, 0, 1)
-    bench.run(**DESCRIBED, spectra="millidecade")
+    duty_cycle = {"recording_duration_s": 9, "recording_interval_s": 3600}
+    bench.run(**DESCRIBED, **duty_cycle, spectra="millidecade", calibration={"full_scale_db": 176})
     apply(bench.database, minke)
     bench.work()
     answer(bench, frame(0, "minke"), "yes")
