@@ -17,7 +17,7 @@ from seasift.schemas.paging import Page
 from seasift.schemas.states import Queue, Validation, Verdict
 from seasift.store.catalogue import model_id
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, Job, Recording, Review, Sample, Summary
+from seasift.store.tables import Analysis, Job, Recording, Review, Sample, SampledFrame, Summary
 from seasift.store.verdicts import active_reviews, latest_by_reviewer
 
 _METHOD = (
@@ -77,10 +77,20 @@ def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView
         yield f"{about}: {view.reviewed} of the sample are answered; {min(view.drawn, MIN_REVIEWS)} are needed."
     elif view.precision is None and view.validation == Validation.UNVALIDATED:
         yield f"{about}: no reviewed frame reaches the threshold, so its precision is not known. Draw anew."
+    if view.recall is None and view.reviewed == view.drawn and not _draws_every_stratum(session, sample):
+        yield (
+            f"{about}: in some range of scores every frame taught the class, so none could be drawn, and recall is "
+            "not known. Draw anew once there is more audio."
+        )
     frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in jobs]))
     now, then = session.scalar(frames.where(Summary.class_name == view.class_name)) or 0, sum(sample.frames)
     if now != then:
         yield f"{about}: the sample speaks for the {then:,} frames that there were; now there are {now:,}. Draw anew."
+
+
+def _draws_every_stratum(session: Session, sample: Sample) -> bool:
+    drawn = set(session.scalars(select(SampledFrame.stratum).filter_by(sample_id=sample.id).distinct()))
+    return all(stratum in drawn for stratum, frames in enumerate(sample.frames) if frames)
 
 
 def _blind_pairs(reviews: Iterable[Review]) -> list[tuple[Verdict, Verdict]]:
