@@ -178,6 +178,23 @@ def test_a_later_deployment_is_shown_to_lack_the_class_and_does_not_stop_a_sampl
     assert "different models" in draw("buzz").json()["detail"]
 
 
+def test_undoing_a_class_leaves_the_others_as_they_are_with_the_audio_gone(bench):
+    record(bench, 5)
+    answer_files(bench)
+    (application,) = apply(bench)["applications"]
+    bench.work()
+    scene(bench.folder / "a_20240102_000000.wav", 3, ("clicks", 0.3, 2.4), seed=9)
+    bench.run()
+    bench.change(thresholds={"clicks": 0.99})
+    before = scores(bench, "clicks")
+    shutil.rmtree(bench.folder)
+    bench.change(model=application["previous_model"])
+    assert len(before) == 16 and scores(bench, "clicks") == before
+    thresholds = bench.get("/deployments/1")["thresholds"]
+    assert thresholds["clicks"] == 0.99 and "buzz" not in thresholds
+
+
+@pytest.mark.slow
 def test_a_stated_lowest_rate_outlasts_teaching_again(bench):
     record(bench, 5)
     slow = bench.root / "slow" / "b_20240201_000000.wav"

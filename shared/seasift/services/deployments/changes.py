@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.models.files import default_sha256, superseded_defaults
 from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.queries.job_status import describe_job
+from seasift.queries.rescoring import find_sources
 from seasift.schemas.deployments import DeploymentChange
 from seasift.schemas.jobs import JobState
 from seasift.schemas.states import Hold
@@ -18,8 +19,8 @@ from seasift.services.deployments.sites import move_to_site
 from seasift.services.jobs.renames import hand_over_reviews
 from seasift.store.catalogue import find_model, model_id
 from seasift.store.database import Database, lock_registry, lock_results
-from seasift.store.ledger import request_scan
-from seasift.store.registry import Roots, checked_source, get_deployment, job_for, settings_of
+from seasift.store.ledger import queue_rescoring, request_scan
+from seasift.store.registry import Roots, carried_thresholds, checked_source, get_deployment, job_for, settings_of
 from seasift.store.stored_files import update_files
 from seasift.store.switching import apply_thresholds, drop_switches, make_current
 from seasift.store.tables import Deployment, Job, Recording, Review, Site, StoredModel
@@ -148,4 +149,8 @@ def _switch_model(session: Session, deployment: Deployment, model: StoredModel) 
                 f"done. For the earlier default, give its id: {model_id(earlier[-1])}."
             )
         raise ConflictError(f"Model {model_id(model)} has no finished job on deployment {deployment.id}. {advice}")
+    if (former := deployment.current_job) and former.id > job.id and find_sources(deployment, model):
+        # Undoing a taught or adapted model leaves the other classes as they are, in files that came since too.
+        apply_thresholds(job, carried_thresholds(former, job))
+        queue_rescoring(session, job.id, switch=False)
     make_current(session, job)
