@@ -103,7 +103,10 @@ def change(
         job = changes.change(database, deployment, request, None)
         if request.spectra:
             print_spectra_fetch(database, settings, deployment, workers)
-        follow_unless_served(database, settings, [job.id], workers)
+        with database() as session:
+            of_site = current_jobs(session, job.deployment.site.name) if correct_site else []
+            corrected = [each.id for each in of_site if each.id != job.id and not each.deployment.is_up_to_date]
+        follow_unless_served(database, settings, [job.id, *corrected], workers)
 
 
 @app.command()

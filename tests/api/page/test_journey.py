@@ -66,7 +66,8 @@ def explore(page):
     look(page, "site")
     page.get_by_role("link", name="Exports").click()
     for url in page.locator("td a.button").evaluate_all("links => links.map(link => link.href)"):
-        assert page.request.get(url).ok, url
+        needs_settings = "/pamscapes.csv" in url or "/millidecade.zip" in url  # a calibration, and spectra
+        assert page.request.get(url).status == (422 if needs_settings else 200), url
     with page.expect_download() as download:
         page.get_by_role("link", name="detections as csv").click()
     assert SITE in download.value.path().read_text()
