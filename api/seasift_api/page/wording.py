@@ -42,6 +42,8 @@ _PHRASES = [
     (r"^end must be later than start", "“Until” must be later than “From”"),
     (r"; if it is end to end, call its values full_scale_db", "; if it is end to end, title its column “End to end”"),
     (r"timezone \(--timezone\)", "time zone"),
+    (r", or as in `seasift [^`]*`", ""),
+    (r" \((?:{})\)".format("|".join(name for name in TITLES if "_" in name)), ""),  # after its title
     (r" \((?:\w+, )?--[a-z-]+\)", ""),
 ]
 _CHOICE = re.compile(r"`({})`".format("|".join(list(each)[1] for each in CHOICES.values())))

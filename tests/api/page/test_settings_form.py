@@ -47,6 +47,13 @@ def test_refusals_use_the_pages_words_and_programs_still_get_the_fields_names(be
     assert "skip_s" in bench.http.patch("/deployments/1", json={"skip_s": -1}).json()["detail"]
 
 
+def test_a_refused_submission_names_what_to_set_without_options_or_commands(bench):
+    scene(bench.folder / "a_20240101_100000.wav", 3)
+    bench.run()
+    detail = bench.http.get("/exports/pars.zip", headers=FROM_PAGE).json()["detail"]
+    assert "Deployment 1 (Tolsta): set" in detail and not re.search(r"[a-z]_[a-z]|--|`|\(“", detail), detail
+
+
 def test_a_users_own_names_are_not_reworded():
     text = "/data/skip_s/a.wav, skip_s.wav and my_skip_s"
     assert in_page_words(f"Set skip_s for {text}") == f"Set “Seconds to skip” for {text}"
