@@ -40,7 +40,8 @@ def fit_class(answers: Answers, background: Codes) -> HeadCard:
     present = np.append(answers.present, np.zeros(len(background)))
     unanswered = np.arange(len(codes)) >= len(answers.codes)
     weights = np.where(unanswered, _BACKGROUND_WEIGHT * answers.present.sum() / max(1, len(background)), 1)
-    values, kept = np.zeros(inputs.shape[1]), np.ones(len(codes), bool)
+    values: Floats = np.zeros(inputs.shape[1])
+    kept: Mask = np.ones(len(codes), bool)
     # Background frames count as noes, but for those that the fit before takes for the sound.
     for _ in range(_FITS):
         values = _logistic_regression(inputs[kept], present[kept], weights[kept], values)
