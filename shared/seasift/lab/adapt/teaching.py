@@ -37,7 +37,7 @@ def fit_class(answers: Answers, background: Codes) -> HeadCard:
     """Fit a head, whose threshold is 0.5. It needs one yes. `background` is a random draw of the site's frames."""
     codes = np.vstack([answers.codes, background])
     inputs = np.column_stack([codes / CODE_LENGTH, np.ones(len(codes))])
-    present = np.append(answers.present, np.zeros(len(background)))
+    present = np.append(answers.present, np.zeros(len(background))).astype(np.float64)
     unanswered = np.arange(len(codes)) >= len(answers.codes)
     weights = np.where(unanswered, _BACKGROUND_WEIGHT * answers.present.sum() / max(1, len(background)), 1)
     values: Floats = np.zeros(inputs.shape[1])
