@@ -15,6 +15,7 @@ from seasift_api.dependencies import refuse_repeats
 from seasift_api.guards import Guards
 from seasift_api.lanes import Lanes
 from seasift_api.page import (
+    api_docs,
     assets,
     deployment_parts,
     job_parts,
@@ -74,6 +75,7 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         # The bearer scheme only documents the token; Guards checks it.
         dependencies=[Depends(refuse_repeats), Depends(HTTPBearer(auto_error=False))],
         responses=RESPONSES,
+        docs_url=None,  # FastAPI's own pages load their scripts from the internet
         redoc_url=None,
         max_body_size=MAX_BODY_BYTES,
         lifespan=_lifespan,
@@ -106,9 +108,10 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         search_parts,
         teaching_parts,
         login,
+        api_docs,
         assets,
     ):
         app.include_router(page.router)
     explain_errors(app)
-    app.add_middleware(Guards, settings=settings)
+    app.add_middleware(Guards, database=database, settings=settings)
     return app

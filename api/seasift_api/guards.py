@@ -3,14 +3,20 @@
 import re
 from ipaddress import ip_address
 
+from anyio import CapacityLimiter
+from anyio.to_thread import run_sync
 from starlette.datastructures import Headers
+from starlette.requests import cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from seasift.core.errors import InvalidInputError
 from seasift.core.settings import Settings
+from seasift.store.database import OUTAGES, Database
+from seasift.store.logins import is_open
 from seasift_api.page.rendering import is_view, link
-from seasift_api.tokens import Right, right_of_request
+from seasift_api.problems import DATABASE_DOWN
+from seasift_api.tokens import COOKIE, Right, right_of_cookie, right_of_header
 
 _READS = {"GET", "HEAD", "OPTIONS"}
 # They hold no data, and health checks carry no token.
@@ -36,13 +42,17 @@ def check_exposure(host: str, settings: Settings) -> None:
 
 
 class Guards:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    """Refuses a request, or passes it on with what it may do as `request.state.right`."""
+
+    def __init__(self, app: ASGIApp, database: Database, settings: Settings) -> None:
         self._app = app
+        self._database = database
+        self._login_threads = CapacityLimiter(4)  # their own, so that a login waits behind no query
         self._settings = settings
         self._hosts = {host.lower() for host in settings.hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (refusal := self._refusal(scope, Headers(scope=scope))):
+        if scope["type"] == "http" and (refusal := await self._refusal(scope, Headers(scope=scope))):
             status, detail = refusal
             response: Response = JSONResponse({"detail": detail}, status, _CHALLENGE if status == 401 else None)
             if status == 401 and is_view(scope["path"]):
@@ -52,21 +62,37 @@ class Guards:
         else:
             await self._app(scope, receive, send)
 
-    def _refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
+    async def _refusal(self, scope: Scope, headers: Headers) -> tuple[int, str] | None:
         host, writes = headers.get("host", "").lower(), scope["method"] not in _READS
         if not self._is_our_name(host):
             return 400, "This Host is not ours. If it is this server's name, add it to SEASIFT_HOSTS."
         if writes and headers.get("origin", f"http://{host}").lower() not in {f"http://{host}", f"https://{host}"}:
             return 403, "A page from another site may not write here."
+        state = scope.setdefault("state", {})
+        right = state["right"] = right_of_header(headers, self._settings)
         if _OPEN_PATHS.fullmatch(scope["path"]):
             return None
         # A browser adds the cookie by itself, so a write that rests on it must show where it came from.
-        right = right_of_request(headers, self._settings, trust_cookie=not writes or "origin" in headers)
+        if not right and (not writes or "origin" in headers):
+            try:
+                right = state["right"] = await self._right_of_login(headers)
+            except OUTAGES:
+                return 503, DATABASE_DOWN
         if not right:
             return 401, "Send the token in the header `Authorization: Bearer TOKEN`."
         if writes and right < Right.WRITE and scope["path"] not in _READS_BY_POST:
             return 403, "This token may only read."
         return None
+
+    async def _right_of_login(self, headers: Headers) -> Right:
+        cookie = cookie_parser(headers.get("cookie", "")).get(COOKIE, "")
+
+        def is_still_open() -> bool:
+            with self._database() as session:
+                return is_open(session, cookie)
+
+        right = right_of_cookie(cookie, self._settings)  # first, so that a stranger costs the database nothing
+        return right if right and await run_sync(is_still_open, limiter=self._login_threads) else Right.NONE
 
     def _is_our_name(self, host: str) -> bool:
         """A hostile page can point a name of its own at this server, but it cannot pose as an address."""

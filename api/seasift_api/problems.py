@@ -19,6 +19,7 @@ from seasift_api.page.wording import explain_form_faults, in_page_words
 
 log = logging.getLogger(__name__)
 
+DATABASE_DOWN = "The database did not answer. Try again shortly."
 _STATUS = {
     ForbiddenError: 403,
     NotFoundError: 404,
@@ -55,7 +56,7 @@ def explain_errors(app: FastAPI) -> None:
 
     def database_down(request: Request, error: DBAPIError) -> Response:
         log.warning("the database did not answer: %s", reason_for(error))
-        return _problem(request, 503, "The database did not answer. Try again shortly.")
+        return _problem(request, 503, DATABASE_DOWN)
 
     for outage in OUTAGES:
         app.exception_handler(outage)(database_down)

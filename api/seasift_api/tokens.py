@@ -1,12 +1,11 @@
 """What a token, or the cookie that a login gives for one, allows."""
 
 import hmac
-import time
+import secrets
 from enum import IntEnum
 
 from pydantic import SecretStr
 from starlette.datastructures import Headers
-from starlette.requests import cookie_parser
 
 from seasift.core.settings import Settings
 
@@ -20,14 +19,11 @@ class Right(IntEnum):
     WRITE = 2
 
 
-def right_of_request(headers: Headers, settings: Settings, *, trust_cookie: bool = True) -> Right:
+def right_of_header(headers: Headers, settings: Settings) -> Right:
     if settings.token is None:
         return Right.WRITE
     scheme, _, offered = headers.get("authorization", "").partition(" ")
-    right = right_of_token(offered.strip(), settings) if scheme.lower() == "bearer" else Right.NONE
-    if not right and trust_cookie:
-        return right_of_cookie(cookie_parser(headers.get("cookie", "")).get(COOKIE, ""), settings)
-    return right
+    return right_of_token(offered.strip(), settings) if scheme.lower() == "bearer" else Right.NONE
 
 
 def right_of_token(offered: str, settings: Settings) -> Right:
@@ -35,21 +31,20 @@ def right_of_token(offered: str, settings: Settings) -> Right:
 
 
 def right_of_cookie(cookie: str, settings: Settings) -> Right:
-    until = cookie.partition(".")[0]
-    if not (until.isascii() and until.isdigit() and len(until) < 20 and int(until) > time.time()):
-        return Right.NONE
+    """Return what the cookie allows for as long as its login is open, which only the database can say."""
+    nonce = cookie.partition(".")[0]
     return max(
-        (right for right, token in _tokens(settings) if _same(cookie, _signed(token, until))), default=Right.NONE
+        (right for right, token in _tokens(settings) if _same(cookie, _signed(token, nonce))), default=Right.NONE
     )
 
 
 def cookie_for(token: str) -> str:
-    """Return a login cookie. It does not hold the token, and stops working when that changes."""
-    return _signed(token, str(int(time.time()) + LOGIN_S))
+    """Return a new login's cookie. It does not hold the token, and stops working when that changes."""
+    return _signed(token, secrets.token_hex(16))
 
 
-def _signed(token: str, until: str) -> str:
-    return f"{until}.{hmac.new(token.encode(), f'login until {until}'.encode(), 'sha256').hexdigest()}"
+def _signed(token: str, nonce: str) -> str:
+    return f"{nonce}.{hmac.new(token.encode(), f'login {nonce}'.encode(), 'sha256').hexdigest()}"
 
 
 def _tokens(settings: Settings) -> list[tuple[Right, str]]:

@@ -5,9 +5,10 @@ from fastapi.responses import HTMLResponse
 from pydantic import Field
 
 from seasift.core.fields import Input
-from seasift_api.dependencies import Config
+from seasift.store.logins import end_login, open_login
+from seasift_api.dependencies import Config, LiveDb
 from seasift_api.page.rendering import html
-from seasift_api.tokens import COOKIE, LOGIN_S, cookie_for, right_of_token
+from seasift_api.tokens import COOKIE, LOGIN_S, cookie_for, right_of_cookie, right_of_token
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,13 +23,20 @@ def form(request: Request) -> HTMLResponse:
 
 
 @router.post("/login", status_code=204)
-def log_in(login: Login, request: Request, response: Response, settings: Config) -> None:
+def log_in(login: Login, request: Request, response: Response, database: LiveDb, settings: Config) -> None:
     if not right_of_token(login.token, settings):
         raise HTTPException(401, "That is not this server's token. It is the value of SEASIFT_TOKEN.")
+    cookie = cookie_for(login.token)
+    with database.begin() as session:
+        end_login(session, request.cookies.get(COOKIE, ""))  # the browser forgets it, and could not end it later
+        open_login(session, cookie, LOGIN_S)
     secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(COOKIE, cookie_for(login.token), LOGIN_S, httponly=True, samesite="strict", secure=secure)
+    response.set_cookie(COOKIE, cookie, LOGIN_S, httponly=True, samesite="strict", secure=secure)
 
 
 @router.delete("/login", status_code=204)
-def log_out(response: Response) -> None:
+def log_out(request: Request, response: Response, database: LiveDb, settings: Config) -> None:
+    if right_of_cookie(cookie := request.cookies.get(COOKIE, ""), settings):
+        with database.begin() as session:
+            end_login(session, cookie)
     response.delete_cookie(COOKIE)

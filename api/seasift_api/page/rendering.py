@@ -13,7 +13,7 @@ from seasift.exports.report.rendering import templates
 from seasift.schemas.reviews import SampleRangeView
 from seasift.schemas.search import name_of_frame
 from seasift_api.page.wording import TITLES, in_page_words
-from seasift_api.tokens import Right, right_of_request
+from seasift_api.tokens import Right
 
 BAND_TOPS_HZ = (48_000, 24_000, 8000, 2000, 500, 100)  # up to which users can choose to see and hear clips
 _HEADERS = {
@@ -44,9 +44,9 @@ def link(path: str, **parameters: Any) -> str:
 
 
 def html(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    settings = request.app.state.settings
-    may_write = right_of_request(request.headers, settings) == Right.WRITE
-    common = {"has_login": settings.token is not None, "may_write": may_write, "path": request.url.path}
+    right, has_login = request.state.right, request.app.state.settings.token is not None
+    common = {"has_login": has_login, "may_write": right == Right.WRITE, "path": request.url.path}
+    common["is_logged_in"] = has_login and right > Right.NONE
     page = _environment().get_template(template).render(**common, **values)
     return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
 

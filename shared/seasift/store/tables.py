@@ -512,3 +512,12 @@ class Adaptation(Base):
     made_at: Mapped[Now]
 
     model: Mapped[StoredModel] = relationship(lazy="joined", innerjoin=True)
+
+
+class Login(Base):
+    """A browser's login to the page. Only a hash of its cookie is kept, so a backup lets nobody in."""
+
+    __tablename__ = "logins"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    until: Mapped[datetime]

@@ -1,7 +1,7 @@
 """The page's login, and what other sites may do."""
 
 import io
-import time
+import re
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ import soundfile
 from PIL import Image
 
 from seasift_api import tokens
+from seasift_api.page import login
 from tests.support.scenes import scene
 
 OURS, THEIRS = {"Origin": "http://localhost:8000"}, {"Origin": "http://localhost:9999"}
@@ -42,11 +43,35 @@ def test_with_a_token_nothing_shows_before_the_login_and_only_our_own_page_may_w
     log_in(site, "look")
     assert site.http.get("/app/parts/home").is_success
     assert site.http.post("/reviews/samples", json=SAMPLE, headers=OURS).status_code == 403
-    monkeypatch.setattr(tokens, "LOGIN_S", 0)
-    stale = tokens.cookie_for("secret")
-    site.http.cookies.clear()
-    for cookie in (stale, f"{int(time.time()) + 99}.{stale.partition('.')[2]}"):
-        assert site.http.get("/jobs", headers={"Cookie": f"{tokens.COOKIE}={cookie}"}).status_code == 401
+    monkeypatch.setattr(login, "LOGIN_S", 0)
+    stale = log_in(site, "secret").headers["set-cookie"].partition(";")[0]
+    for cookie in (stale, f"{tokens.COOKIE}={tokens.cookie_for('secret')}"):  # the second was never given out
+        assert site.http.get("/jobs", headers={"Cookie": cookie}).status_code == 401
+
+
+def test_logging_out_ends_that_login_on_every_server_and_no_other(site):
+    def new_login():
+        site.serve(token="secret")  # another app, which shares only the database
+        return {"Cookie": log_in(site, "secret").headers["set-cookie"].partition(";")[0]} | OURS
+
+    kept, first_server, saved = new_login(), site.http, new_login()
+    assert first_server.get("/jobs", headers=saved).is_success
+    assert site.http.delete("/login", headers=OURS).is_success
+    for server in (first_server, site.http):
+        assert server.delete("/deployments/1", headers=saved).status_code == 401
+        assert server.get("/deployments/1", headers=kept).is_success
+    site.serve(token="changed")
+    assert site.http.get("/jobs", headers=kept).status_code == 401
+
+
+def test_the_description_of_the_api_is_whole_and_needs_neither_login_nor_network(bench):
+    bench.serve(token="secret")
+    page, document = bench.http.get("/docs").text, bench.get("/openapi.json")
+    assert all(f"</b> {path}</code>" in page for path in document["paths"])
+    assert "<code>min_score</code>" in page and "Log out" not in page
+    addresses = set(re.findall(r'(?:href|src)="([^"]*)"', page))
+    assert all(re.match(r"#|/(?!/)", each) for each in addresses)
+    assert all(f'id="{each[1:]}"' in page if each[0] == "#" else bench.http.get(each).is_success for each in addresses)
 
 
 def test_without_a_token_another_site_can_neither_post_nor_frame_it(site):
