@@ -1,7 +1,7 @@
 """Seasift's millidecade spectra beside those of MBARI's pbp: do they agree, and what does each cost?
 
     python3.11 -m venv PEER && PEER/bin/pip install mbari-pbp==1.9.0
-    OPENBLAS_NUM_THREADS=1 python -m benchmarks.against_pbp PEER/bin/pbp [agreement | speed]
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.against_pbp PEER/bin/pbp [agreement | clock | speed]
 
 Both run as their users run them, from audio files to a day's netCDF. Real recordings come from ../shared.
 """
@@ -59,6 +59,11 @@ class Programs:
     def export(self, deployment):
         self.seasift("export", "millidecade", "--deployment", deployment, "-o", self.scratch / "spectra.zip")
 
+    def read(self, deployment):
+        self.export(deployment)
+        (day,) = days_in((self.scratch / "spectra.zip").read_bytes()).values()
+        return day
+
     def run_pbp(self, starts):
         pbp.run(pbp.command_for(self.peer, starts, self.scratch / "pbp", FULL_SCALE_DB))
 
@@ -109,12 +114,9 @@ def window_across(starts, minute):
 
 
 def compare(programs, title, starts):
-    programs.export(programs.analyse(next(iter(starts)).parent, "--spectra", "millidecade"))
+    ours = programs.read(programs.analyse(next(iter(starts)).parent, "--spectra", "millidecade"))
     programs.run_pbp(starts)
-    (ours,), theirs = (
-        days_in((programs.scratch / "spectra.zip").read_bytes()).values(),
-        pbp.read_day(programs.scratch / "pbp"),
-    )
+    theirs = pbp.read_day(programs.scratch / "pbp")
     assert np.allclose(ours.frequency, theirs.frequency, rtol=1e-6)
     within, across, explained, others = [], [], [], []
     for minute in np.flatnonzero(theirs.effort.values > 0):
@@ -145,6 +147,20 @@ def agreement(programs):
             compare(programs, title, starts)
     for rate_hz in (48_000, 96_000, 384_000):
         compare(programs, "Simulated", simulated_files(programs.scratch / f"simulated-{rate_hz}", rate_hz))
+
+
+def clock(programs):
+    """What it costs to correct the clock after the audio was read, against correcting it first."""
+    folder = programs.scratch / "clock"
+    if not real_files(folder, REAL["SoundTrap, two consecutive files"]):
+        return
+    later = programs.analyse(folder, "--spectra", "millidecade")
+    for offset_s in (7, 15):
+        programs.seasift("deployments", "change", later, "--clock-offset-s", -offset_s)
+        first = programs.analyse(folder, "--spectra", "millidecade", "--clock-offset-s", -offset_s)
+        errors_db = np.abs(programs.read(later).psd - programs.read(first).psd).values[1:10]  # the whole minutes
+        median_db, most_db, largest_db = np.percentile(errors_db, (50, 99, 100))
+        print(f"Clock moved {offset_s} s: median {median_db:.2f} dB, 99% within {most_db:.2f}, all {largest_db:.2f}")
 
 
 def costs_s(programs, starts):
@@ -194,8 +210,8 @@ def speed(programs):
 def main(peer, *parts):
     with tempfile.TemporaryDirectory() as folder, postgres(Path(folder) / "postgres") as url:
         programs = Programs(peer, Path(folder), url)
-        for part in parts or ("agreement", "speed"):
-            {"agreement": agreement, "speed": speed}[part](programs)
+        for part in parts or ("agreement", "clock", "speed"):
+            {"agreement": agreement, "clock": clock, "speed": speed}[part](programs)
 
 
 if __name__ == "__main__":

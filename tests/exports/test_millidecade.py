@@ -5,13 +5,15 @@ import zipfile
 import numpy as np
 import pytest
 from sqlalchemy import text
+from typer.testing import CliRunner
 
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.spectra.bands import count_bands
 from seasift.services.jobs.kinds import claim_next
+from seasift_cli.main import app
 from tests.support.audio_files import noise, write_wav
 from tests.support.in_process import InProcess
-from tests.support.spectra import exported_days, plain_db
+from tests.support.spectra import days_in, exported_days, plain_db
 
 RATE_HZ = 2000
 ON = {"spectra": "millidecade", "calibration": {"full_scale_db": 170}}
@@ -189,3 +191,25 @@ def test_turning_it_on_fetches_spectra_alone_and_turning_it_off_keeps_them(bench
         assert "no spectra for 1 of its 2 files" in json.loads(archive.read("about.json"))["notes"][0]
     empty = bench.http.get("/exports/millidecade.zip", params={"start": "2024-01-01T10:30:00Z"})
     assert empty.status_code == 422 and "No minute in that period" in empty.text
+
+
+@pytest.mark.slow
+def test_the_commands_show_the_cost_fetch_and_export(bench, monkeypatch, postgres_url, tmp_path):
+    monkeypatch.setenv("SEASIFT_DATABASE_URL", postgres_url)
+    monkeypatch.setattr("seasift_cli.follow.start_logging", lambda *_: None)  # it would outlast the captured stream
+
+    def output_of(*words):
+        result = CliRunner().invoke(app, list(words), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return " ".join(result.output.split())
+
+    record(bench, "100000", sea(10))
+    bench.run()
+    assert "add --yes" in output_of("spectra") and bench.work() == 0
+    assert "1 have spectra, and 0 do not" in output_of("spectra", "--yes", "--workers", "1")
+    record(bench, "110000", sea(10, 1))
+    bench.run(spectra=None)
+    assert "Fetching reads 40.0 kB" in output_of("deployments", "change", "1", "--spectra", "millidecade")
+    assert "has no calibration" in output_of("export", "millidecade", "-o", str(tmp_path / "a.zip"))
+    (day,) = days_in((tmp_path / "a.zip").read_bytes()).values()
+    assert efforts(day) == {"10:00": 10, "11:00": 10}
