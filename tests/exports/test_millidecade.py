@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.spectra.bands import count_bands
+from seasift.inputs.deployment_sheet.reading import read_sheet
 from seasift.services.jobs.kinds import claim_next
 from seasift_cli.main import app
 from tests.support.audio_files import noise, write_wav
@@ -191,6 +192,11 @@ def test_turning_it_on_fetches_spectra_alone_and_turning_it_off_keeps_them(bench
         assert "no spectra for 1 of its 2 files" in json.loads(archive.read("about.json"))["notes"][0]
     empty = bench.http.get("/exports/millidecade.zip", params={"start": "2024-01-01T10:30:00Z"})
     assert empty.status_code == 422 and "No minute in that period" in empty.text
+
+
+def test_a_spreadsheet_turns_them_on():
+    rows = read_sheet(b"site,source,Spectra\nA,/a,Millidecade\nB,/b,\n")
+    assert [request.spectra for _, request in rows] == ["millidecade", None]
 
 
 @pytest.mark.slow

@@ -121,7 +121,7 @@ def _value(cell: Cell, setting: Setting, in_utc: bool) -> object:
         if words.startswith("#"):
             raise cell.fault("looks like a row that was commented out; delete the row or the #")
         return unicodedata.normalize("NFC", words)  # macOS writes accents as separate characters
-    return words.lower() if field == "clock_changes" else words
+    return words.lower() if field in {"clock_changes", "spectra"} else words
 
 
 def _curve(cell: Cell, folder: Path | None) -> list[CurvePoint]:

@@ -46,8 +46,8 @@ _TIMED_PIECE = np.dtype(
 )
 # Only the rows that are wanted leave the database, however long their file is.
 _PART_COLUMNS = ("recording_id", "segment", "first_byte", "n_bytes")
-_PARTS = func.unnest(*(bindparam(name, type_=ARRAY(Integer)) for name in _PART_COLUMNS))
-_PARTS = _PARTS.table_valued(*map(column, _PART_COLUMNS), with_ordinality="turn").render_derived()
+_UNNESTED = func.unnest(*(bindparam(name, type_=ARRAY(Integer)) for name in _PART_COLUMNS))
+_PARTS = _UNNESTED.table_valued(*map(column, _PART_COLUMNS), with_ordinality="turn").render_derived()
 _LEVELS = (
     select(func.substr(Spectra.levels, _PARTS.c.first_byte + 1, _PARTS.c.n_bytes))
     .join_from(_PARTS, Spectra, (Spectra.recording_id == _PARTS.c.recording_id) & (Spectra.segment == _PARTS.c.segment))
