@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from seasift.derive.timed_windows import TimedWindows
+from seasift.schemas.states import Verdict
 from seasift.store.database import in_ids
 from seasift.store.registry import applied_settings_of, applied_unusable_of
 from seasift.store.tables import Deployment, Recording, StoredSegment
-from seasift.store.verdicts import SampleRange
+from seasift.store.verdicts import SampleRange, consensus_verdicts
 
 _SEGMENTS = (
     select(Recording.id, Recording.deployment_id, Recording.start, Recording.rate_hz)
@@ -21,6 +22,15 @@ _SEGMENTS = (
     .where(in_ids(Recording.id), Recording.start.is_not(None))
     .order_by(StoredSegment.number)
 )
+
+
+def usable_verdicts(
+    session: Session, deployments: Collection[Deployment], *conditions: ColumnElement[bool]
+) -> dict[tuple[SampleRange, str], Verdict]:
+    """The verdicts that a model may learn from: all at these deployments, but those in unusable periods."""
+    verdicts = consensus_verdicts(session, Recording.deployment_id.in_([each.id for each in deployments]), *conditions)
+    unusable = unusable_ranges(session, deployments, {frame for frame, _ in verdicts})
+    return {key: verdict for key, verdict in verdicts.items() if key[0] not in unusable}
 
 
 def unusable_ranges(

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from seasift.core import errors
 from seasift.core.errors import InvalidInputError, NotFoundError
+from seasift.derive.unusable_ranges import usable_verdicts
 from seasift.queries.reviews.sample_ranges import ScoredFrames, describe_ranges, scored_frames
 from seasift.queries.reviews.sampling import taught_as
 from seasift.queries.scope.resolving import resolve
@@ -23,8 +24,8 @@ from seasift.store.catalogue import card_of, find_model, model_id
 from seasift.store.codes import original_sha256
 from seasift.store.ledger import is_free
 from seasift.store.registry import settings_of
-from seasift.store.tables import Adaptation, AdaptationRun, Analysis, Job, Recording, Site, StoredModel
-from seasift.store.verdicts import SampleRange, consensus_verdicts
+from seasift.store.tables import Adaptation, AdaptationRun, Analysis, Job, Site, StoredModel
+from seasift.store.verdicts import SampleRange
 
 MAX_REVIEWS = 20_000
 _BACKGROUND_FILES, _BACKGROUND_FRAMES_PER_FILE = 60, 2
@@ -49,7 +50,7 @@ def plan_adaptation(session: Session, site: Site) -> AdaptationPlan:
     parent = original_of(session, jobs)
     thresholds = _thresholds(session, jobs, parent)
     gains_db = {job.deployment_id: settings_of(job.deployment).input_config(card_of(parent))["gain_db"] for job in jobs}
-    consensus = consensus_verdicts(session, Recording.deployment_id.in_(gains_db))
+    consensus = usable_verdicts(session, [job.deployment for job in jobs])
     latest_last = sorted(jobs, key=lambda job: job.model_id)
     carried = {each.name: each for job in latest_last for each in card_of(job.model).classes if each.head}
     taught = [name for name in carried if session.scalar(select(taught_as(name).exists()))]
@@ -59,7 +60,10 @@ def plan_adaptation(session: Session, site: Site) -> AdaptationPlan:
             verdicts[frame][name] = verdict == Verdict.YES
     if not verdicts:
         but = f", but for those of {', '.join(taught)}, which teaching has used" if taught else ""
-        raise InvalidInputError(f"There are no reviews here to learn from{but}. Review the teach queue first.")
+        raise InvalidInputError(
+            f"There are no reviews here to learn from{but}. Those in unusable periods do not count. "
+            "Review the teach queue first."
+        )
     if len(verdicts) > MAX_REVIEWS:
         raise InvalidInputError(f"Over {MAX_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
     digest = hashlib.sha256(repr((parent.sha256, thresholds, gains_db, consensus)).encode()).hexdigest()

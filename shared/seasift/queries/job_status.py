@@ -78,6 +78,9 @@ def _describe(
     counts[FileState.PENDING] += max(0, (n_listed or 0) - sum(counts.values()))
     files = FileCounts(total=sum(counts.values()), **counts)
 
+    if not (job.current or job.takes_new_files or files.pending):
+        scan = None  # it was put aside when it was done, and the scan that follows a switch gives it no files
+
     problem = None
     if job.hold:
         state = JobState(job.hold.value)

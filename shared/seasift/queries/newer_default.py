@@ -50,6 +50,13 @@ def current_jobs(session: Session, site: str | None, *, with_others: bool = Fals
     return list(session.scalars(jobs))
 
 
+def adapted_model_of(session: Session, site: str) -> StoredModel | None:
+    """The adapted or taught model that all the site's deployments use, if there is one. A new deployment gets it."""
+    in_use = _CURRENT_JOBS.where(Site.key == site_key(site)).with_only_columns(Job.model_id).order_by(None)
+    models = session.scalars(select(StoredModel).where(StoredModel.id.in_(in_use)).limit(2)).all()
+    return models[0] if len(models) == 1 and card_of(models[0]).parent else None
+
+
 def rollback_job(session: Session, current: Job) -> JobView | None:
     """For a deployment on the packaged default, the latest outdated job that is done, or soon will be."""
     if current.model.sha256 != default_sha256():

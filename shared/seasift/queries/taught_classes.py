@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.codes.projection import similarities
 from seasift.core.arrays import Codes, Integers
 from seasift.core.errors import InvalidInputError
+from seasift.derive.unusable_ranges import usable_verdicts
 from seasift.lab.adapt.new_classes import fit_new_class, safe_min_rate_hz
 from seasift.lab.adapt.teaching import BACKGROUND_FRAMES, Answers, cross_validate
 from seasift.queries.adaptations import MAX_REVIEWS, original_of
@@ -25,8 +26,8 @@ from seasift.schemas.filters import Filters
 from seasift.schemas.states import FileState, Verdict
 from seasift.schemas.teaching import ClassState, NewClass
 from seasift.store.catalogue import card_of
-from seasift.store.tables import Adaptation, Analysis, FrameCodes, Job, Recording, Review, Site, StoredModel
-from seasift.store.verdicts import SampleRange, consensus_verdicts
+from seasift.store.tables import Adaptation, Analysis, FrameCodes, Job, Review, Site, StoredModel
+from seasift.store.verdicts import SampleRange
 
 _COVERED_BY_NO = 0.9  # of a frame, as for a rejected detection: the sound could be in the rest
 
@@ -64,8 +65,7 @@ def fit_from_answers(session: Session, asked: NewClass) -> FittedClass:
         raise InvalidInputError(
             f"{site.name} has no codes to teach from yet. Wait for its files to be analysed, or fetch their codes."
         )
-    here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
-    reviewed = consensus_verdicts(session, here, Review.class_name == name)
+    reviewed = usable_verdicts(session, [job.deployment for job in jobs], Review.class_name == name)
     if len(reviewed) > MAX_REVIEWS:
         raise InvalidInputError(f"Over {MAX_REVIEWS:,} frames are reviewed. Export them for `seasift train` instead.")
     verdicts = {samples: verdict for (samples, _), verdict in sorted(reviewed.items())}

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from seasift.core.fields import Input, Name
 from seasift.schemas.filters import ClassFilters, OfClass
+from seasift.schemas.paging import RowId
 from seasift.schemas.states import Validation
 
 
@@ -19,6 +21,12 @@ class AccuracyQuery(ClassFilters):
     precision: float = Field(
         0.9, gt=0, le=1, description="The precision for which to find a threshold, as a share such as 0.9."
     )
+
+
+class ThresholdChange(Input):
+    class_name: Name = Field(alias="class")
+    threshold: float | None = Field(description="Null restores each model's own.")
+    jobs: list[RowId] = Field(max_length=10_000, description="Each must still be its deployment's current one.")
 
 
 @dataclass(kw_only=True)

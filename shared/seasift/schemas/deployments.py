@@ -165,7 +165,9 @@ class JobRequest(DeploymentSettings):
 
     site: Name = Field(description="Matched without regard to letter case.")
     source: Source = Field(description="An S3 prefix, or an absolute folder.")
-    model: Name | None = Field(None, description="An id or name. By default the deployment's current model.")
+    model: Name | None = Field(
+        None, description="An id or name. By default the deployment's current model, or its site's adapted one."
+    )
     thresholds: Thresholds = Field({}, description="By class; the others keep theirs. Null restores the model's own.")
 
 

@@ -58,6 +58,7 @@ class FileLeftOut(BaseModel):
 
 class Preview(BaseModel):
     source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
+    model: str = Field(description="The name of the one that would be run.")
     files: int = Field(description="Those that will count.", examples=[744])
     already_analysed: int
     from_codes: int = Field(description="Files that will be scored from stored codes, without reading them.")

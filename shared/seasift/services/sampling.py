@@ -4,17 +4,14 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.codes.rescoring import is_same_class
 from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.queries.reviews.sample_ranges import scored_frames
-from seasift.queries.reviews.sampling import frames_that_taught, jobs_with_class
+from seasift.queries.reviews.sampling import frames_that_taught, jobs_with_class, same_scorer
 from seasift.schemas.reviews import SampleRequest, SampleView
 from seasift.schemas.states import FileState
-from seasift.store.catalogue import card_of
-from seasift.store.codes import original_sha256
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, Job, Sample, SampledFrame
+from seasift.store.tables import Analysis, Sample, SampledFrame
 from seasift.store.verdicts import SampleRange
 
 # Where strata meet, in log odds from the threshold: errors gather near it, and the great mass of frames far below.
@@ -27,21 +24,13 @@ def strata_edges(threshold: float) -> Float32s:
     return np.asarray(odds / (1 + odds), np.float32)
 
 
-def _same_scorer(name: str, first: Job, second: Job) -> bool:
-    """Models that differ only in other classes, as when one deployment lacks a taught class, score this one alike."""
-    return first.model_id == second.model_id or (
-        original_sha256(first.model) == original_sha256(second.model)
-        and is_same_class(name, card_of(first.model), card_of(second.model))
-    )
-
-
 def draw_sample(session: Session, request: SampleRequest) -> SampleView:
     """Draw a sample, which replaces any earlier one. Any first part of it is a random sample too.
 
     Frames that the model learned from would flatter it. They are not drawn: others of their stratum stand for them.
     """
     jobs, name = jobs_with_class(session, request)
-    if not all(_same_scorer(name, jobs[0], job) for job in jobs):
+    if not all(same_scorer(name, jobs[0], job) for job in jobs):
         raise InvalidInputError("The site's deployments use different models. Switch them all to one first.")
     edges = strata_edges(applied_thresholds_of(jobs[0])[name])
     rng, n_strata = np.random.default_rng(request.seed), len(edges) + 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, and_, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from seasift.schemas.states import Verdict
@@ -14,16 +14,32 @@ from seasift.store.tables import Analysis, Job, Recording, Review
 IS_SUPERSEDED = Recording.replaced & ~(
     exists().where(Analysis.recording_id == Recording.id, Analysis.job_id == Job.id, Job.current).correlate(Recording)
 )
-_LATER = aliased(Review)
+_LATER, _ASKED = aliased(Review), aliased(Review)
+
+
+def _of_same_frame_and_reviewer(other: type[Review]) -> ColumnElement[bool]:
+    return and_(
+        other.recording_id == Review.recording_id,
+        other.channel == Review.channel,
+        other.first_sample == Review.first_sample,
+        other.n_samples == Review.n_samples,
+        func.lower(other.reviewer) == func.lower(Review.reviewer),
+    )
+
+
+# The no that came with the name was stored in the same transaction, and so at the same time.
+_IN_ANOTHER_SAMPLE = (
+    exists()
+    .where(_of_same_frame_and_reviewer(_ASKED), _ASKED.reviewed_at == Review.reviewed_at)
+    .where(_ASKED.sample_id != _LATER.sample_id)
+    .correlate_except(_ASKED)
+)
+_IS_CORRECTION = (_LATER.answer == Verdict.YES) | ((_LATER.queue == Review.queue) & ~_IN_ANOTHER_SAMPLE)
 # The first test spares nearly every review the search.
 _WITHDRAWN = Review.instead_of.is_not(None) & exists().where(
     _LATER.id > Review.id,
-    _LATER.class_name == Review.instead_of,
-    _LATER.recording_id == Review.recording_id,
-    _LATER.channel == Review.channel,
-    _LATER.first_sample == Review.first_sample,
-    _LATER.n_samples == Review.n_samples,
-    func.lower(_LATER.reviewer) == func.lower(Review.reviewer),
+    _of_same_frame_and_reviewer(_LATER),
+    (_LATER.instead_of == Review.instead_of) | ((_LATER.class_name == Review.instead_of) & _IS_CORRECTION),
 )
 
 
@@ -41,7 +57,8 @@ def sample_range_of(row: Any) -> SampleRange:
 def active_reviews(*conditions: ColumnElement[bool]) -> Select[Review]:
     """Select the reviews whose audio has not been replaced, oldest first.
 
-    A review that names another class is withdrawn when its reviewer answers the original question again.
+    A review that names another class is withdrawn when its reviewer answers the original question with a yes or
+    another name, or again in the same queue. A plain no elsewhere is given without seeing the name, and agrees with it.
     """
     return select(Review).join(Recording).where(~IS_SUPERSEDED, ~_WITHDRAWN, *conditions).order_by(Review.id)
 

@@ -72,6 +72,25 @@ def test_another_class_goes_with_the_answer_that_named_it(bench):
     assert runs(bench) == [(30, 3, "unreviewed")]
 
 
+def test_a_plain_no_withdraws_a_named_class_only_as_a_correction_in_the_same_queue(bench):
+    plant(bench, {"2024-01-01 10:00": recording(9)})
+
+    def named():
+        return [each["class"] for each in bench.items("/reviews") if each["answer"] == "yes"]
+
+    request = {"site": "Tolsta", "class": "tonal"}
+    bench.http.post("/reviews/samples", json=request)
+    answer(bench, frame(3), "no", other_class="seal", queue="random")
+    answer(bench, frame(3), "no", queue="teach")
+    bench.http.post("/reviews/samples", json=request)
+    answer(bench, frame(3), "no", queue="random")
+    assert named() == ["seal"]
+    answer(bench, frame(3), "no", other_class="boat", queue="teach")
+    assert named() == ["boat"]
+    answer(bench, frame(3), "no", queue="teach")
+    assert named() == []
+
+
 def test_reviews_survive_new_settings_a_new_model_a_touch_and_a_rename(whistles):
     bench, expected = whistles, [(3, 3, "confirmed"), (9, 3, "unreviewed")]
     answer(bench, frame(3), "yes")

@@ -23,6 +23,8 @@ def test_a_site_that_was_reviewed_whole_has_no_doubt_left():
 def test_the_threshold_is_the_lowest_that_reaches_the_precision_by_weight():
     reviewed = sample([1000, 20], (0.9, 1, 10), (0.7, 0, 1), (0.6, 1, 9), (0.4, 0, 1), (0.3, 1, 9))
     assert [threshold_for(reviewed, wanted) for wanted in (1, 0.95, 0.9)] == [0.9, 0.6, 0.3]
+    assert threshold_for(reviewed, 0.95, in_use=[0.5]) == 0.5, "frames between 0.5 and 0.6 would be lost for nothing"
+    assert [threshold_for(reviewed, 0.95, in_use=[each]) for each in (0.35, 0.8)] == [0.6, 0.6]
     assert threshold_for(sample([0, 20], (0.9, 1, 9), (0.8, 0, 9)), 0.9) is None
 
 

@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 from seasift.core.errors import ConflictError, ForbiddenError, UnavailableError
 from seasift.core.settings import Settings
 from seasift.lab.adapt import assembly
-from seasift.queries.adaptations import poll_adaptation
+from seasift.queries.adaptations import plan_adaptation, poll_adaptation
+from seasift.queries.scope.site_names import find_site
 from seasift.schemas.adaptation import AdaptRequest
 from seasift.services.adaptation import request_adaptation
 from seasift.services.jobs import adapting
@@ -216,3 +217,10 @@ def test_the_command_does_the_work_itself_and_says_how_far_it_is(site, postgres_
     assert "To go back" in applied.stdout and "rattle" in site.items("/frames")[0]["scores"]
     offered = f"--apply {site.items('/frames')[0]['model']}" in result.stdout
     assert offered == ("It is recommended." in result.stdout)
+
+
+def test_reviews_in_an_unusable_period_are_not_learned_from(site):
+    site.change(unusable=[{"start": "2024-01-01T02:30:00Z", "reason": "on deck"}])
+    with site.database() as session:
+        plan = plan_adaptation(session, find_site(session, "Tolsta"))
+    assert sorted(view.start.hour for view in plan.views.values()) == [0, 0, 1, 1, 2, 2]

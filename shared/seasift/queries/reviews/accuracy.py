@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
-from seasift.queries.reviews.sampling import current_sample
+from seasift.queries.reviews.sampling import current_sample, scored_as_sampled
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.validation.estimates import precision_and_recall, threshold_for
 from seasift.queries.validation.sample_answers import read_answers
@@ -65,7 +65,8 @@ def _accuracy(
     if view.reviewed:
         view.precision, view.recall = precision_and_recall(reviewed, answers.thresholds)
     if reviewed.covers_every_stratum:
-        view.wanted_threshold = threshold_for(reviewed, wanted)
+        in_use = [thresholds[job.deployment_id] for job in scored_as_sampled(session, sample, jobs)]
+        view.wanted_threshold = threshold_for(reviewed, wanted, in_use)
         if view.wanted_threshold:
             view.precision_there, view.recall_there = precision_and_recall(reviewed, view.wanted_threshold)
     return view
@@ -82,7 +83,13 @@ def _notes(session: Session, jobs: list[Job], sample: Sample, view: AccuracyView
             f"{about}: in some range of scores every frame taught the class, so none could be drawn, and recall is "
             "not known. Draw anew once there is more audio."
         )
-    frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in jobs]))
+    alike = scored_as_sampled(session, sample, jobs)
+    if others := [f"deployment {job.deployment_id}" for job in jobs if job not in alike]:
+        yield (
+            f"{about}: another model is in use on {', '.join(others)}. The sample says nothing of it, and the "
+            "threshold found here is not for it."
+        )
+    frames = select(func.sum(Summary.frames)).join(Analysis).where(Analysis.job_id.in_([job.id for job in alike]))
     now, then = session.scalar(frames.where(Summary.class_name == view.class_name)) or 0, sum(sample.frames)
     if now != then:
         yield f"{about}: the sample speaks for the {then:,} frames that there were; now there are {now:,}. Draw anew."

@@ -16,7 +16,7 @@ from seasift.derive.unusable_ranges import unusable_ranges
 from seasift.queries.detections import overlaps_period
 from seasift.queries.presence.bins import list_presence
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
-from seasift.queries.reviews.sampling import current_sample, jobs_with_class
+from seasift.queries.reviews.sampling import current_sample, jobs_by_class, jobs_with_class
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page
 from seasift.schemas.presence import PresenceQuery, Status
@@ -46,15 +46,22 @@ class _Context:
 
 def next_to_review(session: Session, query: QueueQuery) -> Page[QueueItem]:
     """Return the next frames of a queue. Nothing is reserved: what has been answered is left out the next time."""
-    jobs, name = jobs_with_class(session, query)
+    if query.queue == "confirm":  # it alone takes several classes, since any of them confirms a bin of them all
+        found = _confirm([_context(session, query, jobs, name) for name, jobs in jobs_by_class(session, query).items()])
+    else:
+        context = _context(session, query, *jobs_with_class(session, query))
+        queue = {"random": _random, "teach": _teach, "blind": _blind}[query.queue]
+        found = ((context.name, *each) for each in queue(context))
+    chosen = {(name, frame): score for name, frame, score in islice(found, query.limit)}
+    views = describe_ranges(session, {frame for _, frame in chosen})
+    items = [QueueItem(**dict(views[frame]), class_name=name, score=score) for (name, frame), score in chosen.items()]
+    return Page(items=items, next=None)
+
+
+def _context(session: Session, query: QueueQuery, jobs: list[Job], name: str) -> _Context:
     here = Recording.deployment_id.in_([job.deployment_id for job in jobs])
     reviews = latest_by_reviewer(session.scalars(active_reviews(here, Review.class_name == name)))
-    context = _Context(session, query, jobs, name, {frame: each for (frame, _), each in reviews.items()})
-    queues = {"random": _random, "teach": _teach, "confirm": _confirm, "blind": _blind}
-    chosen = dict(islice(queues[query.queue](context), query.limit))
-    views = describe_ranges(session, chosen)
-    items = [QueueItem(**dict(views[frame]), class_name=name, score=score) for frame, score in chosen.items()]
-    return Page(items=items, next=None)
+    return _Context(session, query, jobs, name, {frame: each for (frame, _), each in reviews.items()})
 
 
 def _random(context: _Context) -> Iterator[Scored]:
@@ -108,19 +115,28 @@ def _teach(context: _Context) -> Iterator[Scored]:
     return (each for _, _, each in sorted(turns_of_files, key=lambda row: row[:2]))
 
 
-def _confirm(context: _Context) -> Iterator[Scored]:
-    """The best unreviewed frame of each positive bin that is not yet confirmed. After a no, its next best."""
-    given = context.query.model_dump(include={"site", "timezone", "start", "end"})
-    query = PresenceQuery.model_validate(
-        given | {"class": [context.name], "bin": Bin(context.query.bin), "limit": 5000}
-    )
+def _confirm(contexts: list[_Context]) -> Iterator[tuple[str, SampleRange, float | None]]:
+    """The best unreviewed frame of each positive bin that is not yet confirmed. After a no, its next best.
+
+    Between classes, the best is the one furthest over its own threshold.
+    """
+    session, asked, names = contexts[0].session, contexts[0].query, ",".join(each.name for each in contexts)
+    given = asked.model_dump(include={"site", "timezone", "start", "end"})
+    query = PresenceQuery.model_validate(given | {"class": [names], "bin": Bin(asked.bin), "limit": 5000})
     while True:
-        page = list_presence(context.session, query)
+        page = list_presence(session, query)
         for each in page.items:
             if each.status == Status.DETECTED and not each.confirmed_s:
                 period = Filters.model_validate({"start": each.start, "end": each.end})
-                if candidates := [found for job in context.jobs for found in _best_frames(context, job, period)]:
-                    yield max(candidates, key=lambda found: found[1])
+                candidates = [
+                    (_margin(score, applied_thresholds_of(job)[context.name]), score, context.name, frame)
+                    for context in contexts
+                    for job in context.jobs
+                    for frame, score in _best_frames(context, job, period)
+                ]
+                if candidates:
+                    _, score, name, frame = max(candidates, key=lambda found: found[:2])
+                    yield name, frame, score
         if page.next is None:
             return
         query = query.model_copy(update={"cursor": page.next})
@@ -140,6 +156,10 @@ def _best_frames(context: _Context, job: Job, period: Filters) -> Iterator[tuple
             for index in hits[np.argsort(-frames.scores[hits])]
         )
         yield from islice((each for each in ranked if each[0] not in context.reviews), 1)
+
+
+def _margin(score: float, threshold: float) -> float:
+    return float(np.diff(_log_odds(np.array([threshold, score])))[0])
 
 
 def _log_odds(scores: np.ndarray) -> np.ndarray:

@@ -6,14 +6,16 @@ import numpy as np
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.codes.rescoring import is_same_class
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import Spans
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
-from seasift.queries.validation.sample_answers import covered_jobs
+from seasift.queries.validation.sample_answers import covered_jobs, sampled_jobs
 from seasift.schemas.filters import ClassFilters
 from seasift.schemas.reviews import OneClass
 from seasift.store.catalogue import card_of
+from seasift.store.codes import original_sha256
 from seasift.store.tables import Adaptation, Job, Recording, Review, Sample
 from seasift.store.verdicts import SampleRange, active_reviews, sample_range_of
 
@@ -25,13 +27,34 @@ def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | Non
     return next((each for each in samples if len(covered_jobs(session, each, jobs)) == len(each.job_ids)), None)
 
 
+def same_scorer(name: str, first: Job, second: Job) -> bool:
+    """Models that differ only in other classes, as when one deployment lacks a taught class, score this one alike."""
+    return first.model_id == second.model_id or (
+        original_sha256(first.model) == original_sha256(second.model)
+        and is_same_class(name, card_of(first.model), card_of(second.model))
+    )
+
+
+def scored_as_sampled(session: Session, sample: Sample, jobs: list[Job]) -> list[Job]:
+    """Those of the jobs whose model scores the class as the sample's did. A threshold from it is for them alone."""
+    sampled = sampled_jobs(session, sample)
+    return [job for job in jobs if any(same_scorer(sample.class_name, each, job) for each in sampled)]
+
+
 def jobs_with_class(session: Session, query: OneClass) -> tuple[list[Job], str]:
     """The site's current jobs that have the class, and its name as they spell it."""
+    by_class = jobs_by_class(session, query)
+    if len(by_class) != 1:
+        raise InvalidInputError("Review one class at a time.")
+    ((name, jobs),) = by_class.items()
+    return jobs, name
+
+
+def jobs_by_class(session: Session, query: OneClass) -> dict[str, list[Job]]:
+    """The same for each of several classes, given with commas."""
     site = find_site(session, query.site)
     scope = resolve(session, ClassFilters.model_validate({"site": site.name, "class": [query.class_name]}))
-    if len(scope.classes) != 1:
-        raise InvalidInputError("Review one class at a time.")
-    return [job for job in scope.jobs.values() if scope.classes_of(job)], scope.classes[0]
+    return {name: [job for job in scope.jobs.values() if name in scope.classes_of(job)] for name in scope.classes}
 
 
 def frames_that_taught(session: Session, job: Job, name: str) -> dict[int, Spans]:

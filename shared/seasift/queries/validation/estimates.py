@@ -6,6 +6,7 @@ rates). With one stratum and many frames, that is Clopper and Pearson's exact in
 is left out of the estimate, and counts wholly against each end.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -64,8 +65,12 @@ def precision_and_recall(sample: Reviewed, threshold: float | Float32s) -> tuple
     return precision_of(sample, threshold), _share(counts, frames, MISSED, has_detected, tuple(has_undetected.tolist()))
 
 
-def threshold_for(sample: Reviewed, precision: float) -> float | None:
-    """The lowest score at which the estimated precision is the wanted one or more."""
+def threshold_for(sample: Reviewed, precision: float, in_use: Iterable[float] = ()) -> float | None:
+    """The lowest score at which the estimated precision is the wanted one or more.
+
+    The thresholds `in_use` are tried too. Rising from one that is good enough to the next reviewed score would lose
+    the unreviewed frames in between, and gain nothing.
+    """
     weights = (sample.frames / np.maximum(np.bincount(sample.strata, minlength=len(sample.frames)), 1))[sample.strata]
     order = np.argsort(-sample.scores, kind="stable")
     scores, present = sample.scores[order], sample.present[order]
@@ -74,7 +79,9 @@ def threshold_for(sample: Reviewed, precision: float) -> float | None:
     stops = np.flatnonzero((np.diff(scores, append=-1) < 0) & (scores > 0))
     stops = stops[stops >= MIN_ABOVE - 1]
     fit = stops[(np.diff(np.cumsum(present)[stops], prepend=0) > 0) & (reached[stops] >= precision - 1e-9)]
-    return float(str(scores[fit[-1]])) if len(fit) else None
+    n_above = {each: np.count_nonzero(scores >= np.float32(each)) for each in in_use}
+    enough = [each for each, count in n_above.items() if count >= MIN_ABOVE and reached[count - 1] >= precision - 1e-9]
+    return min([*enough, *(float(str(score)) for score in scores[fit[-1:]])], default=None)
 
 
 def _rows(counts: Floats) -> tuple[tuple[float, ...], ...]:

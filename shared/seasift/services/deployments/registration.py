@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
 from seasift.core.errors import ConflictError, InvalidInputError, SeasiftError
+from seasift.queries.newer_default import adapted_model_of
 from seasift.queries.rescoring import find_sources
 from seasift.schemas.deployments import DeploymentSettings, JobRequest
 from seasift.services.deployments.neighbours import Neighbours
@@ -87,6 +88,7 @@ class Registrar:
         """`sources` are those of the deployments that will be changed."""
         lock_registry(session)
         self._session, self._model = session, cache(partial(model_to_run, session))
+        self._adapted_model = cache(partial(adapted_model_of, session))
         self.now = session.scalars(select(func.now())).one()
         known = session.scalars(select(Site).where(Site.key.in_({site_key(name) for name in sites})))
         self._sites = {site.key: Neighbours(session, site) for site in known}
@@ -106,7 +108,10 @@ class Registrar:
 
     def submit(self, request: JobRequest, source: str, roots: Roots) -> Job:
         neighbours = self.neighbours(request.site)
+        adapted = None
         if (deployment := neighbours.by_source.get(source)) is None:
+            if neighbours.site.id and not request.model:
+                adapted = self._adapted_model(neighbours.site.name)
             neighbours.claim_source(source)
             deployment = Deployment(site=neighbours.site, source=source, settings={}, revision=1, jobs=[])
             self._session.add(deployment)
@@ -114,7 +119,7 @@ class Registrar:
         deployment.roots = None if roots is None else list(roots)
         self.apply_settings(deployment, request)
         current = deployment.current_job
-        model = current.model if current and not request.model else self._model(request.model or DEFAULT)
+        model = current.model if current and not request.model else adapted or self._model(request.model or DEFAULT)
         job = self.open_job(deployment, model)
         job.current |= current is None
         apply_thresholds(job, request.thresholds)

@@ -15,7 +15,7 @@ from seasift.inputs.archive.location import is_s3
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.records import FileRecord, pair_up
 from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
-from seasift.queries.newer_default import mixed_models
+from seasift.queries.newer_default import adapted_model_of, mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
 from seasift.queries.rescoring import can_be_rescored, find_sources
 from seasift.schemas.cards import Card
@@ -57,7 +57,8 @@ def complete_request(session: Session, request: JobRequest, roots: Roots) -> Com
     deployment = find_deployment(session, request.site, source)
     settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
     current = deployment and deployment.current_job
-    model = current.model if current and not request.model else model_to_run(session, request.model or DEFAULT)
+    usual = current.model if current else adapted_model_of(session, request.site)
+    model = usual if usual and not request.model else model_to_run(session, request.model or DEFAULT)
     scored = (
         select(Analysis.recording_id)
         .where(Analysis.duration_s.is_not(None))
@@ -114,6 +115,7 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             audio_s_by_rate[file.found.header.rate_hz] += file.duration_s
     return Preview(
         source=request.source,
+        model=request.card.name,
         files=len(kept),
         already_analysed=len(kept) - len(new) - n_from_codes,
         from_codes=n_from_codes,

@@ -12,6 +12,7 @@ _MAX_SHOWN = 10
 
 def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "Source", preview.source
+    yield "Model", preview.model
     yield "Files", f"{preview.files:,}, of which {preview.already_analysed:,} are analysed already"
     if preview.from_codes:
         yield "", f"{preview.from_codes:,} will be scored from stored codes, without their audio"
