@@ -35,7 +35,9 @@ class SiteQuery(Zoned):
     duration_s: float | None = Field(None, ge=0, le=1e9)
     step: int = Field(0, ge=-(10**6), le=10**6)
     band_hz: int | None = Field(None, ge=50, le=288_000)  # the highest frequency of clips
-    queue: Literal["random", "teach", "confirm", "blind"] = "random"
+    queue: Literal["random", "teach", "confirm", "blind", "answers"] = "random"
+    said: Literal["yes", "no", "unsure"] | None = None  # narrows the earlier answers
+    page: int = Field(1, ge=1, le=10**6)
     bin: Literal["hour", "day"] = "hour"
     reviewer: Name | None = None
     limit: int = Field(24, ge=1, le=500)
@@ -86,7 +88,6 @@ class SearchAddress(SiteQuery):
     scope_name: Literal["site", "all"] = Field("site", alias="scope")
     name: ClassName | None = None  # of the class that is being taught
     show: Literal["teach", "similar", "answers"] = "teach"
-    page: int = Field(1, ge=1, le=10**6)
     min_rate_hz: int | None = Field(None, ge=1, le=576_000)
     # Answers that wait for the sound to be named, as RECORDING:CHANNEL:FIRST_SAMPLE:N_SAMPLES.
     yes: _Places = Field([])

@@ -25,6 +25,7 @@ from seasift.schemas.states import FileState
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis
 from seasift_api.dependencies import Db, QuickDb, SnapshotDb
+from seasift_api.page.cards import answers_to
 from seasift_api.page.clips import display_of
 from seasift_api.page.queries import SiteQuery
 from seasift_api.page.rendering import html
@@ -106,11 +107,13 @@ def clip(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespons
         )
         index = int(np.clip(np.argmax(np.where(inside, frames.scores, -1)) + query.step, 0, len(inside) - 1))
         frame = describe_ranges(session, [frames.sample_range(index)])[frames.sample_range(index)]
+        (answers,) = answers_to(session, [frame], query.sound, query.reviewer)
     return html(
         request,
         "parts/clip.html",
         query=query,
         frame=frame,
+        answers=answers,
         shown=display_of(frame, query.sound, query.band_hz, context_s=3, columns=900, rows=256),
         score=float(frames.scores[index]),
         threshold=applied_thresholds_of(job)[query.sound],

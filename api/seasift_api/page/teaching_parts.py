@@ -15,10 +15,9 @@ from seasift.schemas.jobs import JobState, JobView
 from seasift.schemas.teaching import TeachQuery
 from seasift.store.catalogue import model_id
 from seasift.store.registry import matches_settings, score_alike
-from seasift.store.tables import Job, Recording, Rescoring, Review
-from seasift.store.verdicts import active_reviews, sample_range_of
+from seasift.store.tables import Job, Rescoring
 from seasift_api.dependencies import Db, QuickDb
-from seasift_api.page.cards import cards_of
+from seasift_api.page.cards import answered_frames, cards_of
 from seasift_api.page.queries import SearchAddress, SearchFilters
 from seasift_api.page.rendering import html
 
@@ -46,13 +45,9 @@ def next_round(query: SearchFilters, request: Request, database: Db) -> HTMLResp
 def answers(query: SearchFilters, request: Request, database: Db) -> HTMLResponse:
     """The frames that have been answered, the latest first."""
     with database() as session:
-        deployments = [job.deployment_id for job in query.scope(session).jobs.values()]
-        reviews = active_reviews(Review.class_name == _name(query), Recording.deployment_id.in_(deployments))
-        answered = list(dict.fromkeys(map(sample_range_of, reversed(session.scalars(reviews).all()))))
-        shown = answered[(query.page - 1) * query.limit : query.page * query.limit]
+        shown, has_more = answered_frames(session, query, _name(query))
         views = describe_ranges(session, shown)
         cards = cards_of(session, query, [views[each] for each in shown], [None] * len(shown))
-    has_more = len(answered) > query.page * query.limit
     return html(
         request, "parts/search/cards.html", kind="answers", query=query, cards=cards, notes=[], has_more=has_more
     )

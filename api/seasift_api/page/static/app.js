@@ -7,10 +7,11 @@ const parts = [...document.querySelectorAll("[data-part]")];
 function addressOf(part) {
   const keys = part.dataset.keys.split(" ");
   const kept = [...new URLSearchParams(location.search)].filter(([key]) => keys.includes(key));
+  if (keys.includes("reviewer")) kept.push(["reviewer", localStorage.reviewer ?? ""]);
   return `${part.dataset.part}?${new URLSearchParams(kept)}`;
 }
 
-async function load(part, { quietly = false } = {}) {
+export async function load(part, { quietly = false } = {}) {
   const turn = (part.turn = (part.turn ?? 0) + 1);
   part.address = addressOf(part);
   clearTimeout(part.timer);
@@ -31,7 +32,13 @@ async function load(part, { quietly = false } = {}) {
     for (const map of part.querySelectorAll(".map .plot")) map.on("plotly_click", showHour);
   } catch (error) {
     if (turn !== part.turn) return;
+    // What was following work under way goes on asking, so that it outlasts a restart of the server.
+    const wasPolling = part.querySelector("[data-poll]");
     showError(part, error, () => load(part));
+    if (wasPolling) {
+      part.firstElementChild.dataset.poll = "";
+      part.timer = setTimeout(() => load(part, { quietly: true }), 2 * POLL_MS);
+    }
   }
   part.ariaBusy = "false";
 }

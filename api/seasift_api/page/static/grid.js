@@ -4,6 +4,7 @@ import { call, showAlert, play, showError } from "./server.js";
 export const grid = document.getElementById("queue");
 export const reviewer = document.getElementById("reviewer");
 const dialog = document.getElementById("other");
+const HOLD_MS = 1000;
 const given = []; // the answers, for undoing: each has its card, how that was marked before, and its reviews' ids
 let source = null;
 let current = null;
@@ -11,10 +12,13 @@ let sending = Promise.resolve();
 let unsent = 0;
 let fetching = false;
 let parked = false; // on the last answered card only for want of a next one, so a further key is not for it
+let heldUntil = 0; // the cursor has just come back to a failed answer, so a key on its way is not for it
 
 export const cards = () => [...grid.querySelectorAll(".card")];
 const unanswered = () => cards().filter((card) => !card.dataset.answer);
-const markOf = (card) => [card.dataset.answer ?? "", card.dataset.text ?? card.dataset.answer ?? ""];
+const markOf = (card) => [card.dataset.answer ?? "", card.dataset.text ?? card.dataset.answer ?? "", card.dataset.other ?? ""];
+const classOf = (card) => card.dataset.class ?? grid.dataset.class;
+const keyOf = (card) => classOf(card) + card.dataset.range;
 export const whenSent = () => sending;
 
 // Stores an answer, and gives the ids of its reviews.
@@ -28,16 +32,18 @@ function choose(card, { quietly = false } = {}) {
   current?.classList.remove("current");
   current = card;
   parked = false;
+  heldUntil = 0;
   card?.setAttribute("tabindex", 0);
   card?.classList.add("current");
-  if (card) document.getElementById("shift").textContent = card.dataset.shift;
+  if (card) document.getElementById("shift")?.replaceChildren(card.dataset.shift);
+  if (card?.dataset.question) document.getElementById("question")?.replaceChildren(card.dataset.question);
   if (quietly) return;
   card?.focus({ preventScroll: true });
   card?.scrollIntoView({ block: "nearest" });
 }
 
-function mark(card, answer, text = answer) {
-  Object.assign(card.dataset, { answer, text });
+function mark(card, answer, text = answer, other = "") {
+  Object.assign(card.dataset, { answer, text, other });
   card.querySelector(".answer").textContent = text;
   delete card.dataset.failed;
   source.marked?.(card);
@@ -48,6 +54,9 @@ function markFailed(card, before, what, error) {
   card.dataset.failed = what;
   card.querySelector(".answer").append(` ${what}`);
   showAlert(new Error(`That answer was ${what}. ${error.message}`));
+  if (!card.isConnected || dialog?.open) return;
+  choose(grid.querySelector("[data-failed]"));
+  heldUntil = Date.now() + HOLD_MS;
 }
 
 function showProgress() {
@@ -63,6 +72,7 @@ function showProgress() {
 //   refillAt      more cards are fetched when no more than this many are unanswered
 //   marked(card)  told of every change to a card's answer
 //   settled()     told when all answers have been sent
+//   alone         true if there is only ever one card, whose answer each key then changes
 //   quietly       true if the page should not scroll to the first card
 export async function begin(from = source) {
   source = from;
@@ -74,8 +84,14 @@ export async function begin(from = source) {
   } catch (error) {
     return showError(grid, error, () => begin());
   }
-  const earlier = cards().flatMap((card) => JSON.parse(card.dataset.earlier ?? "[]").map(([id, before]) => ({ card, before: [before, before], ids: [id] })));
-  given.push(...earlier.sort((one, other) => one.ids[0] - other.ids[0]));
+  adopt(source);
+}
+
+// Takes charge of the cards that are in the grid already.
+export function adopt(from) {
+  source = from;
+  const earlier = cards().flatMap((card) => JSON.parse(card.dataset.earlier ?? "[]").map(([ids, before]) => ({ card, before, ids })));
+  given.splice(0, Infinity, ...earlier.sort((one, other) => one.ids[0] - other.ids[0]));
   choose(unanswered()[0] ?? cards()[0], { quietly: source.quietly });
   showProgress();
 }
@@ -91,8 +107,8 @@ async function fetchAhead() {
   const answered = given.length;
   try {
     const more = await source.fetchCards(unanswered().length);
-    const known = new Set(cards().map((card) => card.dataset.range));
-    grid.querySelector(".cards")?.append(...[...more.querySelectorAll(".card")].filter((card) => !known.has(card.dataset.range)));
+    const known = new Set(cards().map(keyOf));
+    grid.querySelector(".cards")?.append(...[...more.querySelectorAll(".card")].filter((card) => !known.has(keyOf(card))));
     if (parked && unanswered().length) choose(unanswered()[0]);
   } catch (error) {
     showAlert(error);
@@ -114,13 +130,13 @@ function send(work) {
 
 // Nobody can say what a frame holds before they have seen it.
 function mayAnswer() {
-  if (parked) return false;
+  if (parked || Date.now() < heldUntil) return false;
   const pictures = [...current.querySelectorAll(".band img")];
   if (!pictures.length || pictures.some((picture) => !picture.naturalWidth)) {
     showAlert(new Error("This frame’s picture has not loaded, so it was not answered."));
     return false;
   }
-  if (grid.dataset.class && !reviewer.value.trim()) {
+  if (classOf(current) && !reviewer.value.trim()) {
     showAlert(new Error("Type your name first. It is stored with each answer."));
     reviewer.focus();
     return false;
@@ -131,18 +147,21 @@ function mayAnswer() {
 function answer(verdict, otherClass) {
   if (!mayAnswer()) return;
   const card = current;
-  const entry = { card, before: markOf(card) };
+  const entry = { card, before: markOf(card), ids: [] };
   if (!grid.querySelector("[data-failed]:not(.current)")) showAlert(null);
   given.push(entry);
-  mark(card, verdict, otherClass ?? verdict);
+  mark(card, verdict, otherClass ?? verdict, otherClass);
   const rest = unanswered();
   const isLater = (each) => card.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
   choose(rest.find(isLater) ?? rest[0] ?? card);
-  parked = !rest.length && ("refillAt" in source || !entry.before[0]);
-  if (!grid.dataset.class) return showProgress(); // the sound has no name yet, so `source` keeps the answer
+  parked = !rest.length && !source.alone && (source.refillAt !== undefined || !entry.before[0]);
+  if (!classOf(card)) return showProgress(); // the sound has no name yet, so `source` keeps the answer
   send(async () => {
     try {
-      entry.ids = await postReview(JSON.parse(card.dataset.range), grid.dataset.class, verdict, otherClass);
+      const [range, named] = [JSON.parse(card.dataset.range), entry.before[2]];
+      // Outside a queue, only a yes or another name withdraws a name by itself. Here the card showed it, so this answer replaces it.
+      if (named && !grid.dataset.queue && verdict !== "yes" && !otherClass) entry.ids.push(...(await postReview(range, named, "unsure")));
+      entry.ids.push(...(await postReview(range, classOf(card), verdict, otherClass)));
     } catch (error) {
       if (given.includes(entry)) given.splice(given.indexOf(entry), 1);
       markFailed(card, entry.before, "not saved", error);
@@ -159,7 +178,7 @@ function undo(entry) {
   choose(entry.card);
   send(async () => {
     try {
-      while (entry.ids?.length) await call("DELETE", `/reviews/${entry.ids.at(-1)}`).then(() => entry.ids.pop());
+      while (entry.ids.length) await call("DELETE", `/reviews/${entry.ids.at(-1)}`).then(() => entry.ids.pop());
     } catch (error) {
       given.push(entry);
       markFailed(entry.card, after, "not undone", error);
@@ -169,7 +188,7 @@ function undo(entry) {
 
 function clear() {
   given.filter((entry) => entry.card === current).reverse().forEach(undo);
-  if (!grid.dataset.class) mark(current, "");
+  if (!classOf(current)) mark(current, "");
   showProgress();
 }
 
@@ -200,17 +219,17 @@ const KEYS = {
 };
 // A key works only where the page shows its button.
 const buttons = [...document.querySelectorAll("[data-key]")];
-const isOffered = (key) => (key.startsWith("arrow") ? key in KEYS : buttons.some((button) => button.dataset.key === key));
+const isOffered = (key) => (key.startsWith("arrow") ? key in KEYS && !source.alone : buttons.some((button) => button.dataset.key === key));
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   const isTaken = event.target.closest(key === " " ? "input, select, dialog, button, summary" : "input, select, dialog");
-  if (!current || !isOffered(key) || isTaken || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+  if (!current?.isConnected || !isOffered(key) || isTaken || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
   event.preventDefault();
   // A key that is held down must not answer frames that nobody saw.
   if (!event.repeat || key.startsWith("arrow")) KEYS[key]();
 });
-buttons.forEach((button) => (button.onclick = () => current && KEYS[button.dataset.key]()));
+buttons.forEach((button) => (button.onclick = () => current?.isConnected && KEYS[button.dataset.key]()));
 grid.addEventListener("click", ({ target }) => target.closest(".card") && choose(target.closest(".card")));
 dialog?.querySelector("form").addEventListener("submit", ({ submitter }) => {
   dialog.close();
