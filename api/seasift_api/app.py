@@ -18,6 +18,7 @@ from seasift_api.page import (
     api_docs,
     assets,
     deployment_parts,
+    export_view,
     job_parts,
     login,
     model_parts,
@@ -102,6 +103,7 @@ def create_app(database: Database, settings: Settings, *, own_workspace: bool = 
         app.include_router(routes.router)
     for page in (
         views,
+        export_view,
         deployment_parts,
         job_parts,
         site_parts,

@@ -1,7 +1,10 @@
 """A file that is sent while it is made, and that cannot pass for a whole one if it breaks off."""
 
 import logging
+import re
+import unicodedata
 from collections.abc import Iterator
+from urllib.parse import quote
 
 import anyio
 from anyio.to_thread import run_sync
@@ -22,9 +25,16 @@ _BROKEN_OFF = '"ERROR: this export is incomplete. {}\n'
 _TEXT_FORMS = {"csv", "txt"}
 
 
+def _attachment(name: str) -> str:
+    """A header holds only ASCII, so other letters go in a second name, as RFC 6266 has it."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = re.sub(r"[^\w.-]", "-", plain).lstrip("._-")
+    return f'attachment; filename="{plain}"' + ("" if plain == name else f"; filename*=UTF-8''{quote(name, safe='')}")
+
+
 class Download(StreamingResponse):
     def __init__(self, parts: Iterator[bytes], name: str, form: str, snapshot: Snapshot) -> None:
-        headers = {"Content-Disposition": f'attachment; filename="{name}.{form}"'}
+        headers = {"Content-Disposition": _attachment(name)}
         super().__init__((), media_type=MEDIA_TYPES[form], headers=headers)
         self._parts, self._form, self._snapshot = parts, form, snapshot
 

@@ -14,6 +14,7 @@ from seasift.core.text import printable
 from seasift.schemas.views import Problem
 from seasift.store.database import OUTAGES, reason_for
 from seasift.store.snapshot import AbandonedError, QueryTimeoutError
+from seasift_api.page.bad_filters import correction_form
 from seasift_api.page.rendering import html, is_from_page, is_view
 from seasift_api.page.wording import explain_form_faults, in_page_words
 
@@ -51,7 +52,8 @@ def explain_errors(app: FastAPI) -> None:
             return _problem(request, 415, "Send JSON, with the header `Content-Type: application/json`.")
         if is_from_page(request):
             detail, fields = explain_form_faults(error.errors())
-            return _problem(request, 422, detail, fields=fields)
+            form = is_view(request.url.path) and correction_form(request, detail, fields)
+            return form or _problem(request, 422, detail, fields=fields)
         return _problem(request, 422, explain_faults(error.errors()))
 
     def database_down(request: Request, error: DBAPIError) -> Response:

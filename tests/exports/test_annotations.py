@@ -69,7 +69,11 @@ def test_a_clip_is_the_very_samples_of_the_chosen_channel(bench, s3, container, 
     bench.serve(roots=[f"s3://{bucket}"])
     bench.runner.close()  # its next process sees the server's settings
     bench.run(f"s3://{bucket}/a", channel=2)
-    (clip,) = unzip(bench, "clips.zip", max_s=5).glob("tonal/*.wav")
+    folder = unzip(bench, "clips.zip", max_s=5)
+    (clip,) = folder.glob("tonal/*.wav")
+    rows = csv.DictReader((folder / "clips.csv").read_text("utf-8-sig").splitlines())
+    (row,) = (each for each in rows if each["class"] == "tonal")
+    assert (row["duration_s"], row["clip_s"], row["cut"].lower()) == ("9.0", "5.0", "true")
     assert soundfile.info(clip).subtype == subtype
     assert np.array_equal(soundfile.read(clip)[0], soundfile.read(path)[0][6 * 48_000 : 11 * 48_000, 1])
 

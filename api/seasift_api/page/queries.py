@@ -1,5 +1,6 @@
 """What the page keeps in its URL."""
 
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +18,15 @@ from seasift.schemas.periods import Zoned
 from seasift.schemas.reviews import ClassName, SampleRangeView
 from seasift.schemas.search import ExampleNames
 
-Day = Annotated[date, Field(ge=date(1900, 1, 2), le=date(2199, 1, 1))]
+
+def _day(given: object) -> date:
+    with suppress(ValueError):
+        if date(1900, 1, 2) <= (day := date.fromisoformat(str(given))) <= date(2199, 1, 1):
+            return day
+    raise ValueError("must be a day between 1900 and 2199, such as 2019-03-25")
+
+
+Day = Annotated[date, BeforeValidator(_day)]
 
 
 class SiteQuery(Zoned):
@@ -48,7 +57,7 @@ class SiteQuery(Zoned):
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
         if self.first_day and self.last_day and self.first_day > self.last_day:
-            raise ValueError("From is later than To. Go back and swap them.")
+            raise ValueError("From is later than To. Swap them.")
         return self
 
     def scope(self, session: Session) -> Scope:

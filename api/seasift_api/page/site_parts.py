@@ -10,7 +10,8 @@ from sqlalchemy import select
 
 from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
-from seasift.exports.report.content import SPECTRUM, ask, level_bin
+from seasift.exports.file_names import file_stem
+from seasift.exports.report.content import levels_to_draw
 from seasift.exports.report.panels import Panels
 from seasift.queries.detections import list_detections
 from seasift.queries.presence.bins import bins_to_draw, list_presence
@@ -19,6 +20,7 @@ from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import sites_in
 from seasift.schemas.detections import DetectionQuery
+from seasift.schemas.filters import Filters
 from seasift.schemas.presence import PresenceQuery
 from seasift.schemas.rates import RateQuery
 from seasift.schemas.states import FileState
@@ -45,25 +47,23 @@ def _filters(query: SiteQuery, database: Db) -> dict[str, Any]:
 def presence(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     filters = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
     with database() as session:
-        scope, figures = resolve(session, filters), []
+        scope, panels, figures = resolve(session, filters), None, []
         rates = list_rates(session, filters)
         if site := next(sites_in(session, scope, filters), None):
             hours, days = (bins_to_draw(session, site, filters, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
-            figures = Panels(site, filters.zone).presence(hours, days)
-    return html(request, "parts/presence.html", rates=rates, site=site, figures=figures, query=query)
+            panels = Panels(site, filters.zone)
+            figures = panels.presence(hours, days)
+    subject = {"sound": ",".join(scope.classes), "stem": file_stem(filters), "panels": panels}
+    return html(request, "parts/presence.html", rates=rates, site=site, figures=figures, query=query, **subject)
 
 
 @router.get("/levels")
 def levels(query: PageFilters, request: Request, database: SnapshotDb) -> HTMLResponse:
-    filters = RateQuery.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
+    filters = Filters.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
         site = next(sites_in(session, query.scope(session), filters), None)
-        series_bin = site and level_bin(session, site)
-    figures = []
-    if site:
-        spectrum = list(ask(database, "levels", filters, bin="all", statistic=SPECTRUM))
-        figures = Panels(site, filters.zone).levels(spectrum, list(ask(database, "levels", filters, bin=series_bin)))
-    return html(request, "parts/levels.html", figures=figures)
+    figures = Panels(site, filters.zone).levels(levels_to_draw(database, site, filters)) if site else []
+    return html(request, "parts/levels.html", figures=figures, stem=file_stem(filters))
 
 
 @router.get("/hour")

@@ -5,14 +5,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from seasift.exports.catalogue import EXPORTS, SUBMISSIONS
 from seasift.queries.job_status import describe_job, get_job
 from seasift.queries.recordings import count_flags, list_recordings
 from seasift.schemas.recordings import RecordingQuery
 from seasift.schemas.states import FileState
 from seasift_api.dependencies import Id, QuickDb
 from seasift_api.page.queries import SiteQuery, groups_of
-from seasift_api.page.rendering import html, link
+from seasift_api.page.rendering import html
 
 router = APIRouter(include_in_schema=False)
 
@@ -47,6 +46,9 @@ def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
 
 @router.get("/app/site")
 def site(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
+    if not query.classes:  # the other tabs must get the class that is shown, though the address names none
+        with database() as session:
+            query = query.model_copy(update={"classes": query.chosen_classes(query.scope(session))})
     return site_page(request, "site_page.html", query, database)
 
 
@@ -58,28 +60,6 @@ def review(query: PageFilters, request: Request, database: QuickDb) -> HTMLRespo
 @router.get("/app/model")
 def model(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
     return site_page(request, "model.html", query, database)
-
-
-@router.get("/app/exports")
-def exports(query: PageFilters, request: Request, database: QuickDb) -> HTMLResponse:
-    filters = query.link_filters() | {name: time and time.isoformat() for name, time in query.period().items()}
-    with database() as session:
-        if query.lacking_classes(query.scope(session)):
-            del filters["class"]
-    offers: list[tuple[str, str, dict[str, str]]] = []
-    for name, export in EXPORTS.items():
-        if name in SUBMISSIONS:
-            continue
-        taken = {field.alias or key for key, field in export.query.model_fields.items()}
-        if name == "accuracy":
-            taken -= {"start", "end"}
-        given = {key: value for key, value in filters.items() if key in taken}
-        # A .txt is for one file, and is offered beside each detection.
-        links = {form: link(f"/exports/{name}.{form}", **given) for form in export.formats if form != "txt"}
-        if name == "pamscapes":
-            links["csv medians"] = link("/exports/pamscapes.csv", **given, statistic="median")
-        offers.insert(0 if name == "report" else len(offers), (name, export.summary, links))
-    return site_page(request, "exports.html", query, database, offers=offers)
 
 
 def site_page(request: Request, template: str, query: SiteQuery, database: QuickDb, **values: Any) -> HTMLResponse:

@@ -15,11 +15,17 @@ TITLES = {
     if field.title
 } | {
     "site": "Site",
+    "from": "From",
+    "to": "To",
+    "day": "Day",
+    "gap_s": "Longest gap in an encounter, s",
+    "max_s": "Longest clip, s",
     "source": "Folder or S3 prefix",
     "thresholds": "Threshold",
     "accept_missing": "Take the folder even if it lacks files",
     "correct_site": "Correct the site's other positions too",
 }
+_FILTER_TITLES = {"timezone": "Time zone", "end": "To"}  # in a question, where they are not a deployment's settings
 # What a list offers: first for the setting's absence, and then for its one value.
 CHOICES = {
     "clock_changes": {"": "The names kept one offset", "followed": "The names followed the zone"},
@@ -80,7 +86,8 @@ def explain_form_faults(faults: Iterable[Mapping[str, Any]]) -> tuple[str, list[
             path, message = ["channel"], "must be a whole number from 1 to 1,024, or mean"
         elif fault["type"] in _FAULTS:
             message = _FAULTS[fault["type"]].format(**fault.get("ctx", {}))
-        where = ", ".join(f"row {part + 1}" if isinstance(part, int) else TITLES.get(part, part) for part in path)
+        titles = TITLES | _FILTER_TITLES if fault["loc"][:1] == ("query",) else TITLES
+        where = ", ".join(f"row {part + 1}" if isinstance(part, int) else titles.get(part, part) for part in path)
         line = f"{where}{' ' if message.startswith(('must ', 'has ', 'can ')) else ': '}{message}" if where else message
         lines[f"{line.removesuffix('.')}."] = ".".join(map(str, path))
     return "\n".join(lines), list(lines.values())

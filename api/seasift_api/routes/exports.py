@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from seasift.core.errors import InvalidInputError
 from seasift.exports.catalogue import EXPORTS, MEDIA_TYPES, Export
+from seasift.exports.file_names import file_name
 from seasift_api.dependencies import NO_PARAMETERS, Afterwards, ExportDb, Readable
 from seasift_api.downloads import Download
 
@@ -33,7 +34,7 @@ def _add_route(name: str, export: Export, form: str) -> None:
             raise InvalidInputError("An export has no pages: leave out limit and cursor.")
         # A download that is broken off would otherwise keep its temporary files until garbage is next collected.
         parts = afterwards.enter_context(closing(_closable(export.formats[form](database, query, roots))))
-        return Download(parts, name, form, database)
+        return Download(parts, file_name(name, form, query), form, database)
 
     route.__annotations__["query"] = Annotated[export.query, Query()]
     router.add_api_route(

@@ -42,14 +42,16 @@ def export_clips(database: Snapshot, query: ClipQuery, roots: Roots) -> Iterator
     def members() -> Generator[Member]:
         yield "about.json", [json.dumps(table.about, indent=2).encode()]
         with io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8-sig", newline="") as index:
-            write_csv(index, ["clip", "problem", *table.columns], [])
+            write_csv(index, ["clip", "clip_s", "cut", "problem", *table.columns], [])
             for detection in (item for page in table.pages for item in page.items):
                 name = f"{detection.class_name}/{detection.start:%Y%m%dT%H%M%S.%f}Z_{detection.id}.wav"
                 try:
-                    yield name, [clip_of(database, detection, query.max_s, roots).as_wav()]
-                    cells = [name, None]
+                    clip = clip_of(database, detection, query.max_s, roots)
+                    yield name, [clip.as_wav()]
+                    clip_s = round(len(clip.samples) / clip.rate_hz, 6)
+                    cells: list[object] = [name, clip_s, detection.duration_s > query.max_s, None]
                 except (BadFileError, FileChangedError) as error:
-                    cells = [None, str(error)]
+                    cells = [None, None, None, str(error)]
                 write_csv(index, None, [[*cells, *text_row(detection).values()]])
             index.seek(0)
             yield "clips.csv", index.buffer

@@ -127,3 +127,31 @@ def test_chosen_sites_share_a_report_with_plain_measures_and_a_pattern_by_month(
     grid, *keys = figures(page)["site-2-tonal-hours"]["data"]
     assert "Too short to judge" in {key["name"] for key in keys}
     assert grid["x"] == ["2024-01-30 12:00", "2024-01-31 12:00"], "a lone day needs edges to be drawn"
+
+
+def test_a_report_warns_of_the_failed_files_of_its_period_and_of_no_others(bench):
+    good = {"2024-09-12 10:00": recording(), "2024-09-19 10:00": recording()}
+    plant(bench, good | {"2024-09-18 23:50": None})
+    before = words(report(bench, start="2024-09-12", end="2024-09-16"))
+    assert "files that failed" not in before and "every file of this period was analysed whole" in before
+    # Its length is unknown, so it may have run past midnight.
+    after = words(report(bench, start="2024-09-19"))
+    assert "files that failed" in after and "a_20240918_235000.wav" in after and "analysed whole" not in after
+    assert "files that failed" in str(bench.http.get("/rates").json()["notes"])
+    assert "files that failed" not in str(bench.http.get("/rates?start=2024-09-19T01:00:00Z").json()["notes"])
+
+
+def test_a_spectrogram_by_day_paints_only_the_hours_that_were_recorded(bench):
+    starts = ["01-01 22:00", "01-01 23:00", "01-02 00:00", "01-02 05:00", "02-01 10:00", "03-01 10:00", "04-01 10:00"]
+    plant(bench, {f"2024-{start}": recording(60) for start in [*starts, "04-20 10:00"]})
+    page = report(bench, **{"class": "vessel"})
+    grid, marks = figures(page)["site-1-deployment-1-long-term-spectrogram-1"]["data"]
+    painted = [(grid["x"][at][5:], grid["x"][at + 1][5:]) for at, column in enumerate(grid["z"]) if any(column)]
+    assert painted[:4] == [
+        ("01-01 22:00", "01-02 00:00"),
+        ("01-02 00:00", "01-02 01:00"),
+        ("01-02 05:00", "01-02 06:00"),
+        ("02-01 10:00", "02-01 11:00"),
+    ]
+    assert len(painted) == 7 and len(marks["x"]) == 6
+    assert "for each day, drawn over the hours that were recorded" in words(page)

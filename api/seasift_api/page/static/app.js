@@ -117,5 +117,9 @@ addEventListener("pointerdown", () => (byPointer = true));
 addEventListener("keydown", () => (byPointer = false));
 document.addEventListener("change", ({ target }) => byPointer && target.matches("[data-live] select") && target.form.requestSubmit());
 
+// After Back a browser would put in what was last typed, over a view that shows what the address says.
+for (const form of document.querySelectorAll("form.filters")) for (const each of [form, ...form.elements]) each.setAttribute("autocomplete", "off");
+addEventListener("pageshow", ({ persisted }) => persisted && document.querySelector("form[data-live]") && location.reload());
+
 addEventListener("popstate", follow);
 follow();

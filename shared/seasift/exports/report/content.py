@@ -5,22 +5,25 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.bins import Bin
-from seasift.core.spans import HOUR_US, from_us
+from seasift.core.spans import HOUR_US, Spans, from_us
 from seasift.derive.coverage import AudioSpan, measure_coverage
 from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
 from seasift.queries.answers import ANSWERS
+from seasift.queries.levels.hours import measured_hours
 from seasift.queries.presence.bins import bins_to_draw
 from seasift.queries.presence.light import Position, position_of
+from seasift.queries.scope.periods import may_be_in
 from seasift.queries.scope.recorded import recorded_periods
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.accuracy import AccuracyView
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.exports import ReportQuery
+from seasift.schemas.filters import Filters
 from seasift.schemas.levels import LevelView
 from seasift.schemas.presence import PresenceView
 from seasift.schemas.previews import DutyCycle
@@ -36,7 +39,7 @@ from seasift.store.tables import Analysis, Job, Recording
 _MAX_COLUMNS = 2400
 _KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
 MAX_PROBLEMS = 200
-SPECTRUM = ["mean", "p5", "median", "p95"]
+_SPECTRUM = ["mean", "p5", "median", "p95"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class DeploymentFacts:
 
 
 @dataclass(frozen=True)
+class SiteLevels:
+    spectrum: list[LevelView]
+    series: list[LevelView]
+    hours: dict[int | None, Spans]  # where the series is by day, each pool's hours that have levels
+
+
+@dataclass(frozen=True)
 class SiteContent:
     scope: SiteScope
     position: Position | None
@@ -66,8 +76,7 @@ class SiteContent:
     hours: list[PresenceView]
     by_light: list[PatternView]
     by_month: list[PatternView]  # empty unless several months of the year had effort
-    spectrum: list[LevelView]
-    level_series: list[LevelView]
+    levels: SiteLevels
     accuracy: list[AccuracyView]
     problems: list[RecordingView]
     n_problems: int
@@ -82,9 +91,17 @@ def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
     return (item for page in table.pages for item in page.items)
 
 
-def level_bin(session: Session, site: SiteScope) -> str:
-    recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
-    return "hour" if recorded_us <= _MAX_COLUMNS * HOUR_US else "day"
+def levels_to_draw(database: Snapshot, site: SiteScope, query: Filters) -> SiteLevels:
+    of_site = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
+    with database() as session:
+        recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
+        by_day = recorded_us > _MAX_COLUMNS * HOUR_US
+        hours = measured_hours(session, site, query.zone) if by_day else {}
+    return SiteLevels(
+        spectrum=list(ask(database, "levels", query, **of_site, bin="all", statistic=_SPECTRUM)),
+        series=list(ask(database, "levels", query, **of_site, bin="day" if by_day else "hour")),
+        hours=hours,
+    )
 
 
 def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
@@ -111,9 +128,10 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
     with database() as session:
         deployments = [_deployment_facts(session, job, site) for job in site.jobs]
         months, days, hours = (bins_to_draw(session, site, query, groups, kind) for kind in _KINDS)
-        series_bin = level_bin(session, site)
+        in_period = {each for job in site.jobs for each in session.scalars(_files_in(job, query.start, query.end))}
     # Undated files are in no period, and must be reported all the same.
-    problems = [each for each in items_of("recordings", start=None, end=None) if _has_problem(each, query)]
+    files = items_of("recordings", start=None, end=None)
+    problems = [each for each in files if each.id in in_period and (each.state != FileState.DONE or each.flags)]
     months_of_year = {each.local_start[5:7] for each in months if each.effort_s}
     return SiteContent(
         scope=site,
@@ -126,18 +144,19 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         hours=hours,
         by_light=each_group("patterns", by="light") if position else [],
         by_month=each_group("patterns", by="month") if len(months_of_year) > 1 else [],
-        spectrum=list(items_of("levels", bin="all", statistic=SPECTRUM)),
-        level_series=list(items_of("levels", bin=series_bin)),
+        levels=levels_to_draw(database, site, query),
         accuracy=[each for each in accuracy if each.reviewed],
         problems=problems[:MAX_PROBLEMS],
         n_problems=len(problems),
     )
 
 
-def _has_problem(recording: RecordingView, query: ReportQuery) -> bool:
-    start = recording.start
-    in_period = not start or ((query.start or start) <= start and not (query.end and query.end <= start))
-    return in_period and (recording.state != FileState.DONE or bool(recording.flags))
+def _files_in(job: Job, start: datetime | None, end: datetime | None) -> Select[Any]:
+    return (
+        select(Recording.id)
+        .join_from(Recording, Analysis)
+        .where(Analysis.job_id == job.id, may_be_in(job.deployment, start, end))
+    )
 
 
 def _deployment_facts(session: Session, job: Job, site: SiteScope) -> DeploymentFacts:
@@ -150,13 +169,7 @@ def _deployment_facts(session: Session, job: Job, site: SiteScope) -> Deployment
         AudioSpan(each.start + timedelta(seconds=each.offset_s), each.n_samples / each.rate_hz, "") for each in segments
     ]
     coverage = measure_coverage(stretches)
-    files = (
-        select(Analysis.state, func.count())
-        .join(Recording)
-        .where(Analysis.job_id == job.id, Recording.start.is_(None) | (Recording.start < end))
-        .where(Recording.start.is_(None) | (Recording.start >= start) | (Analysis.audio_end > start))
-        .group_by(Analysis.state)
-    )
+    files = _files_in(job, start, end).with_only_columns(Analysis.state, func.count()).group_by(Analysis.state)
     return DeploymentFacts(
         job=job,
         settings=settings_behind(job),

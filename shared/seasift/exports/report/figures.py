@@ -1,17 +1,19 @@
 """The report's figures, each as plotly's data and layout, with the table that it was drawn from.
 
-No name that a user typed goes into a figure, since plotly reads markup in its labels.
+A name that a user typed must be escaped, since plotly reads markup in its labels.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta, timezone, tzinfo
+from html import escape
 from typing import Any, NamedTuple
 
 from seasift.acoustics.audio.listening import Spectrogram
 from seasift.acoustics.levels.bands import edges_hz
 from seasift.core.calendar import local
-from seasift.core.spans import HOUR_US, to_us
+from seasift.core.spans import HOUR_US, Spans, from_us, to_us
 from seasift.exports.columns import csv_text, text_row
+from seasift.exports.report.rendering import title_of
 from seasift.queries.presence.light import SUNRISE_DEGREES, Position, crossings
 from seasift.schemas.levels import LevelView
 from seasift.schemas.presence import PresenceView, Status
@@ -30,6 +32,7 @@ _CELLS = [  # from the weakest finding to the strongest
 ]
 _ALWAYS_IN_LEGEND = (1, 2, 3)
 _DAY_MS = 86_400_000
+_PIXELS = 600  # across a figure, at the least that it is meant for
 _LINES = {
     "p95": ("95th percentile", {"color": "#7fa8c4", "width": 1.2}),
     "mean": ("Power mean", {"color": _SUN, "width": 1.6, "dash": "dash"}),
@@ -53,11 +56,14 @@ class Figure(NamedTuple):
 def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo, position: Position | None) -> Figure:
     """Draw date against hour of day. Where the clocks repeat an hour, its cell shows the stronger of the two."""
     cells: list[list[int | None]] = [[None] * len(dates) for _ in range(24)]
+    masked_detections = []
     for each in hours:
         if each.effort_s:
             start = each.start.astimezone(zone)
             row, column = cells[start.hour], (start.date() - dates[0]).days
             row[column] = max(row[column] or 0, _cell(each))
+            if each.masked and each.status == Status.DETECTED:
+                masked_detections.append([start.hour, column])
     gap = 1 if len(dates) <= 120 else 0
     grid = {
         "type": "heatmap",
@@ -73,13 +79,16 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
         "showscale": False,
         "xgap": gap,
         "ygap": gap,
-        "hoverinfo": "x+y",
+        # From these figures.js writes each cell's text, which for years of cells would be most of the file.
+        "meta": {"statuses": [name for name, _ in _CELLS], "masked": masked_detections},
+        "hovertemplate": "%{x|%-d %b %Y}, %{text}<extra></extra>",
     }
     used = [_CELLS[index] for index in sorted({*_ALWAYS_IN_LEGEND, *map(_cell, hours)})]
     legend = [_legend_entry(name, colour) for name, colour in [*reversed(used), ("No effort", "#ffffff")]]
     sun = _sun(dates, zone, position) if position else []
     hour_axis = {"title": {"text": f"Hour of day ({zone})"}, "range": [0, 24], "dtick": 6, "showgrid": False}
     layout = {"xaxis": _date_axis(dates) | {"showgrid": False}, "yaxis": hour_axis, "height": 330}
+    layout["legend"] = _legend_of(hours[0])
     columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "evidence", "review"]
     columns += ["tonal_floor_db", "clicks_floor_db", "floor_unit", "masked", "detectability"]
     return Figure([grid, *legend, *sun], layout, _csv(hours, columns))
@@ -118,6 +127,7 @@ def daily_presence(days: Sequence[PresenceView], dates: list[date]) -> Figure:
         "bargap": 0.12 if len(dates) <= 120 else 0,
         "xaxis": _date_axis(dates) | {"showgrid": False},
         "yaxis": {"title": {"text": "Hours in the day"}, "range": [0, 25.5], "dtick": 6},
+        "legend": _legend_of(days[0]),
         "height": 230,
     }
     if any(each.detectability is not None for each in days):
@@ -141,34 +151,66 @@ def level_spectrum(rows: Sequence[LevelView]) -> Figure:
     return Figure(data, layout, _csv(rows))
 
 
-def long_term_spectrogram(rows: Sequence[LevelView], overall: Sequence[LevelView], zone: tzinfo) -> Figure:
-    """Draw band levels over time, blank where there is no audio. `overall` sets one colour scale for all years."""
+def long_term_spectrogram(
+    rows: Sequence[LevelView], overall: Sequence[LevelView], zone: tzinfo, hours: Spans | None = None
+) -> Figure:
+    """Draw band levels over time, blank where there is no audio. `overall` sets one colour scale for all years.
+
+    Rows of a whole day are painted only over `hours`, which are those that were measured.
+    """
     edges: list[datetime] = [rows[0].start]
     columns: list[list[float | None]] = []
+    runs: list[list[datetime]] = []
     for each in rows:
-        if each.start > edges[-1]:
-            edges.append(each.start)
-            columns.append([None] * len(each.bands))
-        edges.append(each.end)
-        columns.append(list(each.bands.values()))
+        for start, end in _painted(each, hours):
+            if start > edges[-1]:
+                edges.append(start)
+                columns.append([None] * len(each.bands))
+            if runs and runs[-1][1] == start:
+                runs[-1][1] = end
+            else:
+                runs.append([start, end])
+            edges.append(end)
+            columns.append(list(each.bands.values()))
     known = [level for each in overall for level in each.bands.values() if level is not None] or [0]
     # One offset throughout, since an axis cannot show the hour that the clocks repeat.
     offset = edges[0].astimezone(zone).utcoffset() or timedelta()
+    grid_hz = edges_hz(len(rows[0].bands)).tolist()
     grid = {
         "type": "heatmap",
         "x": [f"{edge + offset:%Y-%m-%d %H:%M}" for edge in edges],
-        "y": edges_hz(len(rows[0].bands)).tolist(),
+        "y": grid_hz,
         "z": columns,
         "transpose": True,
+        "hoverongaps": False,
+        "hovertemplate": f"%{{x|%-d %b %Y, %H:%M}}<br>%{{y:.3~s}}Hz: %{{z:.1f}} {_unit(rows[0])}<extra></extra>",
         "colorscale": "Viridis",
         "zmin": min(known),
         "zmax": max(known),
         "colorbar": {"title": {"text": _unit(rows[0]), "side": "right"}, "thickness": 12, "outlinewidth": 0},
     }
     time_axis = {"type": "date", "title": {"text": f"Date ({timezone(offset)})"}, "showgrid": False, "automargin": True}
-    return Figure(
-        [grid], {"xaxis": time_axis, "yaxis": FREQUENCY_AXIS | {"showgrid": False}, "height": 330}, _csv(rows)
-    )
+    layout = {"xaxis": time_axis, "yaxis": FREQUENCY_AXIS | {"showgrid": False}, "height": 330}
+    # A run that is thinner than a pixel may not be drawn, and would pass for no audio.
+    thin = [f"{start + offset:%Y-%m-%d %H:%M}" for start, end in runs if end - start < (edges[-1] - edges[0]) / _PIXELS]
+    marks: Trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "Audio too brief to see at this scale",
+        "showlegend": True,
+    }
+    marks |= {"x": thin, "y": [grid_hz[-1]] * len(thin), "hoverinfo": "skip", "cliponaxis": False}
+    marks |= {"marker": {"symbol": "triangle-down", "size": 6, "color": _INK}}
+    return Figure([grid, marks] if thin else [grid], layout, _csv(rows))
+
+
+def _painted(row: LevelView, hours: Spans | None) -> Iterator[tuple[datetime, datetime]]:
+    if hours is None:
+        yield row.start, row.end
+        return
+    inside = slice(hours.ends.searchsorted(to_us(row.start), "right"), hours.starts.searchsorted(to_us(row.end)))
+    for start_us, end_us in zip(hours.starts[inside].tolist(), hours.ends[inside].tolist(), strict=True):
+        yield max(row.start, from_us(start_us)), min(row.end, from_us(end_us))
 
 
 def example_spectrogram(picture: Spectrogram) -> Figure:
@@ -206,6 +248,11 @@ def _sun(dates: list[date], zone: tzinfo, position: Position) -> list[Trace]:
             {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line, "hoverinfo": "skip"}
         )
     return traces
+
+
+def _legend_of(row: PresenceView) -> dict[str, Any]:
+    """The class is named inside the figure, so that a saved picture says it too."""
+    return {"title": {"text": f"<b>{escape(title_of(row.class_name), quote=False)}</b> ", "side": "left"}}
 
 
 def _legend_entry(name: str, colour: str) -> Trace:

@@ -8,6 +8,7 @@ from seasift.acoustics.masking.floors import QUIET_SHARE
 from seasift.acoustics.masking.prober import FRAMES_PER_PROBE
 from seasift.core.errors import InvalidInputError
 from seasift.exports.about import describe
+from seasift.exports.file_names import file_stem
 from seasift.exports.report import figures
 from seasift.exports.report.content import SiteContent, gather
 from seasift.exports.report.examples import examples_of
@@ -22,6 +23,7 @@ from seasift.queries.scope.resolving import Scope, resolve
 from seasift.queries.scope.series import sites_in
 from seasift.queries.validation.status import MIN_PRECISION, validation_note
 from seasift.schemas.exports import ReportQuery
+from seasift.schemas.filters import Filters
 from seasift.schemas.hourly import Light
 from seasift.schemas.masking import LEVEL_RANGE_DB
 from seasift.store.catalogue import card_of, model_id
@@ -77,18 +79,19 @@ def _section(
     database: Snapshot, scope: Scope, content: SiteContent, query: ReportQuery, groups: list[list[str]], roots: Roots
 ) -> dict[str, Any]:
     site = content.scope
-    panels = Panels(site, query.zone)
+    panels, period = Panels(site, query.zone), query.model_dump(include={"timezone", "start", "end"})
     hours, days = (
         {label: [each for each in rows if each.class_name == label] for label in map(",".join, groups)}
         for rows in (content.hours, content.days)
     )
     return {
         "content": content,
+        "file_stem": file_stem(Filters.model_validate(period | {"site": site.site.name})),
         "first": panels.first,
         "last": panels.last,
         "presence": {label: panels.presence(hours[label], days[label]) for label in hours},
         "months": {(each.class_name, each.local_start[:7]): each for each in content.months},
-        "levels": panels.levels(content.spectrum, content.level_series),
+        "levels": panels.levels(content.levels),
         "noise": noise_of(database, site, query.zone),
         "examples": {
             name: [

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from seasift.core.calendar import local
 from seasift.exports.report import figures
+from seasift.exports.report.content import SiteLevels
 from seasift.exports.report.figures import Figure
 from seasift.queries.presence.light import position_of
 from seasift.queries.scope.series import SiteScope
@@ -21,6 +22,7 @@ class LevelFigures(NamedTuple):
     overall: dict[str, LevelView]  # by statistic
     spectrum: Figure
     spectrograms: list[Figure]
+    is_by_day: bool
 
 
 class Panels:
@@ -41,16 +43,15 @@ class Panels:
             for year, of_year in self._by_panel(hours).items()
         ]
 
-    def levels(self, spectrum: Sequence[LevelView], series: Sequence[LevelView]) -> list[LevelFigures]:
+    def levels(self, levels: SiteLevels) -> list[LevelFigures]:
         """Draw levels for the calibrated deployments together, and for each other one alone."""
-        drawn = []
+        drawn, spectrum, series = [], levels.spectrum, levels.series
         for pool in dict.fromkeys(each.deployment for each in spectrum):
             overall, over_time = ([each for each in rows if each.deployment == pool] for rows in (spectrum, series))
-            parts = self._by_panel(over_time).values()
-            spectrograms = [figures.long_term_spectrogram(part, overall, self._zone) for part in parts]
-            drawn.append(
-                LevelFigures({each.statistic: each for each in overall}, figures.level_spectrum(overall), spectrograms)
-            )
+            parts, hours = self._by_panel(over_time).values(), levels.hours.get(pool)
+            spectrograms = [figures.long_term_spectrogram(part, overall, self._zone, hours) for part in parts]
+            by_statistic = {each.statistic: each for each in overall}
+            drawn.append(LevelFigures(by_statistic, figures.level_spectrum(overall), spectrograms, hours is not None))
         return drawn
 
     def _by_panel(self, rows: Sequence[Timed]) -> dict[int | None, list[Timed]]:

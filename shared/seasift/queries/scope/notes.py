@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from seasift.core.spans import to_us
 from seasift.core.units import duration
 from seasift.derive.unusable import FOREVER_US, overlapping
-from seasift.queries.scope.periods import earliest_start, files_starting, overlaps
+from seasift.queries.scope.periods import earliest_start, files_starting, may_be_in, overlaps
 from seasift.schemas.lost_effort import REASONS
 from seasift.schemas.states import FileState
 from seasift.store.catalogue import card_of, model_id
@@ -51,7 +51,8 @@ _STAMP_ERROR_S = (
     2  # stamps are out by this much, so a deployment that carries straight on from another seems to overlap it
 )
 _END = Recording.start + func.greatest(Recording.duration_s - _STAMP_ERROR_S, 1e-6) * timedelta(seconds=1)
-_LOST_S = select(array([func.sum(Analysis.lost_s[cause.value].as_float()) for cause in REASONS])).where(
+_SUMS_LOST_S = array([func.sum(Analysis.lost_s[cause.value].as_float()) for cause in REASONS])
+_LOST_S = select(_SUMS_LOST_S).where(
     Analysis.job_id == Job.id, Analysis.state == FileState.DONE, Analysis.lost_s.is_not(None)
 )
 # Built once, since every answer begins with it.
@@ -85,6 +86,22 @@ def progress_of(session: Session, jobs: list[Job]) -> list[JobProgress]:
         job_id: rest for job_id, *rest in session.execute(_PROGRESS, {"ids": [job.id for job in jobs]})
     }
     return [JobProgress(job, *rows[job.id]) for job in jobs if job.id in rows]
+
+
+def in_period(session: Session, progress: JobProgress, start: datetime | None, end: datetime | None) -> JobProgress:
+    """Narrow what is said of a job's files to those of a period."""
+    if not (start or end) or not (progress.unread or progress.missing or any(progress.lost_s)):
+        return progress
+    files = select(Analysis.id).join(Recording).where(Analysis.job_id == progress.job.id)
+    files = files.where(may_be_in(progress.job.deployment, start, end))
+    done = files.where(Analysis.state == FileState.DONE)
+    asked = select(
+        files.where(Analysis.state.in_([FileState.FAILED, FileState.SKIPPED])).exists(),
+        done.where(Recording.deployment_id == progress.job.deployment_id, Recording.missing).exists(),
+        done.where(Analysis.lost_s.is_not(None)).with_only_columns(_SUMS_LOST_S).scalar_subquery(),
+    )
+    unread, missing, lost_s = session.execute(asked).one()
+    return progress._replace(unread=unread, missing=missing, lost_s=lost_s)
 
 
 def low_rate_notes(progresses: list[JobProgress], classes: list[str]) -> list[str]:

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, func
+from sqlalchemy import ColumnElement, func, true
 
-from seasift.store.tables import Deployment, Recording, Summary
+from seasift.store.tables import Analysis, Deployment, Recording, Summary
 
 _UNKNOWN_LENGTH = timedelta(days=3650)
 
@@ -33,6 +33,17 @@ def files_starting(deployment_id: Any, earliest: Any, end: Any) -> list[ColumnEl
     if end is not None:
         conditions.append(Recording.sorts_at < end)
     return conditions
+
+
+def may_be_in(deployment: Deployment, start: datetime | None, end: datetime | None) -> ColumnElement[bool]:
+    """Return the condition that an analysis and its recording may hold some of the period, read or not.
+
+    A file with no date, or one that is not believed, may belong anywhere. One of unknown length may be the longest.
+    """
+    length_s = func.coalesce(func.nullif(Recording.duration_s, 0), deployment.longest_s or 0)
+    last = func.coalesce(Analysis.audio_end, Recording.start + length_s * timedelta(seconds=1))
+    after = (Recording.start >= start) | (last > start) if start else true()
+    return Recording.start.is_(None) | Recording.stray | (after & (Recording.start < end if end else true()))
 
 
 def overlaps(start: datetime | ColumnElement[datetime], end: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:

@@ -8,7 +8,14 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import superseded_defaults
 from seasift.core.errors import InvalidInputError
-from seasift.queries.scope.notes import incomplete_notes, low_rate_notes, mixed_model_notes, progress_of, unusable_notes
+from seasift.queries.scope.notes import (
+    in_period,
+    incomplete_notes,
+    low_rate_notes,
+    mixed_model_notes,
+    progress_of,
+    unusable_notes,
+)
 from seasift.queries.scope.site_names import find_sites
 from seasift.queries.validation.status import SiteValidation, failure_notes, validate_sites
 from seasift.schemas.deployments import Channel, channel_label
@@ -55,7 +62,7 @@ def origin_of(job: Job) -> Origin:
 def resolve(session: Session, filters: Filters) -> Scope:
     jobs, notes = jobs_asked(session, filters)
     classes = _known_classes(jobs, filters.classes_of_models() if isinstance(filters, ClassFilters) else [])
-    progresses = progress_of(session, jobs)
+    progresses = [in_period(session, each, filters.start, filters.end) for each in progress_of(session, jobs)]
     validations = validate_sites(session, jobs, classes)
     class_notes = [*failure_notes(validations), *mixed_model_notes(jobs, classes), *low_rate_notes(progresses, classes)]
     completeness = filters.period_notes() + notes + incomplete_notes(progresses)

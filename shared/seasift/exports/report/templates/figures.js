@@ -14,16 +14,25 @@ function save(url, filename) {
   Object.assign(document.createElement("a"), { href: url, download: filename }).click();
 }
 
+// What the pointer shows on each cell of a map of hours.
+function describeCells(map) {
+  const clock = (hour) => `${String(hour).padStart(2, "0")}:00`;
+  map.text = map.z.map((row, hour) => row.map((cell) => `${clock(hour)} to ${clock(hour + 1)}<br>${map.meta.statuses[cell] ?? "No effort"}`));
+  for (const [hour, day] of map.meta.masked) map.text[hour][day] += ", masked";
+}
+
 async function draw(figure) {
   const { data, layout, csv } = JSON.parse(figure.querySelector("script").textContent);
   const plot = figure.querySelector(".plot");
+  if (data[0]?.meta?.statuses) describeCells(data[0]);
   await Plotly.newPlot(plot, data, { ...layout, template }, { responsive: true, displayModeBar: false });
   const image = (format, scale) => Plotly.toImage(plot, { format, scale, width: plot.clientWidth, height: layout.height });
   for (const button of figure.querySelectorAll("button")) {
     const format = button.dataset.format;
     button.onclick = async () => {
       const url = format === "csv" ? URL.createObjectURL(new Blob([csv], { type: "text/csv" })) : await image(format, 3);
-      save(url, `${figure.dataset.name}.${format}`);
+      const stem = figure.closest("[data-stem]")?.dataset.stem;
+      save(url, `${stem ? `${stem}_` : ""}${figure.dataset.name}.${format}`);
     };
   }
   // A live plot keeps its width on screen when the page is printed; a picture of it fits the paper.
