@@ -23,8 +23,8 @@ from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
-from seasift_cli.embedded.workspace import embedded_postgres
-from seasift_migrations.schema import upgrade
+from seasift.store.embedded.workspace import embedded_postgres
+from seasift.store.schema import upgrade
 from tests.support.bench import Bench
 from tests.support.planted import recording, write_empty_files
 

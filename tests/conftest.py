@@ -12,8 +12,8 @@ from sqlalchemy import text
 from seasift.core.settings import Settings
 from seasift.services.jobs.runner import Runner
 from seasift.store.database import open_engine, sessions
-from seasift_cli.embedded.workspace import embedded_postgres
-from seasift_migrations.schema import upgrade
+from seasift.store.embedded.workspace import embedded_postgres
+from seasift.store.schema import upgrade
 from tests.support.audio_files import noise, wav_bytes
 from tests.support.bench import Bench
 from tests.support.garage import garage

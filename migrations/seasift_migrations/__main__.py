@@ -9,7 +9,7 @@ import sys
 from alembic import command
 
 from seasift.store.database import open_engine
-from seasift_migrations.schema import alembic_config
+from seasift.store.schema import alembic_config
 
 if __name__ == "__main__":
     revision, message = sys.argv[1:]

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from seasift_cli.embedded.workspace import embedded_postgres
+from seasift.store.embedded.workspace import embedded_postgres
 from tests.support.audio_files import write
 from tests.support.processes import seasift
 from tests.support.scenes import other_model, scene

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from seasift.lab.simulate import demo
-from seasift_cli.embedded.workspace import embedded_postgres
+from seasift.store.embedded.workspace import embedded_postgres
 from tests.exports.report.test_report import words
 from tests.support.processes import SEASIFT, free_port, is_alive, seasift, wait_for
 from tests.support.scenes import scene

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from seasift_cli.embedded.programs import install
+from seasift.store.embedded.programs import install
 
 REPO = Path(__file__).parents[2]
 WORKER_FILE = ("-f", "deploy/worker.yml", "--env-file", ".env")

@@ -18,7 +18,7 @@ from shutil import rmtree
 import boto3
 import httpx2
 
-from seasift_cli.embedded.programs import install
+from seasift.store.embedded.programs import install
 from tests.deploy.compose import environment_of
 from tests.support.client import Api
 from tests.support.processes import is_listening, wait_for

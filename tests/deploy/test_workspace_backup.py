@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from seasift_cli.embedded.workspace import embedded_postgres
+from seasift.store.embedded.workspace import embedded_postgres
 from tests.deploy.compose import documented
 from tests.support.processes import SEASIFT, seasift
 from tests.support.scenes import scene

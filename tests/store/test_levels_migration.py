@@ -5,7 +5,7 @@ from alembic import command
 from sqlalchemy import text
 
 from seasift.acoustics.levels.bands import count_bands
-from seasift_migrations.schema import alembic_config
+from seasift.store.schema import alembic_config
 from tests.store.test_schema import empty  # noqa: F401
 
 BEFORE = """

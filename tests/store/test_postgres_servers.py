@@ -13,7 +13,7 @@ from seasift.queries.answers import ANSWERS
 from seasift.services.jobs.runner import Runner
 from seasift.store.connection_setup import OLDEST_POSTGRES
 from seasift.store.database import OUTAGES, open_engine, sessions
-from seasift_migrations.schema import upgrade
+from seasift.store.schema import upgrade
 from tests.support.bench import Bench
 from tests.support.processes import free_port, seasift
 from tests.support.reviewing import answer, frame, queue

@@ -16,7 +16,7 @@ import psycopg
 import pytest
 
 from seasift.acoustics.models.files import EARLIER_DEFAULTS, default_sha256
-from seasift_cli.embedded.workspace import embedded_postgres
+from seasift.store.embedded.workspace import embedded_postgres
 from tests.support.client import Api
 from tests.support.housekeeping import compress, findings, review_each, reviews
 from tests.support.in_process import small_model

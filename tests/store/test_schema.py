@@ -3,8 +3,8 @@ from sqlalchemy import make_url, text
 
 from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.store.database import open_engine
+from seasift.store.schema import require_current, upgrade
 from seasift.store.tables import Base
-from seasift_migrations.schema import require_current, upgrade
 
 # Postgres's own account of a schema shows checks and partial indexes, which Alembic's comparison does not.
 DESCRIBE = """

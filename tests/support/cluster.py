@@ -10,8 +10,8 @@ import httpx2
 import psycopg
 from redis import Redis
 
-from seasift_cli.embedded.programs import install
-from seasift_cli.embedded.server import Server
+from seasift.store.embedded.programs import install
+from seasift.store.embedded.server import Server
 from tests.support.client import Api
 from tests.support.processes import SEASIFT, free_port, is_listening, seasift, wait_for
 

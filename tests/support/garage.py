@@ -10,7 +10,7 @@ from pathlib import Path
 import boto3
 from botocore.config import Config
 
-from seasift_cli.embedded.programs import install
+from seasift.store.embedded.programs import install
 
 REGION = "garage"
 # Under this, starting the threads of a managed upload takes longer than the upload.

@@ -9,8 +9,8 @@ from unittest.mock import patch
 import pytest
 from sqlalchemy import make_url
 
-from seasift_cli.embedded import server
-from seasift_cli.embedded.programs import install
+from seasift.store.embedded import server
+from seasift.store.embedded.programs import install
 from tests.support.processes import free_port, is_listening, wait_for
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ.get('PATH', os.defpath)}:/usr/sbin")

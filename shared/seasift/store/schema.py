@@ -1,7 +1,5 @@
 """Upgrade a database to this release's schema, or check that it is there."""
 
-from pathlib import Path
-
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -14,7 +12,7 @@ from seasift.store.database import Lock
 
 def alembic_config(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    config.set_main_option("script_location", "seasift_migrations:")  # the folder of that package
     return config
 
 

@@ -11,8 +11,8 @@ import psycopg
 import pytest
 
 from seasift.core.errors import UnavailableError
-from seasift_cli.embedded.server import Server
-from seasift_cli.embedded.workspace import _exclusive_lock, embedded_postgres
+from seasift.store.embedded.server import Server
+from seasift.store.embedded.workspace import _exclusive_lock, embedded_postgres
 from tests.support.client import Api
 from tests.support.processes import SEASIFT, free_port, is_alive, seasift, wait_for
 from tests.support.scenes import scene

@@ -4,6 +4,7 @@ import asyncio
 import fcntl
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -20,7 +21,8 @@ def install(spec: str) -> Path:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not complete.exists():
                 shutil.rmtree(prefix, ignore_errors=True)
-                asyncio.run(_download(spec, prefix))
+                with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+                    thread.submit(asyncio.run, _download(spec, prefix)).result()
                 complete.touch()
     return prefix / "bin"
 

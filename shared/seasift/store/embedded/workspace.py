@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from seasift.core.errors import UnavailableError
-from seasift_cli.embedded.server import Server
+from seasift.store.embedded.server import Server
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +80,9 @@ def _exclusive_lock(workspace: Path) -> Iterator[None]:
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
     """A second Ctrl-C must not leave the server running."""
-    handlers = {
-        number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    }
+    is_main = threading.current_thread() is threading.main_thread()  # no other is interrupted, or may set handlers
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
     try:
         yield
     finally:

@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from seasift.core.errors import UnavailableError
-from seasift_cli.embedded.programs import install
+from seasift.store.embedded.programs import install
 
 NEW_VERSION = "18"
 _USER = "seasift"

@@ -1,1 +1,0 @@
-"""The private Postgres of a workspace. All that is Unix-only about the command lives here."""
