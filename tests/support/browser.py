@@ -30,12 +30,12 @@ def served(workspace, *options, **env):
 
 
 @contextmanager
-def browser(address=None):
+def browser(address=None, **options):
     """Yields a page, whose `faults` lists every error in its console and every request to another server."""
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
-        page = chromium.new_page(base_url=address, viewport={"width": 1366, "height": 800})
+        page = chromium.new_page(base_url=address, viewport={"width": 1366, "height": 800}, **options)
         page.set_default_timeout(30_000)
         page.faults = []
         page.on("console", lambda message: message.type == "error" and page.faults.append(message.text))

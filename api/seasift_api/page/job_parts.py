@@ -1,48 +1,81 @@
 """The parts of the page that show jobs, and what a job would do."""
 
 from itertools import islice
+from math import ceil
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import HTMLResponse
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import ConflictError
 from seasift.core.fields import Name
 from seasift.core.settings import Settings
-from seasift.queries.job_status import describe_job, get_job
+from seasift.queries.job_status import describe_job, describe_jobs, get_job
 from seasift.queries.newer_default import current_jobs, is_outdated, newer_default, rollback_job
+from seasift.queries.problem_files import count_flagged, list_problem_files
+from seasift.queries.recordings import count_flags
 from seasift.queries.rescoring import plan_rescoring
 from seasift.queries.validation.status import validate_sites
 from seasift.schemas.deployments import JobRequest
 from seasift.schemas.jobs import JobView
+from seasift.schemas.previews import Preview
 from seasift.services.deployments.registration import rerun_request, submit
+from seasift.services.deployments.removal import missing_files
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.preview.preview import complete_request, preview
 from seasift.services.preview.text import preview_lines
 from seasift.services.rescoring import request_rescoring
 from seasift.store.catalogue import find_model
 from seasift.store.database import lock_registry
-from seasift.store.registry import Roots, checked_source, find_deployment, get_deployment
+from seasift.store.registry import Roots, checked_source, find_deployment, get_deployment, matches_settings
 from seasift.store.tables import Job, Site
 from seasift_api.dependencies import PREVIEWS, Config, Id, LiveDb, QuickDb, Readable
 from seasift_api.page.rendering import html
 
 router = APIRouter(prefix="/app/parts", include_in_schema=False)
 
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 MAX_JOBS = 50
+MAX_FILES = 200
 MAX_OFFERS = 12  # of a newer model; more would push the page itself out of sight
 
 
 @router.get("/home")
-def home(request: Request, database: QuickDb) -> HTMLResponse:
+def home(request: Request, database: QuickDb, page: PageNumber = 1) -> HTMLResponse:
     with database() as session:
         sites = session.scalars(select(Site.name).order_by(Site.key)).all()
-        latest = session.scalars(select(Job).order_by(Job.posted_at.desc(), Job.id.desc()).limit(MAX_JOBS)).all()
-        jobs = [(describe_job(session, job), job.model.card["name"]) for job in latest]
+        n_jobs = session.scalars(select(func.count()).select_from(Job)).one()
+        page = max(1, min(page, ceil(n_jobs / MAX_JOBS)))
+        by_posting = select(Job).order_by(Job.posted_at.desc(), Job.id.desc())
+        shown = session.scalars(by_posting.offset((page - 1) * MAX_JOBS).limit(MAX_JOBS)).all()
         current = session.scalars(select(Job).where(Job.current)).all()
-        validations = validate_sites(session, current, sorted({name for job in current for name in job.thresholds}))
-    return html(request, "parts/home.html", sites=sites, validations=validations, jobs=jobs, max_jobs=MAX_JOBS)
+        values = {
+            "jobs": list(zip(describe_jobs(session, shown), shown, map(matches_settings, shown), strict=True)),
+            "flagged": count_flagged(session, [job.id for job in shown]),
+            "validations": validate_sites(
+                session, current, sorted({name for job in current for name in job.thresholds})
+            ),
+            "n_before": (page - 1) * MAX_JOBS,
+        }
+        return html(request, "parts/home.html", sites=sites, page=page, n_jobs=n_jobs, **values)
+
+
+@router.get("/jobs/{id}")
+def job(id: Id, request: Request, database: QuickDb, page: PageNumber = 1, flag: Name | None = None) -> HTMLResponse:
+    with database() as session:
+        stored = get_job(session, id)
+        files = list_problem_files(session, id, flag, skip=(page - 1) * MAX_FILES, limit=MAX_FILES + 1)
+        n_missing, n_reviews = missing_files(session, stored.deployment_id)
+        values = {
+            "job": describe_job(session, stored),
+            "has_these_settings": matches_settings(stored),
+            "flags": count_flags(session, id),
+            "files": files[:MAX_FILES],
+            "has_more": len(files) > MAX_FILES,
+        }
+    return html(request, "parts/job.html", page=page, flag=flag, n_missing=n_missing, n_reviews=n_reviews, **values)
 
 
 @router.get("/newer")
@@ -67,7 +100,8 @@ def newer(request: Request, database: QuickDb, site: Name | None = None) -> HTML
 def preview_new(job_request: JobRequest, request: Request, database: LiveDb, settings: Config) -> HTMLResponse:
     with database() as session:
         _refuse_known(session, job_request, settings.roots)
-    return html(request, "parts/preview.html", lines=_lines(database, job_request, settings.roots, settings))
+    found = _preview(database, job_request, settings.roots, settings)
+    return html(request, "parts/preview.html", lines=preview_lines(found), may_start=not found.nothing_to_count)
 
 
 @router.post("/start")
@@ -89,7 +123,7 @@ def preview_rerun(
         job_request, allowed_roots = rerun_request(session, id, model, roots)
     lines = [
         line
-        for line in _lines(database, job_request, allowed_roots, settings)
+        for line in preview_lines(_preview(database, job_request, allowed_roots, settings))
         if line[0] in {"Files", "Hours", "To read", "Time"}
     ]
     return html(request, "parts/rerun.html", lines=lines, deployment=id, model=model)
@@ -114,7 +148,7 @@ def _refuse_known(session: Session, job_request: JobRequest, roots: Roots) -> No
         )
 
 
-def _lines(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> list[tuple[str, str]]:
+def _preview(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> Preview:
     with database() as session:
         completed = complete_request(session, job_request, roots)
-    return list(preview_lines(preview(completed, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)))
+    return preview(completed, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)

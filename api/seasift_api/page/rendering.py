@@ -12,7 +12,7 @@ from rich.filesize import decimal
 from seasift.exports.report.rendering import templates
 from seasift.schemas.reviews import SampleRangeView
 from seasift.schemas.search import name_of_frame
-from seasift_api.page.wording import TITLES, in_page_words
+from seasift_api.page.wording import TITLES, flag_in_words, flag_title, in_page_words
 from seasift_api.tokens import Right
 
 BAND_TOPS_HZ = (48_000, 24_000, 8000, 2000, 500, 100)  # up to which users can choose to see and hear clips
@@ -56,7 +56,7 @@ def _environment() -> Environment:
     environment = templates("seasift_api.page")
     environment.globals |= {"link": link, "band_tops_hz": BAND_TOPS_HZ, "titles": TITLES}
     environment.filters |= {"hertz": _hertz, "size": decimal, "as_example": _as_example, "in_page_words": in_page_words}
-    environment.filters["counted"] = _counted
+    environment.filters |= {"counted": _counted, "flag_title": flag_title, "flag_in_words": flag_in_words}
     return environment
 
 

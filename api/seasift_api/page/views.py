@@ -6,9 +6,6 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from seasift.queries.job_status import describe_job, get_job
-from seasift.queries.recordings import count_flags, list_recordings
-from seasift.schemas.recordings import RecordingQuery
-from seasift.schemas.states import FileState
 from seasift_api.dependencies import Id, QuickDb
 from seasift_api.page.queries import SiteQuery, groups_of
 from seasift_api.page.rendering import html
@@ -16,7 +13,6 @@ from seasift_api.page.rendering import html
 router = APIRouter(include_in_schema=False)
 
 PageFilters = Annotated[SiteQuery, Query()]
-MAX_PROBLEMS = 200
 
 
 @router.get("/")
@@ -28,20 +24,6 @@ def home(request: Request) -> HTMLResponse:
 def job(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
         return html(request, "job.html", job=describe_job(session, get_job(session, id)))
-
-
-@router.get("/app/parts/jobs/{id}")
-def job_part(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
-    with database() as session:
-        view = describe_job(session, get_job(session, id))
-        of_job = {"deployment": view.deployment, "model": view.model, "limit": MAX_PROBLEMS}
-        problem_files = [
-            each
-            for state, count in ((FileState.FAILED, view.files.failed), (FileState.SKIPPED, view.files.skipped))
-            if count
-            for each in list_recordings(session, RecordingQuery.model_validate(of_job | {"state": state})).items
-        ]
-        return html(request, "parts/job.html", job=view, problem_files=problem_files, flags=count_flags(session, id))
 
 
 @router.get("/app/site")

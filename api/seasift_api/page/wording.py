@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from seasift.core.flags import MEANINGS
+from seasift.exports.report.rendering import with_class_titles
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.unusable import UnusablePart
@@ -35,6 +37,40 @@ CHOICES = {
     "licence": {"": "None chosen", "CC0": "CC0", "CC-BY": "CC-BY", "CC-BY-NC": "CC-BY-NC"},
 }
 
+_OF_WORK = [
+    (r", or on a laptop `seasift jobs resume \d+`", ""),
+    (r"Start `seasift worker`", "Whoever runs this server must start one"),
+    (r"use fewer --workers", "start the server with fewer workers"),
+    (r"list the folders and buckets to allow in .*", "whoever runs this server must first allow a folder or bucket."),
+    (r"in SEASIFT_ROOTS \(or --root\)", "that this server may read. Whoever runs it can allow more"),
+    (r" \(SEASIFT_LINK_MBIT_S\)", ""),
+    (r"Run the deployment again", "Press “Check the folder again”"),
+    (r"run the deployment again", "press “Check the folder again”"),
+    (
+        r"Run (?:it again|it|the deployment) with (this model|that model|the default model|it)\b",
+        r"Run \1 from the deployment's settings",
+    ),
+    (r"Run the deployment with the model `default`", "Press “Run the newer model”"),
+    (r" For the earlier default, give its id: \w+\.", ""),
+    (r"; forget_missing drops them", ". “Forget them”, in its settings, drops them"),
+    (r"; its recordings say which", "; its job lists them"),
+    (r"See its recordings and its in-water period", "See its problem files and its in-water period"),
+    (
+        r"See clipped_share in `levels`, and the files that are flagged clipped",
+        "Its job lists the files that are clipped",
+    ),
+    (
+        r"`seasift deployments change \d+ --analyse-again '\*'` reads",
+        "“Analyse every file again”, in its settings, reads",
+    ),
+    (r"have it analysed again with `[^`]*`", "press “Analyse every file again”"),
+    (r" POST /reviews/samples first\.", " Draw one under Review."),
+    (r" Export them for `seasift train` instead\.", " Download the reviews under Exports, to train a model from them."),
+    (r"\bpeak_db\b", "the peak level"),
+    (r"\bclipped_share\b", "the clipped share"),
+    (r"\bis too_short\b", "is too short to judge"),
+    (r"\b(the|deployment's) timezone\b(?! \(--)", r"\1 time zone"),
+]
 _PHRASES = [
     (r"`seasift codes[^`]*`", "“Fetch the codes”"),
     (r": `seasift deployments change (\d+) --source \.\.\.`, or PATCH it", r", in the settings of deployment \1"),
@@ -52,6 +88,7 @@ _PHRASES = [
     (r" \((?:{})\)".format("|".join(name for name in TITLES if "_" in name)), ""),  # after its title
     (r" \((?:\w+, )?--[a-z-]+\)", ""),
 ]
+_FLAGGED = re.compile(r"\b([Ff]lagged) ({})\b".format("|".join(MEANINGS)))
 _CHOICE = re.compile(r"`({})`".format("|".join(list(each)[1] for each in CHOICES.values())))
 _CHOSEN = {value: words for each in CHOICES.values() for value, words in each.items()}
 # Names of one word read well as they are. One that is part of a path or of a longer name is the user's own.
@@ -70,10 +107,19 @@ _FAULTS = {
 
 
 def in_page_words(message: str) -> str:
-    for pattern, words in _PHRASES:
+    for pattern, words in (*_PHRASES, *_OF_WORK):
         message = re.sub(pattern, words, message)
+    message = with_class_titles(_FLAGGED.sub(lambda match: f"{match[1]} “{flag_title(match[2])}”", message))
     message = _CHOICE.sub(lambda match: f"“{_CHOSEN[match[1]]}”", message)
     return _NAME.sub(lambda match: f"“{TITLES[match[1]]}”", message)
+
+
+def flag_title(flag: str) -> str:
+    return flag.replace("_", " ").capitalize().replace("Harp", "HARP")
+
+
+def flag_in_words(flag: str) -> str:
+    return f"{flag_title(flag)} ({MEANINGS[flag]})" if flag in MEANINGS else flag_title(flag)
 
 
 def explain_form_faults(faults: Iterable[Mapping[str, Any]]) -> tuple[str, list[str]]:

@@ -42,7 +42,7 @@ def cancel(context: typer.Context, job: Id, workspace: Workspace = None) -> None
 
 @app.command()
 def resume(context: typer.Context, job: Id, workers: Workers = None, workspace: Workspace = None) -> None:
-    """Go on with a job that was paused or interrupted."""
+    """Go on with a job that was paused, cancelled or interrupted."""
     _apply("resume", job, workspace or context.obj, workers)
 
 

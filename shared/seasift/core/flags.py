@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-_MEANINGS = {
+MEANINGS = {
     "bad_header": "its header contradicts itself",
     "bad_log": "its log gives no clear start",
     "clipped": "some sound was too loud for the recorder, so its levels and peaks there are not true",
@@ -31,7 +31,7 @@ _MEANINGS = {
 
 
 def explain_flag(flag: str) -> str:
-    return f"{flag} ({_MEANINGS[flag]})" if flag in _MEANINGS else flag
+    return f"{flag} ({MEANINGS[flag]})" if flag in MEANINGS else flag
 
 
 def explain_flags(flags: Iterable[str]) -> str:

@@ -41,7 +41,7 @@ _CLIPPED = (
     .correlate(Recording, Analysis)
     .exists()
 )
-_FLAGS = (
+FLAGS = (
     Recording.flags
     + Analysis.flags
     + case((_NO_FRAME_COUNTS, array(["not_counted"], type_=Text)))
@@ -70,7 +70,7 @@ def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingVi
 def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
     """Return, for each flag, how many of the job's files carry it, and the name of one."""
     flags = (
-        select(func.unnest(_FLAGS).label("flag"), Recording.file)
+        select(func.unnest(FLAGS).label("flag"), Recording.file)
         .join_from(Recording, Analysis)
         .where(Analysis.job_id == job_id)
         .subquery()
@@ -97,7 +97,7 @@ def _page(shape: StatementKey) -> Select[Any]:
         select(Analysis.id.label("analysis_id"), Analysis.job_id, Recording.sorts_at, Recording.id, Recording.file)
         .add_columns(Recording.start, Recording.start_origin, Recording.name_difference_s, duration_s.label("audio_s"))
         .add_columns(Analysis.effort_s, cast(Analysis.state, Text).label("state"), Analysis.problem)
-        .add_columns(func.array_to_string(_FLAGS, " ").label("flags"), Recording.rate_hz)
+        .add_columns(func.array_to_string(FLAGS, " ").label("flags"), Recording.rate_hz)
         .join_from(Recording, Analysis)
         .where(Recording.deployment_id == jobs.c.deployment_id, Analysis.job_id == jobs.c.id)
     )

@@ -59,12 +59,14 @@ class FileLeftOut(BaseModel):
 class Preview(BaseModel):
     source: str = Field(examples=["s3://compass/tolsta/2019-03/"])
     model: str = Field(description="The name of the one that would be run.")
-    files: int = Field(description="Those that will count.", examples=[744])
+    files: int = Field(description="Those that can be analysed.", examples=[744])
     already_analysed: int
     from_codes: int = Field(description="Files that will be scored from stored codes, without reading them.")
     first: DatedFile | None
     last: DatedFile | None
     hours: float = Field(description="Time covered, overlaps counted once.", examples=[248.0])
+    hours_in_water: float = Field(description="Of those, the hours within the in-water period.", examples=[246.5])
+    files_out_of_water: int = Field(description="Of `files`, those wholly outside the in-water period.")
     rates_hz: dict[int, int] = Field(description="Files at each sample rate.", examples=[{96000: 744}])
     channels: dict[int, int] = Field(description="Files with each number of channels.", examples=[{1: 744}])
     duty_cycle: DutyCycle | None
@@ -74,4 +76,5 @@ class Preview(BaseModel):
     left_out: Listing[FileLeftOut]
     bytes_to_read: int
     time: TimeEstimate
+    nothing_to_count: str | None = Field(description="Why the job would give no effort at all, if that is so.")
     warnings: list[str]

@@ -1,6 +1,6 @@
 """Changes which of a deployment's jobs is current, and a job's thresholds. Callers hold the registry's lock."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -24,10 +24,14 @@ def drop_switches(session: Session, deployment: Deployment) -> None:
     session.execute(update(Rescoring).where(Rescoring.job_id.in_(jobs)).values(switch=False))
 
 
+def check_classes(given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name.casefold() not in map(str.casefold, known)]:
+        raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(known)}.")
+
+
 def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
+    check_classes(given, job.thresholds)
     names = {name.casefold(): name for name in job.thresholds}
-    if unknown := [name for name in given if name.casefold() not in names]:
-        raise InvalidInputError(f"Unknown class {unknown[0]!r}. Known classes: {', '.join(job.thresholds)}.")
     defaults = describe_model(job.model).thresholds
     wanted = {names[name.casefold()]: value for name, value in given.items()}
     thresholds = job.thresholds | {name: defaults[name] if value is None else value for name, value in wanted.items()}

@@ -53,17 +53,40 @@ def test_pause_and_resume(bench):
     assert bench.http.post("/jobs/1/pause").status_code == 409
 
 
+@pytest.mark.parametrize("resumed", [False, True])
 @pytest.mark.parametrize("turns", [0, 2])
-def test_a_cancelled_job_keeps_its_results_and_goes_on_when_posted_again(bench, turns):
+def test_a_cancelled_job_keeps_its_results_and_goes_on_when_resumed_or_posted_again(bench, turns, resumed):
     fill(bench.folder, 3)
     bench.post()
     bench.work(turns)
     done = bench.steer("cancel")["files"]["done"]
     bench.work()
     assert (bench.job()["state"], bench.job()["files"]["done"]) == ("cancelled", done)
-    assert bench.http.post("/jobs/1/resume").status_code == 409
-    job = bench.run()
+    assert "Resume it first" in bench.http.post("/jobs/1/retry").json()["detail"]
+    job = bench.steer("resume") if resumed else bench.post()
+    bench.work()
+    job = bench.job(job["id"])
     assert (job["id"], job["state"], job["analysed_since_posted"]) == (1, "done", 3 - done)
+
+
+def test_a_deleted_problem_file_is_forgotten_and_a_sound_one_is_not(bench):
+    scored, unread = fill(bench.folder, 2)
+    problems = [
+        write(bench.folder / "a_20240101_010000.wav", b"not audio"),
+        scene(bench.folder / "deck.wav", 3, seed=7),
+    ]
+    scene(bench.folder / "a_20240101_020000.wav", 3, seed=8)
+    bench.post()
+    bench.work(2)
+    assert (bench.job()["files"]["failed"], bench.job()["files"]["skipped"]) == (1, 1)
+    for path in (scored, unread, *problems):
+        path.unlink()
+    bench.run()
+    assert {name: (each["state"], each["flags"]) for name, each in bench.recordings().items()} == {
+        scored.name: ("done", ["missing"]),
+        unread.name: ("skipped", ["missing"]),
+        "a_20240101_020000.wav": ("done", []),
+    }
 
 
 def test_retry_takes_only_the_failed_files(bench):

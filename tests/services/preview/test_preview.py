@@ -40,6 +40,37 @@ def test_a_preview_shows_the_archive_and_stores_nothing(bench):
     assert bench.items("/deployments") == bench.items("/models") == []
 
 
+def test_a_preview_follows_the_in_water_period_and_says_when_nothing_would_count(bench):
+    for minute in range(3):
+        scene(bench.folder / f"a_20240101_00{minute:02}00.wav", 6, seed=minute)
+    period = {"in_water_start": "2024-01-01T00:01:03Z", "in_water_end": "2024-02-01T00:00:00Z"}
+    shown = preview(bench, **period)
+    assert (shown["files_out_of_water"], shown["nothing_to_count"]) == (1, None)
+    for mistake, cause in [
+        ({"in_water_start": "2025-01-01T00:00:00Z"}, "No file lies in the in-water period"),
+        ({"in_water_end": "2024-01-01T00:00:00Z"}, "No file lies in the in-water period"),
+        ({"timezone": None}, "No file can be analysed"),
+        ({"channel": 2}, "No file has a channel 2"),
+    ]:
+        assert cause in preview(bench, **mistake)["nothing_to_count"]
+    bench.run(**period)
+    assert shown["hours_in_water"] * 3600 == pytest.approx(bench.effort_s()) == 9
+
+
+def test_a_preview_refuses_what_starting_refuses(bench):
+    inner = scene(bench.folder / "inner" / "a_20240101_000000.wav", 3).parent
+    other = scene(bench.root / "other" / "a_20240201_000000.wav", 3, seed=1).parent
+    bench.post(latitude=58, longitude=-6)
+    for source, fields in [(inner, {}), (other, {"latitude": 58, "longitude": 6}), (other, {"thresholds": {"x": 0.5}})]:
+        body = {"site": "tolsta", "source": str(source), "timezone": "UTC"} | fields
+        previewed, started = (bench.http.post(path, json=body) for path in ("/jobs/preview", "/jobs"))
+        assert previewed.is_client_error and (previewed.status_code, previewed.text) == (
+            started.status_code,
+            started.text,
+        )
+    assert preview(bench, latitude=58, longitude=6)["files"] == 1  # its own position is no obstacle
+
+
 def test_a_preview_of_a_known_deployment_counts_only_what_is_new(bench):
     scene(bench.folder / "6716.240101000000.wav", 3)
     bench.run(skip_s=1, in_water_start="2024-01-01T00:00:00Z", in_water_end="2025-01-01T00:00:00Z")

@@ -18,6 +18,7 @@ form.addEventListener("submit", (event) => {
     }
     if (JSON.stringify(body) !== JSON.stringify(readSettings())) return preview.replaceChildren();
     const start = document.getElementById("start");
+    if (!start) return preview.scrollIntoView({ block: "nearest" });
     start.onclick = () => whileBusy(start, async () => location.assign(`/app/jobs/${(await (await call("POST", "/app/parts/start", body)).json()).id}`));
     start.focus();
   });

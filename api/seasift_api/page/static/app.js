@@ -4,6 +4,17 @@ import { call, download, showAlert, fetchHtml, play, showError, whileBusy } from
 const POLL_MS = 1500;
 const parts = [...document.querySelectorAll("[data-part]")];
 
+// A click is lost if its button is replaced between the press and the release, so a refresh waits for that.
+let released = Promise.resolve();
+function holdRefreshes() {
+  released = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel", "keyup"]) addEventListener(end, () => setTimeout(resolve, 100), { once: true });
+    setTimeout(resolve, 5000); // a menu swallows the release
+  });
+}
+addEventListener("pointerdown", holdRefreshes);
+addEventListener("keydown", ({ key, target }) => key === " " && target.matches("button") && holdRefreshes());
+
 function addressOf(part) {
   const keys = part.dataset.keys.split(" ");
   const kept = [...new URLSearchParams(location.search)].filter(([key]) => keys.includes(key));
@@ -19,14 +30,18 @@ export async function load(part, { quietly = false } = {}) {
   part.request = new AbortController();
   if (!quietly) part.ariaBusy = "true";
   try {
+    const began = performance.now();
     const content = await fetchHtml("GET", part.address, undefined, part.request.signal);
+    const pauseMs = Math.max(POLL_MS, 3 * (performance.now() - began)); // an open page must not keep a server busy
+    for (let awaited; quietly && awaited !== released; ) await (awaited = released);
     if (turn !== part.turn) return;
     const focused = part.contains(document.activeElement) && document.activeElement.id;
     const scrolled = part.querySelector(".detections")?.scrollTop;
+    for (const open of part.querySelectorAll("details[id][open]")) content.getElementById(open.id)?.setAttribute("open", "");
     part.replaceChildren(content);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     if (part.querySelector(".detections [aria-current]")) part.querySelector(".detections").scrollTop = scrolled ?? 0;
-    if (part.querySelector("[data-poll]")) part.timer = setTimeout(() => load(part, { quietly: true }), POLL_MS);
+    if (part.querySelector("[data-poll]")) part.timer = setTimeout(() => load(part, { quietly: true }), pauseMs);
     part.dispatchEvent(new Event("loaded"));
     for (const figure of part.querySelectorAll("figure")) await draw(figure);
     for (const map of part.querySelectorAll(".map .plot")) map.on("plotly_click", showHour);

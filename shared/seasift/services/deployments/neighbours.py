@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from seasift.core.errors import ConflictError
 from seasift.schemas.deployments import DeploymentSettings
-from seasift.store.registry import settings_of
+from seasift.store.registry import settings_of, site_key
 from seasift.store.stored_files import IS_REVIEWED, IS_SCORED
 from seasift.store.tables import Deployment, Recording, Scan, Site
 
@@ -35,7 +35,14 @@ class Neighbours:
 
     def claim_source(self, source: str, except_for: Deployment | None = None) -> None:
         """Refuse a source that would be counted twice. An overlapping deployment that failed empty is deleted."""
-        folders = list(_folders_down_to(source))
+        for other in self.check_source(source, except_for):
+            del self.by_source[other.source]
+            self._session.delete(other)
+            self._session.flush()
+
+    def check_source(self, source: str, except_for: Deployment | None = None) -> list[Deployment]:
+        """Refuse as `claim_source` does, but store nothing. Returns the deployments that would give way."""
+        folders, giving_way = list(_folders_down_to(source)), []
         around = [self.by_source.get(spelling) for folder in folders for spelling in (folder, folder + "/")]
         for other in dict.fromkeys([*around, *self._within[folders[-1]]]):
             if other is None or other is except_for or self.by_source.get(other.source) is not other:
@@ -45,10 +52,9 @@ class Neighbours:
                     f"{_name(other).capitalize()} of {self.site.name} already covers {other.source}, so the files of "
                     f"{source} would be counted twice. Run that source again, or delete that deployment first."
                 )
-            del self.by_source[other.source]
             self.forget_position(other)
-            self._session.delete(other)
-            self._session.flush()
+            giving_way.append(other)
+        return giving_way
 
     def check_position(self, deployment: Deployment, settings: DeploymentSettings) -> None:
         """Refuse a position far from the site's others: it is a mistake, such as a lost minus sign, or another site."""
@@ -90,6 +96,18 @@ class Neighbours:
     def _is_in_use(self, deployment: Deployment) -> bool:
         has_results = exists().where(Recording.deployment_id == deployment.id, IS_SCORED | IS_REVIEWED)
         return bool(self._session.scalar(select(has_results | exists().where(Scan.deployment_id == deployment.id))))
+
+
+def check_against_site(session: Session, site: str, source: str, settings: DeploymentSettings) -> None:
+    """Refuse what registering would refuse because of the site's other deployments. It takes no lock."""
+    others = session.scalars(select(Deployment).join(Site).where(Site.key == site_key(site)).order_by(Deployment.id))
+    if deployments := others.all():
+        neighbours = Neighbours(session, deployments[0].site)
+        for each in deployments:
+            neighbours.add(each)
+        if (known := neighbours.by_source.get(source)) is None:
+            neighbours.check_source(source)
+        neighbours.check_position(known or Deployment(), settings)
 
 
 def _folders_down_to(source: str) -> Iterator[str]:

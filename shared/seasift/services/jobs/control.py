@@ -15,6 +15,8 @@ from seasift.store.ledger import FILE_IS_PENDING, request_scan
 from seasift.store.stored_files import IS_SCORED
 from seasift.store.tables import Analysis, Job, Recording, Scan
 
+_UNFINISHED = set(JobState) - {JobState.DONE, JobState.FAILED}
+
 
 def pause(session: Session, job_id: int) -> Job:
     """Files in hand are finished; no other is begun."""
@@ -24,17 +26,21 @@ def pause(session: Session, job_id: int) -> Job:
 
 
 def resume(session: Session, job_id: int) -> Job:
-    job = _job_in(session, job_id, "resumed", JobState.PAUSED, JobState.SCANNING, JobState.RUNNING)
+    """Go on with a job that is paused or cancelled."""
+    job = _job_in(session, job_id, "resumed", *_UNFINISHED)
+    if job.hold == Hold.CANCELLED:  # which may have cut its listing short
+        job.waiting = job.retry_at = None
+        request_scan(session, job.deployment_id, relist=True)
     job.hold, job.posted_at = None, session.scalars(select(func.now())).one()
     return job
 
 
 def cancel(session: Session, job_id: int) -> Job:
-    """Files in hand are dropped. Finished ones keep their results, and posting again goes on from there.
+    """Files in hand are dropped. Finished ones keep their results, and resuming goes on from there.
 
     A fetch of codes ends until it is asked for again. If that was all the job's work, the job is done.
     """
-    job = _job_in(session, job_id, "cancelled", *(set(JobState) - {JobState.DONE, JobState.FAILED}))
+    job = _job_in(session, job_id, "cancelled", *_UNFINISHED)
     fetched_codes, job.fetches_codes, job.hold = job.fetches_codes, False, Hold.CANCELLED
     session.flush()
     session.execute(
@@ -87,7 +93,6 @@ def _job_in(session: Session, job_id: int, verb: str, *states: JobState) -> Job:
     session.expunge_all()
     job = get_job(session, job_id)
     if (state := describe_job(session, job).state) not in states:
-        raise ConflictError(
-            f"Job {job_id} is {state}, so it cannot be {verb}. Run its deployment again to take up what is left."
-        )
+        advice = "Resume it first." if state == JobState.CANCELLED else "Run the deployment again to take up new files."
+        raise ConflictError(f"Job {job_id} is {state}, so it cannot be {verb}. {advice}")
     return job

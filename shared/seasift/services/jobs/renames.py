@@ -14,6 +14,7 @@ from seasift.inputs.archive.records import (
     stem_of,
     with_times_of,
 )
+from seasift.schemas.states import FileState
 from seasift.store.database import in_ids, lock_results
 from seasift.store.facts import move_facts
 from seasift.store.stored_files import (
@@ -42,6 +43,20 @@ def follow_renames(session: Session, deployment_id: int, unseen: Collection[int]
     _follow(session, deployment_id, IS_SCORED | IS_REVIEWED | _IS_SAMPLED)
     _follow(session, deployment_id, Recording.rate_hz.is_not(None))
     _replace_by_namesakes(session, deployment_id)
+    _drop_deleted_problems(session, deployment_id)
+
+
+def _drop_deleted_problems(session: Session, deployment_id: int) -> None:
+    """Forget the missing files that had failed or been left out, since deleting one is how a user is rid of it.
+
+    A sound file that went before it was read is kept, as its loss may be news.
+    """
+    has_failed = exists().where(Analysis.recording_id == Recording.id, Analysis.state == FileState.FAILED)
+    session.connection().execute(
+        delete(Recording)
+        .where(Recording.deployment_id == deployment_id, Recording.missing, ~IS_SCORED, ~IS_REVIEWED, ~_IS_SAMPLED)
+        .where(Recording.problem.is_not(None) | Recording.left_out.is_not(None) | has_failed)
+    )
 
 
 def hand_over_reviews(session: Session, deployment: Deployment) -> set[int]:

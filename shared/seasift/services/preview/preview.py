@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.audio.header import MAX_DURATION_S
+from seasift.core.flags import explain_flag
 from seasift.core.text import printable
 from seasift.derive.coverage import AudioSpan, measure_coverage
 from seasift.derive.timeline import FileFacts, FileTiming, clock_span, time_files
@@ -21,10 +23,12 @@ from seasift.queries.rescoring import can_be_rescored, find_sources
 from seasift.schemas.cards import Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
 from seasift.schemas.previews import _MAX_LISTED, DatedFile, FileLeftOut, Item, Listing, Preview
+from seasift.services.deployments.neighbours import check_against_site
 from seasift.services.preview.estimate import estimate
-from seasift.store.catalogue import DEFAULT, card_of, model_to_run
+from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
 from seasift.store.registry import Roots, checked_source, find_deployment, settings_of
 from seasift.store.stored_files import StoredFile, read_files
+from seasift.store.switching import check_classes
 from seasift.store.tables import Analysis, Job, Recording
 
 
@@ -56,9 +60,11 @@ def complete_request(session: Session, request: JobRequest, roots: Roots) -> Com
     source = checked_source(request.source, roots)
     deployment = find_deployment(session, request.site, source)
     settings = request.merged_into(settings_of(deployment) if deployment else DeploymentSettings())
+    check_against_site(session, request.site, source, settings)
     current = deployment and deployment.current_job
     usual = current.model if current else adapted_model_of(session, request.site)
     model = usual if usual and not request.model else model_to_run(session, request.model or DEFAULT)
+    check_classes(request.thresholds, describe_model(model).thresholds)
     scored = (
         select(Analysis.recording_id)
         .where(Analysis.duration_s.is_not(None))
@@ -108,6 +114,8 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
     n_from_codes = sum(file.from_codes for file in kept)
     headers = [file.found.header for file in kept if file.found.header]
     coverage = measure_coverage(span for file in kept for span in _audio_spans(file, request.settings))
+    in_water = measure_coverage(span for file in kept for span in _spans_in_water(file, request.settings))
+    dry = [file for file in kept if _is_out_of_water(file, request.settings)]
     size_bytes = sum(file.found.entry.size_bytes for file in new)
     audio_s_by_rate: dict[int, float] = defaultdict(float)
     for file in new:
@@ -122,6 +130,8 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
         first=dated[0] if dated else None,
         last=dated[-1] if dated else None,
         hours=coverage.covered_s / 3600,
+        hours_in_water=in_water.covered_s / 3600,
+        files_out_of_water=len(dry),
         rates_hz=Counter(header.rate_hz for header in headers),
         channels=Counter(header.channels for header in headers),
         duty_cycle=coverage.duty_cycle,
@@ -140,6 +150,7 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             link_mbit_s=link_mbit_s if is_s3(request.source) else None,
             with_spectra=request.settings.spectra is not None,
         ),
+        nothing_to_count=_why_nothing_counts(kept, len(dry), request.settings),
         warnings=[*request.warnings, *_warnings(kept, request)],
     )
 
@@ -154,6 +165,34 @@ def _audio_spans(file: _File, settings: DeploymentSettings) -> Iterator[AudioSpa
         for part in header.segments:
             if part.n_samples:
                 yield AudioSpan(start + clock_span(part.offset_s, settings), part.n_samples / header.rate_hz, file.name)
+
+
+def _spans_in_water(file: _File, settings: DeploymentSettings) -> Iterator[AudioSpan]:
+    for span in _audio_spans(file, settings):
+        start, end = (
+            max(span.start, settings.in_water_start or span.start),
+            min(span.end, settings.in_water_end or span.end),
+        )
+        if start < end:
+            yield AudioSpan(start, (end - start).total_seconds(), span.file)
+
+
+def _is_out_of_water(file: _File, settings: DeploymentSettings) -> bool:
+    if file.duration_s or not (start := file.timing.start):
+        return not any(_spans_in_water(file, settings))
+    # It states no length, so it may be as long as any file can be.
+    too_early = settings.in_water_start and (settings.in_water_start - start).total_seconds() > MAX_DURATION_S
+    return bool(too_early or (settings.in_water_end and start >= settings.in_water_end))
+
+
+def _why_nothing_counts(files: list[_File], n_out_of_water: int, settings: DeploymentSettings) -> str | None:
+    if not files:
+        return "No file can be analysed. The files that are left out say why."
+    if n_out_of_water == len(files):
+        return "No file lies in the in-water period, so nothing would count. Check its dates."
+    if all(file.found.header and file.found.header.channels < channel_number(settings.channel) for file in files):
+        return f"No file has a channel {settings.channel}, so all would fail."
+    return None
 
 
 def _warnings(files: list[_File], request: CompletedRequest) -> Iterator[str]:
@@ -181,7 +220,7 @@ def _warnings(files: list[_File], request: CompletedRequest) -> Iterator[str]:
     headers = [(file, file.found.header) for file in files if file.found.header]
     for flag in sorted({flag for _, header in headers for flag in header.flags}):
         flagged = [file for file, header in headers if flag in header.flags]
-        yield f"Flagged {flag}: {len(flagged)}, such as {flagged[0].name}. The audio that can be read counts."
+        yield f"Flagged {explain_flag(flag)}: {len(flagged)}, such as {flagged[0].name}. What can be read counts."
     if unknown := sum(not file.duration_s for file in files):
         yield f"{unknown} of the files state no length, so the hours and the time above leave them out."
     if lacking := sum(header.channels < channel_number(settings.channel) for _, header in headers):

@@ -19,6 +19,8 @@ def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "First", _dated(preview.first)
     yield "Last", _dated(preview.last)
     yield "Hours", f"{preview.hours:,.2f}"
+    if preview.files_out_of_water or preview.hours_in_water < preview.hours:
+        yield "", f"Only {preview.hours_in_water:,.2f} of these hours lie in the in-water period, and will count."
     yield "Rates", ", ".join(f"{rate_hz:,} Hz ({count:,} files)" for rate_hz, count in preview.rates_hz.items())
     yield "Channels", ", ".join(f"{channels} ({count:,} files)" for channels, count in preview.channels.items())
     if cycle := preview.duty_cycle:
@@ -38,6 +40,13 @@ def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
         yield "", f"With {time.needed_mbit_s:,.0f} Mbit/s it would take {duration(time.compute_s)}."
     elif preview.bytes_to_read:
         yield "", f"if the storage delivers {time.needed_mbit_s / 8:,.0f} MB/s"
+    if preview.nothing_to_count:
+        yield "Check", preview.nothing_to_count
+    elif preview.files_out_of_water:
+        yield (
+            "Check",
+            f"{preview.files_out_of_water:,} of the files lie outside the in-water period, and are no effort.",
+        )
     yield from (("Check", warning) for warning in preview.warnings)
 
 
