@@ -110,6 +110,7 @@ def test_a_bucket_is_added_and_reviewed_behind_a_tls_proxy(s3, bench, tmp_path):
     (bench.folder / BAD).write_text("not audio")
     bucket = s3.make_bucket()
     s3.upload_folder(bench.folder, bucket, "2024")
+    bench.runner.close()  # its next process sees the server's settings
     with (
         served(bench, roots=[f"s3://{bucket}"], hosts=[HOST], token="secret", read_token="look") as client,
         tls_proxy(client.base_url.port, HOST, tmp_path) as port,
