@@ -8,7 +8,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DBAPIError
 
-from seasift.core.errors import ConflictError, ForbiddenError, NotFoundError, SeasiftError, UnavailableError
+from seasift.core.errors import (
+    KIND_HEADER,
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    SeasiftError,
+    UnavailableError,
+)
 from seasift.core.fields import explain_faults
 from seasift.core.text import printable
 from seasift.schemas.views import Problem
@@ -42,9 +49,10 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(SeasiftError)
     def known(request: Request, error: SeasiftError) -> Response:
-        return _problem(
-            request, next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422), str(error)
-        )
+        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 422)
+        response = _problem(request, status, str(error))
+        response.headers[KIND_HEADER] = type(error).__name__
+        return response
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> Response:

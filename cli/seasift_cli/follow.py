@@ -28,9 +28,6 @@ from seasift_cli.fetch_notes import code_notes, spectra_notes
 from seasift_cli.newer_default import print_newer_defaults
 from seasift_cli.output import err, out, print_notes, print_table
 
-_POLL_S = 0.2
-# Counting a big job's files takes time that the workers could use.
-_POLL_S_PER_FILE = 1e-4
 _PLAIN_LINE_EVERY_S = 30
 _MAX_FILES_NAMED = 20
 
@@ -86,7 +83,7 @@ def _watch(database: Database, job: JobView) -> JobView:
         waiting, line_due_s = None, time.monotonic() + _PLAIN_LINE_EVERY_S
         while True:
             job = _job_view(database, job.id)
-            finished, pace = job.files.total - job.files.pending, _pace(job)
+            finished, pace = job.files.total - job.files.pending, job.pace
             progress.update(bar, completed=finished, total=job.files.total or None, pace=pace)
             if not job.is_active:
                 return job
@@ -96,16 +93,7 @@ def _watch(database: Database, job: JobView) -> JobView:
             if not err.is_terminal and time.monotonic() > line_due_s:
                 err.print(f"{job.site}: {finished}/{job.files.total} files {pace}")
                 line_due_s = time.monotonic() + _PLAIN_LINE_EVERY_S
-            time.sleep(_POLL_S + min(job.files.total * _POLL_S_PER_FILE, 2))
-
-
-def _pace(job: JobView) -> str:
-    if job.waiting:
-        return "(waiting)"
-    if job.state == JobState.SCANNING:
-        return "(scanning)"
-    left = f", {duration(job.time_left_s)} left" if job.time_left_s else ""
-    return f"at {job.speed:,.0f} times real time{left}" if job.speed else ""
+            time.sleep(job.poll_after_s)
 
 
 def _print_summary(database: Database, job: JobView) -> None:

@@ -33,7 +33,14 @@ def get_spectrogram(id: Id, query: Annotated[PictureQuery, Query()], database: L
 
 @router.get("/sound.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
 def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: LiveDb, roots: Readable) -> Response:
-    """Normalised for listening. For the samples as they were recorded, export clips."""
+    """Normalised for listening. `samples.wav` has the samples as they were recorded."""
     clip = _read(database, id, roots, query)
     sound = as_playable(clip, low_hz=query.low_hz, high_hz=query.high_hz, speed=query.faster / query.slowed)
     return Response(sound, media_type="audio/wav", headers=_HEADERS)
+
+
+@router.get("/samples.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
+def get_samples(id: Id, query: Annotated[ExcerptQuery, Query()], database: LiveDb, roots: Readable) -> Response:
+    """As they were recorded, at their own rate and gain, in 32-bit floats."""
+    clip = _read(database, id, roots, query)._replace(encoding="FLOAT")  # a mean of channels falls between the steps
+    return Response(clip.as_wav(), media_type="audio/wav", headers=_HEADERS)

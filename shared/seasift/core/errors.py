@@ -1,5 +1,7 @@
 """The faults that Seasift explains to its user. Each message names the thing at fault and what to do."""
 
+KIND_HEADER = "Seasift-Error"  # the API names the class in it, so that the Python client can raise the same
+
 
 class SeasiftError(Exception):
     """A fault that is shown as its message alone, never as a traceback."""

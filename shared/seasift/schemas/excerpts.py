@@ -5,10 +5,12 @@ from pydantic import Field
 from seasift.core.fields import Input
 from seasift.schemas.deployments import Channel
 
+MAX_EXCERPT_S = 40
+
 
 class ExcerptQuery(Input):
     offset_s: float = Field(0, ge=0, le=1e9)
-    duration_s: float = Field(3, ge=0.01, le=40)
+    duration_s: float = Field(3, ge=0.01, le=MAX_EXCERPT_S)
     channel: Channel = 1
 
 

@@ -5,7 +5,12 @@ from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from seasift.core.units import duration
 from seasift.schemas.deployments import Channel
+
+_POLL_S = 0.2
+# Counting a big job's files takes time that the workers could use.
+_POLL_S_PER_FILE = 1e-4
 
 
 class JobState(StrEnum):
@@ -67,3 +72,18 @@ class JobView(BaseModel):
     @property
     def is_active(self) -> bool:
         return self.state in {JobState.SCANNING, JobState.RUNNING}
+
+    @property
+    def pace(self) -> str:
+        """The words after the count of files on a progress bar."""
+        if self.waiting:
+            return "(waiting)"
+        if self.state == JobState.SCANNING:
+            return "(scanning)"
+        left = f", {duration(self.time_left_s)} left" if self.time_left_s else ""
+        return f"at {self.speed:,.0f} times real time{left}" if self.speed else ""
+
+    @property
+    def poll_after_s(self) -> float:
+        """How long a progress bar waits before it asks again."""
+        return _POLL_S + min(self.files.total * _POLL_S_PER_FILE, 2)

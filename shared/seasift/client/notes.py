@@ -1,0 +1,28 @@
+"""What a table rests on. It travels in the table's metadata, as it does in a Parquet export."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from seasift.core.errors import InvalidInputError
+
+_KEY = b"seasift"
+
+
+def about(table: pa.Table) -> dict[str, Any]:
+    """Return the question, the models, thresholds and settings, and the notes behind a table."""
+    metadata = table.schema.metadata if isinstance(table, pa.Table) else None
+    if not metadata or _KEY not in metadata:
+        raise InvalidInputError("This table has no notes. Give the pyarrow table as the client returned it.")
+    found: dict[str, Any] = json.loads(metadata[_KEY])
+    return found
+
+
+def notes(table: pa.Table) -> list[str]:
+    """Return what makes a table partial or uneven."""
+    return list(about(table)["notes"])
+
+
+def with_about(table: pa.Table, description: dict[str, Any]) -> pa.Table:
+    return table.replace_schema_metadata({_KEY: json.dumps(description)})
