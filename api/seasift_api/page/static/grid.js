@@ -159,9 +159,9 @@ function answer(verdict, otherClass) {
   send(async () => {
     try {
       const [range, named] = [JSON.parse(card.dataset.range), entry.before[2]];
+      entry.ids.push(...(await postReview(range, classOf(card), verdict, otherClass)));
       // Outside a queue, only a yes or another name withdraws a name by itself. Here the card showed it, so this answer replaces it.
       if (named && !grid.dataset.queue && verdict !== "yes" && !otherClass) entry.ids.push(...(await postReview(range, named, "unsure")));
-      entry.ids.push(...(await postReview(range, classOf(card), verdict, otherClass)));
     } catch (error) {
       if (given.includes(entry)) given.splice(given.indexOf(entry), 1);
       markFailed(card, entry.before, "not saved", error);
