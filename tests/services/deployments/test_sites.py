@@ -58,6 +58,30 @@ def test_a_deployment_leaves_with_its_own_sample_and_the_site_keeps_the_rest(arc
     assert archive.detections(site="Tolsta") == []
 
 
+def test_a_shared_sample_loses_the_frames_of_a_deployment_that_leaves(bench):
+    def accuracy():
+        (row,) = bench.get("/accuracy", site="Tolsta", class_="tonal")["items"]
+        return row["validation"], row["drawn"], row["reviewed"], row["precision"] and row["precision"]["value"]
+
+    scene(bench.folder / name(0), 6, ("tonal", 0, 3), seed=1)
+    scene(bench.root / "other" / name(9), 12, ("tonal", 0, 9), seed=9)
+    bench.run()
+    bench.run(bench.root / "other")
+    assert bench.http.post("/reviews/samples", json={"site": "Tolsta", "class": "tonal"}).is_success
+    heard = {(name(0), 0)}
+    for item in queue(bench, "random", limit=20):
+        if (place := (item["file"], item["offset_s"])) != (name(9), 9):
+            answer(bench, item, "yes" if place in heard else "no", queue="random")
+    bench.change(2, site="Hyskeir")
+    assert (accuracy(), queue(bench, "random")) == (("reviewed", 2, 2, 1), [])
+    bench.change(2, site="Tolsta")
+    (last,) = queue(bench, "random")
+    answer(bench, last, "no", queue="random")
+    assert accuracy()[:3] == ("failed", 6, 6)
+    bench.change(2, site="Hyskeir")
+    assert accuracy() == ("reviewed", 2, 2, 1)
+
+
 def test_a_move_that_would_count_twice_or_lie_far_away_changes_nothing(archive):
     archive.change(latitude=58, longitude=-6)
     archive.run(shutil.copytree(archive.folder, archive.root / "copy"), site="Copy")

@@ -17,6 +17,7 @@ from seasift.queries.detections import overlaps_period
 from seasift.queries.presence.bins import list_presence
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.reviews.sampling import current_sample, jobs_by_class, jobs_with_class
+from seasift.queries.validation.sample_answers import moved_recordings
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page
 from seasift.schemas.presence import PresenceQuery, Status
@@ -71,6 +72,7 @@ def _random(context: _Context) -> Iterator[Scored]:
     # A frame that was met in another queue is asked again: it counts only in its turn.
     answered = set(map(sample_range_of, context.session.scalars(active_reviews(Review.sample_id == sample.id))))
     of_sample = select(SampledFrame).filter_by(sample_id=sample.id).where(_STILL_THERE)
+    of_sample = of_sample.where(SampledFrame.recording_id.not_in(moved_recordings(context.session, sample)))
     drawn = context.session.scalars(of_sample.order_by(SampledFrame.turn))
     return _usable(context, [frame for frame in map(sample_range_of, drawn.all()) if frame not in answered])
 

@@ -11,7 +11,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.core.spans import Spans
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.site_names import find_site
-from seasift.queries.validation.sample_answers import covered_jobs, sampled_jobs
+from seasift.queries.validation.sample_answers import covered_jobs, moved_jobs, sampled_jobs
 from seasift.schemas.filters import ClassFilters
 from seasift.schemas.reviews import OneClass
 from seasift.store.catalogue import card_of
@@ -21,10 +21,13 @@ from seasift.store.verdicts import SampleRange, active_reviews, sample_range_of
 
 
 def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | None:
-    """Return the latest sample that was drawn from these jobs' scores alone."""
+    """Return the latest sample that was drawn from these jobs' scores alone, or also from some that have since moved."""
     of_sites = Sample.class_name == name, Sample.site_id.in_({job.deployment.site_id for job in jobs})
     samples = session.scalars(select(Sample).where(*of_sites).order_by(Sample.id.desc())).all()
-    return next((each for each in samples if len(covered_jobs(session, each, jobs)) == len(each.job_ids)), None)
+    for each in samples:
+        if 0 < len(covered_jobs(session, each, jobs)) == len(each.job_ids) - len(moved_jobs(session, each)):
+            return each
+    return None
 
 
 def same_scorer(name: str, first: Job, second: Job) -> bool:

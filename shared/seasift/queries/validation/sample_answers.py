@@ -34,7 +34,24 @@ class SampleAnswers(NamedTuple):
 
 
 def sampled_jobs(session: Session, sample: Sample) -> list[Job]:
-    """The jobs that it was drawn from, but for those of deleted deployments."""
+    """The jobs that it was drawn from, but for those of deployments that were deleted or have left its site."""
+    return [job for job in _drawn_from(session, sample) if job.deployment.site_id == sample.site_id]
+
+
+def moved_jobs(session: Session, sample: Sample) -> list[Job]:
+    """The jobs that it was drawn from whose deployments are now at another site."""
+    return [job for job in _drawn_from(session, sample) if job.deployment.site_id != sample.site_id]
+
+
+def moved_recordings(session: Session, sample: Sample) -> set[int]:
+    """The recordings whose drawn frames no longer tell of the sample's site."""
+    if not (moved := [job.deployment_id for job in moved_jobs(session, sample)]):
+        return set()
+    drawn = select(SampledFrame.recording_id).filter_by(sample_id=sample.id).join(Recording)
+    return set(session.scalars(drawn.where(Recording.deployment_id.in_(moved))))
+
+
+def _drawn_from(session: Session, sample: Sample) -> list[Job]:
     return [job for job_id in sample.job_ids if (job := session.get(Job, job_id))]
 
 
@@ -60,11 +77,11 @@ def read_answers(session: Session, sample: Sample, jobs: Iterable[Job]) -> Sampl
     }
     drawn = {row[:-1]: row[-1] for row in session.execute(_DRAWN, {"sample": sample.id}).all()}
     edges, frames = np.array(sample.edges, np.float32), np.array(sample.frames)
-    if unusable := unusable_ranges(
-        session, {job.deployment for job in sampled}, [SampleRange(*each) for each in drawn]
-    ):
+    ranges, moved = [SampleRange(*each) for each in drawn], moved_recordings(session, sample)
+    gone = unusable_ranges(session, {job.deployment for job in sampled}, ranges)
+    if gone := gone.union(each for each in ranges if each.recording_id in moved):
         # The draw was random, so each stratum has shrunk by about the share of its drawn frames that went.
-        usable = {frame: score for frame, score in drawn.items() if frame not in unusable}
+        usable = {frame: score for frame, score in drawn.items() if frame not in gone}
         kept_share = _count_by_stratum(edges, usable.values()) / np.maximum(_count_by_stratum(edges, drawn.values()), 1)
         drawn, frames = usable, np.ceil(frames * kept_share).astype(np.int64)
     asked = {"name": sample.class_name, "recordings": list({frame[0] for frame in drawn})}
