@@ -62,6 +62,14 @@ def test_a_day_has_the_layout_the_levels_and_the_description(bench):
     assert day.attrs["geospatial_bounds"] == "POINT (58.4 -6.0)"
 
 
+def test_the_instrument_has_the_serial_of_the_files_or_else_the_users(bench):
+    write_wav(bench.folder / "5001.240101100000.wav", sea(6), RATE_HZ)
+    write_wav(bench.root / "other" / "a_20240102_100000.wav", sea(6, 1), RATE_HZ)
+    bench.run(recorder_type="SoundTrap", **ON)
+    bench.run(bench.root / "other", recorder_serial="77", **ON)
+    assert [day.attrs["instrument"] for day in exported_days(bench).values()] == ["SoundTrap 5001", "77"]
+
+
 def test_a_minute_is_whole_across_files_and_overlaps_count_once(bench):
     first, second = record(bench, "235820", sea(60)), record(bench, "235920", sea(60, 1) * 3)
     record(bench, "000010", sea(30, 2), day="20240102")

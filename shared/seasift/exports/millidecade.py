@@ -16,9 +16,11 @@ from seasift.queries.scope.resolving import jobs_asked, resolve
 from seasift.queries.scope.series import sites_in
 from seasift.queries.spectra.coverage import count_spectra
 from seasift.queries.spectra.minutes import SpectraDay, days_of, read_day
+from seasift.queries.submissions.recorder import read_recorder
 from seasift.schemas.filters import Filters
 from seasift.store.registry import Roots, applied_settings_of
 from seasift.store.snapshot import Snapshot
+from seasift.store.tables import Job
 
 _TURN_ON = "Set the deployment's spectra to millidecade, which reads its audio again."
 
@@ -31,6 +33,7 @@ def export_millidecade(database: Snapshot, query: Filters, _: Roots) -> Iterator
             raise InvalidInputError(f"No file there has millidecade spectra yet. {_TURN_ON}")
         about = with_notes(describe(session, query) | {"notes": scope.completeness}, spectra_notes(session, query))
         days = [(site, *day) for site in sites_in(session, scope, query) for day in days_of(session, site)]
+        serials = {job: _serial(session, job) for job in {job for _, job, _ in days}}
     check_member_count(len(days), "days")
 
     def files() -> Iterator[Member]:
@@ -38,7 +41,7 @@ def export_millidecade(database: Snapshot, query: Filters, _: Roots) -> Iterator
             with database() as session:
                 day = read_day(session, site, job, start_us)
             if day:
-                yield _name(day), [day_as_netcdf(day)]
+                yield _name(day), [day_as_netcdf(day, serials[job])]
 
     def members(*first: Member) -> Generator[Member]:
         yield from chain(first, rest)
@@ -59,6 +62,11 @@ def spectra_notes(session: Session, query: Filters) -> list[str]:
         if n_with and not settings.calibration:
             notes.append(f"{deployment} has no calibration, so its files hold `psd_dbfs`, in dBFS, and no `psd`.")
     return notes
+
+
+def _serial(session: Session, job: Job) -> str | None:
+    recorder = read_recorder(session, job, needs_effort=False)
+    return recorder.serial_or(applied_settings_of(job.deployment).recorder_serial)
 
 
 def _name(day: SpectraDay) -> str:

@@ -69,7 +69,7 @@ _VARIABLES: dict[str, dict[str, Any]] = {
 }
 
 
-def day_as_netcdf(day: SpectraDay) -> bytes:
+def day_as_netcdf(day: SpectraDay, serial: str | None) -> bytes:
     """With no calibration it has `psd_dbfs` and no `psd`, so that no program can take it for sound pressure."""
     import h5netcdf  # slow to import, and nothing else needs it
 
@@ -88,7 +88,7 @@ def day_as_netcdf(day: SpectraDay) -> bytes:
         if settings.calibration:
             add("sensitivity", ("frequency",), -day.offsets_db.astype(np.float32))
         add("quality_flag", ("time", "frequency"), quality_flags(day), **grid)
-        attributes = _of_day(day, settings) | _of_deployment(day, settings)
+        attributes = _of_day(day, settings) | _of_deployment(day, settings, serial)
         file.attrs.update({name: value for name, value in attributes.items() if value not in (None, "")})
     return buffer.getvalue()
 
@@ -123,14 +123,14 @@ def _of_day(day: SpectraDay, settings: DeploymentSettings) -> dict[str, Any]:
     }
 
 
-def _of_deployment(day: SpectraDay, settings: DeploymentSettings) -> dict[str, Any]:
+def _of_deployment(day: SpectraDay, settings: DeploymentSettings, serial: str | None) -> dict[str, Any]:
     has_position = settings.latitude is not None
     return {
         "site": day.job.deployment.site.name,
         "deployment": day.job.deployment_id,
         "channel": channel_label(day.job.channel),
         "geospatial_bounds": f"POINT ({settings.latitude} {settings.longitude})" if has_position else None,
-        "instrument": " ".join(filter(None, (settings.recorder_type, settings.recorder_serial))),
+        "instrument": " ".join(filter(None, (settings.recorder_type, serial))),
         "institution": settings.organisation,
         "creator_name": settings.contact,
         "creator_email": settings.contact_email,

@@ -49,8 +49,7 @@ class Submitted:
 
     @property
     def serial(self) -> str | None:
-        serials = self.recorder.serials
-        return next(iter(serials)) if len(serials) == 1 else self.settings.recorder_serial
+        return self.recorder.serial_or(self.settings.recorder_serial)
 
     @property
     def given_schedule(self) -> Schedule | None:

@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
 
 @dataclass(frozen=True)
 class RecorderFacts:
-    """Each value with its number of files, counting those that have effort."""
+    """Each value with its number of files."""
 
     serials: Counter[str]
     rates_hz: Counter[int]
@@ -44,9 +44,16 @@ class RecorderFacts:
     channels: Counter[int]
     schedule: Schedule | None  # None if the files show no regular one
 
+    def serial_or(self, given: str | None) -> str | None:
+        """Return the files' serial number, or the user's if they state none or several."""
+        return next(iter(self.serials)) if len(self.serials) == 1 else given
 
-def read_recorder(session: Session, job: Job) -> RecorderFacts:
-    counted = Analysis.job_id == job.id, Analysis.state == FileState.DONE, Analysis.effort_s > 0
+
+def read_recorder(session: Session, job: Job, *, needs_effort: bool = True) -> RecorderFacts:
+    """Read them from the files with effort, or from all that were analysed: a rate too low for effort has spectra."""
+    counted = [Analysis.job_id == job.id, Analysis.state == FileState.DONE]
+    if needs_effort:
+        counted.append(Analysis.effort_s > 0)
     length_s = func.coalesce(StoredSegment.n_samples / cast(Recording.rate_hz, Double), Analysis.duration_s)
     segments = (
         select(Recording.sorts_at, StoredSegment.offset_s, length_s)
