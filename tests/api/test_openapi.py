@@ -21,9 +21,10 @@ def test_the_document_has_examples_that_are_valid(bench, model):
 
 def statuses_from_trying(bench, operation, mode):
     job, statuses = bench.run(), set()
+    is_costly = operation.path.startswith("/exports") or operation.label == "POST /search"  # which starts a process
 
     @settings(
-        max_examples=5 if operation.path.startswith("/exports") else 18,
+        max_examples=5 if is_costly else 18,
         derandomize=True,
         deadline=None,
         suppress_health_check=list(HealthCheck),
@@ -44,6 +45,7 @@ def statuses_from_trying(bench, operation, mode):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_no_generated_request_gets_a_server_error(bench, caplog):
     scene(bench.folder / "a_20240101_000000.wav", 9, ("tonal", 3, 3))
     schema = schemathesis.openapi.from_dict(bench.get("/openapi.json"))
