@@ -21,7 +21,7 @@ from seasift.store.verdicts import SampleRange, active_reviews, sample_range_of
 
 
 def current_sample(session: Session, jobs: list[Job], name: str) -> Sample | None:
-    """Return the latest sample that was drawn from these jobs' scores alone, or also from some that have since moved."""
+    """Return the latest sample that was drawn from these jobs' scores alone, but for any that moved away."""
     of_sites = Sample.class_name == name, Sample.site_id.in_({job.deployment.site_id for job in jobs})
     samples = session.scalars(select(Sample).where(*of_sites).order_by(Sample.id.desc())).all()
     for each in samples:
