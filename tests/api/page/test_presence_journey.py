@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -25,6 +26,10 @@ HOURS = dict.fromkeys(range(8, 12), (GREY, {})) | {
     6: (AMBER, {"noise_db": -80}),
     7: (AMBER, {"noise_db": -80}),
 }
+LEGEND_IS_ABOVE_THE_MAP = """() => {
+  const box = (name) => document.querySelector(`.map ${name}`).getBoundingClientRect();
+  return Math.abs(box(".plot").width - box(".main-svg").width) < 2 && box(".legend").bottom <= box(".nsewdrag").top + 2;
+}"""
 
 
 def settle(page):
@@ -63,6 +68,10 @@ def presence(page):
         page.locator(".map [data-format=csv]").click()
     assert download.value.suggested_filename == "Tolsta_toothed-whales_2024-09-12_hours.csv"
     look(page, "one-day")
+    for width in (390, 820):  # as when a phone is turned
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_function(LEGEND_IS_ABOVE_THE_MAP)
+    page.set_viewport_size({"width": 1366, "height": 800})
 
 
 def change_and_go_back(page):
@@ -108,13 +117,17 @@ def exports(page, report_path):
     look(page, "exports-chosen")
 
 
+def squeezed(text):
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
 def check_print(page):
-    headings = {" ".join(each.split()) for each in page.locator("h2, h3, h4, caption").all_inner_texts()}
+    headings = set(map(squeezed, page.locator("h2, h3, h4, caption, thead tr").all_inner_texts()))
     n_heads = page.locator("thead", has_text="Duty cycle").count()
     for height_mm in (297, 215):
         sheets = PdfReader(io.BytesIO(page.pdf(width="210mm", height=f"{height_mm}mm"))).pages
         texts = [sheet.extract_text(extraction_mode="layout") for sheet in sheets]
-        assert [line for text in texts if (line := " ".join(text.strip().split("\n")[-1].split())) in headings] == []
+        assert [line for text in texts if (line := squeezed(text.strip().split("\n")[-1])) in headings] == []
         # The head of a table that is split is printed again.
         assert sum(text.count("Duty cycle") for text in texts) == n_heads
         assert sum(text.count("Twilight") for text in texts) == 1

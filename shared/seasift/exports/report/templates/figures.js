@@ -26,6 +26,8 @@ async function draw(figure) {
   const plot = figure.querySelector(".plot");
   if (data[0]?.meta?.statuses) describeCells(data[0]);
   await Plotly.newPlot(plot, data, { ...layout, template }, { responsive: true, displayModeBar: false });
+  // When a phone is turned and the legend takes fewer lines, plotly leaves it lying over the data.
+  plot.on("plotly_relayout", (change) => change.autosize && Plotly.redraw(plot));
   const image = (format, scale) => Plotly.toImage(plot, { format, scale, width: plot.clientWidth, height: layout.height });
   for (const button of figure.querySelectorAll("button")) {
     const format = button.dataset.format;
