@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from seasift.exports.report.rendering import title_of
+from seasift.core.class_titles import title_of
 from seasift.schemas.deployments import channel_number
 from seasift.schemas.reviews import SampleRangeView
 from seasift.store.tables import Recording, Review

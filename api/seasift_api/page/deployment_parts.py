@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.exports.report.rendering import title_of
+from seasift.core.class_titles import title_of
 from seasift.inputs.tables.calibration_curve import read_curve
 from seasift.queries.job_status import describe_job, describe_jobs, get_job
 from seasift.queries.newer_default import current_jobs

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from seasift.core.class_titles import with_class_titles
 from seasift.core.flags import MEANINGS
-from seasift.exports.report.rendering import with_class_titles
 from seasift.schemas.calibration import Calibration
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.unusable import UnusablePart

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, time, timedelta
 from pathlib import PurePosixPath
 
-from seasift.exports.report.rendering import title_of
+from seasift.core.class_titles import title_of
 from seasift.queries.presence.batches import TOOTHED_WHALES
 from seasift.schemas.filters import ClassFilters, Filters
 

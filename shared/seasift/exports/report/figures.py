@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from seasift.acoustics.audio.listening import Spectrogram
 from seasift.acoustics.levels.bands import edges_hz
 from seasift.core.calendar import local
+from seasift.core.class_titles import title_of
 from seasift.core.spans import HOUR_US, Spans, from_us, to_us
 from seasift.exports.columns import csv_text, text_row
-from seasift.exports.report.rendering import title_of
 from seasift.queries.presence.light import SUNRISE_DEGREES, Position, crossings
 from seasift.schemas.levels import LevelView
 from seasift.schemas.presence import PresenceView, Status
