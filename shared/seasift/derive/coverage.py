@@ -56,7 +56,9 @@ def _duty_cycle(ordered: list[AudioSpan]) -> DutyCycle | None:
         return None
     every_s = median_low(step_s for step_s in steps_s if step_s)
     on_s = median_low(span.duration_s for span in ordered)
-    continuous = every_s - on_s <= _STAMP_PRECISION_S
+    # By each pause, since files that follow on need not be of one length.
+    pauses_s = (step_s - earlier.duration_s for earlier, step_s in zip(ordered, steps_s, strict=False) if step_s)
+    continuous = median_low(pauses_s) <= _STAMP_PRECISION_S
     n_alike = sum(abs(step_s - every_s) <= _STAMP_PRECISION_S + every_s / 100 for step_s in steps_s)
     if continuous or n_alike >= max(2, len(steps_s) / 2):
         return DutyCycle(on_s=on_s, every_s=every_s, continuous=continuous)

@@ -96,3 +96,5 @@ def test_a_file_inside_a_longer_one_adds_no_time_and_opens_no_gap():
     coverage = measure_coverage([stretch(0, 300), stretch(10, 20), stretch(300, 300.017), stretch(600, 300)])
     assert coverage.covered_s == pytest.approx(900)
     assert (coverage.gaps, [each.duration_s for each in coverage.overlaps]) == ([], [20])
+    uneven = measure_coverage([stretch(0, 90), stretch(90, 150), stretch(240, 60), stretch(300, 60)])
+    assert uneven.duty_cycle and uneven.duty_cycle.continuous
