@@ -13,6 +13,7 @@ from seasift.exports.catalogue import EXPORTS, SUBMISSIONS, Export
 from seasift.schemas.encounters import EncounterQuery
 from seasift.schemas.exports import ClipQuery, ReportQuery
 from seasift.schemas.filters import SiteNames
+from seasift.schemas.levels import Statistics
 from seasift.store.tables import Deployment, Site
 from seasift_api.dependencies import QuickDb
 from seasift_api.page.queries import SiteQuery
@@ -28,6 +29,7 @@ _PARAMETERS |= {"from": "start", "to": "end", "per": "bin"}
 class ExportChoices(SiteQuery):
     per: Bin = Bin.HOUR
     by: Literal["hour", "light", "month"] = "hour"
+    statistics: Statistics = Field(["mean"], min_length=1, max_length=20)
     gap_s: Annotated[float, EncounterQuery.model_fields["gap_s"]]
     max_s: Annotated[float, ClipQuery.model_fields["max_s"]]
     title: Annotated[str, ReportQuery.model_fields["title"]]
@@ -62,6 +64,9 @@ def _offer(name: str, export: Export, chosen: dict[str, Any]) -> Offer:
         known -= {"start", "end"}
     takes = {field: parameter for field, parameter in _PARAMETERS.items() if parameter in known}
     given = [(parameter, chosen[field]) for field, parameter in takes.items() if chosen[field] is not None]
+    if name == "levels":
+        takes["statistics"] = "statistic"
+        given.append(("statistic", ",".join(chosen["statistics"])))
     if name == "report":
         takes["also"] = "site"
         given += [("site", each) for each in chosen["also"]]

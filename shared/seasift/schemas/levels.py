@@ -21,6 +21,9 @@ def _statistic(name: str) -> str:
     return name.lower().replace("l", "L")
 
 
+Statistics = Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)]
+
+
 def percentile_of(statistic: str) -> float:
     """Of any statistic but the mean. L95 is exceeded 95% of the time, and so is the 5th percentile."""
     if statistic in {"median", "max"}:
@@ -49,7 +52,7 @@ class LevelQuery(Filters, Limits, PageQuery):
     bin: Annotated[Bin | Literal["all"], BeforeValidator(_bin_or_all)] = Field(
         Bin.HOUR, description=f"{BIN_CHOICES}; or all, for the whole period."
     )
-    statistic: Annotated[list[Annotated[str, AfterValidator(_statistic)]], BeforeValidator(split_at_commas)] = Field(
+    statistic: Statistics = Field(
         ["mean"],
         min_length=1,
         max_length=20,

@@ -14,13 +14,15 @@ def links(page):
 def test_exports_take_the_class_that_presence_shows_and_each_choice_that_they_can(bench):
     plant(bench, {"2024-01-01 10:00": recording(60, tonal=[(0, 30)], vessel=[(0, 30)])})
     (tab,) = (each for each in links(bench.http.get("/app/site?site=Tolsta").text) if "/app/exports" in each)
-    view = bench.http.get(f"{tab}&per=day&gap_s=45&max_s=90&to=2024-01-01&also=Gone")
+    view = bench.http.get(f"{tab}&per=day&gap_s=45&max_s=90&to=2024-01-01&also=Gone&statistics=max,l95")
     offered = {each.partition("?")[0].removeprefix("/exports/"): each for each in links(view.text)}
     rows = bench.http.get(offered["detections.csv"]).text.splitlines()[1:]
     assert [row.split(",")[2] for row in rows] == ["tonal"]
     assert "bin=day" in offered["presence.csv"] and "end=2024-01-01" in offered["presence.csv"]
     assert "gap_s=45" in offered["encounters.csv"] and "max_s=90" in offered["clips.zip"]
     assert "Gone" not in offered["report.html"]
+    assert [row.split(",")[5] for row in bench.http.get(offered["levels.csv"]).text.splitlines()[1:]] == ["max", "L95"]
+    assert "statistic=" not in offered["pamscapes.zip"]
 
 
 def test_a_bad_zone_or_period_comes_with_a_form_to_correct_it(bench):
