@@ -63,9 +63,12 @@ def test_white_noise_has_its_known_density_and_clipping_is_counted(bench):
     bench.run(spectra="millidecade", calibration={"curve": curve})
     page = report(bench)
     assert "UTC minutes: 3, of which 1 clipped" in words(page)
+    assert "Peaks are approximate" in words(page) and "may have been louder" not in words(page)
     assert words(page).split("2024-01 <0.1%")[1].split()[9] == "1"
     rows = rows_of(figures(page)["site-1-deployment-1-spectral-probability-density"])
     known = np.array([(row["frequency_hz"], row["median"]) for row in rows if row["median"]], float)
     assert known[0, 0] == 20 and 1017 < known[-1, 0] <= 1020
     # A variance of 10^-4 over 2000 Hz is -73.01 dBFS in each.
     assert np.mean(known[:, 1] - (170 + (known[:, 0] - 20) / 100)) == pytest.approx(-73.01, abs=0.1)
+    bench.change(unusable=[{"start": "2024-01-01T00:02:00Z", "high_hz": 25, "reason": "strum"}])
+    assert "may have been louder" in words(report(bench))
