@@ -20,6 +20,8 @@ def test_exports_take_the_class_that_presence_shows_and_each_choice_that_they_ca
     assert [row.split(",")[2] for row in rows] == ["tonal"]
     assert "bin=day" in offered["presence.csv"] and "end=2024-01-01" in offered["presence.csv"]
     assert "gap_s=45" in offered["encounters.csv"] and "max_s=90" in offered["clips.zip"]
+    tables = [url for name, url in offered.items() if name.endswith(".csv") and name != "pamscapes.csv"]
+    assert len(tables) > 10 and [url for url in tables if not bench.http.get(url).is_success] == []
     assert "Gone" not in offered["report.html"]
     assert [row.split(",")[5] for row in bench.http.get(offered["levels.csv"]).text.splitlines()[1:]] == ["max", "L95"]
     assert "statistic=" not in offered["pamscapes.zip"]
