@@ -161,7 +161,7 @@ def test_a_later_deployment_is_shown_to_lack_the_class_and_does_not_stop_a_sampl
     apply(bench, **{"class": "song"})
     bench.work()
     scene(bench.root / "later" / "b_20240201_000000.wav", 3, ("clicks", 0.3, 2.4), seed=9)
-    bench.run(bench.root / "later")
+    bench.run(bench.root / "later", model="default")
     shown = bench.http.get("/app/parts/search/applied", params={"site": "Tolsta", "name": "buzz"}).text
     assert "not applied" in shown.split("Deployment 2")[1] and "not applied" not in shown.split("Deployment 2")[0]
 
