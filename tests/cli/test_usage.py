@@ -1,17 +1,39 @@
 """Some pairs of Typer and Click crash on --help, or hand None to a command for a missing argument."""
 
+import subprocess
+import sys
+from pkgutil import iter_modules
+
 import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
 from seasift.core.errors import InvalidInputError
+from seasift.queries.answers import ANSWERS
+from seasift_cli import commands
+from seasift_cli.catalogue import PANELS
 from seasift_cli.main import app
 
 
 def every_command(command, *path):
     yield path
-    for name, below in getattr(command, "commands", {}).items():
-        yield from every_command(below, *path, name)
+    for name in list(getattr(command, "commands", {})):
+        yield from every_command(command.get_command(None, name), *path, name)
+
+
+def test_every_answer_and_module_of_commands_is_in_the_catalogue():
+    listed = [each for panel in PANELS.values() for each in panel]
+    assert [each.name for each in listed if each.module == "findings"] == list(ANSWERS)
+    assert {each.module for each in listed} == {module.name for module in iter_modules(commands.__path__)}
+
+
+@pytest.mark.parametrize(("word", "shown"), [("--help", "encounters"), ("--version", "."), ("presense", "presence")])
+def test_no_subcommand_is_imported_until_one_is_used(word, shown):
+    code = "import atexit, sys; from seasift_cli.main import main; atexit.register(lambda: print(*sys.modules)); main()"
+    ran = subprocess.run([sys.executable, "-c", code, word], capture_output=True, text=True)
+    printed, _, modules = ran.stdout.strip().rpartition("\n")
+    assert shown in printed + ran.stderr and "typer" in modules.split()
+    assert not {"seasift_cli.commands", "seasift.schemas", "numpy", "sqlalchemy"} & set(modules.split())
 
 
 def test_every_command_has_help():

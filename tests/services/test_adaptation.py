@@ -60,7 +60,7 @@ def test_heads_read_codes_unless_codes_miss_the_difference(monkeypatch, axes, fr
 
 
 def test_adapting_needs_no_torch():
-    code = "import sys, seasift.lab.adapt.assembly, seasift_cli.main; assert 'torch' not in sys.modules"
+    code = "import sys, seasift.lab.adapt.assembly, seasift_cli.commands.adapt; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
