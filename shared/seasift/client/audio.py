@@ -1,7 +1,7 @@
 """The audio of a row: a detection, a match or a review."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from seasift.core.arrays import Float32s
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.excerpts import MAX_EXCERPT_S
 
-Row = Mapping[str, Any] | pa.Table  # a table must have one row; a pandas Series will do too
+Row: TypeAlias = Mapping[str, Any] | pa.Table  # a table must have one row; a pandas Series will do too
 
 # Whole seconds, so that pieces meet at a sample. Less than an excerpt's limit, so that the last is never tiny.
 _PIECE_S = MAX_EXCERPT_S - 1

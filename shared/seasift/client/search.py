@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +20,8 @@ from seasift.exports.columns import column_types, flat
 from seasift.schemas.search import MAX_CLIP_BYTES, MAX_EXAMPLES, MatchView, name_of_frame, read_frame_name
 from seasift.schemas.views import dump
 
-Example = str | os.PathLike[str] | int | tuple[ArrayLike, int] | Row
-Examples = Example | list[Example]
+Example: TypeAlias = str | os.PathLike[str] | int | tuple[ArrayLike, int] | Row
+Examples: TypeAlias = Example | list[Example]
 
 
 def search_table(

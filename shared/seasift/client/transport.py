@@ -1,7 +1,7 @@
 """Requests to one Seasift service: the token goes nowhere else, and a reply is whole or is an error."""
 
 import json
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
@@ -43,7 +43,6 @@ class Transport:
     def _send(self, request: Request) -> bytes:
         if self._token:
             request.add_unredirected_header("Authorization", f"Bearer {self._token}")
-        response: HTTPResponse
         try:
             response = self._opener.open(request, timeout=_TIMEOUT_S)
         except HTTPError as refusal:
@@ -54,7 +53,7 @@ class Transport:
         else:
             try:
                 with response:
-                    return response.read()
+                    return bytes(response.read())
             except (OSError, HTTPException):
                 kind, message = UnavailableError, self.broke_off()
         # Raised out here, so that it is not chained to an error that holds the request or the reply.

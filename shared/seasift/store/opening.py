@@ -4,12 +4,11 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from sqlalchemy import Engine
 
 from seasift.core.errors import InvalidInputError
-from seasift.core.settings import Settings, load_settings
+from seasift.core.settings import Settings
 from seasift.store.database import OUTAGES, Database, open_engine, reason_for, sessions
 from seasift.store.embedded.workspace import embedded_postgres
 from seasift.store.schema import require_current, upgrade
@@ -17,11 +16,6 @@ from seasift.store.schema import require_current, upgrade
 log = logging.getLogger(__name__)
 
 _RETRY_S = 2
-
-
-def settings_for(workspace: Path | None) -> Settings:
-    settings = load_settings()
-    return settings.model_copy(update={"workspace": workspace}) if workspace else settings
 
 
 @contextmanager
