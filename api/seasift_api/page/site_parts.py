@@ -24,7 +24,7 @@ from seasift.schemas.filters import Filters
 from seasift.schemas.presence import PresenceQuery
 from seasift.schemas.rates import RateQuery
 from seasift.schemas.states import FileState
-from seasift.store.registry import applied_thresholds_of
+from seasift.store.registry import applied_settings_of, applied_thresholds_of
 from seasift.store.tables import Analysis
 from seasift_api.dependencies import Db, QuickDb, SnapshotDb
 from seasift_api.page.cards import answers_to
@@ -63,7 +63,8 @@ def levels(query: PageFilters, request: Request, database: SnapshotDb) -> HTMLRe
     with database() as session:
         site = next(sites_in(session, query.scope(session), filters), None)
     figures = Panels(site, filters.zone).levels(levels_to_draw(database, site, filters)) if site else []
-    return html(request, "parts/levels.html", figures=figures, stem=file_stem(filters))
+    settings = [applied_settings_of(job.deployment) for job in site.jobs] if site else []
+    return html(request, "parts/levels.html", figures=figures, settings=settings, stem=file_stem(filters))
 
 
 @router.get("/hour")
