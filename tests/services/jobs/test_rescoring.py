@@ -17,7 +17,7 @@ from seasift.store.tables import FrameCodes
 from tests.support.heads import apply, store, with_classes
 from tests.support.reviewing import answer, frame, queue
 from tests.support.scenes import scene
-from tests.support.submitting import DESCRIBED, options_for
+from tests.support.submitting import DESCRIBED, options_for, submitted
 
 
 @pytest.fixture(scope="module")
@@ -219,3 +219,17 @@ def test_a_taught_class_is_in_every_answer_and_export(bench, minke):
                 archive = zipfile.ZipFile(io.BytesIO(content))
                 content = b"".join(each.encode() + archive.read(each) for each in archive.namelist())
             assert name in {"levels", "millidecade", "pamscapes"} or b"minke" in content, (name, asked)
+
+
+def test_a_deployment_without_a_taught_class_submits_no_absence_of_it(bench, minke):
+    add_files(bench, 0)
+    scene(bench.root / "later" / "a_20240102_000000.wav", 9, seed=5)
+    bench.run(**DESCRIBED)
+    bench.run(bench.root / "later", **DESCRIBED | {"deployment_code": "LATER"})
+    apply(bench.database, minke)
+    bench.work()
+    options = options_for("minke")
+    rows = submitted(bench, "pars", min_effort=0, **options["pars"])["detectiondata.csv"]
+    assert [row["detection_result_code"] for row in rows] == ["POSSIBLY_DETECTED", "NOT_AVAILABLE"]
+    rows = submitted(bench, "darwin-core", min_effort=0, **options["darwin-core"])["occurrence.csv"]
+    assert [row["occurrenceStatus"] for row in rows] == ["present"]
