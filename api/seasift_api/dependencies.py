@@ -115,6 +115,7 @@ LiveDb = Annotated[Database, Depends(_live_database)]  # holds no connection whi
 Body = Annotated[bytes, Depends(_body)]
 Afterwards = Annotated[ExitStack, Depends(_afterwards)]
 Readable = Annotated[Roots, Depends(_readable)]
+APPLICATIONS = at_most(4, "classes are being applied")
 PREVIEWS = at_most(4, "previews are running")
 Config = Annotated[Settings, Depends(_settings)]
 Id = Annotated[int, Path(ge=1, lt=2**31, examples=[1])]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,14 +12,16 @@ from seasift.queries.job_status import describe_job
 from seasift.queries.reviews.sample_ranges import describe_ranges
 from seasift.queries.teaching import teaching_round
 from seasift.schemas.jobs import JobState, JobView
-from seasift.schemas.teaching import TeachQuery
+from seasift.schemas.teaching import TeachQuery, TeachRequest
+from seasift.services.teaching import apply_class
 from seasift.store.catalogue import model_id
 from seasift.store.registry import matches_settings, score_alike
 from seasift.store.tables import Job, Rescoring
-from seasift_api.dependencies import Db, QuickDb
+from seasift_api.dependencies import APPLICATIONS, Db, QuickDb
 from seasift_api.page.cards import answered_frames, cards_of
 from seasift_api.page.queries import SearchAddress, SearchFilters
 from seasift_api.page.rendering import html
+from seasift_api.page.wording import in_page_words
 
 router = APIRouter(prefix="/app/parts/search", include_in_schema=False)
 
@@ -39,6 +41,13 @@ def next_round(query: SearchFilters, request: Request, database: Db) -> HTMLResp
         found = teaching_round(session, TeachQuery.model_validate(asked))
         cards = cards_of(session, query, found.items, [None] * len(found.items))  # a score would sway the answer
     return html(request, "parts/search/round.html", query=query, round=found, cards=cards)
+
+
+@router.post("/apply", dependencies=[Depends(APPLICATIONS)])
+def apply(request: TeachRequest, database: Db) -> list[str]:
+    """Do as `POST /teach` does, and give its notes in the page's words."""
+    with database.begin() as session:
+        return list(map(in_page_words, apply_class(session, request).notes))
 
 
 @router.get("/answers")

@@ -66,6 +66,7 @@ _OF_WORK = [
     (r"have it analysed again with `[^`]*`", "press “Analyse every file again”"),
     (r" POST /reviews/samples first\.", " Draw one under Review."),
     (r" Export them for `seasift train` instead\.", " Download the reviews under Exports, to train a model from them."),
+    (r" to submit \(([^)]*)\), as in \w+=", r" to submit, out of \1. An example is "),
     (r"\bpeak_db\b", "the peak level"),
     (r"\bclipped_share\b", "the clipped share"),
     (r"\bis too_short\b", "is too short to judge"),

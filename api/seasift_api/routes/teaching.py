@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query
 from seasift.queries.teaching import teaching_round
 from seasift.schemas.teaching import TaughtClass, TeachingRound, TeachQuery, TeachRequest
 from seasift.services.teaching import apply_class
-from seasift_api.dependencies import NO_PARAMETERS, Db, at_most
+from seasift_api.dependencies import APPLICATIONS, NO_PARAMETERS, Db
 
 router = APIRouter(tags=["search"])
 
@@ -19,7 +19,7 @@ def get_teach(query: Annotated[TeachQuery, Query()], database: Db) -> TeachingRo
         return teaching_round(session, query)
 
 
-@router.post("/teach", status_code=202, dependencies=[*NO_PARAMETERS, Depends(at_most(4, "classes are being applied"))])
+@router.post("/teach", status_code=202, dependencies=[*NO_PARAMETERS, Depends(APPLICATIONS)])
 def post_teach(request: TeachRequest, database: Db) -> TaughtClass:
     """Store a model with the class, and apply it to deployments from their codes. Follow the jobs that it names."""
     with database.begin() as session:

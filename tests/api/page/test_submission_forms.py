@@ -23,10 +23,10 @@ def test_each_form_is_refused_in_words_and_then_downloads(bench):
             expect(page.locator("#alert")).to_contain_text(missing)
         page.locator("#alert").click(position={"x": 4, "y": 4})
         bench.change(funding="Grant 7")
-        page.get_by_label("Sound source for tonal").fill("UNDO")
+        page.get_by_label("Sound source for Whistles and calls").fill("UNDO")
         page.fill("#pars [name=detector]", "MANUAL")
         page.get_by_text("Darwin Core for OBIS").click()
-        page.get_by_label("Taxon for tonal").fill("Delphinidae")
+        page.get_by_label("Taxon for Whistles and calls").fill("Delphinidae")
         for name, file, text in (
             ("pars", "detectiondata.csv", b"POSSIBLY_DETECTED,UNDO,OD_WHIS"),
             ("darwin-core", "occurrence.csv", b"present,Delphinidae"),

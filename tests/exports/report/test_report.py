@@ -36,7 +36,7 @@ def test_a_report_of_two_sites_gives_their_real_figures_and_settings(bench):
         f"{MARKUP} Toothed whales 1 h 33.3% 1 of 3 none 50.0% 1 of 2",
         "20 min in every 1 h",
         "a_20240201_010000.wav 2024-02-01 01:00:05 failed",
-        "0.875 for clicks",
+        "0.875 for Clicks",
         "offset of -5 s",
         "counts as effort. Full scale",
         "Full scale was 170.0 dB",

@@ -147,7 +147,7 @@ onSubmit("apply", async (fields) => {
   if (!deployments.length) throw new Error("Tick at least one deployment.");
   await whenSent();
   const like = new URLSearchParams(location.search).getAll("like");
-  const { notes } = await (await call("POST", "/teach", { site, class: name, deployments, like, min_rate_hz: minRate.value || null })).json();
+  const notes = await (await call("POST", "/app/parts/search/apply", { site, class: name, deployments, like, min_rate_hz: minRate.value || null })).json();
   const shown = document.getElementById("standing").textContent;
   document.getElementById("apply-notes").textContent = notes.filter((note) => !shown.includes(note)).join(" ");
   await reloadParts();
