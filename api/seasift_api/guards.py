@@ -92,7 +92,10 @@ class Guards:
                 return is_open(session, cookie)
 
         right = right_of_cookie(cookie, self._settings)  # first, so that a stranger costs the database nothing
-        return right if right and await run_sync(is_still_open, limiter=self._login_threads) else Right.NONE
+        if not right:
+            return Right.NONE
+        still_open = await run_sync(is_still_open, limiter=self._login_threads)
+        return right if still_open else Right.NONE
 
     def _is_our_name(self, host: str) -> bool:
         """A hostile page can point a name of its own at this server, but it cannot pose as an address."""

@@ -85,6 +85,7 @@ def mend(page, bench, s3, bucket):
 def review(page):
     page.get_by_role("link", name="See the results").click()
     page.get_by_role("link", name="Review", exact=True).click()
+    page.wait_for_url("**/app/review?*")  # and so for its scripts
     page.get_by_label("Your name").fill("A")
     page.keyboard.press("Enter")
     press(page, "Draw a random sample")
