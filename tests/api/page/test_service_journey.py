@@ -127,12 +127,14 @@ def test_a_bucket_is_added_and_reviewed_behind_a_tls_proxy(s3, bench, tmp_path):
         steer(page, bench)
         mend(page, bench, s3, bucket)
         review(page)
+        assert page.faults == []
         press(page, "Log out")
         expect(page.locator("h1")).to_have_text("Log in")
         page.context.add_cookies([cookie])
         page.goto("/app/jobs/1")
         expect(page.locator("h1")).to_have_text("Log in")
 
+        page.faults.clear()  # what was on its way at the logout has been refused
         log_in(page, "look")
         look_without_controls(page, "job")
         page.get_by_role("link", name="Seasift").click()
