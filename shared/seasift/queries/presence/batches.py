@@ -21,7 +21,10 @@ from seasift.schemas.presence import PresenceFilters
 
 TOOTHED_WHALES = ("tonal", "clicks")
 _TOO_SHORT = "One with too little effort for that is too_short, and counts in no rate."
-_EITHER = "tonal,clicks means either, counted once: toothed whales, species not identified, porpoises not surveyed."
+_EITHER = (
+    "tonal,clicks means whistles or clicks of toothed whales, counted once: species not identified, "
+    "porpoises not surveyed."
+)
 
 
 def groups_in(scope: Scope, query: ClassFilters) -> list[list[str]]:
