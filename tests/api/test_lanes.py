@@ -1,6 +1,7 @@
 """No question takes the service down: slow ones queue, time out, and stop when their client goes."""
 
 import io
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ import pytest
 from sqlalchemy import text
 
 from seasift.exports import tables
+from seasift.queries import frames
 from seasift.queries.scope import resolving
 from seasift_api import downloads, lanes
 from tests.support.planted import plant, recording
@@ -114,10 +116,16 @@ def test_a_statement_past_the_limit_is_stopped_with_advice(site, slowed, path):
 
 
 @pytest.mark.parametrize("fault", ["pg_sleep(600)", "pg_terminate_backend(pg_backend_pid())", "1 / 0"])
-def test_a_download_that_breaks_off_cannot_pass_for_a_whole_one(site, slowed, monkeypatch, fault):
-    monkeypatch.setattr(tables, "_ROWS_A_PAGE", 100)
-    begun, body = slowed(lambda session: len(begun) > 3 and session.execute(text(f"SELECT {fault}"))), b""
-    with served(site, query_timeout_s=1) as client, client.stream("GET", "/exports/frames.csv") as response:
+def test_a_download_that_breaks_off_cannot_pass_for_a_whole_one(bench, monkeypatch, fault):
+    def failing(session, *given):
+        yield from itertools.islice(read_scores(session, *given), 2)
+        session.execute(text(f"SELECT {fault}"))
+
+    plant(bench, {f"2024-01-01 {hour}:00": recording(300) for hour in (10, 11, 12)})
+    read_scores, body = frames.read_scores, b""
+    monkeypatch.setattr(frames, "read_scores", failing)
+    monkeypatch.setattr(tables, "_ROWS_A_PART", 50)
+    with served(bench, query_timeout_s=1) as client, client.stream("GET", "/exports/frames.csv") as response:
         assert response.status_code == 200
         with pytest.raises(httpx2.RemoteProtocolError):
             for part in response.iter_bytes():

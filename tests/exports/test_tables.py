@@ -18,6 +18,7 @@ SITE = '=São João, "north"'
 @pytest.fixture
 def site(bench, monkeypatch):
     monkeypatch.setattr(tables, "_ROWS_A_PAGE", 7)
+    monkeypatch.setattr(tables, "_ROWS_A_PART", 1)
     monkeypatch.setattr(tables, "_ROWS_A_GROUP", 10)
     recordings = {"2024-01-01 10:00": recording(60, tonal=[(3, 30)], deaf=["vessel"]), "2024-01-01 12:00": None}
     recordings["2024-01-01 13:00"] = recording(60, tonal=[(0, 6)], clicks=[(3, 9)])

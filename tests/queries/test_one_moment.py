@@ -9,7 +9,7 @@ from sqlalchemy import event, text
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from typer.testing import CliRunner
 
-from seasift.exports import tables
+from seasift.queries import frames
 from seasift.queries.answers import ANSWERS
 from seasift.store import snapshot as snapshots
 from seasift.store.database import open_engine, sessions
@@ -94,14 +94,13 @@ def test_a_command_reads_all_its_pages_from_one_moment(site, postgres_url, monke
         return result.stdout + "".join(path.read_text() for path in site.root.glob("*.csv"))
 
     def changing(*given):
-        for page in all_pages(*given):
-            yield page
-            site.change(**CHANGE)
+        yield from read_scores(*given)
+        site.change(**CHANGE)
 
     monkeypatch.chdir(site.root)
-    monkeypatch.setattr(tables, "_ROWS_A_PAGE", 30)
-    before, all_pages = output(), tables.all_pages
-    monkeypatch.setattr(tables, "all_pages", changing)
+    monkeypatch.setattr(frames, "_FILES_READ_AT_ONCE", 1)
+    before, read_scores = output(), frames.read_scores
+    monkeypatch.setattr(frames, "read_scores", changing)
     assert output() == before
     assert output() != before
 

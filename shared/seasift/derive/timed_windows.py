@@ -41,6 +41,13 @@ class TimedWindows:
     def time_of(self, sample: int) -> datetime:
         return self._origin + timedelta(seconds=int(sample) / self._rate_hz)
 
+    def times_of(self, samples: Integers) -> Times:
+        """`time_of` for many samples, to the same microsecond. `times_us` is quicker, and may be one off."""
+        fractions_s, wholes_s = np.modf(samples / self._rate_hz)
+        return np.asarray(
+            to_us(self._origin) + (wholes_s * SECOND_US + np.rint(fractions_s * SECOND_US)).astype(np.int64)
+        )
+
     def times_us(self, samples: Integers) -> Times:
         return np.asarray(to_us(self._origin) + np.rint(samples * (SECOND_US / self._rate_hz)).astype(np.int64))
 

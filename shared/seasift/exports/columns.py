@@ -6,7 +6,10 @@ from datetime import UTC, datetime
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
-from seasift.exports.csv_file import write_csv
+import numpy as np
+
+from seasift.exports.csv_file import encode_cells, write_csv
+from seasift.queries.columns import Columns, FlatColumn, Repeated, cells_of
 from seasift.schemas.views import dump, fields_of
 
 Row = dict[str, Any]
@@ -21,18 +24,48 @@ def flat(item: Row) -> Row:
         if isinstance(value, dict):
             row |= {_prefix(name) + inner: cell for inner, cell in flat(value).items()}
         else:
-            row[name] = ";".join(map(str, value)) if isinstance(value, list) else value
+            row[name] = _joined(value)
     return row
 
 
+def flat_columns(part: Columns[Any]) -> dict[str, FlatColumn]:
+    """Return the columns that `flat` would make of these rows."""
+    fields, columns = fields_of(part.view), dict[str, FlatColumn]()
+    for attribute, column in part.fields.items():
+        name = fields[attribute].alias or attribute
+        if isinstance(column, dict):
+            columns |= {_prefix(name) + inner: each for inner, each in column.items()}
+        elif isinstance(column, Repeated):
+            columns[name] = Repeated(list(map(_joined, column.values)), column.picks)
+        else:
+            columns[name] = column
+    return columns
+
+
 def text_row(item: object) -> Row:
-    """Return an item's CSV cells. Every time has the same number of digits, or pandas leaves the column as text."""
-    row = flat(dump(item))
-    return row | {
-        name: f"{cell.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
-        for name, cell in row.items()
-        if isinstance(cell, datetime)
-    }
+    """Return an item's CSV cells."""
+    return {name: _time_as_text(cell) for name, cell in flat(dump(item)).items()}
+
+
+def csv_cells(column: FlatColumn) -> list[str]:
+    """Return a column as it stands in a CSV file. A value that is repeated is worked on once."""
+    if isinstance(column, list):
+        return encode_cells(map(_time_as_text, column))
+    if isinstance(column, Repeated):
+        return Repeated(csv_cells(list(column.values)), column.picks).cells()
+    if column.dtype.kind == "M":
+        return list(np.datetime_as_string(column, "us", "UTC").tolist())
+    bits, picks = np.unique(column.view(np.int64), return_inverse=True)  # by bits, which keeps -0.0 from 0.0
+    return Repeated(encode_cells(cells_of(bits.view(column.dtype))), picks).cells()
+
+
+def _joined(value: object) -> object:
+    return ";".join(map(str, value)) if isinstance(value, list) else value
+
+
+def _time_as_text(cell: object) -> object:
+    """Every time has the same number of digits, or pandas leaves the column as text."""
+    return f"{cell.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z" if isinstance(cell, datetime) else cell
 
 
 def csv_text(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> str:

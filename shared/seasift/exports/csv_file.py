@@ -1,7 +1,9 @@
 """CSV that R reads plainly and a spreadsheet cannot mistake for formulas."""
 
 import csv
+import io
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -13,6 +15,20 @@ def write_csv(out: TextIO, columns: Sequence[str] | None, rows: Iterable[Iterabl
     if columns:
         writer.writerow(columns)
     writer.writerows([as_text(cell) for cell in row] for row in rows)
+
+
+def encode_cells(cells: Iterable[object]) -> list[str]:
+    """Return each cell as `write_csv` writes it, so that commas can join them."""
+
+    @cache
+    def guarded(text: str) -> str:
+        write_csv(line := io.StringIO(), None, [[text, None]])  # alone in its row, an empty cell would be quoted
+        return line.getvalue().removesuffix(",\n")
+
+    return [
+        guarded(cell) if isinstance(cell, str) and not cell.isalnum() else "" if cell is None else str(cell)
+        for cell in cells
+    ]
 
 
 def as_text(cell: object) -> object:

@@ -8,9 +8,11 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from seasift.exports.about import About, describe, with_notes
-from seasift.exports.columns import column_types, csv_text, flat, text_row
+from seasift.exports.columns import column_types, csv_cells, csv_text, flat, flat_columns
+from seasift.exports.csv_file import encode_cells
 from seasift.exports.streams import Outlet
 from seasift.queries.answers import Answer
+from seasift.queries.columns import Columns, FlatColumn, Repeated
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page, PageQuery
 from seasift.schemas.views import dump
@@ -20,19 +22,41 @@ from seasift.store.snapshot import Snapshot
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_ROWS_A_PAGE = 5000
+_ROWS_A_PAGE = 5000  # as Python's objects, or as text
+_ROWS_A_PART = 20_000  # as columns
 _ROWS_A_GROUP = 50_000
 _MAX_CELL_CHARACTERS = 32_000  # Excel spills a longer one into new rows
 
 
 @dataclass(frozen=True)
 class OpenTable:
-    """An answer ready to be written. Its first page has been read, so a bad query fails before a byte goes out."""
+    """An answer ready to be read once. Its first part has been read, so a bad query fails before a byte goes out."""
 
     columns: dict[str, type]
-    pages: Iterator[Page[Any]]
+    parts: Iterator[Page[Any] | Columns[Any]]  # at least one
     notes: list[str]
     about: About
+
+    @property
+    def pages(self) -> Iterator[Page[Any]]:
+        for part in self.parts_of(_ROWS_A_PAGE):
+            yield part if isinstance(part, Page) else Page(items=part.items(), next=None, notes=self.notes)
+
+    def parts_of(self, n_rows: int) -> Iterator[Page[Any] | Columns[Any]]:
+        """Yield the parts, with long ones cut up."""
+        for part in self.parts:
+            if isinstance(part, Page):
+                yield part
+            else:
+                yield from (part.rows(first, first + n_rows) for first in range(0, part.n_rows, n_rows))
+
+    def flattened(self, n_rows: int) -> Iterator[list[FlatColumn]]:
+        """Yield the table's columns, for some of its rows at a time."""
+        for part in self.parts_of(n_rows):
+            if isinstance(part, Columns):
+                yield list(map(flat_columns(part).__getitem__, self.columns))
+            elif rows := [flat(dump(item)) for item in part.items]:
+                yield [[row.get(name) for row in rows] for name in self.columns]
 
 
 @dataclass(frozen=True)
@@ -49,12 +73,22 @@ def open_table(database: Snapshot, answer: Answer, query: Filters) -> OpenTable:
     with database() as session:
         about = describe(session, query)
 
-    if isinstance(query, PageQuery):
-        query = query.model_copy(update={"limit": _ROWS_A_PAGE})
-    rest = all_pages(database, answer.read, query)
-    first = next(rest)
-    columns = column_types(answer.view, next(iter(first.items), None))
-    return OpenTable(columns, chain(iter([first]), rest), first.notes, with_notes(about, first.notes))
+    first: Page[Any] | Columns[Any]
+    rest: Iterator[Page[Any] | Columns[Any]]
+    if answer.stream:
+        # Its session only borrows the snapshot's connection, and needs no closing.
+        stream = answer.stream(database(), query.model_copy(update={"limit": _ROWS_A_PART}))
+        rest, notes = stream.parts, stream.notes
+        first = next(stream.parts, None) or Page(items=[], next=None, notes=notes)
+    else:
+        if isinstance(query, PageQuery):
+            query = query.model_copy(update={"limit": _ROWS_A_PAGE})
+        rest = pages = all_pages(database, answer.read, query)
+        first = next(pages)
+        notes = first.notes
+    items = first.items if isinstance(first, Page) else first.rows(0, 1).items()
+    columns = column_types(answer.view, next(iter(items), None))
+    return OpenTable(columns, chain(iter([first]), rest), notes, with_notes(about, notes))
 
 
 def as_csv(table: OpenTable) -> Iterator[bytes]:
@@ -63,11 +97,18 @@ def as_csv(table: OpenTable) -> Iterator[bytes]:
     if len(about) > _MAX_CELL_CHARACTERS:
         brief = {"deployments": "Too many for a cell; a Parquet export holds them all.", "notes": table.notes[:20]}
         about = json.dumps(table.about | brief, ensure_ascii=False)
-    first_cell = iter([about])
-    for number, page in enumerate(table.pages):
-        rows = map(text_row, page.items)
-        cells = ([*map(row.get, table.columns), next(first_cell, None)] for row in rows)
-        yield csv_text(None if number else [*table.columns, "about"], cells).encode()
+    return map(str.encode, csv_parts(table, about))
+
+
+def csv_parts(table: OpenTable, about: str | None = None) -> Iterator[str]:
+    """Yield the header, and then whole lines."""
+    yield csv_text([*table.columns, "about"] if about else list(table.columns), [])
+    first_cell = iter(encode_cells([about]))
+    for columns in table.flattened(_ROWS_A_PAGE):
+        cells = list(map(csv_cells, columns))
+        if about:
+            cells.append([next(first_cell, ""), *[""] * (len(cells[0]) - 1)])
+        yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
 
 
 def open_arrow(database: Snapshot, answer: Answer, query: Filters) -> ArrowTable:
@@ -78,17 +119,19 @@ def open_arrow(database: Snapshot, answer: Answer, query: Filters) -> ArrowTable
 def _as_arrow(table: OpenTable) -> ArrowTable:
     import pyarrow as pa
 
+    def array_of(column: FlatColumn, kind: "pa.DataType") -> "pa.Array":
+        if isinstance(column, Repeated):
+            return array_of(list(column.values), kind).take(column.picks)
+        if not isinstance(column, list):
+            return pa.array(column, kind, from_pandas=True)  # which makes NaN null
+        return pa.array([None if cell is None else str(cell) for cell in column] if kind == text else column, kind)
+
     types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime: pa.timestamp("us", "UTC")}
-    fields = [(name, types.get(kind, pa.string())) for name, kind in table.columns.items()]
+    text = pa.string()
+    fields = [(name, types.get(kind, text)) for name, kind in table.columns.items()]
     schema = pa.schema(fields, {"seasift": json.dumps(table.about)})
-
-    def batches() -> Iterator["pa.RecordBatch"]:
-        for page in table.pages:
-            rows = [flat(dump(item)) for item in page.items]
-            cells = {name: [_cell(row.get(name), kind) for row in rows] for name, kind in table.columns.items()}
-            yield pa.record_batch(cells, schema)
-
-    return ArrowTable(schema, batches(), table.notes, table.about)
+    arrays = (list(map(array_of, columns, schema.types)) for columns in table.flattened(_ROWS_A_GROUP))
+    return ArrowTable(schema, (pa.record_batch(each, schema=schema) for each in arrays), table.notes, table.about)
 
 
 def as_parquet(table: OpenTable) -> Iterator[bytes]:
@@ -108,7 +151,3 @@ def as_parquet(table: OpenTable) -> Iterator[bytes]:
         if batches:
             writer.write_table(pa.Table.from_batches(batches))
     yield outlet.drain()
-
-
-def _cell(value: object, kind: type) -> object:
-    return str(value) if kind is str and value is not None else value

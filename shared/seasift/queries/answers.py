@@ -7,9 +7,10 @@ from typing import Any, get_args, get_type_hints
 
 from sqlalchemy.orm import Session
 
-from seasift.queries.detections import list_detections
-from seasift.queries.frames import list_frames
-from seasift.queries.levels.statistics import list_levels
+from seasift.queries.columns import ColumnStream
+from seasift.queries.detections import list_detections, stream_detections
+from seasift.queries.frames import list_frames, stream_frames
+from seasift.queries.levels.statistics import list_levels, stream_levels
 from seasift.queries.presence.bins import list_presence
 from seasift.queries.presence.encounters import list_encounters
 from seasift.queries.presence.hourly import list_hourly
@@ -29,6 +30,7 @@ class Answer:
     summary: str
     read: Callable[[Session, Any], Page[Any]]
     brief: str  # the columns that fit a terminal, as shell patterns
+    stream: Callable[[Session, Any], ColumnStream[Any]] | None = None  # for a long one, what `read` is cut from
 
     @cached_property
     def query(self) -> type[Filters]:
@@ -51,13 +53,14 @@ ANSWERS = {
         "Runs of consecutive frames at or over their class's threshold, in order of time.",
         list_detections,
         "site class start duration_s score review file offset_s",
+        stream_detections,
     ),
     "recordings": Answer(
         "Every file with its effort and summary, or with the reason why it failed or was skipped.",
         list_recordings,
         "file start state effort_s *_detected_s flags problem",
     ),
-    "frames": Answer("Every frame's scores, file by file.", list_frames, "file start score_* detected"),
+    "frames": Answer("Every frame's scores, file by file.", list_frames, "file start score_* detected", stream_frames),
     "presence": Answer(
         "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
         list_presence,
@@ -87,6 +90,7 @@ ANSWERS = {
         "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",
         list_levels,
         "site deployment start statistic broadband_db peak_db clipped_* unit low_hz high_hz band_63 band_125 band_2000",
+        stream_levels,
     ),
     "reviews": Answer(
         "Every review: who gave which answer for which samples. Its export is a table of labels for `seasift train`.",

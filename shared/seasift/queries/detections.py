@@ -1,4 +1,4 @@
-"""Pages of detections, in order of time."""
+"""Detections, in order of time."""
 
 import hashlib
 from collections import defaultdict
@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, TypeAdapter
 from sqlalchemy import (
     ColumnElement,
@@ -25,23 +26,26 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 from sqlalchemy.sql.util import ClauseAdapter
 
+from seasift.core.arrays import rounded
 from seasift.core.fields import Instant, Name
+from seasift.core.spans import SECOND_US, to_us
+from seasift.queries.columns import Column, Columns, ColumnStream, Repeated, time_column
 from seasift.queries.scope.listing import StatementKey, page_parameters
 from seasift.queries.scope.notes import no_effort
-from seasift.queries.scope.resolving import Scope, origin_of, resolve
+from seasift.queries.scope.resolving import Origin, Scope, origin_of, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
 from seasift.store.database import in_ids, typed_parameter
-from seasift.store.paging import COUNT, earliest, next_cursor, streams_of
+from seasift.store.paging import COUNT, cursor_of, earliest, streams_of
 from seasift.store.registry import applied_thresholds_of
-from seasift.store.tables import Analysis, Confirmation, Detection, Recording
+from seasift.store.tables import Analysis, Confirmation, Detection, Job, Recording
 
 _CURSOR = TypeAdapter(tuple[Instant, RowId, Annotated[int, Field(ge=0, lt=2**63)], Name])
 _RARE_ROWS = 20_000  # few enough to sort
 _ORDER = (Detection.start, Detection.analysis_id, Detection.first_sample, Detection.class_name)
 _INDEXED = (*_ORDER, Detection.end, Detection.score, Detection.threshold, Detection.job_id)
-_FILES = select(Analysis.id, Analysis.recording_id, Recording.file, Recording.rate_hz).join(Recording)
+_FILES = select(Analysis.id, Analysis.recording_id, Recording.file, Recording.rate_hz, Analysis.job_id).join(Recording)
 _FILES = _FILES.where(in_ids(Analysis.id))
 _STREAMS = streams_of(job_id=Integer, name=Text, frame_s=Float)
 # Only what both indexes hold, so that the table itself is never read.
@@ -50,21 +54,28 @@ _REACHES_MIN_SCORE = Detection.score >= func.float4(bindparam("min_score", type_
 
 
 def list_detections(session: Session, query: DetectionQuery) -> Page[DetectionView]:
+    return stream_detections(session, query).page(query.limit)
+
+
+def stream_detections(session: Session, query: DetectionQuery) -> ColumnStream[DetectionView]:
     scope = resolve(session, query)
-    rows = _read_page(session, scope, query) if scope.classes else []
+    first_rows = _read_page(session, scope, query) if scope.classes else []
+
+    def parts(rows: Sequence[Row[*tuple[Any, ...]]]) -> Iterator[Columns[DetectionView]]:
+        while rows:
+            yield (part := _columns(session, rows, scope))
+            if len(rows) <= query.limit:
+                return
+            rows = _read_page(session, scope, query.model_copy(update={"cursor": cursor_of(part.last_key())}))
+
     jobs = list(scope.jobs.values())
-    items = [view for _, view in _views(session, rows[: query.limit], scope)]
-    sites = {job.deployment_id: job.deployment.site for job in jobs}
-    with_effort = {(sites[item.deployment], item.class_name) for item in items}
+    listed = {(job_id, name) for _, _, _, name, _, _, _, job_id, _ in first_rows}
+    with_effort = {(scope.jobs[job_id].deployment.site, name) for job_id, name in listed}
     notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=with_effort)
     thresholds = [applied_thresholds_of(job)[name] for job in jobs for name in scope.classes_of(job)]
     if query.min_score is not None and any(query.min_score < threshold for threshold in thresholds):
         notes = [*notes, "min_score is below a threshold. To see weaker frames, lower the deployment's threshold."]
-    return Page(
-        items=items,
-        next=next_cursor(rows, query.limit, lambda row: (row.start, row.analysis_id, row.first_sample, row.class_name)),
-        notes=notes,
-    )
+    return ColumnStream(parts(first_rows), notes)
 
 
 def overlaps_period(job_id: Any, class_name: Any, frame_s: Any, start: Any, end: Any) -> list[ColumnElement[bool]]:
@@ -134,8 +145,8 @@ def detections_in(
         {"min_score": query.min_score or 0},
     ).all()
     found = defaultdict(list)
-    for analysis_id, view in _views(session, rows, scope):
-        found[analysis_id].append(view)
+    for row, view in zip(rows, _columns(session, rows, scope).items() if rows else [], strict=True):
+        found[row.analysis_id].append(view)
     return dict(found)
 
 
@@ -146,32 +157,36 @@ def _confirmed(detection: Any) -> ColumnElement[bool]:
     )
 
 
-def _views(
-    session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope
-) -> Iterator[tuple[int, DetectionView]]:
-    """Yield each row's analysis id and view. What is the same for a whole job or file is looked up once."""
-    of_jobs = {job.id: (*origin_of(job), job.channel, job.model.sha256) for job in scope.jobs.values()}
-    files = session.connection().execute(_FILES, {"ids": {row[1] for row in rows}}).all()
-    of_files = {analysis_id: (recording_id, file, rate_hz) for analysis_id, recording_id, file, rate_hz in files}
-    for start, analysis_id, first_sample, name, end, score, threshold, job_id, confirmed in rows:
-        site, deployment, label, model, channel, sha256 = of_jobs[job_id]
-        recording_id, file, rate_hz = of_files[analysis_id]
-        identity = (deployment, file, channel, sha256, name, first_sample)
-        view = DetectionView(
-            id=hashlib.sha256(ascii(identity).encode()).hexdigest()[:20],
-            site=site,
-            class_name=name,
-            start=start,
-            end=end,
-            score=score,
-            file=file,
-            offset_s=round(first_sample / rate_hz, 6),
-            duration_s=(end - start).total_seconds(),
-            channel=label,
-            recording=recording_id,
-            deployment=deployment,
-            model=model,
-            threshold=threshold,
-            review="confirmed" if confirmed else "unreviewed",
-        )
-        yield analysis_id, view
+def _columns(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> Columns[DetectionView]:
+    """What is the same for a whole job or file is looked up once."""
+    starts, analysis_ids, first_samples, names, ends, scores, thresholds, job_ids, confirmed = zip(*rows, strict=True)
+    analyses, jobs, classes = Repeated.of(analysis_ids), Repeated.of(job_ids), Repeated.of(names)
+    found = {each[0]: each[1:] for each in session.connection().execute(_FILES, {"ids": analyses.values}).all()}
+    recording_ids, files, rates_hz, jobs_of_files = zip(*map(found.__getitem__, analyses.values), strict=True)
+    origins = zip(*(origin_of(scope.jobs[job_id]) for job_id in jobs.values), strict=True)
+    starts_us, ends_us = (np.fromiter(map(to_us, each), np.int64, len(rows)) for each in (starts, ends))
+    samples = np.array(first_samples)
+    identities = Repeated([*map(_identity, map(scope.jobs.__getitem__, jobs_of_files), files)], analyses.picks)
+    fields: dict[str, Column] = {
+        **{name: Repeated(values, jobs.picks) for name, values in zip(Origin._fields, origins, strict=True)},
+        "id": [
+            hashlib.sha256(f"({of_file}, {name!a}, {sample})".encode()).hexdigest()[:20]
+            for of_file, name, sample in zip(identities.cells(), names, first_samples, strict=True)
+        ],
+        "class_name": classes,
+        "start": time_column(starts_us),
+        "end": time_column(ends_us),
+        "score": np.array(scores),
+        "file": Repeated(files, analyses.picks),
+        "offset_s": rounded(samples / np.array(rates_hz)[analyses.picks], 6),
+        "duration_s": (ends_us - starts_us) / SECOND_US,
+        "recording": Repeated(recording_ids, analyses.picks),
+        "threshold": np.array(thresholds),
+        "review": Repeated(["unreviewed", "confirmed"], np.array(confirmed, np.int64)),
+    }
+    return Columns(DetectionView, fields, [fields["start"], analyses, samples, classes], len(rows))
+
+
+def _identity(job: Job, file: str) -> str:
+    """What the ids of one file's detections are made from, besides their classes and first samples."""
+    return f"{job.deployment_id}, {file!a}, {job.channel}, {job.model.sha256!a}"

@@ -34,9 +34,11 @@ def read_cursor(cursor: str | None, shape: TypeAdapter[Key]) -> Key | None:
 
 def next_cursor(rows: Sequence[Row], limit: int, key: Callable[[Row], object]) -> str | None:
     """Return the next page's cursor. `rows` holds one more than `limit` if there is such a page."""
-    if len(rows) <= limit:
-        return None
-    return base64.urlsafe_b64encode(to_json(key(rows[limit - 1]))).decode().rstrip("=")
+    return cursor_of(key(rows[limit - 1])) if len(rows) > limit else None
+
+
+def cursor_of(key: object) -> str:
+    return base64.urlsafe_b64encode(to_json(key)).decode().rstrip("=")
 
 
 def streams_of(**types: Any) -> FromClause:

@@ -14,12 +14,13 @@ def test_minutes_added_in_parts_give_what_they_give_at_once(statistic):
     summary.add(power[:4000, :2], measured_s[:4000])
     summary.add(power[4000:4001], measured_s[4000:4001])
     summary.add(power[4001:], measured_s[4001:])
-    assert summary.summarise(statistic) == pytest.approx(summarise(power, measured_s, statistic), abs=0.0101)
-    assert summary.summarise(statistic)[3] is None
+    *levels_db, lacking = summarise(power, measured_s, statistic)
+    assert summary.summarise(statistic) == pytest.approx([*levels_db, np.nan], abs=0.0101, nan_ok=True)
+    assert lacking is None
     assert summary.measured_s == pytest.approx(measured_s.sum())
 
 
 def test_a_percentile_lies_between_its_neighbours():
     summary = LongSummary(1)
     summary.add(np.array([[1e-3], [1e-5], [1e-5]]), np.ones(3))
-    assert [summary.summarise(name) for name in ("median", "p75")] == [[-50], [-40]]
+    assert [summary.summarise(name).tolist() for name in ("median", "p75")] == [[-50], [-40]]

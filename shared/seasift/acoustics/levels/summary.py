@@ -1,23 +1,47 @@
 """Power means, percentiles and peaks of minutes' levels. No I/O."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from seasift.core.arrays import Floats, Integers
+from seasift.core.arrays import Floats, Integers, rounded
 from seasift.schemas.levels import percentile_of
 
+ONE_BIN = np.zeros(1, np.int64)
 _STEP_DB = 0.002  # a fifth of the last digit that is shown
 
 
 def summarise(power: Floats, measured_s: Floats, statistic: str) -> list[float | None]:
     """Each column's level in dB, over the minutes that hold it."""
+    (levels_db,) = summarise_bins(power, measured_s, ONE_BIN, [statistic])[0]
+    return [None if math.isnan(level_db) else level_db for level_db in levels_db.tolist()]
+
+
+def summarise_bins(power: Floats, measured_s: Floats, firsts: Integers, statistics: Sequence[str]) -> Floats:
+    """(bins, statistics, columns) in dB; NaN where no minute holds the column. Each bin begins at one of `firsts`."""
     present = power > 0
-    if statistic == "mean":
-        return _means(measured_s @ np.where(present, power, 0), measured_s @ present)
-    ranked_db = np.sort(10 * np.log10(np.where(present, power, np.nan)), axis=0)  # NaN sorts last
-    return _percentiles(statistic, present.sum(axis=0), lambda ranks: ranked_db[ranks, np.arange(len(ranks))])
+
+    @cache
+    def ranked_db() -> Floats:
+        levels_db = 10 * np.log10(np.where(present, power, np.nan))
+        for first, end in pairwise([*firsts.tolist(), len(power)]):
+            if end - first > 1:
+                levels_db[first:end].sort(axis=0)  # NaN sorts last
+        return np.asarray(levels_db)
+
+    def levels_db(statistic: str) -> Floats:
+        if statistic == "mean":
+            weights_s = measured_s[:, None] * present
+            return _means(_sums(np.where(present, power, 0) * weights_s, firsts), _sums(weights_s, firsts))
+        n_minutes = _sums(present.astype(np.int64), firsts)
+        return _percentiles(statistic, n_minutes, lambda at: np.take_along_axis(ranked_db(), firsts[:, None] + at, 0))
+
+    return np.stack([levels_db(statistic) for statistic in statistics], axis=1)
 
 
 class LongSummary:
@@ -39,7 +63,7 @@ class LongSummary:
             steps, indices = np.unique(np.append(known, new), return_inverse=True)
             self._counts[column] = steps, np.bincount(indices, np.append(counts, np.ones(len(new)))).astype(np.int32)
 
-    def summarise(self, statistic: str) -> list[float | None]:
+    def summarise(self, statistic: str) -> Floats:
         if statistic == "mean":
             return _means(self._energy, self.present_s)
         return _percentiles(statistic, np.array([counts.sum() for _, counts in self._counts]), self._levels_db_at)
@@ -52,38 +76,39 @@ class LongSummary:
         return np.asarray(np.array(found) * _STEP_DB)
 
 
-class PeakSummary:
-    """The highest peak and the share of clipped samples, over the minutes for which they are known."""
+class Peaks(NamedTuple):
+    """The highest peak and the share of clipped samples in each of some minutes or bins. NaN is not known."""
 
-    def __init__(self) -> None:
-        self._peak_power = self._clipped_s = self._known_s = 0.0
+    power: Floats
+    clipped_share: Floats
+    measured_s: Floats  # by which the share is weighted
 
-    def add(self, peak_power: Floats, clipped_share: Floats, measured_s: Floats) -> None:
-        known = ~np.isnan(clipped_share)
-        self._peak_power = float(np.fmax.reduce(peak_power, initial=self._peak_power))
-        self._clipped_s += float(measured_s[known] @ clipped_share[known])
-        self._known_s += measured_s[known].sum()
+    def in_bins(self, firsts: Integers) -> "Peaks":
+        known_s = np.where(np.isnan(self.clipped_share), 0, self.measured_s)
+        clipped_s, known_s = _sums(np.nan_to_num(self.clipped_share) * known_s, firsts), _sums(known_s, firsts)
+        with np.errstate(invalid="ignore"):
+            return Peaks(np.fmax.reduceat(self.power, firsts), clipped_s / known_s, known_s)
 
-    @property
-    def peak_db(self) -> float | None:
-        return round(10 * math.log10(self._peak_power), 2) + 0.0 if self._peak_power else None  # never -0.0
+    def shown_db(self) -> Floats:
+        return rounded(10 * np.log10(np.where(self.power > 0, self.power, np.nan)), 2) + 0.0  # never -0.0
 
-    @property
-    def clipped_share(self) -> float | None:
-        return float(f"{self._clipped_s / self._known_s:.4g}") if self._known_s else None
+    def shown_share(self) -> Floats:
+        shares, clipped = self.clipped_share.copy(), self.clipped_share > 0
+        shares[clipped] = [float(f"{share:.4g}") for share in shares[clipped].tolist()]
+        return shares
 
 
-def _means(energy: Floats, present_s: Floats) -> list[float | None]:
+def _sums(values: NDArray[Any], firsts: Integers) -> NDArray[Any]:
+    return values if len(firsts) == len(values) else np.add.reduceat(values, firsts)
+
+
+def _means(energy: Floats, present_s: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
-        return _shown(10 * np.log10(energy / present_s))
+        return np.asarray((10 * np.log10(energy / present_s)).round(2))
 
 
-def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[Integers], Floats]) -> list[float | None]:
+def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[Integers], Floats]) -> Floats:
     """By rank, between neighbours as R and numpy do. `levels_db_at` takes a rank for each column."""
     ranks = np.maximum(n_minutes - 1, 0) * (percentile_of(statistic) / 100)
     below, above = (levels_db_at(side(ranks).astype(np.int64)) for side in (np.floor, np.ceil))
-    return _shown(below + (above - below) * (ranks % 1))
-
-
-def _shown(levels_db: Floats) -> list[float | None]:
-    return [None if math.isnan(level_db) else level_db for level_db in levels_db.round(2).tolist()]
+    return np.asarray((below + (above - below) * (ranks % 1)).round(2))

@@ -1,6 +1,8 @@
 """Read a site's stored levels as timed, calibrated minutes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +11,9 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz
 from seasift.acoustics.levels.pieces import MINUTE_S, REACH_S, piece_edges_s
+from seasift.acoustics.levels.summary import Peaks
 from seasift.acoustics.levels.units import band_offsets_db, unit_of
-from seasift.core.arrays import Floats, Integers
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.core.spans import MINUTE_US, SECOND_US, Spans, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import unusable_of
@@ -48,6 +51,10 @@ class Minutes(NamedTuple):
     def middles(self) -> Times:
         return (self.starts + self.ends) // 2
 
+    @property
+    def peaks(self) -> Peaks:
+        return Peaks(self.peak_power, self.clipped_share, self.measured_s)
+
     def take(self, which: Any) -> "Minutes":
         return Minutes._make(column[which] for column in self)
 
@@ -64,11 +71,12 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
     for job in site.jobs_in(*near_us):
         settings = applied_settings_of(job.deployment)
         unit = unit_of(settings)
-        segments = session.execute(select_levels(job, *near_us))
+        segments = session.connection().execute(select_levels(job, *near_us)).all()
         pool = Pool(unit.name, None if settings.calibration else job.deployment_id)
         own_last = sorted(segments, key=lambda each: (each.job_id == job.id, each.job_id))
-        for segment in {(each.recording_id, each.first_sample): each for each in own_last}.values():
-            parts.setdefault(pool, []).append(minutes_of(segment, job.deployment_id, settings))
+        latest = {(each.recording_id, each.first_sample): each for each in own_last}.values()
+        for _, alike in groupby(latest, key=lambda each: each.rate_hz):
+            parts.setdefault(pool, []).append(minutes_of(list(alike), job.deployment_id, settings))
     pools = {pool: _counted_once(parts[pool]) for pool in in_order(parts)}
     return {pool: each.within(start_us, end_us) for pool, each in pools.items()}
 
@@ -91,34 +99,37 @@ def in_order(pools: Iterable[Pool]) -> list[Pool]:
     return sorted(pools, key=lambda pool: pool.deployment or 0)
 
 
-def minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettings) -> Minutes:
-    rate_hz = segment.rate_hz
-    table = unpack(segment.power, 1 + count_bands(rate_hz)).astype(np.float64)
-    edges_s = piece_edges_s(segment.n_measured / rate_hz, opens_file=segment.first_sample == 0)
-    edges = np.rint(edges_s * rate_hz).astype(np.int64)
-    pieces = TimedWindows(
-        (edges[:-1], edges[1:]),
-        first_sample=segment.first_sample,
-        offset_s=segment.offset_s,
-        file_start=segment.start,
-        rate_hz=rate_hz,
-        settings=settings,
-    )
-    table[[piece for piece in segment.dead_pieces if piece < len(table)]] = 0
-    times_us = pieces.times_us(edges)
+class _Pieces(NamedTuple):
+    """The pieces of time for which levels are stored, with what the segment that holds them says of each."""
+
+    starts: Times
+    ends: Times
+    segment_ends: Times
+    counted: Mask
+    minutes: Integers  # the number of its minute in the segment
+    lengths: Integers  # in samples
+    table: Float32s  # the seconds measured, and then each band's power
+    peaks: Float32s
+
+
+def minutes_of(segments: Sequence[Row[Any]], deployment_id: int, settings: DeploymentSettings) -> Minutes:
+    """Return the minutes of segments that share a sample rate, in the segments' order."""
+    rate_hz, parts = segments[0].rate_hz, [_pieces_of(segment, settings) for segment in segments]
+    starts, ends, segment_ends, counted, numbers, lengths, table, peaks = map(np.concatenate, zip(*parts, strict=True))
+    of_segment = np.repeat(np.arange(len(parts)), [len(part.starts) for part in parts])
+    counted &= table[:, 0] > 0
+    reaches_us = np.minimum(ends + round(REACH_S * SECOND_US), segment_ends)
     if settings.unusable:  # a piece also hears the start of the next, where a far louder visit may begin
-        reaches_us = np.minimum(times_us[1:] + round(REACH_S * SECOND_US), times_us[-1])
-        table[unusable_of(settings).times(times_us[:-1], reaches_us)] = 0
-    kept = np.flatnonzero(pieces.counted & (table[:, 0] > 0))
+        counted &= ~unusable_of(settings).times(starts, reaches_us)
+    kept = np.flatnonzero(counted)
+    table, peaks, lengths = table[kept].astype(np.float64), peaks[kept].astype(np.float64), lengths[kept]
     # The pieces of a file's first minute become that minute again.
-    _, firsts, counts = np.unique(edges_s[kept] // MINUTE_S, return_index=True, return_counts=True)
-    measured_s = np.add.reduceat(table[kept, 0], firsts)
-    power = np.add.reduceat(table[kept, 1:] * table[kept, :1], firsts) / measured_s[:, None]
-    peaks = unpack(segment.peaks, 2)[kept].astype(np.float64) if segment.peaks else np.full((len(kept), 2), np.nan)
-    lengths = np.diff(edges)[kept]
+    firsts = np.flatnonzero(np.diff(of_segment[kept], prepend=-1) | np.diff(numbers[kept], prepend=-1))
+    measured_s = np.add.reduceat(table[:, 0], firsts)
+    power = np.add.reduceat(table[:, 1:] * table[:, :1], firsts) / measured_s[:, None]
     minutes = Minutes(
-        starts=times_us[kept[firsts]],
-        ends=times_us[kept[firsts + counts - 1] + 1],
+        starts=starts[kept[firsts]],
+        ends=np.maximum.reduceat(ends[kept], firsts),
         deployments=np.full(len(firsts), deployment_id),
         measured_s=measured_s,
         power=power * 10 ** (band_offsets_db(settings.calibration, power.shape[1]) / 10),
@@ -128,10 +139,36 @@ def minutes_of(segment: Row[Any], deployment_id: int, settings: DeploymentSettin
     if not settings.unusable:
         return minutes
     # From the pieces, since a minute may have lost some in its middle to a period.
-    cells = unusable_of(settings).cells(times_us[kept], reaches_us[kept], _with_ends(edges_hz(power.shape[1]), rate_hz))
+    cells = unusable_of(settings).cells(starts[kept], reaches_us[kept], _with_ends(edges_hz(power.shape[1]), rate_hz))
     cells = np.logical_or.reduceat(cells, firsts)
     minutes.power[cells[:, 1:-1]] = minutes.peak_power[cells.any(axis=1)] = np.nan
     return minutes.take(~cells[:, 1:-1].all(axis=1))
+
+
+def _pieces_of(segment: Row[Any], settings: DeploymentSettings) -> _Pieces:
+    edges, numbers, lengths = _layout(segment.n_measured, segment.rate_hz, opens_file=segment.first_sample == 0)
+    windows = TimedWindows(
+        (edges[:-1], edges[1:]),
+        first_sample=segment.first_sample,
+        offset_s=segment.offset_s,
+        file_start=segment.start,
+        rate_hz=segment.rate_hz,
+        settings=settings,
+    )
+    times_us, counted, n_pieces = windows.times_us(edges), windows.counted, len(numbers)
+    if segment.dead_pieces:
+        counted[[piece for piece in segment.dead_pieces if piece < n_pieces]] = False
+    table = unpack(segment.power, 1 + count_bands(segment.rate_hz))
+    peaks = unpack(segment.peaks, 2) if segment.peaks else np.full((n_pieces, 2), np.nan, np.float32)
+    return _Pieces(times_us[:-1], times_us[1:], times_us[-1:].repeat(n_pieces), counted, numbers, lengths, table, peaks)
+
+
+@lru_cache(maxsize=64)  # most of a deployment's files have one length
+def _layout(n_samples: int, rate_hz: int, *, opens_file: bool) -> tuple[Integers, Integers, Integers]:
+    """Return the edges of a segment's pieces in samples, the minute of each, and its length."""
+    edges_s = piece_edges_s(n_samples / rate_hz, opens_file=opens_file)
+    edges = np.rint(edges_s * rate_hz).astype(np.int64)
+    return edges, (edges_s[:-1] // MINUTE_S).astype(np.int64), np.diff(edges)
 
 
 def _with_ends(edges: Floats, rate_hz: int) -> Floats:

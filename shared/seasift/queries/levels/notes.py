@@ -72,7 +72,7 @@ def _clipping(session: Session, site: SiteScope, job: Job) -> str | None:
     segments = session.execute(flagged.order_by(Recording.start, SoundLevels.segment).limit(_MAX_SEGMENTS)).all()
     settings = applied_settings_of(job.deployment)
     for segment in segments:
-        minutes = minutes_of(segment, job.deployment_id, settings).within(site.start_us, site.end_us)
+        minutes = minutes_of([segment], job.deployment_id, settings).within(site.start_us, site.end_us)
         if len(starts := minutes.starts[minutes.clipped_share > 0]):
             return f"rest on clipped audio, as in the minute from {from_us(starts[0]):%Y-%m-%dT%H:%M:%SZ}"
     return "may rest on clipped audio" if len(segments) == _MAX_SEGMENTS else None

@@ -1,36 +1,36 @@
 """Levels for each minute, and their power means, medians and percentiles for any period."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from heapq import merge
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from sqlalchemy import false, func, or_, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import count_bands, edges_hz, labels, nearest_band
-from seasift.acoustics.levels.summary import LongSummary, PeakSummary, summarise
+from seasift.acoustics.levels.summary import ONE_BIN, LongSummary, Peaks, summarise_bins
 from seasift.acoustics.levels.units import band_offsets_db, calibrated_range_hz
-from seasift.core.arrays import Floats
+from seasift.core.arrays import Floats, Integers
 from seasift.core.bins import Bin
 from seasift.core.calendar import Days, bin_of, day_batches
 from seasift.core.errors import InvalidInputError
 from seasift.core.spans import HOUR_US, Times, from_us, to_us
 from seasift.derive.unusable import unusable_of
+from seasift.queries.columns import Column, ColumnStream, Repeated, time_column
 from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, in_order, read_minutes
 from seasift.queries.levels.notes import peak_notes, quality_notes, statistic_notes
 from seasift.queries.scope.recorded import Period, in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import SiteScope, measured_for, page_of_series, sites_in
-from seasift.schemas.levels import LevelQuery, LevelView, Limits
+from seasift.queries.scope.series import SiteScope, measured_for, sites_in, stream_of_series
+from seasift.schemas.levels import LevelQuery, LevelView, Limits, UnitName
 from seasift.schemas.paging import Page
 from seasift.schemas.states import FileState
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, Job, Recording
 
+_UNITS = get_args(UnitName)
 _UNCALIBRATED = (
     "Levels in dBFS have no calibration: they can be compared only within their own deployment, and are never pooled."
 )
@@ -115,82 +115,103 @@ def _curve_notes(jobs: Iterable[Job]) -> list[str]:
 
 
 def list_levels(session: Session, query: LevelQuery) -> Page[LevelView]:
+    return stream_levels(session, query).page(query.limit)
+
+
+def stream_levels(session: Session, query: LevelQuery) -> ColumnStream[LevelView]:
     scope = resolve(session, query)
     measured = or_(false(), *map(measured_for, scope.jobs.values()))
     highest_hz = session.scalar(select(func.max(Recording.rate_hz)).join(Analysis).where(measured))
     names = labels(count_bands(highest_hz) if highest_hz else 0)
 
-    def rows_from(site: SiteScope, time_us: int) -> Iterator[tuple[int, LevelView]]:
+    def parts_from(site: SiteScope, time_us: int) -> Iterator[tuple[Times, dict[str, Column]]]:
         band = broadband_of(session, site, query)
-        omitted = [labels(band.end)[each] for each in band.omitted]
         if query.bin in {"all", Bin.YEAR}:
-            bins = _long(session, site, band, len(names), _long_bins(session, site, time_us, query))
+            parts = _long(session, site, band, len(names), time_us, query)
         else:
-            bins = _binned(session, site, band, time_us, query)
-        for each in bins:
-            for statistic in query.statistic:
-                broadband_db, *bands_db = each.summarise(statistic)
-                view = LevelView(
-                    site=site.site.name,
-                    deployment=each.pool.deployment,
-                    start=from_us(each.start_us),
-                    end=from_us(each.end_us),
-                    measured_s=round(each.measured_s, 3),
-                    statistic=statistic,
-                    unit=each.pool.unit,
-                    broadband_db=broadband_db,
-                    broadband_s=round(each.broadband_s, 3),
-                    low_hz=band.low_hz,
-                    high_hz=band.high_hz,
-                    omitted_bands=omitted,
-                    peak_db=each.peaks.peak_db,
-                    clipped_share=each.peaks.clipped_share,
-                    bands=dict.fromkeys(names) | dict(zip(names, bands_db, strict=False)),
-                )
-                yield int(each.sorts_at_us), view
+            parts = _binned(session, site, band, len(names), time_us, query)
+        return (_columns(pools, site, band, names, query.statistic) for pools in parts if pools)
 
     uncalibrated = any(not applied_settings_of(job.deployment).calibration for job in scope.jobs.values())
     notes = [*([_UNCALIBRATED] if uncalibrated else []), *_curve_notes(scope.jobs.values()), *scope.completeness]
     sites = list(sites_in(session, scope, query))
     notes += [*quality_notes(session, sites), *peak_notes(session, sites), *statistic_notes(query.statistic)]
-    return page_of_series(sites, query, rows_from, notes)
+    return stream_of_series(sites, query, LevelView, parts_from, notes)
 
 
-class _LevelBin(NamedTuple):
-    sorts_at_us: int
-    start_us: int
-    end_us: int
-    pool: Pool
-    measured_s: float
-    broadband_s: float
-    summarise: Callable[[str], list[float | None]]  # broadband first
-    peaks: PeakSummary
+class _Bins(NamedTuple):
+    sorts_at_us: Times
+    starts_us: Times
+    ends_us: Times
+    deployments: Integers  # 0 where they are pooled
+    units: Integers  # indexes of _UNITS
+    measured_s: Floats
+    broadband_s: Floats
+    peaks_db: Floats
+    clipped_shares: Floats
+    levels_db: Floats  # (bins, statistics, broadband and bands)
 
 
-def _binned(session: Session, site: SiteScope, band: Band, time_us: int, query: LevelQuery) -> Iterator[_LevelBin]:
+def _columns(
+    pools: list[_Bins], site: SiteScope, band: Band, names: Sequence[str], statistics: list[str]
+) -> tuple[Times, dict[str, Column]]:
+    """Return a row for each bin and statistic, in order of time."""
+    bins = _Bins._make(map(np.concatenate, zip(*pools, strict=True)))
+    of_bin = np.repeat(np.argsort(bins.sorts_at_us, kind="stable"), len(statistics))
+    of_statistic = np.arange(len(of_bin)) % len(statistics)
+    broadband_db, *bands_db = bins.levels_db[of_bin, of_statistic].T.copy()
+    deployments, of_deployment = np.unique(bins.deployments, return_inverse=True)
+    omitted = [labels(band.end)[each] for each in band.omitted]
+    same = {"site": site.site.name, "low_hz": band.low_hz, "high_hz": band.high_hz, "omitted_bands": omitted}
+    return bins.sorts_at_us[of_bin], {
+        **{name: Repeated.constant(value, len(of_bin)) for name, value in same.items()},
+        "deployment": Repeated([each or None for each in deployments.tolist()], of_deployment[of_bin]),
+        "start": time_column(bins.starts_us[of_bin]),
+        "end": time_column(bins.ends_us[of_bin]),
+        "measured_s": bins.measured_s.round(3)[of_bin],
+        "statistic": Repeated(statistics, of_statistic),
+        "unit": Repeated(_UNITS, bins.units[of_bin]),
+        "broadband_db": broadband_db,
+        "broadband_s": bins.broadband_s.round(3)[of_bin],
+        "peak_db": bins.peaks_db[of_bin],
+        "clipped_share": bins.clipped_shares[of_bin],
+        "bands": dict(zip(names, bands_db, strict=True)),
+    }
+
+
+def _binned(
+    session: Session, site: SiteScope, band: Band, n_bands: int, time_us: int, query: LevelQuery
+) -> Iterator[list[_Bins]]:
     kind = Bin(query.bin)
 
-    def bins_of(pool: Pool, minutes: Minutes, days: Days) -> Iterator[_LevelBin]:
-        def summed(inside: Minutes) -> tuple[float, float, Callable[[str], list[float | None]], PeakSummary]:
-            (peaks := PeakSummary()).add(inside.peak_power, inside.clipped_share, inside.measured_s)
-            power, seconds = band.with_bands(inside), inside.measured_s
-            return seconds.sum(), seconds[power[:, 0] > 0].sum(), partial(summarise, power, seconds), peaks
-
+    def bins_of(pool: Pool, minutes: Minutes, days: Days) -> _Bins:
         if kind == Bin.MINUTE:  # each is a bin of its own, from its file's start
-            for one in (minutes.take([index]) for index in range(len(minutes.ends))):
-                of_file = Pool(pool.unit, int(one.deployments[0]))
-                yield _LevelBin(one.middles[0], one.starts[0], one.ends[0], of_file, *summed(one))
+            firsts = np.arange(len(minutes.ends))
+            places = minutes.middles, minutes.starts, minutes.ends, minutes.deployments
         else:
             edges = days.edges(kind)
-            for index, inside in by_bin(minutes, edges):
-                yield _LevelBin(edges[index], edges[index], edges[index + 1], pool, *summed(inside))
+            indexes, firsts = np.unique(bin_of(minutes.middles, edges), return_index=True)
+            places = edges[indexes], edges[indexes], edges[indexes + 1], np.full(len(firsts), pool.deployment or 0)
+        power, seconds = band.with_bands(minutes), minutes.measured_s
+        levels_db = np.full((len(firsts), len(query.statistic), 1 + n_bands), np.nan)
+        levels_db[..., : power.shape[1]] = summarise_bins(power, seconds, firsts, query.statistic)
+        peaks = minutes.peaks.in_bins(firsts)
+        return _Bins(
+            *places,
+            np.full(len(firsts), _UNITS.index(pool.unit)),
+            np.add.reduceat(seconds, firsts),
+            np.add.reduceat(seconds * (power[:, 0] > 0), firsts),
+            peaks.shown_db(),
+            peaks.shown_share(),
+            levels_db,
+        )
 
     periods_us = recorded_periods(session, site, from_time_us=time_us)
     for days in day_batches(periods_us, kind, query.zone, query.limit // len(query.statistic), DAYS_AT_ONCE):
         pools = read_minutes(
             session, site, max(days.start_us, time_us) if kind == Bin.MINUTE else days.start_us, days.end_us
         )
-        yield from merge(*(bins_of(*each, days) for each in pools.items()), key=lambda each: each.sorts_at_us)
+        yield [bins_of(pool, minutes, days) for pool, minutes in pools.items() if len(minutes.ends)]
 
 
 def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuery) -> Iterator[Period]:
@@ -201,22 +222,30 @@ def _long_bins(session: Session, site: SiteScope, time_us: int, query: LevelQuer
         yield from pairwise(days.edges(Bin.YEAR).tolist())
 
 
-def _long(session: Session, site: SiteScope, band: Band, n_bands: int, bins: Iterable[Period]) -> Iterator[_LevelBin]:
+def _long(
+    session: Session, site: SiteScope, band: Band, n_bands: int, time_us: int, query: LevelQuery
+) -> Iterator[list[_Bins]]:
     """For bins whose minutes are too many to hold at once."""
+
+    def bin_of_pool(pool: Pool) -> _Bins:
+        summary = summaries[pool]
+        peak = Peaks._make(map(np.concatenate, zip(*peaks[pool], strict=True))).in_bins(ONE_BIN)
+        places = first_us, first_us, last_us, pool.deployment or 0, _UNITS.index(pool.unit)
+        figures = summary.measured_s, summary.present_s[0], *peak.shown_db(), *peak.shown_share()
+        levels_db = [summary.summarise(statistic) for statistic in query.statistic]
+        return _Bins._make(np.array([each]) for each in (*places, *figures, levels_db))
+
     recorded = recorded_periods(session, site)
-    for first_us, last_us in bins:
+    for first_us, last_us in _long_bins(session, site, time_us, query):
         summaries: dict[Pool, LongSummary] = defaultdict(lambda: LongSummary(1 + n_bands))
-        peaks: dict[Pool, PeakSummary] = defaultdict(PeakSummary)
+        peaks: dict[Pool, list[Peaks]] = defaultdict(list)
         inside = [(max(start_us, first_us), min(end_us, last_us)) for start_us, end_us in recorded]
         for start_us, end_us in in_steps(inside, DAYS_AT_ONCE * 24 * HOUR_US):
             for pool, minutes in read_minutes(session, site, start_us, end_us).items():
                 if len(minutes.ends):
                     summaries[pool].add(band.with_bands(minutes), minutes.measured_s)
-                    peaks[pool].add(minutes.peak_power, minutes.clipped_share, minutes.measured_s)
-        for pool in in_order(summaries):
-            summary = summaries[pool]
-            seconds = summary.measured_s, summary.present_s[0]
-            yield _LevelBin(first_us, first_us, last_us, pool, *seconds, summary.summarise, peaks[pool])
+                    peaks[pool].append(minutes.peaks.in_bins(ONE_BIN))
+        yield [bin_of_pool(pool) for pool in in_order(summaries)]
 
 
 def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:

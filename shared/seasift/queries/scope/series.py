@@ -6,11 +6,13 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Annotated, TypeVar
 
+import numpy as np
 from pydantic import Field, TypeAdapter
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from seasift.core.spans import to_us
+from seasift.core.spans import Times, to_us
+from seasift.queries.columns import Column, Columns, ColumnStream, Repeated
 from seasift.queries.scope.periods import files_near
 from seasift.queries.scope.resolving import Scope
 from seasift.queries.validation.status import SiteValidation
@@ -110,12 +112,9 @@ def page_of_series(
     after = read_cursor(query.cursor, _CURSOR)
 
     def keyed() -> Iterator[tuple[tuple[int, int, int], Item]]:
-        for site in sites:
-            if after and site.site.id < after[0]:
-                continue
-            resumed = after is not None and site.site.id == after[0]
+        for site, from_time_us in _remaining(sites, after):
             key = (0, 0, 0)
-            for time_us, item in rows_from(site, max(after[1], site.start_us) if after and resumed else site.start_us):
+            for time_us, item in rows_from(site, from_time_us):
                 key = (site.site.id, time_us, key[2] + 1 if key[:2] == (site.site.id, time_us) else 0)
                 if after is None or key > after:
                     yield key, item
@@ -123,3 +122,38 @@ def page_of_series(
     rows = list(islice(keyed(), query.limit + 1))
     items = [item for _, item in rows[: query.limit]]
     return Page(items=items, next=next_cursor(rows, query.limit, lambda row: row[0]), notes=notes)
+
+
+def stream_of_series(
+    sites: Iterable[SiteScope],
+    query: PageQuery,
+    view: type[Item],
+    parts_from: Callable[[SiteScope, int], Iterator[tuple[Times, dict[str, Column]]]],
+    notes: list[str],
+) -> ColumnStream[Item]:
+    """Like `page_of_series`, in columns. Each part has its rows' times, in order, and shares none with another part."""
+    after = read_cursor(query.cursor, _CURSOR)
+
+    def parts() -> Iterator[Columns[Item]]:
+        for site, from_time_us in _remaining(sites, after):
+            for times_us, fields in parts_from(site, from_time_us):
+                n_rows, n_listed = len(times_us), 0
+                numbers = np.arange(n_rows) - np.searchsorted(times_us, times_us)  # among those of the same time
+                if after and site.site.id == after[0]:
+                    n_listed = np.count_nonzero(
+                        (times_us < after[1]) | ((times_us == after[1]) & (numbers <= after[2]))
+                    )
+                if n_listed < n_rows:
+                    keys = [Repeated.constant(site.site.id, n_rows), times_us, numbers]
+                    yield Columns(view, fields, keys, n_rows).rows(n_listed, n_rows)
+
+    return ColumnStream(parts(), notes)
+
+
+def _remaining(sites: Iterable[SiteScope], after: tuple[int, int, int] | None) -> Iterator[tuple[SiteScope, int]]:
+    """Yield the sites that have rows after a cursor, each with the time from which to read."""
+    for site in sites:
+        if not after or site.site.id > after[0]:
+            yield site, site.start_us
+        elif site.site.id == after[0]:
+            yield site, max(after[1], site.start_us)
