@@ -1,16 +1,15 @@
-"""Time and memory of answers and exports over longer and longer periods.
+"""Processor time and memory of answers and exports over longer and longer periods.
 
     python -m benchmarks.site_year FOLDER [raven.zip ...]
 
 FOLDER is the database that benchmarks/archive_queries.py has loaded. Each command runs as its own process, so its
-time includes a second or two of start-up. The frames of the whole archive take an hour; name files to try only those.
+time includes start-up, and leaves out Postgres's. Name files to try only those.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from seasift.core.settings import Settings
@@ -39,11 +38,10 @@ COMMANDS = {
 
 
 def measure(arguments):
-    began_s = time.monotonic()
     process = subprocess.Popen([SEASIFT, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return f"{time.monotonic() - began_s:.0f} s, {usage.ru_maxrss / 1000:.0f} MB"
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1000:.0f} MB"
 
 
 def print_table(folder, names, periods):

@@ -11,10 +11,10 @@ from sqlalchemy import select
 from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
 from seasift.exports.file_names import file_stem
-from seasift.exports.report.content import levels_to_draw
 from seasift.exports.report.panels import Panels
 from seasift.queries.detections import list_detections
-from seasift.queries.presence.bins import bins_to_draw, list_presence
+from seasift.queries.levels.overview import site_levels
+from seasift.queries.presence.bins import batches_to_draw, list_presence, rows_to_draw
 from seasift.queries.presence.rates import list_rates
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.scope.resolving import resolve
@@ -50,7 +50,10 @@ def presence(query: PageFilters, request: Request, database: Db) -> HTMLResponse
         scope, panels, figures = resolve(session, filters), None, []
         rates = list_rates(session, filters)
         if site := next(sites_in(session, scope, filters), None):
-            hours, days = (bins_to_draw(session, site, filters, [scope.classes], kind) for kind in (Bin.HOUR, Bin.DAY))
+            hours, days = [], []
+            for batches in batches_to_draw(session, site, filters, [scope.classes]):
+                hours += rows_to_draw(site, batches, filters, Bin.HOUR)
+                days += rows_to_draw(site, batches, filters, Bin.DAY)
             panels = Panels(site, filters.zone)
             figures = panels.presence(hours, days)
     subject = {"sound": ",".join(scope.classes), "stem": file_stem(filters), "panels": panels}
@@ -62,7 +65,7 @@ def levels(query: PageFilters, request: Request, database: SnapshotDb) -> HTMLRe
     filters = Filters.model_validate({"site": query.site, "timezone": query.timezone} | query.period())
     with database() as session:
         site = next(sites_in(session, query.scope(session), filters), None)
-    figures = Panels(site, filters.zone).levels(levels_to_draw(database, site, filters)) if site else []
+        figures = Panels(site, filters.zone).levels(site_levels(session, site, filters.zone)) if site else []
     settings = [applied_settings_of(job.deployment) for job in site.jobs] if site else []
     return html(request, "parts/levels.html", figures=figures, settings=settings, stem=file_stem(filters))
 

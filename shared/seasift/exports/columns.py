@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -50,7 +51,7 @@ def text_row(item: object) -> Row:
 def csv_cells(column: FlatColumn) -> list[str]:
     """Return a column as it stands in a CSV file. A value that is repeated is worked on once."""
     if isinstance(column, list):
-        return encode_cells(map(_time_as_text, column))
+        return encode_cells(map(_time_as_text, column) if datetime in set(map(type, column)) else column)
     if isinstance(column, Repeated):
         return Repeated(csv_cells(list(column.values)), column.picks).cells()
     if column.dtype.kind == "M":
@@ -59,13 +60,26 @@ def csv_cells(column: FlatColumn) -> list[str]:
     return Repeated(encode_cells(cells_of(bits.view(column.dtype))), picks).cells()
 
 
+def csv_lines(cells: Sequence[list[str]]) -> str:
+    """Join columns from `csv_cells` into whole lines."""
+    return "\n".join([*map(",".join, zip(*cells, strict=True)), ""])
+
+
+def csv_of_fields(items: Sequence[object], names: Sequence[str]) -> str:
+    """Return some plain fields of at least one item as CSV, without the cost of reading their other fields."""
+    attributes = {field.alias or attribute: attribute for attribute, field in fields_of(type(items[0])).items()}
+    return csv_text(names, []) + csv_lines(
+        [csv_cells(list(map(attrgetter(attributes[each]), items))) for each in names]
+    )
+
+
 def _joined(value: object) -> object:
     return ";".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _time_as_text(cell: object) -> object:
     """Every time has the same number of digits, or pandas leaves the column as text."""
-    return f"{cell.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z" if isinstance(cell, datetime) else cell
+    return cell.astimezone(UTC).isoformat("T", "microseconds")[:-6] + "Z" if isinstance(cell, datetime) else cell
 
 
 def csv_text(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> str:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from seasift.exports.about import About, describe, with_notes
-from seasift.exports.columns import column_types, csv_cells, csv_text, flat, flat_columns
+from seasift.exports.columns import column_types, csv_cells, csv_lines, csv_text, flat, flat_columns
 from seasift.exports.csv_file import encode_cells
 from seasift.exports.streams import Outlet
 from seasift.queries.answers import Answer
@@ -108,7 +108,7 @@ def csv_parts(table: OpenTable, about: str | None = None) -> Iterator[str]:
         cells = list(map(csv_cells, columns))
         if about:
             cells.append([next(first_cell, ""), *[""] * (len(cells[0]) - 1)])
-        yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
+        yield csv_lines(cells)
 
 
 def open_arrow(database: Snapshot, answer: Answer, query: Filters) -> ArrowTable:

@@ -8,26 +8,20 @@ from pydantic import BaseModel
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from seasift.core.bins import Bin
-from seasift.core.spans import HOUR_US, Spans, from_us
+from seasift.core.spans import from_us
 from seasift.derive.coverage import AudioSpan, measure_coverage
 from seasift.exports.about import settings_behind
 from seasift.exports.tables import open_table
 from seasift.queries.answers import ANSWERS
-from seasift.queries.levels.hours import measured_hours
-from seasift.queries.presence.bins import bins_to_draw
+from seasift.queries.levels.overview import SiteLevels, site_levels
 from seasift.queries.presence.light import Position, position_of
+from seasift.queries.presence.overview import SitePresence, site_presence
 from seasift.queries.scope.periods import may_be_in
-from seasift.queries.scope.recorded import recorded_periods
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.accuracy import AccuracyView
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.exports import ReportQuery
-from seasift.schemas.filters import Filters
-from seasift.schemas.levels import LevelView
-from seasift.schemas.presence import PresenceView
 from seasift.schemas.previews import DutyCycle
-from seasift.schemas.rates import PatternView, RateView
 from seasift.schemas.recordings import RecordingView
 from seasift.schemas.states import FileState
 from seasift.store.facts import select_segments
@@ -35,11 +29,7 @@ from seasift.store.registry import applied_thresholds_of
 from seasift.store.snapshot import Snapshot
 from seasift.store.tables import Analysis, Job, Recording
 
-# A spectrogram of more hours than this is drawn by day.
-_MAX_COLUMNS = 2400
-_KINDS = (Bin.MONTH, Bin.DAY, Bin.HOUR)
 MAX_PROBLEMS = 200
-_SPECTRUM = ["mean", "p5", "median", "p95"]
 
 
 @dataclass(frozen=True)
@@ -58,24 +48,10 @@ class DeploymentFacts:
 
 
 @dataclass(frozen=True)
-class SiteLevels:
-    spectrum: list[LevelView]
-    series: list[LevelView]
-    hours: dict[int | None, Spans]  # where the series is by day, each pool's hours that have levels
-
-
-@dataclass(frozen=True)
-class SiteContent:
+class SiteContent(SitePresence):
     scope: SiteScope
     position: Position | None
     deployments: list[DeploymentFacts]
-    rates: list[RateView]
-    daily_rates: list[RateView]
-    months: list[PresenceView]
-    days: list[PresenceView]
-    hours: list[PresenceView]
-    by_light: list[PatternView]
-    by_month: list[PatternView]  # empty unless several months of the year had effort
     levels: SiteLevels
     accuracy: list[AccuracyView]
     problems: list[RecordingView]
@@ -91,60 +67,28 @@ def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
     return (item for page in table.pages for item in page.items)
 
 
-def levels_to_draw(database: Snapshot, site: SiteScope, query: Filters) -> SiteLevels:
-    of_site = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
-    with database() as session:
-        recorded_us = sum(end_us - start_us for start_us, end_us in recorded_periods(session, site))
-        by_day = recorded_us > _MAX_COLUMNS * HOUR_US
-        hours = measured_hours(session, site, query.zone) if by_day else {}
-    return SiteLevels(
-        spectrum=list(ask(database, "levels", query, **of_site, bin="all", statistic=_SPECTRUM)),
-        series=list(ask(database, "levels", query, **of_site, bin="day" if by_day else "hour")),
-        hours=hours,
-    )
-
-
 def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
     of_site = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
 
     def items_of(name: str, **changes: Any) -> Any:
         return ask(database, name, query, **of_site | changes)
 
-    def of_classes(name: str, classes: list[str], **changes: Any) -> Any:
-        # Another site's model may have classes that would be an error to ask of this one.
-        known = [each for each in classes if any(each in job.thresholds for job in site.jobs)]
-        return items_of(name, **{"class": known}, **changes) if known else ()
-
-    def each_group(name: str, **changes: Any) -> list[Any]:
-        items = []
-        for group in groups:
-            for item in of_classes(name, group, **changes):
-                item.class_name = ",".join(group)
-                items.append(item)
-        return items
-
-    position, classes = position_of(site), [group[0] for group in groups if len(group) == 1]
-    accuracy = of_classes("accuracy", classes, start=None, end=None, deployment=None)
+    # Another site's model may have classes that would be an error to ask of this one.
+    classes = [name for name, *others in groups if not others and any(name in job.thresholds for job in site.jobs)]
+    accuracy = items_of("accuracy", **{"class": classes}, start=None, end=None, deployment=None) if classes else ()
     with database() as session:
         deployments = [_deployment_facts(session, job, site) for job in site.jobs]
-        months, days, hours = (bins_to_draw(session, site, query, groups, kind) for kind in _KINDS)
+        presence, levels = site_presence(session, site, query, groups), site_levels(session, site, query.zone)
         in_period = {each for job in site.jobs for each in session.scalars(_files_in(job, query.start, query.end))}
     # Undated files are in no period, and must be reported all the same.
     files = items_of("recordings", start=None, end=None)
     problems = [each for each in files if each.id in in_period and (each.state != FileState.DONE or each.flags)]
-    months_of_year = {each.local_start[5:7] for each in months if each.effort_s}
     return SiteContent(
+        **vars(presence),
         scope=site,
-        position=position,
+        position=position_of(site),
         deployments=deployments,
-        rates=each_group("rates", bin="hour"),
-        daily_rates=each_group("rates", bin="day"),
-        months=months,
-        days=days,
-        hours=hours,
-        by_light=each_group("patterns", by="light") if position else [],
-        by_month=each_group("patterns", by="month") if len(months_of_year) > 1 else [],
-        levels=levels_to_draw(database, site, query),
+        levels=levels,
         accuracy=[each for each in accuracy if each.reviewed],
         problems=problems[:MAX_PROBLEMS],
         n_problems=len(problems),

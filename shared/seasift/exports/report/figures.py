@@ -13,7 +13,7 @@ from seasift.acoustics.levels.bands import edges_hz
 from seasift.core.calendar import local
 from seasift.core.class_titles import title_of
 from seasift.core.spans import HOUR_US, Spans, from_us, to_us
-from seasift.exports.columns import csv_text, text_row
+from seasift.exports.columns import csv_of_fields, csv_text, text_row
 from seasift.queries.presence.light import SUNRISE_DEGREES, Position, crossings
 from seasift.schemas.levels import LevelView
 from seasift.schemas.presence import PresenceView, Status
@@ -91,7 +91,7 @@ def presence_map(hours: Sequence[PresenceView], dates: list[date], zone: tzinfo,
     layout["legend"] = _legend_of(hours[0])
     columns = ["class", "start", "local_start", "status", "effort_s", "detected_s", "evidence", "review"]
     columns += ["tonal_floor_db", "clicks_floor_db", "floor_unit", "masked", "detectability"]
-    return Figure([grid, *legend, *sun], layout, _csv(hours, columns))
+    return Figure([grid, *legend, *sun], layout, csv_of_fields(hours, columns))
 
 
 def _cell(hour: PresenceView) -> int:
@@ -269,7 +269,6 @@ def _unit(row: LevelView) -> str:
     return row.unit.replace("uPa", "µPa")
 
 
-def _csv(items: Iterable[object], columns: list[str] | None = None) -> str:
+def _csv(items: Iterable[object]) -> str:
     rows = [text_row(item) for item in items]
-    columns = columns or list(rows[0] if rows else ())
-    return csv_text(columns, (map(row.get, columns) for row in rows))
+    return csv_text(list(rows[0] if rows else ()), (row.values() for row in rows))

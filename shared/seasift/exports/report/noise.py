@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from seasift.derive.unusable import bounds_us
 from seasift.exports.report import noise_figures
 from seasift.exports.report.figures import Figure
 from seasift.queries.levels.minutes import Pool, in_order
-from seasift.queries.levels.shipping import PeriodNoise, shipping_noise
+from seasift.queries.levels.shipping import PeriodNoise
 from seasift.queries.scope.series import SiteScope
 from seasift.queries.spectra.minutes import read_spectra
 from seasift.schemas.unusable import UnusablePart
@@ -50,11 +49,11 @@ class PoolNoise:
     unusable: dict[int, list[UnusableGroup]]  # by deployment
 
 
-def noise_of(database: Snapshot, site: SiteScope, zone: tzinfo) -> list[PoolNoise]:
+def noise_of(database: Snapshot, site: SiteScope, periods: list[PeriodNoise]) -> list[PoolNoise]:
     by_pool: dict[Pool, list[PeriodNoise]] = defaultdict(list)
+    for each in periods:
+        by_pool[each.pool].append(each)
     with database() as session:
-        for each in shipping_noise(session, site, zone):
-            by_pool[each.pool].append(each)
         return [_of_pool(session, site, pool, by_pool[pool]) for pool in in_order(by_pool)]
 
 

@@ -2,6 +2,7 @@
 
 from calendar import month_name
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from seasift.acoustics.masking.floors import QUIET_SHARE
@@ -85,14 +86,14 @@ def _section(
         for rows in (content.hours, content.days)
     )
     return {
-        "content": content,
+        "content": replace(content, hours=[]),  # drawn now, and too many to keep for every site
         "file_stem": file_stem(Filters.model_validate(period | {"site": site.site.name})),
         "first": panels.first,
         "last": panels.last,
         "presence": {label: panels.presence(hours[label], days[label]) for label in hours},
         "months": {(each.class_name, each.local_start[:7]): each for each in content.months},
         "levels": panels.levels(content.levels),
-        "noise": noise_of(database, site, query.zone),
+        "noise": noise_of(database, site, content.levels.shipping),
         "examples": {
             name: [
                 (example, example.spectrogram and figures.example_spectrogram(example.spectrogram))

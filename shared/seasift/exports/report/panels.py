@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from seasift.core.calendar import local
 from seasift.exports.report import figures
-from seasift.exports.report.content import SiteLevels
 from seasift.exports.report.figures import Figure
+from seasift.queries.levels.overview import SiteLevels
 from seasift.queries.presence.light import position_of
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.levels import LevelView

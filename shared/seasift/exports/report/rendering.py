@@ -28,4 +28,5 @@ def render(template: str, **values: Any) -> bytes:
     from plotly.offline import get_plotlyjs
 
     common = {"version": version("seasift"), "made_at": datetime.now(UTC), "plotly": get_plotlyjs()}
-    return templates().get_template(template).render(common | values).encode()
+    # Piece by piece, since Python would hold the whole page at two or four bytes a character.
+    return b"".join(map(str.encode, templates().get_template(template).generate(common | values)))

@@ -71,7 +71,7 @@ def read_minutes(session: Session, site: SiteScope, start_us: int, end_us: int) 
     for job in site.jobs_in(*near_us):
         settings = applied_settings_of(job.deployment)
         unit = unit_of(settings)
-        segments = session.connection().execute(select_levels(job, *near_us)).all()
+        segments = session.connection().execute(select_levels(job, *near_us).execution_options(binary=True)).all()
         pool = Pool(unit.name, None if settings.calibration else job.deployment_id)
         own_last = sorted(segments, key=lambda each: (each.job_id == job.id, each.job_id))
         latest = {(each.recording_id, each.first_sample): each for each in own_last}.values()

@@ -1,26 +1,21 @@
-"""The 63 and 125 Hz third octaves of a site, by calendar month and year, from one reading of its minutes."""
+"""The 63 and 125 Hz third octaves of a site, by calendar month and year. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, tzinfo
-from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.bands import nearest_band
-from seasift.acoustics.levels.summary import summarise
+from seasift.acoustics.levels.summary import ONE_BIN, summarise_bins
 from seasift.core.arrays import Floats
-from seasift.core.bins import Bin
-from seasift.core.calendar import day_batches, local
+from seasift.core.calendar import local
 from seasift.core.spans import SECOND_US, to_us
 from seasift.core.zones import midnight
-from seasift.queries.levels.minutes import DAYS_AT_ONCE, Minutes, Pool, read_minutes
-from seasift.queries.levels.statistics import Band
-from seasift.queries.scope.recorded import recorded_periods
-from seasift.queries.scope.series import SiteScope
+from seasift.queries.columns import cells_of
+from seasift.queries.levels.broadband import Band
+from seasift.queries.levels.minutes import Minutes, Pool
 
 # The third octaves in which shipping noise is usually reported, by their names in Hz.
 SHIPPING_BANDS = {hz: Band(nearest_band(hz), nearest_band(hz) + 1) for hz in (63, 125)}
@@ -61,30 +56,45 @@ class _Part(NamedTuple):
         return cls(power, minutes.measured_s, minutes.clipped_share)
 
 
-def shipping_noise(session: Session, site: SiteScope, zone: tzinfo) -> Iterator[PeriodNoise]:
-    """Yield each month that has levels, in order, and each year after its months."""
-    batches = day_batches(recorded_periods(session, site), Bin.MONTH, zone, 1, DAYS_AT_ONCE)
-    months = (month for days in batches for month in pairwise(days.edges(Bin.MONTH).tolist()))
-    for year, of_year in groupby(months, lambda month: local(month[0], zone).year):
-        parts: dict[Pool, list[_Part]] = defaultdict(list)
-        for start_us, end_us in of_year:
-            for pool, minutes in read_minutes(session, site, start_us, end_us).items():
-                if len(minutes.ends):
-                    parts[pool].append(_Part.of(minutes))
-                    yield _summary(pool, year, local(start_us, zone).month, parts[pool][-1], end_us - start_us)
-        year_us = to_us(midnight(date(year + 1, 1, 1), zone)) - to_us(midnight(date(year, 1, 1), zone))
-        for pool, of_pool in parts.items():
-            yield _summary(pool, year, None, _Part._make(map(np.concatenate, zip(*of_pool, strict=True))), year_us)
+class ShippingNoise:
+    """Takes a site's minutes a calendar month at a time, in order."""
+
+    def __init__(self, zone: tzinfo) -> None:
+        self._zone, self._year = zone, 1
+        self._of_year: dict[Pool, list[_Part]] = defaultdict(list)
+        self._periods: list[PeriodNoise] = []
+
+    def add(self, pools: dict[Pool, Minutes], start_us: int, end_us: int) -> None:
+        start = local(start_us, self._zone)
+        if start.year != self._year:
+            self._end_year()
+            self._year = start.year
+        for pool, minutes in pools.items():
+            if len(minutes.ends):
+                self._of_year[pool].append(part := _Part.of(minutes))
+                self._periods.append(_summary(pool, start.year, start.month, part, end_us - start_us))
+
+    def finish(self) -> list[PeriodNoise]:
+        """Return each month that has levels, in order, and each year after its months."""
+        self._end_year()
+        return self._periods
+
+    def _end_year(self) -> None:
+        for pool, parts in self._of_year.items():
+            start_us, end_us = (to_us(midnight(date(self._year + n, 1, 1), self._zone)) for n in (0, 1))
+            whole = _Part._make(map(np.concatenate, zip(*parts, strict=True)))
+            self._periods.append(_summary(pool, self._year, None, whole, end_us - start_us))
+        self._of_year.clear()
 
 
 def _summary(pool: Pool, year: int, month: int | None, part: _Part, length_us: int) -> PeriodNoise:
-    levels_db = {statistic: summarise(part.power, part.measured_s, statistic) for statistic in STATISTICS}
+    levels_db = dict(zip(STATISTICS, summarise_bins(part.power, part.measured_s, ONE_BIN, STATISTICS)[0], strict=True))
     measured_s = (part.measured_s @ (part.power > 0)).tolist()
     bands = {
         hz: BandNoise(
             round(measured_s[column], 3),
             measured_s[column] * SECOND_US / length_us,
-            {statistic: levels[column] for statistic, levels in levels_db.items()},
+            {statistic: cells_of(levels)[column] for statistic, levels in levels_db.items()},
         )
         for column, hz in enumerate(SHIPPING_BANDS)
     }

@@ -10,7 +10,7 @@ from seasift.core.spans import Times, from_us
 from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
 from seasift.queries.presence.masking import RowSetter
 from seasift.queries.presence.tally import Tally
-from seasift.queries.scope.recorded import SKIPPED_GAP_US, YEAR_US, unlisted_gap_notes, unlisted_gap_us
+from seasift.queries.scope.recorded import YEAR_US, unlisted_gap_notes, unlisted_gap_us
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
 from seasift.schemas.paging import Page
@@ -32,19 +32,20 @@ def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
     return page_of_series(sites, query, rows_from, notes)
 
 
-def bins_to_draw(
-    session: Session, site: SiteScope, query: PresenceFilters, groups: list[list[str]], kind: Bin
+def rows_to_draw(
+    site: SiteScope, batches: list[PresenceBatch], query: PresenceFilters, kind: Bin
 ) -> list[PresenceView]:
-    """Return the rows that figures need: hours with effort, or days or months except those of empty years."""
-    by_hour = kind == Bin.HOUR
-    return [
-        row
-        for batches in presence_batches(
-            session, site, query, groups, kind, gap_us=SKIPPED_GAP_US if by_hour else YEAR_US
-        )
-        for _, row in _interleaved_rows(site, batches, query, kind)
-        if row.effort_s or not by_hour
-    ]
+    """Return the rows that figures need: hours with effort, or all days or months."""
+    if kind == Bin.HOUR and not any(batch.has_effort for batch in batches):
+        return []
+    return [row for _, row in _interleaved_rows(site, batches, query, kind) if row.effort_s or kind != Bin.HOUR]
+
+
+def batches_to_draw(
+    session: Session, site: SiteScope, query: PresenceFilters, groups: list[list[str]]
+) -> Iterator[list[PresenceBatch]]:
+    """Yield batches of whole months, which serve every shorter kind of bin too. Empty years are skipped."""
+    return presence_batches(session, site, query, groups, Bin.MONTH, gap_us=YEAR_US)
 
 
 def _interleaved_rows(

@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 from seasift.core.bins import Bin
 from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US
+from seasift.queries.levels.broadband import broadband_of
 from seasift.queries.levels.minutes import DAYS_AT_ONCE
 from seasift.queries.levels.notes import quality_notes
-from seasift.queries.levels.statistics import broadband_of
 from seasift.queries.presence.batches import TOOTHED_WHALES, notes_on, presence_batches
 from seasift.queries.presence.bins import rows_by_bin
 from seasift.queries.presence.hourly_covariates import covariates_of

@@ -7,9 +7,10 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.summary import summarise
 from seasift.core.spans import Spans, Times
+from seasift.queries.levels.bins import by_bin
+from seasift.queries.levels.broadband import Band
 from seasift.queries.levels.minutes import Minutes, read_minutes
 from seasift.queries.levels.shipping import SHIPPING_BANDS
-from seasift.queries.levels.statistics import Band, by_bin
 from seasift.queries.presence.activity import read_effort
 from seasift.queries.presence.light import position_of
 from seasift.queries.scope.series import SiteScope

@@ -1,7 +1,8 @@
 """Presence by hour of day, by light or by month of the year, each divided by its own effort."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -19,38 +20,57 @@ from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, sites_in
 from seasift.schemas.hourly import Light
 from seasift.schemas.paging import Page
+from seasift.schemas.presence import PresenceFilters
 from seasift.schemas.rates import PatternQuery, PatternView
 
-_GROUPS: dict[str, Iterable[object]] = {"hour": range(24), "light": Light, "month": range(1, 13)}
+_GROUPS: dict[str, Sequence[object]] = {"hour": range(24), "light": list(Light), "month": range(1, 13)}
 
 
 def list_patterns(session: Session, query: PatternQuery) -> Page[PatternView]:
     scope = resolve(session, query)
     groups, items = groups_in(scope, query), []
-    labels = [str(each) for each in _GROUPS[query.by]]
     for site in sites_in(session, scope, query):
-        totals = [defaultdict[str, Floats](lambda: np.zeros(len(labels))) for _ in groups]
+        totals = PatternTotals(site, query, [query.by])
         for batches in presence_batches(session, site, query, groups, Bin.MINUTE):
-            if not any(batch.has_effort for batch in batches):
-                continue
-            label_of_minute = _labels(batches[0].days, site, query)
-            for sums, batch in zip(totals, batches, strict=True):
-                for name, values in _parts(batch).items():
-                    sums[name] += np.bincount(label_of_minute, values, len(labels))
-        for group, sums in zip(groups, totals, strict=True):
-            for index, label in enumerate(labels):
-                view = PatternView(
-                    site=site.site.name,
-                    class_name=",".join(group),
-                    group=label,
-                    rule=Rule(query.min_detected_s).brief,
-                    **vars(site.provenance(group)),
-                )
-                if sums["effort_s"][index]:
-                    of_label = {name: float(values[index]) for name, values in sums.items()}
-                    _set_figures(view, of_label, probed=bool(sums["probed_s"].any()))
-                items.append(view)
+            totals.add(batches)
+        items += [view for number, group in enumerate(groups) for view in totals.views(query.by, number, group)]
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
+
+
+class PatternTotals:
+    """A site's sums over a period, for each group of classes and each of some ways of dividing time."""
+
+    def __init__(self, site: SiteScope, query: PresenceFilters, ways: list[str]) -> None:
+        self._site, self._query, self._ways = site, query, ways
+        self._sums: dict[tuple[str, int], dict[str, Floats]] = defaultdict(dict)
+
+    def add(self, batches: list[PresenceBatch]) -> None:
+        if not any(batch.has_effort for batch in batches):
+            return
+        labels = {by: _labels(batches[0].days, self._site, by, self._query.zone) for by in self._ways}
+        for number, batch in enumerate(batches):
+            listened = np.flatnonzero(batch.tally(Bin.MINUTE).has_effort)  # the other minutes add nothing
+            parts = {name: values[listened] for name, values in _parts(batch).items()}
+            for by, label_of_minute in labels.items():
+                sums, label_of_part = self._sums[by, number], label_of_minute[listened]
+                for name, values in parts.items():
+                    sums[name] = sums.get(name, 0) + np.bincount(label_of_part, values, len(_GROUPS[by]))
+
+    def views(self, by: str, number: int, group: list[str]) -> Iterator[PatternView]:
+        """Yield the rows of a group. `number` is its place among the batches."""
+        sums = self._sums[by, number]
+        for index, label in enumerate(_GROUPS[by]):
+            view = PatternView(
+                site=self._site.site.name,
+                class_name=",".join(group),
+                group=str(label),
+                rule=Rule(self._query.min_detected_s).brief,
+                **vars(self._site.provenance(group)),
+            )
+            if sums and sums["effort_s"][index]:
+                of_label = {name: float(values[index]) for name, values in sums.items()}
+                _set_figures(view, of_label, probed=bool(sums["probed_s"].any()))
+            yield view
 
 
 def _parts(batch: PresenceBatch) -> dict[str, Floats | Mask]:
@@ -85,13 +105,13 @@ def _set_figures(view: PatternView, sums: dict[str, float], *, probed: bool) -> 
         view.unmasked_rate = share(sums["unmasked_positive"], sums["unmasked"])
 
 
-def _labels(days: Days, site: SiteScope, query: PatternQuery) -> Times:
+def _labels(days: Days, site: SiteScope, by: str, zone: tzinfo) -> Times:
     starts_us, hours = days.edges(Bin.MINUTE)[:-1], days.edges(Bin.HOUR)
-    if query.by == "hour":
-        return np.array([local(start_us, query.zone).hour for start_us in hours[:-1]])[bin_of(starts_us, hours)]
-    if query.by == "month":
+    if by == "hour":
+        return np.array([local(start_us, zone).hour for start_us in hours[:-1]])[bin_of(starts_us, hours)]
+    if by == "month":
         dates = days.edges(Bin.DAY)
-        return np.array([local(start_us, query.zone).month - 1 for start_us in dates[:-1]])[bin_of(starts_us, dates)]
+        return np.array([local(start_us, zone).month - 1 for start_us in dates[:-1]])[bin_of(starts_us, dates)]
     if position := position_of(site):
         return light_at(starts_us + MINUTE_US // 2, position)
     raise InvalidInputError(

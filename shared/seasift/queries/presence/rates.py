@@ -12,6 +12,7 @@ from seasift.queries.presence.rule import Rule
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import SiteScope, sites_in
 from seasift.schemas.paging import Page
+from seasift.schemas.presence import PresenceFilters
 from seasift.schemas.rates import RateQuery, RateView
 
 
@@ -19,13 +20,26 @@ def list_rates(session: Session, query: RateQuery) -> Page[RateView]:
     scope = resolve(session, query)
     groups, items = groups_in(scope, query), []
     for site in sites_in(session, scope, query):
-        totals = [defaultdict[str, float](float) for _ in groups]
+        totals = [RateTotals(query.bin) for _ in groups]
         for batches in presence_batches(session, site, query, groups, query.bin):
-            for sums, batch in zip(totals, batches, strict=True):
-                for name, values in _parts(batch, query.bin).items():
-                    sums[name] += values.sum()
-        items += [_view(site, group, query, sums) for group, sums in zip(groups, totals, strict=True)]
+            for each, batch in zip(totals, batches, strict=True):
+                each.add(batch)
+        items += [each.view(site, group, query) for group, each in zip(groups, totals, strict=True)]
     return Page(items=items, next=None, notes=notes_on(session, scope, query, groups))
+
+
+class RateTotals:
+    """One group's sums over a period. Its batches must hold whole bins of this kind."""
+
+    def __init__(self, kind: Bin) -> None:
+        self._kind, self._sums = kind, defaultdict[str, float](float)
+
+    def add(self, batch: PresenceBatch) -> None:
+        for name, values in _parts(batch, self._kind).items():
+            self._sums[name] += values.sum()
+
+    def view(self, site: SiteScope, group: list[str], query: PresenceFilters) -> RateView:
+        return _view(site, group, query, self._kind, self._sums)
 
 
 def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
@@ -42,7 +56,7 @@ def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
         "minutes_listened": minutes.has_effort,
         "dph": hours.has_detection,
         "hours_listened": hours.has_effort,
-        "probed": batch.masking.is_probed(Bin.HOUR),
+        "probed": batch.masking.is_probed(Bin.HOUR) & hours.has_effort,
         "masked": masked,
         "unmasked_positive": bins.positive & ~masked,
         "probed_s": hours.effort_s[~np.isnan(detectability)],
@@ -50,13 +64,13 @@ def _parts(batch: PresenceBatch, kind: Bin) -> dict[str, Floats | Mask]:
     }
 
 
-def _view(site: SiteScope, group: list[str], query: RateQuery, sums: dict[str, float]) -> RateView:
+def _view(site: SiteScope, group: list[str], query: PresenceFilters, kind: Bin, sums: dict[str, float]) -> RateView:
     effort_s, n_bins, positive, probed = sums["effort_s"], sums["bins"], sums["positive"], sums["probed"]
     detectability = share(sums["detectable_s"], sums["probed_s"])
     return RateView(
         site=site.site.name,
         class_name=",".join(group),
-        bin=query.bin,
+        bin=kind,
         effort_s=float(round(effort_s, 6)) if effort_s else None,
         detected_s=float(round(sums["detected_s"], 6)) if effort_s else None,
         bins=int(n_bins),
