@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_is_plain = re.compile(r"\w[\w:.-]*").fullmatch  # needs neither quotes nor an apostrophe
 
 
 def write_csv(out: TextIO, columns: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> None:
@@ -26,7 +28,7 @@ def encode_cells(cells: Iterable[object]) -> list[str]:
         return line.getvalue().removesuffix(",\n")
 
     return [
-        guarded(cell) if isinstance(cell, str) and not cell.isalnum() else "" if cell is None else str(cell)
+        guarded(cell) if isinstance(cell, str) and not _is_plain(cell) else "" if cell is None else str(cell)
         for cell in cells
     ]
 
