@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import cache
+from operator import itemgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from sqlalchemy import (
     ColumnElement,
     Float,
     Integer,
-    Row,
     Select,
     Text,
     bindparam,
@@ -61,7 +61,7 @@ def stream_detections(session: Session, query: DetectionQuery) -> ColumnStream[D
     scope = resolve(session, query)
     first_rows = _read_page(session, scope, query) if scope.classes else []
 
-    def parts(rows: Sequence[Row[*tuple[Any, ...]]]) -> Iterator[Columns[DetectionView]]:
+    def parts(rows: Sequence[Sequence[Any]]) -> Iterator[Columns[DetectionView]]:
         while rows:
             yield (part := _columns(session, rows, scope))
             if len(rows) <= query.limit:
@@ -91,7 +91,7 @@ def overlaps_period(job_id: Any, class_name: Any, frame_s: Any, start: Any, end:
     return conditions
 
 
-def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequence[Row[*tuple[Any, ...]]]:
+def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequence[Sequence[Any]]:
     """Take one page from the index of each job and class, then the earliest of all those."""
     streams = [
         (job.id, name, max(card.frame_s, card.hop_s))
@@ -102,7 +102,8 @@ def _read_page(session: Session, scope: Scope, query: DetectionQuery) -> Sequenc
     shape, parameters = page_parameters(session, scope, query, streams, extra_filter="min_score", cursor=_CURSOR)
     connection = session.connection()
     rare = query.min_score is not None and connection.scalars(_count_passing(), parameters).one() < _RARE_ROWS
-    return connection.execute(_page(shape, rare=rare), parameters).all()
+    with connection.execute(_page(shape, rare=rare), parameters) as result:
+        return result.cursor.fetchall()  # plain tuples, which the garbage collector need not follow
 
 
 @cache
@@ -157,9 +158,11 @@ def _confirmed(detection: Any) -> ColumnElement[bool]:
     )
 
 
-def _columns(session: Session, rows: Sequence[Row[*tuple[Any, ...]]], scope: Scope) -> Columns[DetectionView]:
+def _columns(session: Session, rows: Sequence[Sequence[Any]], scope: Scope) -> Columns[DetectionView]:
     """What is the same for a whole job or file is looked up once."""
-    starts, analysis_ids, first_samples, names, ends, scores, thresholds, job_ids, confirmed = zip(*rows, strict=True)
+    starts, analysis_ids, first_samples, names, ends, scores, thresholds, job_ids, confirmed = (
+        list(map(itemgetter(column), rows)) for column in range(len(rows[0]))
+    )
     analyses, jobs, classes = Repeated.of(analysis_ids), Repeated.of(job_ids), Repeated.of(names)
     found = {each[0]: each[1:] for each in session.connection().execute(_FILES, {"ids": analyses.values}).all()}
     recording_ids, files, rates_hz, jobs_of_files = zip(*map(found.__getitem__, analyses.values), strict=True)

@@ -91,8 +91,8 @@ def _segments(
             if stored.analysis_id == after[0]:
                 kept = kept & (samples > after[1])
             if len(rows := np.flatnonzero(kept)):
-                columns = samples, samples / stored.rate_hz, starts_us, ends_us, segment.scores
-                yield _Segment(stored.analysis_id, files[stored.analysis_id], *(each[rows] for each in columns))
+                places = samples[rows], samples[rows] / stored.rate_hz, starts_us[rows], ends_us[rows]
+                yield _Segment(stored.analysis_id, files[stored.analysis_id], *places, segment.scores[rows])
 
 
 def _columns(segments: list[_Segment], job: Job, classes: list[str]) -> Columns[FrameView]:

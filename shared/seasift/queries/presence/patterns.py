@@ -54,7 +54,7 @@ class PatternTotals:
             for by, label_of_minute in labels.items():
                 sums, label_of_part = self._sums[by, number], label_of_minute[listened]
                 for name, values in parts.items():
-                    sums[name] = sums.get(name, 0) + np.bincount(label_of_part, values, len(_GROUPS[by]))
+                    sums[name] = sums.get(name, np.zeros(1)) + np.bincount(label_of_part, values, len(_GROUPS[by]))
 
     def views(self, by: str, number: int, group: list[str]) -> Iterator[PatternView]:
         """Yield the rows of a group. `number` is its place among the batches."""

@@ -140,11 +140,10 @@ def stream_of_series(
                 n_rows, n_listed = len(times_us), 0
                 numbers = np.arange(n_rows) - np.searchsorted(times_us, times_us)  # among those of the same time
                 if after and site.site.id == after[0]:
-                    n_listed = np.count_nonzero(
-                        (times_us < after[1]) | ((times_us == after[1]) & (numbers <= after[2]))
-                    )
+                    is_listed = (times_us < after[1]) | ((times_us == after[1]) & (numbers <= after[2]))
+                    n_listed = int(is_listed.sum())
                 if n_listed < n_rows:
-                    keys = [Repeated.constant(site.site.id, n_rows), times_us, numbers]
+                    keys: list[Column] = [Repeated.constant(site.site.id, n_rows), times_us, numbers]
                     yield Columns(view, fields, keys, n_rows).rows(n_listed, n_rows)
 
     return ColumnStream(parts(), notes)
