@@ -72,3 +72,24 @@ def test_white_noise_has_its_known_density_and_clipping_is_counted(bench):
     assert np.mean(known[:, 1] - (170 + (known[:, 0] - 20) / 100)) == pytest.approx(-73.01, abs=0.1)
     bench.change(unusable=[{"start": "2024-01-01T00:02:00Z", "high_hz": 25, "reason": "strum"}])
     assert "may have been louder" in words(report(bench))
+
+
+@pytest.mark.parametrize(
+    "lacking",
+    [
+        CALIBRATED | {"unusable": [{"start": "2024-01-01T10:30:00Z", "low_hz": 60, "high_hz": 65, "reason": "strum"}]},
+        {"calibration": {"curve": [{"frequency_hz": hz, "full_scale_db": 170} for hz in (100, 30_000)]}},
+    ],
+)
+def test_a_recorder_that_lacks_a_band_takes_no_share_of_it(bench, lacking):
+    plant(bench, {"2024-01-01 10:00": recording(1800), "2024-01-01 10:30": recording(1800, band_db=-40)}, **CALIBRATED)
+    plant(bench, {"2024-01-01 10:30": recording(1800)}, "b", **lacking)
+    # At 63 Hz, half the hour at 110 dB and half at 130. At 125 Hz the second recorder has a quarter, at 110.
+    for kind in ("hour", "all"):
+        (row,) = bench.items("/levels", bin=kind, low_hz=63, high_hz=63)
+        assert (row["broadband_db"], row["broadband_s"]) == (127.03, 3600)
+        assert (row["bands"]["63"], row["bands"]["125"], row["measured_s"]) == (127.03, 124.11, 3600)
+    (hour,) = bench.items("/hourly")
+    assert (hour["level_63hz_db_re_1upa"], hour["level_125hz_db_re_1upa"]) == (127.03, 124.11)
+    month = next(row for row in rows_of(figures(report(bench))["site-1-noise-by-month"]) if row["band_hz"] == "63")
+    assert (float(month["mean"]), float(month["measured_s"])) == (127.03, 3600)

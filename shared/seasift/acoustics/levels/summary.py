@@ -23,7 +23,10 @@ def summarise(power: Floats, measured_s: Floats, statistic: str) -> list[float |
 
 
 def summarise_bins(power: Floats, measured_s: Floats, firsts: Integers, statistics: Sequence[str]) -> Floats:
-    """(bins, statistics, columns) in dB; NaN where no minute holds the column. Each bin begins at one of `firsts`."""
+    """(bins, statistics, columns) in dB; NaN where no minute holds the column. Each bin begins at one of `firsts`.
+
+    `measured_s` has a value for each minute, or for each minute and column.
+    """
     present = power > 0
 
     @cache
@@ -36,7 +39,7 @@ def summarise_bins(power: Floats, measured_s: Floats, firsts: Integers, statisti
 
     def levels_db(statistic: str) -> Floats:
         if statistic == "mean":
-            weights_s = measured_s[:, None] * present
+            weights_s = np.atleast_2d(measured_s.T).T * present
             return _means(_sums(np.where(present, power, 0) * weights_s, firsts), _sums(weights_s, firsts))
         n_minutes = _sums(present.astype(np.int64), firsts)
         return _percentiles(statistic, n_minutes, lambda at: np.take_along_axis(ranked_db(), firsts[:, None] + at, 0))
@@ -52,12 +55,14 @@ class LongSummary:
         self._energy, self.present_s = np.zeros(n_columns), np.zeros(n_columns)
         self._counts = [(np.zeros(0, np.int32), np.zeros(0, np.int32))] * n_columns  # steps, and minutes at each
 
-    def add(self, power: Floats, measured_s: Floats) -> None:
+    def add(self, power: Floats, measured_s: Floats, column_s: Floats | None = None) -> None:
+        """`column_s` weights each minute and column, where `measured_s` does not."""
         self.measured_s += measured_s.sum()
+        weights_s = np.broadcast_to(measured_s[:, None] if column_s is None else column_s, power.shape)
         for column, values in enumerate(power.T[: len(self._counts)]):
             present = values > 0
-            self._energy[column] += measured_s[present] @ values[present]
-            self.present_s[column] += measured_s[present].sum()
+            self._energy[column] += weights_s[present, column] @ values[present]
+            self.present_s[column] += weights_s[present, column].sum()
             known, counts = self._counts[column]
             new = np.rint(10 * np.log10(values[present]) / _STEP_DB).astype(np.int32)
             steps, indices = np.unique(np.append(known, new), return_inverse=True)

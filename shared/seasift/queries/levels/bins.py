@@ -82,15 +82,15 @@ class LevelBinner:
             edges = days.edges(kind)
             indexes, firsts = np.unique(bin_of(minutes.middles, edges), return_index=True)
             places = edges[indexes], edges[indexes], edges[indexes + 1], np.full(len(firsts), pool.deployment or 0)
-        power, seconds = self.band.with_bands(minutes), minutes.measured_s
+        power, seconds = self.band.with_bands(minutes), self.band.seconds_with_bands(minutes)
         levels_db = np.full((len(firsts), len(self.statistics), 1 + len(self.names)), np.nan)
         levels_db[..., : power.shape[1]] = summarise_bins(power, seconds, firsts, self.statistics)
         peaks = minutes.peaks.in_bins(firsts)
         return LevelBins(
             *places,
             np.full(len(firsts), _UNITS.index(pool.unit)),
-            np.add.reduceat(seconds, firsts),
-            np.add.reduceat(seconds * (power[:, 0] > 0), firsts),
+            np.add.reduceat(minutes.measured_s, firsts),
+            np.add.reduceat(seconds[:, 0] * (power[:, 0] > 0), firsts),
             peaks.shown_db(),
             peaks.shown_share(),
             levels_db,
@@ -108,7 +108,11 @@ class LongBin:
     def add(self, pools: dict[Pool, Minutes]) -> None:
         for pool, minutes in pools.items():
             if len(minutes.ends):
-                self._summaries[pool].add(self._binner.band.with_bands(minutes), minutes.measured_s)
+                self._summaries[pool].add(
+                    self._binner.band.with_bands(minutes),
+                    minutes.measured_s,
+                    self._binner.band.seconds_with_bands(minutes),
+                )
                 self._peaks[pool].append(minutes.peaks.in_bins(ONE_BIN))
 
     def bins(self) -> list[LevelBins]:

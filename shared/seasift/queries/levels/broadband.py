@@ -36,15 +36,27 @@ class Band(NamedTuple):
     def high_hz(self) -> float:
         return round(float(edges_hz(self.end)[-1]), 1)
 
+    def _bands_in(self, minutes: Minutes) -> list[int]:
+        return [each for each in range(self.first, min(self.end, minutes.power.shape[1])) if each not in self.omitted]
+
     def power_in(self, minutes: Minutes) -> Floats:
         """(minutes, 1); NaN for those that do not hold all of it."""
-        bands = [each for each in range(self.first, min(self.end, minutes.power.shape[1])) if each not in self.omitted]
-        power = minutes.power[:, bands].sum(axis=1, keepdims=True)
+        power = minutes.power[:, self._bands_in(minutes)].sum(axis=1, keepdims=True)
         return np.asarray(power if minutes.power.shape[1] >= self.end else power * np.nan)
 
     def with_bands(self, minutes: Minutes) -> Floats:
         """Its power, and then that of each band."""
         return np.hstack([self.power_in(minutes), minutes.power])
+
+    def seconds_in(self, minutes: Minutes) -> Floats:
+        """(minutes, 1): the weights of `power_in`. An overlapping file that lacks any of its bands takes no share."""
+        if minutes.band_s.shape[1] == 1:
+            return minutes.band_s
+        return np.asarray(minutes.band_s[:, self._bands_in(minutes)].max(axis=1, keepdims=True, initial=0))
+
+    def seconds_with_bands(self, minutes: Minutes) -> Floats:
+        """The weights of `with_bands`, in one column if they are the same in all."""
+        return minutes.band_s if minutes.band_s.shape[1] == 1 else np.hstack([self.seconds_in(minutes), minutes.band_s])
 
 
 def band_names(session: Session, jobs: Iterable[Job]) -> Sequence[str]:

@@ -46,6 +46,8 @@ class Minutes(NamedTuple):
     power: Floats  # (minutes, bands); NaN for a band that the file's rate cannot hold, or that is unusable
     peak_power: Floats  # the square of the zero-to-peak value; NaN if it is not known, or a band is unusable
     clipped_share: Floats  # NaN if it is not known
+    # What counts of `measured_s` in each band, which is more if an overlapping file lacks that band.
+    band_s: Floats  # (minutes, bands), or (minutes, 1) if it is the same in all
 
     @property
     def middles(self) -> Times:
@@ -135,6 +137,7 @@ def minutes_of(segments: Sequence[Row[Any]], deployment_id: int, settings: Deplo
         power=power * 10 ** (band_offsets_db(settings.calibration, power.shape[1]) / 10),
         peak_power=np.maximum.reduceat(peaks[:, 0], firsts) ** 2 * 10 ** (unit_of(settings).offset_db / 10),
         clipped_share=np.add.reduceat(peaks[:, 1] * lengths, firsts) / np.add.reduceat(lengths, firsts),
+        band_s=measured_s[:, None],
     )
     if not settings.unusable:
         return minutes
@@ -184,7 +187,18 @@ def _counted_once(parts: list[Minutes]) -> Minutes:
         power[first : first + len(part.power), : part.power.shape[1]] = part.power
         first += len(part.power)
     starts, ends, deployments, measured_s = map(np.concatenate, zip(*(part[:4] for part in parts), strict=True))
-    share = np.diff(Spans(starts, ends).counted_once_before(np.stack([starts, ends])), axis=0)[0] / (ends - starts)
-    peak_power, clipped_share = map(np.concatenate, zip(*(part[5:] for part in parts), strict=True))
-    minutes = Minutes(starts, ends, deployments, measured_s * share, power, peak_power, clipped_share)
+    shared_s = measured_s * (share := _shares(starts, ends))
+    band_s, is_shared = shared_s[:, None], share < 1 - 1e-6
+    if (lacking := np.flatnonzero(np.isnan(power[is_shared]).any(axis=0))).size:
+        band_s = band_s.repeat(n_bands, axis=1)
+        for band in lacking:  # only those that hold it share it
+            held = is_shared & ~np.isnan(power[:, band])
+            band_s[held, band] = measured_s[held] * _shares(starts[held], ends[held])
+    peak_power, clipped_share = map(np.concatenate, zip(*(part[5:7] for part in parts), strict=True))
+    minutes = Minutes(starts, ends, deployments, shared_s, power, peak_power, clipped_share, band_s)
     return minutes.take(np.lexsort((deployments, starts, minutes.middles)))
+
+
+def _shares(starts: Times, ends: Times) -> Floats:
+    counted_us = np.diff(Spans(starts, ends).counted_once_before(np.stack([starts, ends])), axis=0)[0]
+    return np.asarray(counted_us / (ends - starts))

@@ -47,13 +47,14 @@ class _Part(NamedTuple):
     """What is kept of some minutes, so that a year of them takes little memory."""
 
     power: Floats  # (minutes, shipping bands)
-    measured_s: Floats
+    measured_s: Floats  # likewise
     clipped_share: Floats
 
     @classmethod
     def of(cls, minutes: Minutes) -> "_Part":
         power = np.hstack([band.power_in(minutes) for band in SHIPPING_BANDS.values()])
-        return cls(power, minutes.measured_s, minutes.clipped_share)
+        measured_s = np.hstack([band.seconds_in(minutes) for band in SHIPPING_BANDS.values()])
+        return cls(power, measured_s, minutes.clipped_share)
 
 
 class ShippingNoise:
@@ -89,7 +90,7 @@ class ShippingNoise:
 
 def _summary(pool: Pool, year: int, month: int | None, part: _Part, length_us: int) -> PeriodNoise:
     levels_db = dict(zip(STATISTICS, summarise_bins(part.power, part.measured_s, ONE_BIN, STATISTICS)[0], strict=True))
-    measured_s = (part.measured_s @ (part.power > 0)).tolist()
+    measured_s = (part.measured_s * (part.power > 0)).sum(axis=0).tolist()
     bands = {
         hz: BandNoise(
             round(measured_s[column], 3),

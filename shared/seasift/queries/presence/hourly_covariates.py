@@ -59,8 +59,9 @@ def _effort_s(session: Session, site: SiteScope, job: Job, classes: list[str], e
 
 
 def _set_levels(hour: Covariates, broadband: Band, minutes: Minutes, dbfs_deployment: int | None) -> None:
-    power = np.hstack([band.power_in(minutes) for band in (broadband, *SHIPPING_BANDS.values())])
-    levels_db = summarise(power, minutes.measured_s, "mean")
+    bands = broadband, *SHIPPING_BANDS.values()
+    power = np.hstack([band.power_in(minutes) for band in bands])
+    levels_db = summarise(power, np.hstack([band.seconds_in(minutes) for band in bands]), "mean")
     hour.low_hz, hour.high_hz = broadband.low_hz, broadband.high_hz
     if dbfs_deployment:
         hour.level_dbfs, hour.level_63hz_dbfs, hour.level_125hz_dbfs = levels_db
