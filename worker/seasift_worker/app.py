@@ -3,7 +3,6 @@
 import os
 import socket
 import threading
-import time
 from queue import SimpleQueue
 
 from celery import signals
@@ -15,9 +14,6 @@ from seasift.services.jobs.runner import Runner
 from seasift.store.database import Database
 from seasift_worker.broker import TASK, Broker
 from seasift_worker.tick import keep_queue_filled
-
-# A task goes on to further files for this long, so that short files do not each wait for a message.
-_TURN_S = 10
 
 
 def run_worker(database: Database, settings: Settings, broker: Broker, concurrency: int) -> None:
@@ -34,9 +30,10 @@ def run_worker(database: Database, settings: Settings, broker: Broker, concurren
 
     @app.task(name=TASK)
     def work() -> None:
-        runner, until_s = idle.get(), time.monotonic() + _TURN_S
+        # It goes on while there is work: Celery takes up to a second to hand a free thread its next message.
+        runner = idle.get()
         try:
-            while not stop.is_set() and time.monotonic() < until_s and runner.work_once():
+            while not stop.is_set() and runner.work_once():
                 pass
         finally:
             idle.put(runner)

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _TICK_S = 0.5
 _PAUSE_AFTER_FAULT_S = 3
-# Each message keeps a core busy for seconds, so this many a tick feed thousands of cores.
+# Each message keeps a core busy until the work runs out, so this many a tick soon wake thousands of cores.
 _MAX_QUEUED = 128
 
 

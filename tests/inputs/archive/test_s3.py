@@ -41,7 +41,7 @@ def stored(s3, bucket):
 
 def fetch(source, entry, spool=None, on_progress=lambda: None):
     with source.fetch(entry, spool, on_progress) as arriving:
-        return os.pread(arriving.descriptor(), entry.size_bytes, 0)
+        return os.pread(arriving.descriptor(entry.size_bytes), entry.size_bytes, 0)
 
 
 def test_odd_keys_are_exact_and_site10_is_not_site1(s3, bucket):

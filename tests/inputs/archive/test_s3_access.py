@@ -25,7 +25,7 @@ def read(source="s3://bucket"):
 
 def download(source, entry):
     with source.fetch(entry, None, lambda: None) as arriving:
-        return os.pread(arriving.descriptor(), entry.size_bytes, 0)
+        return os.pread(arriving.descriptor(entry.size_bytes), entry.size_bytes, 0)
 
 
 def only(signer, refusal=DENIED):

@@ -24,8 +24,8 @@ class ByteSource(ABC):
         """Fill `room` with audio, which is read in order."""
 
     @abstractmethod
-    def descriptor(self) -> int:
-        """A descriptor of the whole file, once it is there. Not after `read_into`, which may drop bytes."""
+    def descriptor(self, n_bytes: int) -> int:
+        """A descriptor of the file, once its first `n_bytes` are there. Not after `read_into`, which may drop bytes."""
 
 
 class WholeFile(ByteSource):
@@ -49,5 +49,5 @@ class WholeFile(ByteSource):
                 raise OSError(errno.EIO, "the file became shorter")
             room, offset = room[n_bytes:], offset + n_bytes
 
-    def descriptor(self) -> int:
+    def descriptor(self, n_bytes: int) -> int:
         return self._descriptor

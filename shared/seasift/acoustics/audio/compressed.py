@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 
 from seasift.acoustics.audio.chunks import TAIL_BYTES
+from seasift.acoustics.audio.growing_file import GrowingFile
 from seasift.acoustics.audio.header import Header
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
@@ -27,18 +28,17 @@ class ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
 class CompressedStream:
     """Reads from the first sample on. A fault of the disk is raised as OSError."""
 
-    def __init__(self, descriptor: int, header: Header) -> None:
-        self._descriptor = descriptor
-        os.lseek(descriptor, 0, os.SEEK_SET)
+    def __init__(self, file: GrowingFile, header: Header) -> None:
+        self._file = file
         try:
-            # A copy, because libsndfile closes the descriptor of a file that it refuses.
-            self._sound = ForwardOnly(os.dup(descriptor), closefd=True)
+            self._sound = ForwardOnly(file.for_libsndfile(), closefd=True)
         except soundfile.LibsndfileError as error:
             self._raise_disk_fault(error.code)
             raise BadFileError(f"its audio cannot be decoded: {error.error_string.rstrip('.')}") from None
         rate_hz = header.container_rate_hz or header.rate_hz
         if (self._sound.samplerate, self._sound.channels) != (rate_hz, header.channels):
             self.close()
+            file.check()
             raise BadFileError("its header is damaged: it contradicts itself on the rate or the channels")
         # After damage libFLAC carries on with silence or later audio within the same read. Reading one
         # packet at a time keeps everything before the damage, and nothing after it.
@@ -58,28 +58,26 @@ class CompressedStream:
             except soundfile.LibsndfileError as error:
                 self._raise_disk_fault(error.code)
                 self.ended = True
-                self.fault = "damaged" if self._bytes_remain() else "truncated"
+                self.fault = "damaged" if self._file.has_more() else "truncated"
                 break
             filled += got
             self.position += got
             if got < wanted:
                 self._raise_disk_fault(0)
                 self.ended = True
+        self._file.check()  # some decoders make up silence for bytes that did not come
         return out[:filled]
 
     def stopped_early(self) -> bool:
         """Whether the stated length is reached with more of the file left than its tags could explain."""
-        unread_bytes = os.fstat(self._descriptor).st_size - os.lseek(self._descriptor, 0, os.SEEK_CUR)
+        unread_bytes = self._file.size_bytes - self._file.tell()
         return self.position == self._sound.frames and unread_bytes > TAIL_BYTES
 
     def close(self) -> None:
         self._sound.close()
 
-    def _bytes_remain(self) -> bool:
-        return bool(os.pread(self._descriptor, 1, os.lseek(self._descriptor, 0, os.SEEK_CUR)))
-
     def _raise_disk_fault(self, code: int) -> None:
         """libsndfile may report a failed read as bad data or as the end, so try that place again."""
-        self._bytes_remain()
+        self._file.has_more()
         if code == _SYSTEM_ERROR:
             raise OSError(errno.EIO, os.strerror(errno.EIO))

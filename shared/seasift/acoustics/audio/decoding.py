@@ -12,6 +12,8 @@ from typing import BinaryIO
 from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.acoustics.audio.compressed import CompressedStream
+from seasift.acoustics.audio.flac import skip_id3
+from seasift.acoustics.audio.growing_file import GrowingFile
 from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
 from seasift.core.arrays import Float32s
@@ -93,6 +95,10 @@ class Decoder(AbstractContextManager["Decoder"]):
         with self._waiting_for(offset + n_bytes):
             return self._source.read_at(offset, n_bytes)
 
+    def _descriptor(self, n_bytes: int) -> int:
+        with self._waiting_for(n_bytes):
+            return self._source.descriptor(n_bytes)
+
     @contextmanager
     def _waiting_for(self, n_bytes: int) -> Iterator[None]:
         if waits := not self._source.has(min(n_bytes, self._source.size_bytes)):
@@ -104,9 +110,7 @@ class Decoder(AbstractContextManager["Decoder"]):
     def _compressed_blocks(
         self, segment: Segment, channel: int, on_recorded: ChannelListener | None
     ) -> Iterator[Float32s]:
-        with self._waiting_for(self._source.size_bytes):  # libsndfile would take a pause for the end
-            descriptor = self._source.descriptor()
-        stream = self._stream_at(descriptor, segment.first_sample)
+        stream = self._stream_at(segment.first_sample)
         end = None if segment.n_samples is None else segment.first_sample + segment.n_samples
         while not stream.ended and stream.position != end:
             wanted = self._block_samples if end is None else min(self._block_samples, end - stream.position)
@@ -123,12 +127,17 @@ class Decoder(AbstractContextManager["Decoder"]):
         elif stream.stopped_early():
             self._flags.append("extra_data")
 
-    def _stream_at(self, descriptor: int, sample: int) -> CompressedStream:
+    def _stream_at(self, sample: int) -> CompressedStream:
         """Decodes its way there: a seek could land beyond damage, at a position that nothing confirms."""
         if self._stream and self._stream.position > sample:
             self._stream.close()
             self._stream = None
-        stream = self._stream = self._stream or CompressedStream(descriptor, self.header)
+        if self._stream is None:
+            size_bytes = self._source.size_bytes
+            # libsndfile finds its way past several ID3 tags only in a file that it reads by itself.
+            is_whole = self._source.has(size_bytes) or skip_id3(self.file) > 0
+            self._stream = CompressedStream(GrowingFile(self._descriptor, size_bytes, is_whole=is_whole), self.header)
+        stream = self._stream
         while stream.position < sample and not stream.ended:
             stream.read(min(self._block_samples, sample - stream.position))
         return stream

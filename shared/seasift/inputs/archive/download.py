@@ -1,12 +1,12 @@
-"""A download that is read as it arrives. Only compressed audio is put on disk, since its decoder needs a file."""
+"""A download that is read as it arrives. Only compressed audio is put on disk, since its decoder may seek."""
 
+import os
 import shutil
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, suppress
-from itertools import chain
 from pathlib import Path
 from queue import Empty, Queue
 from typing import BinaryIO
@@ -26,6 +26,7 @@ class Download(ByteSource, AbstractContextManager["Download"]):
         self.size_bytes, self._read_remote = size_bytes, read_remote
         self._spool = spool or Path(tempfile.gettempdir())
         self._file: BinaryIO | None = None
+        self._n_spooled = 0
         self._queue: Queue[bytes | BaseException | None] = Queue(_PIECES_AHEAD)
         self._n_arrived, self._abandoned = 0, False
         self._buffer, self._buffer_offset = bytearray(), 0
@@ -50,7 +51,7 @@ class Download(ByteSource, AbstractContextManager["Download"]):
 
     def read_at(self, offset: int, n_bytes: int) -> bytes:
         end = min(offset + n_bytes, self.size_bytes)
-        if self._buffer_offset or end > _HEAD_BYTES:
+        if self._file or self._buffer_offset or end > _HEAD_BYTES:
             return self._read_remote(offset, n_bytes)
         while len(self._buffer) < end:
             self._buffer += next(self._rest)
@@ -69,25 +70,36 @@ class Download(ByteSource, AbstractContextManager["Download"]):
             self._buffer += next(self._rest)
         room[:] = memoryview(self._buffer)[: len(room)]
 
-    def descriptor(self) -> int:
-        if self._file is None:
-            assert not self._buffer_offset, "its start has been read and dropped"
-            try:
-                self._spool.mkdir(parents=True, exist_ok=True)
-                if (free_bytes := shutil.disk_usage(self._spool).free) < self.size_bytes:
-                    raise UnavailableError(
-                        f"The spool folder {self._spool} is full: a file of {self.size_bytes / 1e6:,.0f} MB does not "
-                        f"fit in the {free_bytes / 1e6:,.0f} MB that are free."
-                    )
-                # It has no name, so its space is freed however the process ends.
-                self._file = tempfile.TemporaryFile(dir=self._spool, buffering=0)  # noqa: SIM115
-                with open(self._file.fileno(), "wb", closefd=False) as writer:
-                    writer.writelines(chain([self._buffer], self._rest))
-            except OSError as error:
-                raise UnavailableError(
-                    f"The spool folder {self._spool} is full or cannot be written ({error.strerror})."
-                ) from error
+    def descriptor(self, n_bytes: int) -> int:
+        try:
+            if self._file is None:
+                assert not self._buffer_offset, "its start has been read and dropped"
+                self._file = self._open_spool()
+                self._append(self._file, self._buffer)
+            while self._n_spooled < min(n_bytes, self.size_bytes):
+                self._append(self._file, next(self._rest))
+        except OSError as error:
+            raise UnavailableError(
+                f"The spool folder {self._spool} is full or cannot be written ({error.strerror})."
+            ) from error
         return self._file.fileno()
+
+    def _open_spool(self) -> BinaryIO:
+        self._spool.mkdir(parents=True, exist_ok=True)
+        if (free_bytes := shutil.disk_usage(self._spool).free) < self.size_bytes:
+            raise UnavailableError(
+                f"The spool folder {self._spool} is full: a file of {self.size_bytes / 1e6:,.0f} MB does not "
+                f"fit in the {free_bytes / 1e6:,.0f} MB that are free."
+            )
+        # It has no name, so its space is freed however the process ends.
+        return tempfile.TemporaryFile(dir=self._spool, buffering=0)
+
+    def _append(self, file: BinaryIO, piece: bytes | bytearray) -> None:
+        """It leaves the descriptor's position alone, since that is the decoder's."""
+        rest = memoryview(piece)
+        while rest:
+            n_written = os.pwrite(file.fileno(), rest, self._n_spooled)
+            rest, self._n_spooled = rest[n_written:], self._n_spooled + n_written
 
     def _take(self) -> Iterator[bytes]:
         while (piece := self._queue.get()) is not None:
