@@ -26,16 +26,16 @@ FRAME_S = 3
 LATE_S = 0.05
 # For each set of files (suffix, rate in Hz, seconds a file, files), where it is read from and by how many workers.
 CASES = {
-    ("wav", 96_000, 1200, 12): [("folder", 1), ("folder", 2), ("S3", 1), ("S3", 2), ("late S3", 1)],
-    ("wav", 96_000, 7200, 1): [("folder", 1)],
+    ("wav", 96_000, 1200, 6): [("folder", 1), ("folder", 2), ("S3", 1), ("S3", 2), ("late S3", 1)],
+    ("wav", 96_000, 3600, 1): [("folder", 1)],
     ("wav", 96_000, 10, 250): [("folder", 1)],
-    ("wav", 48_000, 600, 5): [("folder", 1)],
-    ("wav", 192_000, 300, 8): [("folder", 1)],
-    ("wav", 384_000, 150, 12): [("folder", 1)],
-    ("flac", 48_000, 600, 5): [("folder", 1)],
-    ("flac", 96_000, 600, 5): [("folder", 1)],
-    ("flac", 192_000, 300, 6): [("folder", 1)],
-    ("flac", 384_000, 150, 8): [("folder", 1)],
+    ("wav", 48_000, 600, 4): [("folder", 1)],
+    ("wav", 192_000, 300, 5): [("folder", 1)],
+    ("wav", 384_000, 150, 6): [("folder", 1)],
+    ("flac", 48_000, 600, 4): [("folder", 1)],
+    ("flac", 96_000, 600, 5): [("folder", 1), ("S3", 1)],
+    ("flac", 192_000, 300, 5): [("folder", 1)],
+    ("flac", 384_000, 150, 6): [("folder", 1)],
 }
 
 
@@ -117,7 +117,8 @@ def main(scratch):
         "ms a frame",
         "Times real time",
         "Core busy",
-        "Servers' share of CPU",
+        "Workers' CPU, ms a frame",
+        "Servers' CPU, ms a frame",
         "Peak MB",
     )
     print(f"| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|")
@@ -139,7 +140,8 @@ def main(scratch):
                     f"| {where} | {n_workers} | {n_files} of {file_s:,} s, {rate_hz // 1000} kHz {suffix.upper()} "
                     f"| {1000 * got.wall_s * FRAME_S / audio_s:.1f} | {audio_s / got.wall_s:.0f} "
                     f"| {got.workers_cpu_s / got.wall_s / n_workers:.0%} "
-                    f"| {got.servers_cpu_s / (got.servers_cpu_s + got.workers_cpu_s):.0%} | {got.peak_mb:.0f} |",
+                    f"| {1000 * got.workers_cpu_s * FRAME_S / audio_s:.1f} "
+                    f"| {1000 * got.servers_cpu_s * FRAME_S / audio_s:.1f} | {got.peak_mb:.0f} |",
                     flush=True,
                 )
 

@@ -1,6 +1,6 @@
 """OpenSoundscape's two routes over the given files, on one core. It runs in an environment of its own.
 
-For each line of its input, which names a route, it prints the ms of wall time for a 3 s frame.
+For each line of its input, which names a route, it prints the ms of processor time for a 3 s frame.
 The weights are random, which costs the same as trained ones.
 """
 
@@ -23,9 +23,9 @@ N_FRAMES = sum(soundfile.info(each).duration for each in FILES) / 3
 
 
 def timed_ms(work):
-    began_s = time.perf_counter()
+    began_s = time.process_time()
     work()
-    return round(1000 * (time.perf_counter() - began_s) / N_FRAMES, 2)
+    return round(1000 * (time.process_time() - began_s) / N_FRAMES, 2)
 
 
 def model_with(**options):

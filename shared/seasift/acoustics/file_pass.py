@@ -56,12 +56,12 @@ def score_file(
     """
 
     def read(segment: Segment, context: SegmentContext) -> Iterator[Float32s]:
-        is_altered = decoder.header.gains or (channel == MEAN_CHANNEL and decoder.header.channels > 1)
         if is_altered and LevelMeter in context.analysers:
             context.channel_clipping = ChannelClipping(context.rate_hz)
         on_recorded = context.channel_clipping.add if context.channel_clipping else None
         for block in decoder.blocks(segment, channel, on_recorded):
             on_progress()
+            block.flags.writeable = False
             yield block
 
     analysers = [each for each in ANALYSERS if each.writes.table in tables]
@@ -69,6 +69,9 @@ def score_file(
     with Decoder(file, on_waiting) as decoder:
         confirm_identity(decoder.file, identity, "The file")
         rate_hz = decoder.header.rate_hz
+        is_altered = decoder.header.gains or (channel == MEAN_CHANNEL and decoder.header.channels > 1)
+        if not is_altered:  # there, clipping is judged block by block
+            decoder.prefer_blocks_of(FRAME_S * rate_hz)
         for number, segment in enumerate(surveyed or decoder.header.segments):
             rows = dict((stored or {}).get(number, {}))
             context = SegmentContext(model, rate_hz, segment.first_sample == 0, rows, projection=projection)

@@ -63,7 +63,7 @@ class ModelScorer(Analyser):
     def _add(self, frame: Frame) -> None:
         index = len(self._scores) // len(self._in_band)
         self._scores.extend([np.nan] * len(self._in_band))
-        lowest, highest = frame.samples.min(), frame.samples.max()
+        lowest, highest = frame.extremes
         if not (np.isfinite(lowest) and np.isfinite(highest)):
             self.lost[Cause.INVALID_SAMPLES].append(index)
         elif lowest == highest:

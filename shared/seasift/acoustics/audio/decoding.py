@@ -20,6 +20,7 @@ from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 BLOCK_VALUES = 2**17  # samples times channels; small enough to stay in a core's cache
+_MAX_ASKED_VALUES = 2**21  # a caller may ask for larger blocks, up to this
 MAX_BLOCK_S = 10  # so that a block at a low rate is still small once it is resampled
 
 ChannelListener = Callable[[Iterable[Float32s]], None]
@@ -46,6 +47,11 @@ class Decoder(AbstractContextManager["Decoder"]):
     def flags(self) -> tuple[str, ...]:
         """The header's flags, and what decoding has found so far."""
         return tuple(dict.fromkeys(self._flags))
+
+    def prefer_blocks_of(self, n_samples: int) -> None:
+        """Make the blocks this long, unless they would take much memory. Whole frames need not be copied together."""
+        if n_samples * self.header.channels <= _MAX_ASKED_VALUES:
+            self._block_samples = n_samples
 
     def blocks(self, segment: Segment, channel: int, on_recorded: ChannelListener | None = None) -> Iterator[Float32s]:
         """Yield the segment's samples, full scale 1.0, each block a new (n_samples,) array.

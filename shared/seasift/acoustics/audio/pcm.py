@@ -39,11 +39,14 @@ def decode_buffer(buffer: bytearray, n_samples: int, header: Header, channel: in
         values = np.ndarray(shape, order + "i4", buffer, offset, strides)[:, columns] >> 8
     else:
         values = np.ndarray(shape, order + _DTYPES[encoding], buffer, MARGIN_BYTES, strides)[:, columns]
+    scale = np.float32(2.0 ** (1 - 8 * width))
+    if channel and encoding in ("PCM_16", "PCM_24", "PCM_32"):  # the usual case, in one pass over the samples
+        return np.asarray(np.multiply(values[:, 0], scale, dtype=np.float32))
     samples = mix(values, 1 if channel else 0)
     if encoding == "PCM_U8":
         samples -= 128
     if encoding.startswith("PCM"):
-        samples *= np.float32(2.0 ** (1 - 8 * width))
+        samples *= scale
     return samples
 
 

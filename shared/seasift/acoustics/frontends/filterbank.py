@@ -19,6 +19,7 @@ FRAME_S = 3
 TOP_HZ = 48_000
 FADE_S = 0.01  # the transform joins the frame's ends, and a step there would be a click
 _MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which transform quickest
+_SUMS_AT_ONCE = 8  # short sums are quickest when they fill the processor's vector lanes
 
 Spectrum = NDArray[np.complex64]
 
@@ -32,7 +33,7 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, audio: Float32s) -> "Extent":
-        return cls(float(audio.min()), float(audio.max()), float(audio.mean()))
+        return cls(*extremes_of(audio), float(audio.mean()))
 
     @property
     def size(self) -> float:
@@ -48,17 +49,23 @@ class FrameSpectrum(NamedTuple):
     extent: Extent  # of the audio
 
 
+def extremes_of(audio: Float32s) -> tuple[float, float]:
+    return float(audio.min()), float(audio.max())
+
+
 def frame_spectrum(frame: Float32s, rate_hz: int) -> Spectrum:
     """The bins from 0 to `TOP_HZ` of 3 s of samples."""
     return first_bins(_prepared(frame, rate_hz)[0], TOP_HZ * FRAME_S)
 
 
-def whole_spectrum(audio: Float32s, rate_hz: int, share: float = 1) -> FrameSpectrum:
-    """Transform up to 3 s of audio."""
+def whole_spectrum(
+    audio: Float32s, rate_hz: int, share: float = 1, extremes: tuple[float, float] | None = None
+) -> FrameSpectrum:
+    """Transform up to 3 s of audio. `extremes` are its lowest and highest samples, if they are known."""
     n, n_bins = len(audio), len(audio) // 2 + 1
     # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
     buffer = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
-    prepared, extent = _prepared(audio, rate_hz, buffer.view(np.float32)[:n])
+    prepared, extent = _prepared(audio, rate_hz, buffer.view(np.float32)[:n], extremes)
     bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), buffer)
     bins.flags.writeable = False
     faded = 2 * (1 - 3 / 8) * len(_fade(rate_hz))
@@ -66,9 +73,11 @@ def whole_spectrum(audio: Float32s, rate_hz: int, share: float = 1) -> FrameSpec
     return FrameSpectrum(audio, bins[:n_bins], bins[: TOP_HZ * FRAME_S], scale, share, extent)
 
 
-def _prepared(frame: Float32s, rate_hz: int, out: Float32s | None = None) -> tuple[Float32s, Extent]:
+def _prepared(
+    frame: Float32s, rate_hz: int, out: Float32s | None = None, extremes: tuple[float, float] | None = None
+) -> tuple[Float32s, Extent]:
     """Scaled to a peak of 1, without its mean, and faded at both ends; and the extent that it had."""
-    extent, fade = Extent(float(frame.min()), float(frame.max()), 0), _fade(rate_hz)
+    extent, fade = Extent(*(extremes or extremes_of(frame)), 0), _fade(rate_hz)
     audio = np.multiply(frame, np.float32(1 / extent.size), out=out)
     audio -= (mean := audio.mean())
     audio[: len(fade)] *= fade
@@ -137,7 +146,14 @@ class Bank:
         bands = rows(parts, self.n_bands, len(self._window), 2 * self.step_hz * FRAME_S) * self._window
         parts = fft.ifft(bands.view(np.complex64), overwrite_x=True).view(np.float32)
         parts *= parts
-        return (parts.reshape(-1, 2 * n_summed) @ np.ones(2 * n_summed, np.float32)).reshape(self.n_bands, -1)
+        adder = _adder(2 * n_summed, math.gcd(_SUMS_AT_ONCE, parts.size // (2 * n_summed)))
+        return (parts.reshape(-1, len(adder)) @ adder).reshape(self.n_bands, -1)
+
+
+@lru_cache
+def _adder(n_terms: int, n_sums: int) -> Float32s:
+    """A matrix that sums each `n_terms` neighbours, in `n_sums` columns."""
+    return np.repeat(np.eye(n_sums, dtype=np.float32), n_terms, axis=0)
 
 
 def rows(samples: Float32s, n_rows: int, length: int, hop: int) -> Float32s:

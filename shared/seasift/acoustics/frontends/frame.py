@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from seasift.acoustics.audio.dropouts import Gaps, fade_weights, find_gaps, patch
-from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, whole_spectrum
+from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, extremes_of, whole_spectrum
 from seasift.core.arrays import Float32s
 
 _MIN_SPECTRUM_S, _MIN_SPECTRUM_SAMPLES = 0.05, 128
@@ -25,6 +25,11 @@ class Frame:
         frame = cls(samples, rate_hz)
         frame.patched = samples
         return frame
+
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The lowest and the highest sample."""
+        return extremes_of(self.samples)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -61,4 +66,4 @@ class Frame:
             return None
         if len(audio) < FRAME_S * self.rate_hz:
             audio = audio[: fft.prev_fast_len(len(audio), real=True)]
-        return whole_spectrum(audio, self.rate_hz, share)
+        return whole_spectrum(audio, self.rate_hz, share, self.extremes if audio is self.samples else None)

@@ -4,6 +4,7 @@ Gain and the recorder's response cancel in the ratios. Every view lies between 0
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,7 +102,12 @@ def _background(power: Float32s) -> Float32s:
 
 def _means(values: NDArray[np.floating]) -> Float32s:
     """Of each row. As a product, since `mean` is slow on short rows."""
-    return np.asarray(values @ np.full(values.shape[-1], 1 / values.shape[-1], np.float32))
+    return np.asarray(values @ _equal_weights(values.shape[-1]))
+
+
+@lru_cache
+def _equal_weights(n: int) -> Float32s:
+    return np.full(n, 1 / n, np.float32)
 
 
 def _over(power: Float32s, noise: Float32s) -> Float32s:
@@ -125,7 +131,9 @@ def _rhythm(clicks: Float32s) -> Float32s:
     """Autocorrelation of four groups of bands: a peak at a click interval or a propeller's beat."""
     groups = _RHYTHM_GROUPS @ clicks
     groups -= _means(groups)[:, np.newaxis]
-    lags = fft.irfft(np.abs(fft.rfft(groups, 4096)) ** 2)[:, :N_LAGS]
+    bins = fft.rfft(groups, 4096)
+    bins *= bins.conj()
+    lags = fft.irfft(bins, overwrite_x=True)[:, :N_LAGS]
     return _unit(0.2 + 1.5 * lags / (lags[:, :1] + 0.1))
 
 

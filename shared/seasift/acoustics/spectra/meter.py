@@ -62,8 +62,7 @@ class MinuteSpectra:
 
     @np.errstate(all="ignore")  # a float file may hold anything; such windows are left out
     def add(self, frame: Frame) -> None:
-        audio = np.concatenate([self._rest, frame.samples])
-        first = self._n_samples - len(self._rest)
+        first, joint = self._n_samples - len(self._rest), self._n_samples
         self._gaps = np.vstack([self._gaps[self._gaps[:, 1] > first], frame.gaps + self._n_samples])
         self._n_samples += len(frame.samples)
         while (end := self._next[0] + self._rate_hz) <= self._n_samples:
@@ -73,9 +72,10 @@ class MinuteSpectra:
             piece = self._pieces[-1]
             piece.reach, piece.n_windows = end, piece.n_windows + 1
             if not _touches(self._gaps, start, end):
-                self._sums.add(piece, audio[start - first : end - first])
+                self._sums.add(piece, self._rest[start - first :], frame.samples[max(0, start - joint) : end - joint])
             self._next = next(self._windows)
-        self._rest = audio[self._next[0] - first :]
+        start = self._next[0]
+        self._rest = np.concatenate([self._rest[start - first :], frame.samples[max(0, start - joint) :]])
 
     @np.errstate(all="ignore")
     def finish(self) -> tuple[NDArray[np.void], NDArray[np.int16]]:
@@ -100,8 +100,11 @@ class _PowerSums:
         self._piece: _Piece | None = None
         self._squares = np.zeros(2 * (rate_hz // 2 + 1), np.float32)  # of real and imaginary parts, in turn
 
-    def add(self, piece: _Piece, window: Float32s) -> None:
-        np.multiply(window, self._hann, out=self._batch[len(self._waiting)])
+    def add(self, piece: _Piece, head: Float32s, tail: Float32s) -> None:
+        """Take a window in two parts, so that frames need not be joined."""
+        row, joint = self._batch[len(self._waiting)], len(head)
+        np.multiply(head, self._hann[:joint], out=row[:joint])
+        np.multiply(tail, self._hann[joint:], out=row[joint:])
         self._waiting.append(piece)
         if len(self._waiting) == _BATCH:
             self._transform()

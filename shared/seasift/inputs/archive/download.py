@@ -29,7 +29,7 @@ class Download(ByteSource, AbstractContextManager["Download"]):
         self._n_spooled = 0
         self._queue: Queue[bytes | BaseException | None] = Queue(_PIECES_AHEAD)
         self._n_arrived, self._abandoned = 0, False
-        self._buffer, self._buffer_offset = bytearray(), 0
+        self._buffer, self._buffer_offset = memoryview(b""), 0
         self._rest = self._take()
         threading.Thread(target=self._receive, args=(pieces,), daemon=True).start()
 
@@ -54,21 +54,22 @@ class Download(ByteSource, AbstractContextManager["Download"]):
         if self._file or self._buffer_offset or end > _HEAD_BYTES:
             return self._read_remote(offset, n_bytes)
         while len(self._buffer) < end:
-            self._buffer += next(self._rest)
+            self._buffer = memoryview(b"".join([self._buffer, next(self._rest)]))
         return bytes(self._buffer[offset:end])
 
     def read_into(self, room: memoryview, offset: int) -> None:
         if offset < self._buffer_offset:
             room[:] = self._read_remote(offset, len(room))
             return
-        while True:
+        while room:
             passed = min(offset - self._buffer_offset, len(self._buffer))
-            del self._buffer[:passed]
-            self._buffer_offset += passed
-            if len(self._buffer) >= len(room):
-                break
-            self._buffer += next(self._rest)
-        room[:] = memoryview(self._buffer)[: len(room)]
+            self._buffer, self._buffer_offset = self._buffer[passed:], self._buffer_offset + passed
+            if not self._buffer:
+                self._buffer = memoryview(next(self._rest))
+                continue
+            n_bytes = min(len(room), len(self._buffer))
+            room[:n_bytes] = self._buffer[:n_bytes]
+            room, offset = room[n_bytes:], offset + n_bytes
 
     def descriptor(self, n_bytes: int) -> int:
         try:
@@ -94,7 +95,7 @@ class Download(ByteSource, AbstractContextManager["Download"]):
         # It has no name, so its space is freed however the process ends.
         return tempfile.TemporaryFile(dir=self._spool, buffering=0)
 
-    def _append(self, file: BinaryIO, piece: bytes | bytearray) -> None:
+    def _append(self, file: BinaryIO, piece: bytes | memoryview) -> None:
         """It leaves the descriptor's position alone, since that is the decoder's."""
         rest = memoryview(piece)
         while rest:
