@@ -6,23 +6,18 @@ from typing import Any
 import pyarrow as pa
 
 from seasift.core.errors import InvalidInputError
-
-_KEY = b"seasift"
+from seasift.exports.arrow_schema import ABOUT_KEY
 
 
 def about(table: pa.Table) -> dict[str, Any]:
     """Return the question, the models, thresholds and settings, and the notes behind a table."""
     metadata = table.schema.metadata if isinstance(table, pa.Table) else None
-    if not metadata or _KEY not in metadata:
+    if not metadata or ABOUT_KEY not in metadata:
         raise InvalidInputError("This table has no notes. Give the pyarrow table as the client returned it.")
-    found: dict[str, Any] = json.loads(metadata[_KEY])
+    found: dict[str, Any] = json.loads(metadata[ABOUT_KEY])
     return found
 
 
 def notes(table: pa.Table) -> list[str]:
     """Return what makes a table partial or uneven."""
     return list(about(table)["notes"])
-
-
-def with_about(table: pa.Table, description: dict[str, Any]) -> pa.Table:
-    return table.replace_schema_metadata({_KEY: json.dumps(description)})

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from seasift.client.audio import Row, cells_of
 from seasift.client.backend import Backend, Parameters
-from seasift.client.notes import with_about
 from seasift.client.parameters import as_parameters, checked_id, plain
 from seasift.core.errors import InvalidInputError
-from seasift.exports.columns import column_types, flat
+from seasift.exports.arrow_schema import arrow_schema
+from seasift.exports.columns import column_types
 from seasift.schemas.search import MAX_CLIP_BYTES, MAX_EXAMPLES, MatchView, name_of_frame, read_frame_name
 from seasift.schemas.views import dump
 
@@ -49,15 +49,8 @@ def search_table(
     examples = {"like": names or None, "unlike": against or None, "offset_s": None if clip is None else offset_s}
     found = backend.search(filters | as_parameters(examples), clip)
     described = {"query": filters, "examples": [each.model_dump(mode="json") for each in found.examples]}
-    return with_about(_as_table(found.items), described | {"notes": [*found.notes, *notes]})
-
-
-def _as_table(matches: list[MatchView]) -> pa.Table:
-    from datetime import datetime
-
-    types = {int: pa.int64(), float: pa.float64(), datetime: pa.timestamp("us", "UTC")}
-    schema = pa.schema((name, types.get(kind, pa.string())) for name, kind in column_types(MatchView, None).items())
-    return pa.Table.from_pylist([flat(dump(each)) | {"channel": str(each.channel)} for each in matches], schema)
+    schema = arrow_schema(column_types(MatchView, None), described | {"notes": [*found.notes, *notes]})
+    return pa.Table.from_pylist([dump(each) | {"channel": str(each.channel)} for each in found.items], schema)
 
 
 def _listed(examples: Examples | None) -> list[Any]:

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from seasift.exports.about import About, describe, with_notes
+from seasift.exports.arrow_schema import arrow_schema
 from seasift.exports.columns import column_types, csv_cells, csv_lines, csv_text, flat, flat_columns
 from seasift.exports.csv_file import encode_cells
 from seasift.exports.streams import Outlet
@@ -126,10 +126,7 @@ def _as_arrow(table: OpenTable) -> ArrowTable:
             return pa.array(column, kind, from_pandas=True)  # which makes NaN null
         return pa.array([None if cell is None else str(cell) for cell in column] if kind == text else column, kind)
 
-    types = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), datetime: pa.timestamp("us", "UTC")}
-    text = pa.string()
-    fields = [(name, types.get(kind, text)) for name, kind in table.columns.items()]
-    schema = pa.schema(fields, {"seasift": json.dumps(table.about)})
+    text, schema = pa.string(), arrow_schema(table.columns, table.about)
     arrays = (list(map(array_of, columns, schema.types)) for columns in table.flattened(_ROWS_A_GROUP))
     return ArrowTable(schema, (pa.record_batch(each, schema=schema) for each in arrays), table.notes, table.about)
 
