@@ -2,7 +2,7 @@
 
     python -m benchmarks.python_client [SHARE_OF_A_YEAR]
 
-The service runs in this process, so its time is counted. Postgres's is not.
+The time of `seasift serve` is counted, and that of Postgres is not.
 """
 
 import os
@@ -10,15 +10,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 import seasift
 from benchmarks.reference_archive import YEARS, load
 from seasift.core.settings import Settings
 from seasift.store.opening import connect
-from tests.support.bench import Bench
-from tests.support.processes import SEASIFT
-from tests.support.served import served
+from tests.support.processes import SEASIFT, free_port, is_listening, wait_for
 
 RUNS = 3
 STARTS = {
@@ -39,10 +40,23 @@ def process_s(command):
     return usage.ru_utime + usage.ru_stime
 
 
-def answer_s(ask, client):
-    began_s = time.process_time()
+def answer_s(ask, client, server):
+    def used_s():
+        return time.process_time() + sum(server.cpu_times()[:2])
+
+    began_s = used_s()
     ask(client)
-    return time.process_time() - began_s
+    return used_s() - began_s
+
+
+@contextmanager
+def serving(workspace, port):
+    with psutil.Popen([SEASIFT, "serve", "--workspace", workspace, "--port", str(port), "--workers", "0"]) as server:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield server
+        finally:
+            server.terminate()
 
 
 def main(share, folder):
@@ -51,14 +65,15 @@ def main(share, folder):
     with connect(Settings(workspace=folder / "workspace", database_url=None), create=True) as database:
         load(database, share, n_sites=1, years=YEARS[:1])
         with (
-            served(Bench(database, None, folder)) as http,
+            serving(folder / "workspace", port := free_port()) as server,
             seasift.connect(workspace=folder / "workspace", quiet=True) as local,
-            seasift.connect(str(http.base_url), quiet=True) as remote,
+            seasift.connect(f"http://127.0.0.1:{port}", quiet=True) as remote,
         ):
             print("| Answer | Rows | In memory | From a workspace | Over HTTP |\n" + "| --- " * 5 + "|")
             for title, ask in QUESTIONS.items():
                 table = ask(local)
-                times = [f"{min(answer_s(ask, client) for _ in range(RUNS)):.2f} s" for client in (local, remote)]
+                least_s = [min(answer_s(ask, client, server) for _ in range(RUNS)) for client in (local, remote)]
+                times = [f"{each:.1f} s" for each in least_s]
                 print(f"| {title} | {len(table):,} | {table.nbytes / 1e6:.0f} MB | {' | '.join(times)} |", flush=True)
 
 
