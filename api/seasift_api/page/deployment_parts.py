@@ -18,7 +18,7 @@ from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.spectra import preview_spectra
 from seasift.store.catalogue import describe_model, list_models
 from seasift.store.registry import get_deployment, job_for, matches_settings, settings_of
-from seasift.store.tables import Site
+from seasift.store.tables import Deployment, Job, Site
 from seasift_api.dependencies import Body, Config, Db, Id, QuickDb
 from seasift_api.page.queries import SiteQuery
 from seasift_api.page.rendering import html
@@ -61,6 +61,7 @@ def deployment(id: Id, request: Request, database: QuickDb, settings: Config, sa
         values = {
             "thresholds": [threshold_field(name, title_of(name), view.thresholds[name], own[name]) for name in own],
             "other_models": [describe_model(each) for each in list_models(session) if not job_for(found, each)],
+            "jobs": _jobs_of(found),
             "is_alone": len(describe_site(session, found.site).deployments) == 1,
             "sites": session.scalars(_SITE_NAMES).all(),
             "form": form_fields(settings_of(found)),
@@ -72,7 +73,7 @@ def deployment(id: Id, request: Request, database: QuickDb, settings: Config, sa
 @router.get("/parts/deployments/{id}/jobs")
 def jobs(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
-        found = sorted(get_deployment(session, id).jobs, key=lambda job: (not job.current, -job.id))
+        found = _jobs_of(get_deployment(session, id))
         rows = [(job, describe_job(session, job), matches_settings(job)) for job in found]
         n_missing, n_reviews = missing_files(session, id)
         return html(request, "parts/deployment/jobs.html", id=id, rows=rows, n_missing=n_missing, n_reviews=n_reviews)
@@ -106,3 +107,8 @@ def removal(id: Id, request: Request, database: Db) -> HTMLResponse:
 def curve(table: Body, request: Request) -> HTMLResponse:
     """Show a file's curve in the form. Nothing is stored until the form is saved."""
     return html(request, "parts/deployment/curve.html", curve=describe_curve(read_curve(table)))
+
+
+def _jobs_of(deployment: Deployment) -> list[Job]:
+    """The one in use, and then the latest first."""
+    return sorted(deployment.jobs, key=lambda job: (not job.current, -job.id))

@@ -1,4 +1,4 @@
-"""Running a newer default model and switching to it and back, in Chromium."""
+"""Running another model and switching to it and back, in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.api.page.test_journey import SITE, look
 from tests.support.browser import CHROMIUM, browser
 from tests.support.earlier_default import store_earlier_default
+from tests.support.heads import store, with_classes
 from tests.support.scenes import scene
 from tests.support.served import served
 
@@ -40,3 +41,22 @@ def test_the_page_runs_the_newer_default_switches_and_switches_back(bench, monke
         expect(page.locator("#newer")).to_be_visible()
         assert bench.get("/deployments/1")["model"] == earlier
         assert page.faults == []
+
+
+def test_a_deployments_view_shows_the_thresholds_of_the_model_that_it_switches_to(bench):
+    scene(bench.folder / "a_20240101_100000.wav", 9, ("tonal", 3, 3))
+    parent = bench.run(site=SITE)["model"]
+    taught = store(bench.database, with_classes(pinger=1))
+    with served(bench) as client, browser(str(client.base_url)) as page:
+        page.goto("/app/deployments/1")
+        page.get_by_text("Run another model").click()
+        page.get_by_role("button", name="See what it takes").click()
+        page.get_by_role("button", name="Apply it and use it").click()
+        expect(page.get_by_text("Run another model")).to_have_count(0)
+        bench.work()
+        expect(threshold := page.locator('[name="thresholds.pinger"]')).to_have_value("0.5")
+        assert bench.get("/deployments/1")["model"] == taught
+        bench.work()
+        page.get_by_role("button", name="Use this model").click()
+        expect(threshold).to_have_count(0)
+        assert bench.get("/deployments/1")["model"] == parent

@@ -38,5 +38,12 @@ form.addEventListener("submit", (event) => {
   );
 });
 
+// The thresholds in the form, and the models on offer, are those of the jobs that there were when the view opened.
+document.getElementById("jobs").addEventListener("loaded", ({ target }) => {
+  if (target.querySelector("[data-jobs]").dataset.jobs === form.dataset.jobs) return;
+  if (isEdited()) unsaved.textContent = "You have changes that are not saved. A model was run or switched meanwhile: reload before you set a threshold.";
+  else location.reload();
+});
+
 addEventListener("beforeunload", (event) => isEdited() && event.preventDefault());
 history.replaceState(null, "", location.pathname); // a reload has saved nothing
