@@ -19,7 +19,7 @@ from seasift.schemas.accuracy import AccuracyQuery, ThresholdChange
 from seasift.services.thresholds import set_threshold
 from seasift.store.catalogue import DEFAULT, card_of, describe_model, list_models, model_id
 from seasift.store.registry import applied_thresholds_of, matches_settings
-from seasift.store.tables import Job, Rescoring
+from seasift.store.tables import AdaptationRun, Job, Rescoring
 from seasift_api.dependencies import Db
 from seasift_api.page.rendering import html
 from seasift_api.page.views import PageFilters
@@ -74,11 +74,14 @@ def adapted(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
         every = list(filter(matches_settings, session.scalars(of_site).all()))
         runs = {(run.deployment, run.model): run for run in describe_jobs(session, every)}
         made, progress = adaptations_at(session, query.site), latest_progress(session, query.site)
+        runs_here = select(AdaptationRun.problem).filter_by(site_id=current[0].deployment.site_id)
+        # A run that teaches nothing new ends with the earlier model, and says so only here.
+        is_repeat = bool(session.scalar(runs_here.order_by(AdaptationRun.id.desc()).limit(1)))
         at_hand = {model.sha256: model_id(model) for model in list_models(session)} | {default_sha256(): DEFAULT}
     counts = Counter((name, verdict.value) for (_, name), verdict in verdicts.items())
     in_use = {job.deployment_id: _in_use(job, at_hand) for job in current}
     values = {"made": made, "runs": runs, "in_use": in_use, "counts": counts, "progress": progress}
-    return html(request, "parts/adapted.html", query=query, **values)
+    return html(request, "parts/adapted.html", query=query, is_repeat=is_repeat, **values)
 
 
 @router.post("/adapt", status_code=204, dependencies=[REQUESTS_TO_ADAPT, Depends(submit)])
