@@ -37,7 +37,12 @@ def search(page, truth, clip):
     cards = page.locator(".card")
     expect(cards).to_have_count(24)
     assert all(holds_pings(card, truth) for card in cards.all()[:10])
-    expect(cards.first).to_contain_text(f"{SITE} · r_2024")
+    expect(cards.first).to_contain_text("r_2024")
+    for scope, n_named in (("all", 24), ("", 0)):
+        page.select_option("[name=scope]", scope)
+        page.get_by_role("button", name="Show", exact=True).click()
+        expect(cards.filter(has_text=SITE)).to_have_count(n_named)
+        expect(cards).to_have_count(24)
     cards.last.get_by_role("button", name="example against").click()
     expect(page.locator(".given .unlike img")).to_have_count(2)
     look(page, "search")

@@ -35,6 +35,6 @@ def test_each_kind_of_hour_explains_its_verdict(bench):
     )
     tiles = part(bench, "presence")
     assert "in 5 hours Positive hours 50.0% 2 of 4 Confirmed 1 of 2" in tiles
-    assert "6 of 81 minutes Any detection: DPH 80.0% 4 of 5 hours Detectability 0.8" in tiles
+    assert "6 of 81 Hours with any detection (DPH) 80.0% 4 of 5 Detectability 0.8" in tiles
     assert "3 s in 1 hour Positive hours too short to judge" in part(bench, "presence", **{"from": "2024-01-02"})
     assert "Nothing was listened to here" in part(bench, "presence", **{"from": "2024-02-01"})

@@ -25,6 +25,7 @@ async function draw(figure) {
   const { data, layout, csv } = JSON.parse(figure.querySelector("script").textContent);
   const plot = figure.querySelector(".plot");
   if (data[0]?.meta?.statuses) describeCells(data[0]);
+  if (layout.legend?.title && plot.clientWidth < 500) layout.legend.title.side = "top"; // beside it, entries are cut off
   await Plotly.newPlot(plot, data, { ...layout, template }, { responsive: true, displayModeBar: false });
   // When a phone is turned and the legend takes fewer lines, plotly leaves it lying over the data.
   plot.on("plotly_relayout", (change) => change.autosize && Plotly.redraw(plot));
