@@ -67,6 +67,8 @@ _OF_WORK = [
     (r" POST /reviews/samples first\.", " Draw one under Review."),
     (r" Export them for `seasift train` instead\.", " Download the reviews under Exports, to train a model from them."),
     (r" to submit \(([^)]*)\), as in \w+=", r" to submit, out of \1. An example is "),
+    (r"Set the deployment's spectra to millidecade", "Press “Switch spectra on” in the deployment's settings"),
+    (r"Review the teach queue", "Press “Review the frames that teach most”"),
     (r"\bpeak_db\b", "the peak level"),
     (r"\bclipped_share\b", "the clipped share"),
     (r"\bis too_short\b", "is too short to judge"),

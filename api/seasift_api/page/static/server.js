@@ -47,6 +47,7 @@ export function download(url) {
 export async function fetchHtml(method, url, body, signal) {
   const holder = document.createElement("template");
   holder.innerHTML = await (await call(method, url, body, signal)).text();
+  for (const note of holder.content.querySelectorAll("[data-notes] li")) note.replaceChildren(...withLinks(note.textContent));
   return holder.content;
 }
 

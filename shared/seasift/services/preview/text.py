@@ -16,6 +16,24 @@ def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "Files", f"{preview.files:,}, of which {preview.already_analysed:,} are analysed already"
     if preview.from_codes:
         yield "", f"{preview.from_codes:,} will be scored from stored codes, without their audio"
+    if preview.files:
+        yield from _coverage(preview)
+    yield from _listed("Overlaps", preview.overlaps)
+    yield from _listed("Duplicates", preview.duplicates)
+    yield from _listed("Left out", preview.left_out)
+    if preview.files:
+        yield from _cost(preview)
+    if preview.nothing_to_count:
+        yield "Check", preview.nothing_to_count
+    elif preview.files_out_of_water:
+        yield (
+            "Check",
+            f"{preview.files_out_of_water:,} of the files lie outside the in-water period, and are no effort.",
+        )
+    yield from (("Check", warning) for warning in preview.warnings)
+
+
+def _coverage(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "First", _dated(preview.first)
     yield "Last", _dated(preview.last)
     yield "Hours", f"{preview.hours:,.2f}"
@@ -29,9 +47,9 @@ def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
     else:
         yield "Duty cycle", "irregular"
     yield from _listed("Gaps", preview.gaps)
-    yield from _listed("Overlaps", preview.overlaps)
-    yield from _listed("Duplicates", preview.duplicates)
-    yield from _listed("Left out", preview.left_out)
+
+
+def _cost(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "To read", decimal(preview.bytes_to_read)
     time = preview.time
     yield "Time", f"about {duration(time.expected_s)} on {time.workers} {'core' if time.workers == 1 else 'cores'}"
@@ -40,14 +58,6 @@ def preview_lines(preview: Preview) -> Iterator[tuple[str, str]]:
         yield "", f"With {time.needed_mbit_s:,.0f} Mbit/s it would take {duration(time.compute_s)}."
     elif preview.bytes_to_read:
         yield "", f"if the storage delivers {time.needed_mbit_s / 8:,.0f} MB/s"
-    if preview.nothing_to_count:
-        yield "Check", preview.nothing_to_count
-    elif preview.files_out_of_water:
-        yield (
-            "Check",
-            f"{preview.files_out_of_water:,} of the files lie outside the in-water period, and are no effort.",
-        )
-    yield from (("Check", warning) for warning in preview.warnings)
 
 
 def _dated(file: DatedFile | None) -> str:
