@@ -24,7 +24,9 @@ def look(page, name, *, errors_expected=False):
     for width, height in ((390, 800), (820, 1100), (1366, 800)):
         page.set_viewport_size({"width": width, "height": height})
         page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
-        beyond = "all => all.filter(each => each.getBoundingClientRect().right > innerWidth).map(each => each.innerText)"
+        beyond = (
+            "all => all.filter(each => each.getBoundingClientRect().right > innerWidth).map(each => each.innerText)"
+        )
         assert width != 390 or page.locator("td :is(a, button)").evaluate_all(beyond) == []
         if folder := os.environ.get("SCREENSHOTS"):
             page.wait_for_timeout(1000)

@@ -21,11 +21,19 @@ function describeCells(map) {
   for (const [hour, day] of map.meta.masked) map.text[hour][day] += ", masked";
 }
 
+// There the legend takes a line for each entry, which must not come out of the data's room.
+function fitPhone(plot, layout, nEntries) {
+  layout.legend.title.side = "top";
+  layout.height += 20 * nEntries;
+  plot.style.height = `${layout.height}px`;
+  layout.xaxis = { ...layout.xaxis, automargin: true };
+}
+
 async function draw(figure) {
   const { data, layout, csv } = JSON.parse(figure.querySelector("script").textContent);
   const plot = figure.querySelector(".plot");
   if (data[0]?.meta?.statuses) describeCells(data[0]);
-  if (layout.legend?.title && plot.clientWidth < 500) layout.legend.title.side = "top"; // beside it, entries are cut off
+  if (layout.legend?.title && plot.clientWidth < 500) fitPhone(plot, layout, data.length);
   await Plotly.newPlot(plot, data, { ...layout, template }, { responsive: true, displayModeBar: false });
   // When a phone is turned and the legend takes fewer lines, plotly leaves it lying over the data.
   plot.on("plotly_relayout", (change) => change.autosize && Plotly.redraw(plot));
