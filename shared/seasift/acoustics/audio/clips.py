@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 
 from seasift.acoustics.audio import pcm
+from seasift.acoustics.audio.compressed import ForwardOnly
 from seasift.acoustics.audio.header import read_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES
 from seasift.core.arrays import Float32s
@@ -47,11 +48,11 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
     else:
         stream.seek(0)
         try:
-            with soundfile.SoundFile(stream) as sound:
+            with ForwardOnly(stream) as sound:
                 sound.seek(first)
                 blocks = [pcm.mix(sound.read(size, "float32", always_2d=True), channel) for size in sizes]
-        except soundfile.LibsndfileError as error:
-            raise BadFileError(f"the decoder cannot reach that part of it: {error.error_string}") from None
+        except soundfile.LibsndfileError:
+            raise BadFileError("the decoder cannot reach that part of it, which may be cut off or damaged") from None
     samples = np.concatenate(blocks)
     # soundfile swallows a failed read, which then shows only as audio that ends early.
     if len(samples) != n_samples:
