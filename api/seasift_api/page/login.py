@@ -25,7 +25,7 @@ def form(request: Request) -> HTMLResponse:
 @router.post("/login", status_code=204)
 def log_in(login: Login, request: Request, response: Response, database: LiveDb, settings: Config) -> None:
     if not right_of_token(login.token, settings):
-        raise HTTPException(401, "That is not this server's token. It is the value of SEASIFT_TOKEN.")
+        raise HTTPException(401, "That is not this server's token. Ask whoever runs the server for it.")
     cookie = cookie_for(login.token)
     with database.begin() as session:
         end_login(session, request.cookies.get(COOKIE, ""))  # the browser forgets it, and could not end it later
