@@ -126,9 +126,9 @@ def review(page, truth):
 def adapt_and_rerun(page):
     page.get_by_role("link", name="Accuracy and model").click()
     expect(page.locator("tbody tr").first).to_contain_text("50 of")
-    page.fill("[name=precision]", "30")
+    page.fill("[name=precision]", "50")
     page.keyboard.press("Enter")
-    page.wait_for_url("**precision=30*")
+    page.wait_for_url("**precision=50*")
     page.get_by_role("button", name="Adapt the model").click()
     expect(page.locator(".panel h3")).to_contain_text("recommended")
     expect(page.get_by_text("made no new model")).to_have_count(0)

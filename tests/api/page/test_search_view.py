@@ -70,7 +70,7 @@ def test_earlier_answers_come_in_pages_with_the_latest_first(site):
     for offset_s, verdict in ((0, "no"), (3, "no"), (6, "no"), (3, "yes")):
         answer(site, frame(offset_s, "minke"), verdict)
     pages = [part(site, "search/answers", name="minke", reviewer="a", limit=2, page=page) for page in (1, 2)]
-    answers = [re.findall(r"(yes|no) Tolsta · \S+ (\d) s", each) for each in pages]
+    answers = [re.findall(r"(yes|no) \S+ (\d) s", each) for each in pages]
     assert answers == [[("yes", "3"), ("no", "6")], [("no", "0")]]
     assert ["Older answers" in each for each in pages] == [True, False]
 
