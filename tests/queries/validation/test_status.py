@@ -36,8 +36,11 @@ def test_a_few_wrong_frames_fail_a_class_and_every_answer_says_so(bench, drawn):
     for path in ("/presence", "/patterns", "/hourly", "/encounters", "/accuracy"):
         page = bench.get(path)
         assert "failed" in {row["validation"] for row in page["items"]} and note in str(page["notes"]), path
-    for path in ("/detections", "/sites/Tolsta", "/exports/detections.csv", "/app/parts/presence?site=Tolsta"):
+    for path in ("/detections", "/sites/Tolsta", "/exports/detections.csv"):
         assert note in bench.http.get(path).text, path
+    assert note.replace("tonal", "“Whistles and calls”") in words(
+        bench.http.get("/app/parts/presence?site=Tolsta").text
+    )
     assert "failed" not in str(bench.get("/detections", class_="clicks")["notes"])
     assert "Tolsta Whistles and calls failed validation" in words(bench.http.get("/app/parts/home").text)
     beside = "Whistles and calls failed validation: precision 0%"
