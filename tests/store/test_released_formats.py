@@ -69,7 +69,9 @@ def released_code(tmp_path_factory):
 
 
 def stored(api):
-    return [findings(api), api.get("/reviews"), api.items("/levels", site="Tolsta"), api.items("/models")]
+    added = {"peak_db", "clipped_share", "broadband_s", "omitted_bands"}  # since the release
+    levels = [{name: row[name] for name in row if name not in added} for row in api.items("/levels", site="Tolsta")]
+    return [findings(api), api.get("/reviews"), levels, api.items("/models")]
 
 
 @pytest.mark.parametrize("kind", ["workspace", "service"])
@@ -99,7 +101,7 @@ def test_released_data_opens_whole_and_its_recordings_gain_identities(released_c
             assert "seasift migrate" in new("detections", status=1)
             new("migrate")
         with new.served(folder) as api:
-            assert json.dumps(stored(api)) == json.dumps(before)
+            assert stored(api) == before
             files[2].rename(folder / "a_20240101_090000.wav")
             os.utime(files[3], (1, 1))
             assert "5 are done (0 just now)" in new(*run)

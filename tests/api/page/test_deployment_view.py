@@ -35,7 +35,7 @@ def refused(page):
 
 
 def correct_everything(page, bench):
-    fill(page, channel="left", in_water_start="2024-01-01 10:00", project=MARKUP, longitude="\N{MINUS SIGN}6,02")
+    fill(page, in_water_start="2024-01-01 10:00", project=MARKUP, longitude="\N{MINUS SIGN}6,02")
     fill(page, skip_s="", thresholds__tonal="", calibration__full_scale_db="", calibration__peak_to_peak_volts="2")
     upload(page, CURVE.replace("-171", "high"))
     expect(page.locator("#curve-problem")).to_contain_text("Row 3")
@@ -108,7 +108,14 @@ def test_a_deployment_is_corrected_moved_and_removed(bench):
         page.get_by_role("link", name="deployment 1").click()
         page.get_by_role("link", name="Deployments").click()
         look(page, "deployments")
+        held = []
+        page.route("**/static/deployment.js*", lambda route: held.append(route), times=1)
         page.get_by_role("link", name="Deployment 1").click()
+        fill(page, channel="left")  # before the script has come, as on a slow line
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].continue_()
+        page.wait_for_load_state()
         correct_everything(page, bench)
         fetch_spectra(page, bench)
         undo_and_move(page, bench)

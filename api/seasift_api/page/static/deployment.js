@@ -5,7 +5,9 @@ import { clearRefusal, form, readSettings, showRefusal } from "./settings.js";
 const problem = document.getElementById("problem");
 const unsaved = document.getElementById("unsaved");
 const unchanged = unsaved.textContent;
-let shown = readSettings();
+const asServed = form.cloneNode(true);
+asServed.reset(); // the user may have begun to type before this script ran
+let shown = readSettings(asServed);
 let lastSeen = shown;
 
 function changes(before, after) {
