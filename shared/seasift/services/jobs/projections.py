@@ -31,7 +31,8 @@ _MAY_SCORE = Job.takes_new_files & exists().where(
 def assign_projections(database: Database, deployment_id: int, check: Callable[[], None]) -> None:
     """Making one takes some seconds, so that is done only for a job with files to read, and outside any transaction."""
     with database.begin() as session:
-        lacking = select(Job, Job.fetches_codes | _MAY_SCORE).filter_by(deployment_id=deployment_id, projection_id=None)
+        lacking = select(Job, Job.fetches_codes | _MAY_SCORE)
+        lacking = lacking.where(Job.deployment_id == deployment_id, Job.projection_id.is_(None))
         jobs = session.execute(lacking.order_by(Job.id)).all()
     for job, reads_files in jobs:
         if reads_files:
