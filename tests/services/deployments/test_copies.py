@@ -9,6 +9,8 @@ from tests.support.audio_files import write
 from tests.support.housekeeping import assert_like_a_fresh_run, compress, name, reviews
 from tests.support.scenes import scene
 
+pytestmark = pytest.mark.slow
+
 
 def test_files_that_move_to_another_deployment_of_the_site_hand_their_reviews_over(archive):
     before, other = reviews(archive), archive.root / "other"

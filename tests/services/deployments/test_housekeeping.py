@@ -26,6 +26,8 @@ from tests.support.housekeeping import (
 )
 from tests.support.scenes import samples_of, scene
 
+pytestmark = pytest.mark.slow
+
 RATE_HZ = 48_000
 
 

@@ -7,6 +7,8 @@ from tests.support.earlier_default import store, store_earlier_default
 from tests.support.reviewing import answer, queue
 from tests.support.scenes import scene
 
+pytestmark = pytest.mark.slow
+
 NEWER = files.default_sha256()[:12]
 NAME = "a_20240101_100000.wav"
 

@@ -28,6 +28,8 @@ from tests.support.reviewing import answer, frame
 from tests.support.scenes import scene
 from tests.support.served import served
 
+pytestmark = pytest.mark.slow
+
 TOLSTA = {"site": "Tolsta"}
 
 
