@@ -86,7 +86,8 @@ def test_a_fault_in_making_the_projection_stops_no_file_and_is_not_remembered(be
     write(bench, sea(3))
     with monkeypatch.context() as patch:
         patch.setattr(projections, "projection_for", fail)
-        assert (work(bench, bench.post())["state"], codes_by_file(bench)) == ("done", {})
+        job = work(bench, bench.post(model=add_embedding_model(bench)))
+        assert (job["state"], codes_by_file(bench)) == ("done", {})
     work(bench, bench.http.post("/deployments/1/codes").json())
     assert list(codes_by_file(bench)) == [NAME]
 

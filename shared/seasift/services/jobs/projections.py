@@ -8,8 +8,7 @@ from sqlalchemy import exists, select, update
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.models.checking import default_model
-from seasift.acoustics.models.files import default_sha256
+from seasift.acoustics.models.files import default_projection_bytes, default_sha256
 from seasift.core.errors import SeasiftError
 from seasift.store.codes import find_projection, original_sha256
 from seasift.store.database import Database
@@ -49,7 +48,9 @@ def store_projection(database: Database, model: StoredModel, check: Callable[[],
             return
         onnx = _original_onnx(session, model)
     try:
-        values = _make_projection(onnx, check)
+        # Opening the default model for a projection that is shipped would leave the worker much larger.
+        is_default = original_sha256(model) == default_sha256()
+        values = default_projection_bytes() if is_default else _make_projection(onnx, check)
     except (SeasiftError, MemoryError) as error:  # it may pass, so nothing is stored and the next scan tries again
         log.warning("model=%s has no projection yet, so its files get no codes: %s", model.sha256[:12], error)
         return
@@ -60,9 +61,7 @@ def store_projection(database: Database, model: StoredModel, check: Callable[[],
 
 def _original_onnx(session: Session, model: StoredModel) -> bytes:
     """Where the original is not at hand, an adapted model stands in for it, since it has the same embedding."""
-    if (sha256 := original_sha256(model)) == default_sha256():
-        return default_model().onnx
-    original = session.scalar(select(StoredModel.onnx).filter_by(sha256=sha256))
+    original = session.scalar(select(StoredModel.onnx).filter_by(sha256=original_sha256(model)))
     return original or session.scalars(select(StoredModel.onnx).filter_by(id=model.id)).one()
 
 
