@@ -9,6 +9,7 @@ import scipy  # its parts load on first use
 from seasift.acoustics.codes.heads import MAX_LOG_ODDS
 from seasift.core.arrays import Floats, Integers, Mask
 from seasift.lab.adapt.folds import folds_of
+from seasift.lab.adapt.regression import logistic_regression
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import CODE_BYTES
 
@@ -80,13 +81,7 @@ def fit(training_set: TrainingSet, rows: Mask) -> Head:
         for group, share in ((side & reviewed, 1), (side & ~reviewed, _UNREVIEWED_WEIGHT)):
             weights[group] = share * reviewed.sum() / 2 / max(1, group.sum())
     penalties = np.append(np.full(len(mean), _CODE_PENALTY if len(mean) == CODE_BYTES else _PENALTY), 0.1)
-
-    def loss(values: Floats) -> tuple[float, Floats]:
-        log_odds = inputs @ values + offsets
-        total = weights @ (np.logaddexp(0, log_odds) - present * log_odds) + penalties @ values**2 / 2
-        return total, inputs.T @ (weights * (scipy.special.expit(log_odds) - present)) + penalties * values
-
-    *slopes, bias = scipy.optimize.minimize(loss, np.zeros(inputs.shape[1]), jac=True, method="L-BFGS-B").x
+    *slopes, bias = logistic_regression(inputs, present, weights, penalties, np.zeros(inputs.shape[1]), offsets)
     return Head(slopes / spread, float(bias - slopes / spread @ mean))
 
 

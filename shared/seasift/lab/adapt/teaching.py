@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # its parts load on first use
 
 from seasift.acoustics.codes.heads import head_log_odds
 from seasift.acoustics.codes.projection import CODE_LENGTH
 from seasift.core.arrays import Codes, Float32s, Floats, Integers, Mask
 from seasift.lab.adapt.folds import MIN_EACH, folds_of, why_too_few
+from seasift.lab.adapt.regression import logistic_regression
 from seasift.schemas.adaptation import Outcome
 from seasift.schemas.cards import HeadCard
 
@@ -40,24 +40,14 @@ def fit_class(answers: Answers, background: Codes) -> HeadCard:
     present = np.append(answers.present, np.zeros(len(background))).astype(np.float64)
     unanswered = np.arange(len(codes)) >= len(answers.codes)
     weights = np.where(unanswered, _BACKGROUND_WEIGHT * answers.present.sum() / max(1, len(background)), 1)
+    penalties = np.append(np.full(codes.shape[1], _PENALTY), _PENALTY / 100)
     values: Floats = np.zeros(inputs.shape[1])
     kept: Mask = np.ones(len(codes), bool)
     # Background frames count as noes, but for those that the fit before takes for the sound.
     for _ in range(_FITS):
-        values = _logistic_regression(inputs[kept], present[kept], weights[kept], values)
+        values = logistic_regression(inputs[kept], present[kept], weights[kept], penalties, values)
         kept = ~unanswered | (inputs @ values < 0)
     return HeadCard(weights=tuple(values[:-1] / CODE_LENGTH), bias=values[-1], adds_to_parent=False)
-
-
-def _logistic_regression(inputs: Floats, present: Floats, weights: Floats, start: Floats) -> Floats:
-    penalties = np.append(np.full(len(start) - 1, _PENALTY), _PENALTY / 100)
-
-    def loss(values: Floats) -> tuple[float, Floats]:
-        log_odds = inputs @ values
-        total = weights @ (np.logaddexp(0, log_odds) - present * log_odds) + penalties @ values**2 / 2
-        return total, (weights * (scipy.special.expit(log_odds) - present)) @ inputs + penalties * values
-
-    return np.asarray(scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x)
 
 
 def cross_validate(name: str, answers: Answers, background: Codes) -> Outcome | str:
