@@ -1,10 +1,9 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 
 from seasift.acoustics.scoring import score_segment
 from tests.support.default_model import default_model, detected, scores_of, sea
+from tests.support.memory import peak_bytes
 
 RATE = 48_000
 
@@ -87,14 +86,10 @@ def test_a_tone_far_above_the_whistles_does_not_alias_into_them(hz):
 def test_memory_does_not_grow_with_length():
     block = sea(3)
 
-    def peak_bytes(n_blocks):
-        tracemalloc.start()
-        score_segment(default_model(), (block.copy() for _ in range(n_blocks)), RATE)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return peak
+    def held_bytes(n_blocks):
+        return peak_bytes(lambda: score_segment(default_model(), (block.copy() for _ in range(n_blocks)), RATE))
 
-    assert peak_bytes(60) < peak_bytes(3) + block.nbytes
+    assert held_bytes(60) < held_bytes(3) + block.nbytes
 
 
 @pytest.mark.parametrize(("gap_s", "every_s"), [(0.001, 0.07), (0.005, 0.1), (0.02, 0.25)])

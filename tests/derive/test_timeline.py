@@ -1,4 +1,3 @@
-import tracemalloc
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,6 +6,7 @@ from pydantic import ValidationError
 from seasift.core.errors import InvalidInputError
 from seasift.derive.timeline import FileFacts, time_files, time_files_lazily
 from seasift.schemas.deployments import DeploymentSettings
+from tests.support.memory import peak_bytes
 
 
 def file(name, **facts):
@@ -152,9 +152,7 @@ def test_files_are_placed_without_holding_them():
         for number in range(5000):
             yield number, file(f"a_{datetime(2020, 1, 1) + timedelta(hours=number):%Y%m%d_%H%M%S}.wav")
 
-    tracemalloc.start()
-    n_dated = sum(bool(each.start) for _, each in time_files_lazily(read, DeploymentSettings(timezone="UTC")))
-    peak_bytes = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert n_dated == 5000
-    assert peak_bytes < 1_500_000
+    def place():
+        assert sum(bool(each.start) for _, each in time_files_lazily(read, DeploymentSettings(timezone="UTC"))) == 5000
+
+    assert peak_bytes(place) < 1_500_000

@@ -3,13 +3,13 @@
 import io
 import shutil
 import subprocess
-import tracemalloc
 import zipfile
 
 import numpy as np
 import pytest
 
 from seasift.exports.zip_file import zipped
+from tests.support.memory import peak_bytes
 
 NOISE = np.random.default_rng(0).bytes(200_000)
 MEMBERS = {"empty.txt": [], "Słupsk/鯨 1.txt": [b"one\n", b"", b"two\n"], "noise.wav": [NOISE], "last.txt": [b"x" * 9]}
@@ -55,13 +55,12 @@ def test_a_large_member_goes_out_as_it_is_made():
 
 
 def test_a_member_takes_under_a_kilobyte_of_memory():
-    names = (f"deployment-12/by-file/2019/03/67416073.{number:012}.wav.selections.txt" for number in range(2000))
-    tracemalloc.start()
-    for _ in zipped((name, [b"x"]) for name in names):
-        pass
-    _, peak_bytes = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak_bytes < 2000 * 1000
+    def write():
+        names = (f"deployment-12/by-file/2019/03/67416073.{number:012}.wav.selections.txt" for number in range(2000))
+        for _ in zipped((name, [b"x"]) for name in names):
+            pass
+
+    assert peak_bytes(write) < 2000 * 1000
 
 
 def test_a_zip_that_breaks_off_does_not_open():

@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import struct
-import tracemalloc
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -26,6 +25,7 @@ from tests.support.audio_files import (
     write_harp,
     write_wav,
 )
+from tests.support.memory import peak_bytes
 
 RATE_HZ = 8000
 START = datetime(2021, 7, 15, 0, 27, tzinfo=UTC)
@@ -243,12 +243,11 @@ def test_memory_is_flat_in_length_and_channels(tmp_path, channels):
     n_bytes = 100 * 2**20
     path = write_wav(tmp_path / "long.wav", np.zeros((0, channels)), 192_000, stated_bytes=n_bytes)
     os.truncate(path, 44 + n_bytes)
-    tracemalloc.start()
-    n_samples = sum(len(block) for block in read_blocks(path, channel=0))
-    _, peak_bytes = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert n_samples == n_bytes // 2 // channels
-    assert peak_bytes < 4 * 2**20
+
+    def read():
+        assert sum(len(block) for block in read_blocks(path, channel=0)) == n_bytes // 2 // channels
+
+    assert peak_bytes(read) < 4 * 2**20
 
 
 @pytest.mark.parametrize("container", ["WAV", "FLAC"])

@@ -2,7 +2,6 @@
 
 import random
 import resource
-import tracemalloc
 
 import pytest
 
@@ -10,6 +9,7 @@ from seasift.core.errors import UnavailableError
 from seasift.inputs.archive.key_order import in_key_order
 from seasift.inputs.archive.opening import open_source
 from seasift.inputs.archive.sources import Entry
+from tests.support.memory import peak_bytes
 
 
 def shuffled_entries(count):
@@ -38,12 +38,10 @@ def test_a_listing_that_cannot_be_continued_is_not_taken_for_the_whole(stand_in,
 
 
 def test_the_entries_are_not_held_in_memory():
-    tracemalloc.start()
-    try:
+    def order():
         assert sum(1 for _ in in_key_order(shuffled_entries(10_000))) == 10_000
-        assert tracemalloc.get_traced_memory()[1] < 500_000
-    finally:
-        tracemalloc.stop()
+
+    assert peak_bytes(order) < 500_000
 
 
 def test_a_full_temporary_folder_makes_the_scan_wait():
