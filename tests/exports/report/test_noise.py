@@ -93,3 +93,12 @@ def test_a_recorder_that_lacks_a_band_takes_no_share_of_it(bench, lacking):
     assert (hour["level_63hz_db_re_1upa"], hour["level_125hz_db_re_1upa"]) == (127.03, 124.11)
     month = next(row for row in rows_of(figures(report(bench))["site-1-noise-by-month"]) if row["band_hz"] == "63")
     assert (float(month["mean"]), float(month["measured_s"])) == (127.03, 3600)
+    assert float(month["median"]) == 120  # between the two halves
+
+
+def test_overlapping_recorders_weigh_once_in_percentiles_and_counts_of_minutes(bench):
+    loud = {"2024-01-01 11:00": recording(120, band_db=-50)}
+    plant(bench, {"2024-01-01 10:00": recording(180, band_db=-70)} | loud, **CALIBRATED)
+    plant(bench, loud, "beside it", **CALIBRATED)
+    month = rows_of(figures(report(bench))["site-1-noise-by-month"])[0]
+    assert (float(month["median"]), list(month.values())[-1]) == (100, "5")  # all five unchecked for clipping

@@ -152,3 +152,17 @@ def test_earlier_levels_have_no_peaks_until_a_user_asks_for_them(bench):
     assert "--analyse-again" in page["notes"][-1]
     bench.change(analyse_again="*")
     assert (bench.items("/levels")[0]["peak_db"], bench.items("/recordings")[0]["flags"][0]) == (0, "clipped")
+
+
+@pytest.mark.parametrize("bin", ["day", "all"])
+def test_a_minute_that_two_recorders_measured_is_ranked_once(bench, bin):
+    def levels():
+        rows = bench.items("/levels", bin=bin, statistic="p0,p5,median,p70,p90,max")
+        return [(row["bands"]["63"], row["broadband_db"]) for row in rows]
+
+    loud = {"2024-01-01 11:00": recording(120, band_db=-50)}
+    plant(bench, {"2024-01-01 10:00": recording(180, band_db=-70)} | loud, **CALIBRATED)
+    alone = levels()
+    assert [level for level, _ in alone] == [100, 100, 100, 116, 120, 120]
+    plant(bench, loud, "beside it", **CALIBRATED)
+    assert levels() == alone

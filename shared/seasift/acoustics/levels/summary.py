@@ -22,10 +22,13 @@ def summarise(power: Floats, measured_s: Floats, statistic: str) -> list[float |
     return [None if math.isnan(level_db) else level_db for level_db in levels_db.tolist()]
 
 
-def summarise_bins(power: Floats, measured_s: Floats, firsts: Integers, statistics: Sequence[str]) -> Floats:
+def summarise_bins(
+    power: Floats, measured_s: Floats, firsts: Integers, statistics: Sequence[str], shares: Floats | None = None
+) -> Floats:
     """(bins, statistics, columns) in dB; NaN where no minute holds the column. Each bin begins at one of `firsts`.
 
-    `measured_s` has a value for each minute, or for each minute and column.
+    `measured_s` has a value for each minute, or for each minute and column. So has `shares`, in two dimensions: what
+    a minute weighs in percentiles, which is under 1 where files overlap.
     """
     present = power > 0
 
@@ -44,7 +47,17 @@ def summarise_bins(power: Floats, measured_s: Floats, firsts: Integers, statisti
         n_minutes = _sums(present.astype(np.int64), firsts)
         return _percentiles(statistic, n_minutes, lambda at: np.take_along_axis(ranked_db(), firsts[:, None] + at, 0))
 
-    return np.stack([levels_db(statistic) for statistic in statistics], axis=1)
+    found_db = np.stack([levels_db(statistic) for statistic in statistics], axis=1)
+    ranked = [index for index, statistic in enumerate(statistics) if statistic != "mean"]
+    if ranked and shares is not None:  # bins without an overlap, nearly all, have taken the faster way above
+        ends = np.append(firsts[1:], len(power))
+        for each in np.flatnonzero((ends - firsts > 1) & (np.minimum.reduceat(shares.min(axis=1), firsts) < 1)):
+            rows = slice(firsts[each], ends[each])
+            order = np.argsort(power[rows], axis=0)
+            in_order = np.take_along_axis(np.where(present[rows], power[rows], 1), order, 0)
+            weights = np.take_along_axis(shares[rows] * present[rows], order, 0)
+            found_db[each, ranked] = _weighted([statistics[at] for at in ranked], 10 * np.log10(in_order), weights)
+    return found_db
 
 
 class LongSummary:
@@ -53,10 +66,13 @@ class LongSummary:
     def __init__(self, n_columns: int) -> None:
         self.measured_s = 0.0
         self._energy, self.present_s = np.zeros(n_columns), np.zeros(n_columns)
-        self._counts = [(np.zeros(0, np.int32), np.zeros(0, np.int32))] * n_columns  # steps, and minutes at each
+        self._counts = [(np.zeros(0, np.int32), np.zeros(0, np.float32))] * n_columns  # steps, and minutes at each
 
-    def add(self, power: Floats, measured_s: Floats, column_s: Floats | None = None) -> None:
-        """`column_s` weights each minute and column, where `measured_s` does not."""
+    def add(
+        self, power: Floats, measured_s: Floats, column_s: Floats | None = None, shares: Floats | None = None
+    ) -> None:
+        """`column_s` weights each minute and column, where `measured_s` does not. `shares` does so in percentiles."""
+        shares = np.broadcast_to(1.0 if shares is None else shares, power.shape)
         self.measured_s += measured_s.sum()
         weights_s = np.broadcast_to(measured_s[:, None] if column_s is None else column_s, power.shape)
         for column, values in enumerate(power.T[: len(self._counts)]):
@@ -66,19 +82,17 @@ class LongSummary:
             known, counts = self._counts[column]
             new = np.rint(10 * np.log10(values[present]) / _STEP_DB).astype(np.int32)
             steps, indices = np.unique(np.append(known, new), return_inverse=True)
-            self._counts[column] = steps, np.bincount(indices, np.append(counts, np.ones(len(new)))).astype(np.int32)
+            minutes = np.bincount(indices, np.append(counts, shares[present, column]))
+            self._counts[column] = steps, minutes.astype(np.float32)
 
     def summarise(self, statistic: str) -> Floats:
         if statistic == "mean":
             return _means(self._energy, self.present_s)
-        return _percentiles(statistic, np.array([counts.sum() for _, counts in self._counts]), self._levels_db_at)
-
-    def _levels_db_at(self, ranks: Integers) -> Floats:
-        found = [
-            steps[np.searchsorted(np.cumsum(counts), rank, "right")] if len(steps) else np.nan
-            for (steps, counts), rank in zip(self._counts, ranks, strict=True)
-        ]
-        return np.asarray(np.array(found) * _STEP_DB)
+        levels_db = np.full(len(self._counts), np.nan)
+        for column, (steps, counts) in enumerate(self._counts):
+            if len(steps):
+                levels_db[column] = _weighted([statistic], steps[:, None] * _STEP_DB, counts[:, None]).item()
+        return levels_db
 
 
 class Peaks(NamedTuple):
@@ -117,3 +131,22 @@ def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[In
     ranks = np.maximum(n_minutes - 1, 0) * (percentile_of(statistic) / 100)
     below, above = (levels_db_at(side(ranks).astype(np.int64)) for side in (np.floor, np.ceil))
     return np.asarray((below + (above - below) * (ranks % 1)).round(2))
+
+
+def _weighted(statistics: Sequence[str], levels_db: Floats, weights: NDArray[np.floating]) -> Floats:
+    """(statistics, columns): percentiles of levels in rising order that stand for `weights` minutes each.
+
+    Lay the levels end to end, each as long as its weight: a percentile is the mean over the one minute that begins at
+    its rank. With whole minutes that is what `_percentiles` gives.
+    """
+    ends = np.cumsum(weights, axis=0, dtype=np.float64)
+    starts, found = ends - weights, []
+    for percent in map(percentile_of, statistics):
+        if percent in {0, 100}:  # the quietest or loudest minute, however little it weighs
+            found.append((np.fmax if percent else np.fmin).reduce(np.where(weights > 0, levels_db, np.nan), axis=0))
+        else:
+            rank = np.maximum(ends[-1] - 1, 0) * (percent / 100)
+            inside = ends.clip(rank, rank + 1) - starts.clip(rank, rank + 1)
+            with np.errstate(invalid="ignore"):
+                found.append((inside * levels_db).sum(axis=0) / inside.sum(axis=0))
+    return np.asarray(np.round(found, 2))

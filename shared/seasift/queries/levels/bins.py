@@ -84,7 +84,8 @@ class LevelBinner:
             places = edges[indexes], edges[indexes], edges[indexes + 1], np.full(len(firsts), pool.deployment or 0)
         power, seconds = self.band.with_bands(minutes), self.band.seconds_with_bands(minutes)
         levels_db = np.full((len(firsts), len(self.statistics), 1 + len(self.names)), np.nan)
-        levels_db[..., : power.shape[1]] = summarise_bins(power, seconds, firsts, self.statistics)
+        shares = minutes.shares_of(seconds)
+        levels_db[..., : power.shape[1]] = summarise_bins(power, seconds, firsts, self.statistics, shares)
         peaks = minutes.peaks.in_bins(firsts)
         return LevelBins(
             *places,
@@ -108,11 +109,8 @@ class LongBin:
     def add(self, pools: dict[Pool, Minutes]) -> None:
         for pool, minutes in pools.items():
             if len(minutes.ends):
-                self._summaries[pool].add(
-                    self._binner.band.with_bands(minutes),
-                    minutes.measured_s,
-                    self._binner.band.seconds_with_bands(minutes),
-                )
+                power, seconds = self._binner.band.with_bands(minutes), self._binner.band.seconds_with_bands(minutes)
+                self._summaries[pool].add(power, minutes.measured_s, seconds, minutes.shares_of(seconds))
                 self._peaks[pool].append(minutes.peaks.in_bins(ONE_BIN))
 
     def bins(self) -> list[LevelBins]:

@@ -48,6 +48,7 @@ class Minutes(NamedTuple):
     clipped_share: Floats  # NaN if it is not known
     # What counts of `measured_s` in each band, which is more if an overlapping file lacks that band.
     band_s: Floats  # (minutes, bands), or (minutes, 1) if it is the same in all
+    own_s: Floats  # what the file measured, before overlaps were shared out
 
     @property
     def middles(self) -> Times:
@@ -56,6 +57,10 @@ class Minutes(NamedTuple):
     @property
     def peaks(self) -> Peaks:
         return Peaks(self.peak_power, self.clipped_share, self.measured_s)
+
+    def shares_of(self, counted_s: Floats) -> Floats:
+        """What each minute weighs in a ranking, from (minutes, columns) of the seconds that count: 1 if it is alone."""
+        return (counted_s / self.own_s[:, None]).round(6)
 
     def take(self, which: Any) -> "Minutes":
         return Minutes._make(column[which] for column in self)
@@ -138,6 +143,7 @@ def minutes_of(segments: Sequence[Row[Any]], deployment_id: int, settings: Deplo
         peak_power=np.maximum.reduceat(peaks[:, 0], firsts) ** 2 * 10 ** (unit_of(settings).offset_db / 10),
         clipped_share=np.add.reduceat(peaks[:, 1] * lengths, firsts) / np.add.reduceat(lengths, firsts),
         band_s=measured_s[:, None],
+        own_s=measured_s,
     )
     if not settings.unusable:
         return minutes
@@ -195,7 +201,7 @@ def _counted_once(parts: list[Minutes]) -> Minutes:
             held = is_shared & ~np.isnan(power[:, band])
             band_s[held, band] = measured_s[held] * _shares(starts[held], ends[held])
     peak_power, clipped_share = map(np.concatenate, zip(*(part[5:7] for part in parts), strict=True))
-    minutes = Minutes(starts, ends, deployments, shared_s, power, peak_power, clipped_share, band_s)
+    minutes = Minutes(starts, ends, deployments, shared_s, power, peak_power, clipped_share, band_s, measured_s)
     return minutes.take(np.lexsort((deployments, starts, minutes.middles)))
 
 

@@ -1,5 +1,6 @@
 """The 63 and 125 Hz third octaves of a site, by calendar month and year. No I/O."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, tzinfo
@@ -48,13 +49,14 @@ class _Part(NamedTuple):
 
     power: Floats  # (minutes, shipping bands)
     measured_s: Floats  # likewise
+    shares: Floats  # likewise
     clipped_share: Floats
 
     @classmethod
     def of(cls, minutes: Minutes) -> "_Part":
         power = np.hstack([band.power_in(minutes) for band in SHIPPING_BANDS.values()])
         measured_s = np.hstack([band.seconds_in(minutes) for band in SHIPPING_BANDS.values()])
-        return cls(power, measured_s, minutes.clipped_share)
+        return cls(power, measured_s, minutes.shares_of(measured_s), minutes.clipped_share)
 
 
 class ShippingNoise:
@@ -89,7 +91,8 @@ class ShippingNoise:
 
 
 def _summary(pool: Pool, year: int, month: int | None, part: _Part, length_us: int) -> PeriodNoise:
-    levels_db = dict(zip(STATISTICS, summarise_bins(part.power, part.measured_s, ONE_BIN, STATISTICS)[0], strict=True))
+    (found_db,) = summarise_bins(part.power, part.measured_s, ONE_BIN, STATISTICS, part.shares)
+    levels_db = dict(zip(STATISTICS, found_db, strict=True))
     measured_s = (part.measured_s * (part.power > 0)).sum(axis=0).tolist()
     bands = {
         hz: BandNoise(
@@ -99,5 +102,8 @@ def _summary(pool: Pool, year: int, month: int | None, part: _Part, length_us: i
         )
         for column, hz in enumerate(SHIPPING_BANDS)
     }
-    clipped = part.clipped_share[(part.power > 0).any(axis=1)]
-    return PeriodNoise(pool, year, month, bands, len(clipped), int((clipped > 0).sum()), int(np.isnan(clipped).sum()))
+    weights = part.shares * (part.power > 0)
+    kinds = weights, weights[part.clipped_share > 0], weights[np.isnan(part.clipped_share)]
+    # Rounded up, so that a minute which only one of two recorders clipped is not lost.
+    n_minutes, n_clipped, n_unchecked = (math.ceil(round(each.sum(axis=0).max(), 2)) for each in kinds)
+    return PeriodNoise(pool, year, month, bands, n_minutes, n_clipped, n_unchecked)
