@@ -227,3 +227,12 @@ def test_the_commands_show_the_cost_fetch_and_export(bench, monkeypatch, postgre
     assert "has no calibration" in output_of("export", "millidecade", "-o", str(tmp_path / "a.zip"))
     (day,) = days_in((tmp_path / "a.zip").read_bytes()).values()
     assert efforts(day) == {"10:00": 10, "11:00": 10}
+
+
+def test_a_minute_that_a_period_cuts_goes_with_its_middle(bench):
+    record(bench, "100045", sea(85))
+    bench.run(**ON)
+    whole = [("10:00", 15), ("10:01", 60), ("10:02", 10)]
+    for cut, n_before in {"10:00:40": 1, "10:01:30": 1, "10:01:31": 2}.items():
+        before, after = (efforts(the_day(bench, **{side: f"2024-01-01T{cut}Z"})) for side in ("end", "start"))
+        assert (list(before.items()), list(after.items())) == (whole[:n_before], whole[n_before:])

@@ -15,7 +15,7 @@ from seasift.exports.zip_file import Member, check_member_count, zipped
 from seasift.queries.scope.resolving import jobs_asked, resolve
 from seasift.queries.scope.series import sites_in
 from seasift.queries.spectra.coverage import count_spectra
-from seasift.queries.spectra.minutes import SpectraDay, days_of, read_day
+from seasift.queries.spectra.minutes import SpectraDay, days_of, in_whole_minutes, read_day
 from seasift.queries.submissions.recorder import read_recorder
 from seasift.schemas.filters import Filters
 from seasift.store.registry import Roots, applied_settings_of
@@ -32,7 +32,8 @@ def export_millidecade(database: Snapshot, query: Filters, _: Roots) -> Iterator
         if not any(count_spectra(session, job)[0] for job in scope.jobs.values()):
             raise InvalidInputError(f"No file there has millidecade spectra yet. {_TURN_ON}")
         about = with_notes(describe(session, query) | {"notes": scope.completeness}, spectra_notes(session, query))
-        days = [(site, *day) for site in sites_in(session, scope, query) for day in days_of(session, site)]
+        sites = sites_in(session, scope, in_whole_minutes(query))
+        days = [(site, *day) for site in sites for day in days_of(session, site)]
         serials = {job: _serial(session, job) for job in {job for _, job, _ in days}}
     check_member_count(len(days), "days")
 

@@ -63,6 +63,7 @@ def test_white_noise_has_its_known_density_and_clipping_is_counted(bench):
     bench.run(spectra="millidecade", calibration={"curve": curve})
     page = report(bench)
     assert "UTC minutes: 3, of which 1 clipped" in words(page)
+    assert "UTC minutes: 2, of which 0 clipped" in words(report(bench, end="2024-01-01T00:02:20Z"))
     assert "Peaks are approximate" in words(page) and "may have been louder" not in words(page)
     assert words(page).split("2024-01 <0.1%")[1].split()[9] == "1"
     rows = rows_of(figures(page)["site-1-deployment-1-spectral-probability-density"])

@@ -9,14 +9,15 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.levels.density import SpectralDensity
-from seasift.core.spans import SECOND_US, Spans
+from seasift.core.spans import SECOND_US, Spans, to_us
 from seasift.derive.unusable import bounds_us
 from seasift.exports.report import noise_figures
 from seasift.exports.report.figures import Figure
 from seasift.queries.levels.minutes import Pool, in_order
 from seasift.queries.levels.shipping import PeriodNoise
 from seasift.queries.scope.series import SiteScope
-from seasift.queries.spectra.minutes import read_spectra
+from seasift.queries.spectra.minutes import in_whole_minutes, read_spectra
+from seasift.schemas.periods import PeriodQuery
 from seasift.schemas.unusable import UnusablePart
 from seasift.store.registry import applied_settings_of
 from seasift.store.snapshot import Snapshot
@@ -49,12 +50,12 @@ class PoolNoise:
     unusable: dict[int, list[UnusableGroup]]  # by deployment
 
 
-def noise_of(database: Snapshot, site: SiteScope, periods: list[PeriodNoise]) -> list[PoolNoise]:
+def noise_of(database: Snapshot, site: SiteScope, periods: list[PeriodNoise], query: PeriodQuery) -> list[PoolNoise]:
     by_pool: dict[Pool, list[PeriodNoise]] = defaultdict(list)
     for each in periods:
         by_pool[each.pool].append(each)
     with database() as session:
-        return [_of_pool(session, site, pool, by_pool[pool]) for pool in in_order(by_pool)]
+        return [_of_pool(session, site, pool, by_pool[pool], query) for pool in in_order(by_pool)]
 
 
 def _unusable_groups(parts: Sequence[UnusablePart], site: SiteScope, job: Job) -> list[UnusableGroup]:
@@ -72,25 +73,31 @@ def _unusable_groups(parts: Sequence[UnusablePart], site: SiteScope, job: Job) -
     return groups
 
 
-def _of_pool(session: Session, site: SiteScope, pool: Pool, periods: list[PeriodNoise]) -> PoolNoise:
+def _of_pool(
+    session: Session, site: SiteScope, pool: Pool, periods: list[PeriodNoise], query: PeriodQuery
+) -> PoolNoise:
     settings = {job: applied_settings_of(job.deployment) for job in site.jobs_in(site.start_us, site.end_us)}
     jobs = [
         job for job, each in settings.items() if pool.deployment == (None if each.calibration else job.deployment_id)
     ]
     periods = sorted(periods, key=lambda each: (each.year, each.month or 0))
+    densities = (_density(session, site, job, pool, query) for job in jobs if settings[job].spectra)
     return PoolNoise(
         pool=pool,
         periods=periods,
         monthly=noise_figures.monthly_levels(periods) if any(each.n_minutes for each in periods) else None,
-        densities=[found for job in jobs if settings[job].spectra and (found := _density(session, site, job, pool))],
+        densities=list(filter(None, densities)),
         unusable={job.deployment_id: _unusable_groups(settings[job].unusable, site, job) for job in jobs},
     )
 
 
-def _density(session: Session, site: SiteScope, job: Job, pool: Pool) -> Density | None:
+def _density(session: Session, site: SiteScope, job: Job, pool: Pool, query: PeriodQuery) -> Density | None:
     """One for each deployment, since it shows a recorder's own noise floor, and recorders may overlap in time."""
     density, centres_hz, n_minutes, n_clipped = SpectralDensity(), np.zeros(0), 0, 0
-    for day in read_spectra(session, replace(site, jobs=[job], stays_us={job: site.stays_us[job]})):
+    whole, (first_us, last_us) = in_whole_minutes(query), site.stays_us[job]
+    first_us, last_us = to_us(whole.start) if whole.start else first_us, to_us(whole.end) if whole.end else last_us
+    own = replace(site, jobs=[job], stays_us={job: site.stays_us[job]}, start_us=first_us, end_us=last_us)
+    for day in read_spectra(session, own) if first_us < last_us else ():
         bands = slice(_LOWEST_HZ, -1)  # band n is n Hz; the last is cut short by half the rate
         measured = day.effort_s > 0
         density.add(day.psd_db[measured, bands], day.effort_s[measured])

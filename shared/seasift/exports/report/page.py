@@ -93,7 +93,7 @@ def _section(
         "presence": {label: panels.presence(hours[label], days[label]) for label in hours},
         "months": {(each.class_name, each.local_start[:7]): each for each in content.months},
         "levels": panels.levels(content.levels),
-        "noise": noise_of(database, site, content.levels.shipping),
+        "noise": noise_of(database, site, content.levels.shipping, query),
         "examples": {
             name: [
                 (example, example.spectrogram and figures.example_spectrogram(example.spectrogram))

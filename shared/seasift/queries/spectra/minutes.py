@@ -1,7 +1,7 @@
 """Read a deployment's stored spectra as calibrated UTC minutes, a day at a time."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from seasift.acoustics.levels.units import offsets_db, unit_of
 from seasift.acoustics.spectra.bands import centres_hz, count_bands, edges_hz
 from seasift.acoustics.spectra.pieces import LEVEL, PIECE, unpack_density
 from seasift.core.arrays import Float32s, Floats, Mask
-from seasift.core.spans import HOUR_US, MINUTE_US, Spans, Times
+from seasift.core.spans import HOUR_US, MINUTE_US, Spans, Times, from_us, to_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import Unusable
 from seasift.queries.levels.minutes import select_levels
@@ -22,9 +22,12 @@ from seasift.queries.scope.recorded import recorded_periods
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.levels import UnitName
+from seasift.schemas.periods import PeriodQuery
 from seasift.store.facts import unpack
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import FrameScores, Job, Recording, SoundLevels, Spectra
+
+Period = TypeVar("Period", bound=PeriodQuery)
 
 DAY_US = 24 * HOUR_US
 _MIN_EFFORT_S = 0.999  # a window, give or take the rounding of times
@@ -76,8 +79,16 @@ class SpectraDay(NamedTuple):
         return self.start_us + MINUTE_US * np.arange(len(self.effort_s))
 
 
+def in_whole_minutes(query: Period) -> Period:
+    """Move a period's ends so that it has the UTC minutes whose middles it holds, as with levels."""
+    ends = {name: to_us(instant) for name in ("start", "end") if (instant := getattr(query, name))}
+    return query.model_copy(
+        update={name: from_us(-((MINUTE_US // 2 - at_us) // MINUTE_US) * MINUTE_US) for name, at_us in ends.items()}
+    )
+
+
 def read_spectra(session: Session, site: SiteScope) -> Iterator[SpectraDay]:
-    """Yield each deployment's days that have spectra, in turn. Minutes outside the site's period are empty."""
+    """Yield each deployment's days that have spectra, in turn. Minutes wholly outside the site's period are empty."""
     return (day for job, start_us in days_of(session, site) if (day := read_day(session, site, job, start_us)))
 
 
