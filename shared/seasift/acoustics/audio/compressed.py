@@ -1,4 +1,4 @@
-"""Decode FLAC and the other compressed encodings with libsndfile, stopping at the first damage."""
+"""Decode ADPCM, GSM and unusual FLAC with libsndfile, stopping at the first damage."""
 
 import errno
 import os

@@ -1,9 +1,12 @@
 """Stream one channel of a recording as float32 blocks, in memory that does not grow with the file.
 
 Uncompressed samples are read where our own header says they lie, because libsndfile believes a zeroed,
-stale or wrapped size and reads such a file short without a word. It decodes everything compressed.
+stale or wrapped size and reads such a file short without a word. It decodes compressed audio, except for
+ordinary FLAC, which has a faster decoder.
 """
 
+import errno
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -13,6 +16,8 @@ from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.acoustics.audio.compressed import CompressedStream
 from seasift.acoustics.audio.flac import skip_id3
+from seasift.acoustics.audio.flac_packets import PacketFormat
+from seasift.acoustics.audio.flac_stream import FlacStream
 from seasift.acoustics.audio.growing_file import GrowingFile
 from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
 from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes, Uncompressed
@@ -37,7 +42,7 @@ class Decoder(AbstractContextManager["Decoder"]):
         self.header = parse_header(self.file)
         self._block_samples = min(BLOCK_VALUES // self.header.channels, MAX_BLOCK_S * self.header.rate_hz)
         self._flags = list(self.header.flags)
-        self._stream: CompressedStream | None = None
+        self._stream: CompressedStream | FlacStream | None = None
 
     def __exit__(self, *_: object) -> None:
         if self._stream:
@@ -125,7 +130,7 @@ class Decoder(AbstractContextManager["Decoder"]):
             if len(samples):
                 if on_recorded:
                     on_recorded(pcm.mix(samples, each) for each in self._sources(channel))
-                yield pcm.mix(samples, channel)
+                yield samples[:, 0] if self.header.channels == 1 else pcm.mix(samples, channel)
         if stream.ended and stream.position == 0:
             raise BadFileError("it holds no audio that can be decoded: it is cut or damaged at its start")
         if stream.fault or (end is not None and stream.position < end):
@@ -133,20 +138,28 @@ class Decoder(AbstractContextManager["Decoder"]):
         elif stream.stopped_early():
             self._flags.append("extra_data")
 
-    def _stream_at(self, sample: int) -> CompressedStream:
+    def _stream_at(self, sample: int) -> CompressedStream | FlacStream:
         """Decodes its way there: a seek could land beyond damage, at a position that nothing confirms."""
         if self._stream and self._stream.position > sample:
             self._stream.close()
             self._stream = None
-        if self._stream is None:
-            size_bytes = self._source.size_bytes
-            # libsndfile finds its way past several ID3 tags only in a file that it reads by itself.
-            is_whole = self._source.has(size_bytes) or skip_id3(self.file) > 0
-            self._stream = CompressedStream(GrowingFile(self._descriptor, size_bytes, is_whole=is_whole), self.header)
-        stream = self._stream
+        stream = self._stream = self._stream or self._open_stream()
         while stream.position < sample and not stream.ended:
             stream.read(min(self._block_samples, sample - stream.position))
         return stream
+
+    def _open_stream(self) -> CompressedStream | FlacStream:
+        if self.header.container == "flac" and (packet_format := PacketFormat.of(self.file)):
+            return FlacStream(packet_format, self._read_packets)
+        size_bytes = self._source.size_bytes
+        # libsndfile finds its way past several ID3 tags only in a file that it reads by itself.
+        is_whole = self._source.has(size_bytes) or skip_id3(self.file) > 0
+        return CompressedStream(GrowingFile(self._descriptor, size_bytes, is_whole=is_whole), self.header)
+
+    def _read_packets(self, offset: int, n_bytes: int) -> bytes:
+        if data := os.pread(self._descriptor(offset + n_bytes), n_bytes, offset):
+            return data
+        raise OSError(errno.EIO, "the file became shorter")
 
 
 def read_blocks(path: Path | str, channel: int = 1) -> Iterator[Float32s]:

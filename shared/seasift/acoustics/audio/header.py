@@ -134,9 +134,8 @@ def _read_layout(file: FileBytes) -> Layout:
         return wav.parse(file)
     if magic == aiff.MAGIC:
         return aiff.parse(file)
-    offset = flac.skip_id3(file)
-    if file.some(offset, 4) == flac.MAGIC:
-        return flac.parse(file, offset)
+    if file.some(flac.skip_id3(file), 4) == flac.MAGIC:
+        return flac.parse(file)
     if magic in _OTHER_FORMATS:
         raise BadFileError(f"its content is {_OTHER_FORMATS[magic]}; convert it to WAV or FLAC")
     raise BadFileError("it is not WAV, FLAC or AIFF audio: its header is missing or damaged")
