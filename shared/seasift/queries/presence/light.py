@@ -1,6 +1,8 @@
 """Day, twilight and night at a position. It goes by the sun's height, so polar days need no special case."""
 
+import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from astral import Observer
@@ -15,8 +17,14 @@ SUNRISE_DEGREES = -0.833  # the sun's upper edge at the horizon, with the usual 
 DAWN_DEGREES = -6.0  # civil twilight
 
 _HALF_DAY_US = 12 * HOUR_US
+_MAX_GUESSES = 6  # three or four nearly always do; near the poles, halving takes over
 
 Position = tuple[float, float]
+
+
+class _Sun(NamedTuple):
+    time_us: int
+    degrees: float  # over the horizon
 
 
 def position_of(site: SiteScope) -> Position | None:
@@ -34,7 +42,7 @@ def light_at(times_us: Times, position: Position) -> Times:
     for degrees in (DAWN_DEGREES, SUNRISE_DEGREES):
         start_us = int(times_us[0])
         changes = [time_us for time_us, _ in crossings(position, degrees, start_us, int(times_us[-1]) + 1)]
-        index += (np.searchsorted(changes, times_us, "right") + _is_above(position, degrees, start_us)) % 2
+        index += (np.searchsorted(changes, times_us, "right") + (_sun_at(position, start_us).degrees > degrees)) % 2
     return index
 
 
@@ -47,24 +55,36 @@ def crossings(position: Position, degrees: float, start_us: int, end_us: int) ->
 
 @lru_cache(maxsize=50_000)
 def _crossing(position: Position, degrees: float, half: int) -> tuple[int, bool] | None:
-    """Between the sun's lowest and highest points it passes a height once at most."""
-    early_us, late_us = _turning_point_us(position, half), _turning_point_us(position, half + 1)
-    rising = _is_above(position, degrees, late_us)
-    if _is_above(position, degrees, early_us) == rising:
+    """The first whole second past it. Between the sun's lowest and highest points it passes a height once at most."""
+    early, late = _turning_point(position, half), _turning_point(position, half + 1)
+    rising = late.degrees > degrees
+    if (early.degrees > degrees) == rising:
         return None
-    while late_us - early_us > SECOND_US:
-        middle_us = (early_us + late_us) // (2 * SECOND_US) * SECOND_US
-        early_us, late_us = (
-            (early_us, middle_us) if _is_above(position, degrees, middle_us) == rising else (middle_us, late_us)
-        )
-    return late_us, rising
+    first_us, span_us, n_tried = early.time_us, late.time_us - early.time_us, 0
+    while late.time_us - early.time_us > SECOND_US:
+        if (n_tried := n_tried + 1) > _MAX_GUESSES:
+            guess_us = (early.time_us + late.time_us) / 2
+        else:  # the sine of the sun's height is nearly linear in the cosine of its hour angle
+            share = (_sine(degrees) - _sine(early.degrees)) / (_sine(late.degrees) - _sine(early.degrees) or 1)
+            before, after = (math.cos(math.pi * (each.time_us - first_us) / span_us) for each in (early, late))
+            guess_us = first_us + span_us * math.acos(min(max(before + share * (after - before), -1), 1)) / math.pi
+        time_us = round(guess_us / SECOND_US) * SECOND_US
+        sun = _sun_at(position, min(max(time_us, early.time_us + SECOND_US), late.time_us - SECOND_US))
+        early, late = (early, sun) if (sun.degrees > degrees) == rising else (sun, late)
+    return late.time_us, rising
 
 
-def _turning_point_us(position: Position, half: int) -> int:
+@lru_cache(maxsize=1000)
+def _turning_point(position: Position, half: int) -> _Sun:
     """Solar midnight or noon, in whole seconds."""
     mean_us = half * _HALF_DAY_US - round(position[1] * 240) * SECOND_US
-    return mean_us - round(eq_of_time(julianday_to_juliancentury(julianday(from_us(mean_us)))) * 60) * SECOND_US
+    lead_s = round(eq_of_time(julianday_to_juliancentury(julianday(from_us(mean_us)))) * 60)
+    return _sun_at(position, mean_us - lead_s * SECOND_US)
 
 
-def _is_above(position: Position, degrees: float, time_us: int) -> bool:
-    return elevation(Observer(*position), from_us(time_us), with_refraction=False) > degrees
+def _sun_at(position: Position, time_us: int) -> _Sun:
+    return _Sun(time_us, elevation(Observer(*position), from_us(time_us), with_refraction=False))
+
+
+def _sine(degrees: float) -> float:
+    return math.sin(math.radians(degrees))
