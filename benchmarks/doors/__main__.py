@@ -107,7 +107,7 @@ if __name__ == "__main__":
     parser.add_argument("words", nargs="*")
     parser.add_argument("--table", action="append", choices=names, help="may be repeated; default: all")
     parser.add_argument("--processor", action="store_true", help="processor time of all processes, for a busy machine")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         tables = Tables(
             args.folder.resolve(), Path(scratch), args.words, processor_s if args.processor else time.perf_counter

@@ -52,5 +52,5 @@ def recording_in(folder, duration_s, rate_hz, suffix):
             for _ in starts_s:
                 file.write(samples)
         rows = (f"{path},{name},{at + s},{at + s + length_s}\n" for at in starts_s for name, s, length_s in _EVENTS)
-        labels.write_text("".join(["file,class,start_s,end_s\n", *rows]))
+        labels.write_text("".join(["file,label,start_s,end_s\n", *rows]))
     return path, labels

@@ -20,6 +20,7 @@ def site(bench, monkeypatch):
     monkeypatch.setattr(tables, "_ROWS_A_PAGE", 7)
     monkeypatch.setattr(tables, "_ROWS_A_PART", 1)
     monkeypatch.setattr(tables, "_ROWS_A_GROUP", 10)
+    monkeypatch.setattr("seasift.queries.columns._ROWS_A_PART", 4)
     recordings = {"2024-01-01 10:00": recording(60, tonal=[(3, 30)], deaf=["vessel"]), "2024-01-01 12:00": None}
     recordings["2024-01-01 13:00"] = recording(60, tonal=[(0, 6)], clicks=[(3, 9)])
     plant(bench, recordings, site=SITE, skip_s=2, thresholds={"tonal": 0.5}, latitude=58, longitude=-6)

@@ -1,9 +1,10 @@
 import pytest
+from alembic.script import ScriptDirectory
 from sqlalchemy import make_url, text
 
 from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.store.database import open_engine
-from seasift.store.schema import require_current, upgrade
+from seasift.store.schema import alembic_config, require_current, revisions, upgrade
 from seasift.store.tables import Base
 
 # Postgres's own account of a schema shows checks and partial indexes, which Alembic's comparison does not.
@@ -36,6 +37,12 @@ def test_migrations_build_exactly_the_tables_of_the_code(engine, empty):
     Base.metadata.create_all(empty)
     assert describe(engine) == describe(empty)
     assert any("jobs_one_current" in line for line in describe(engine))
+
+
+def test_the_migrations_files_are_named_in_the_order_of_their_revisions(engine):
+    with engine.connect() as connection:
+        scripts = ScriptDirectory.from_config(alembic_config(connection))
+    assert revisions() == [script.revision for script in scripts.walk_revisions()][::-1]
 
 
 def test_a_database_without_the_schema_names_the_command(empty):

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import func, select
 
 from seasift.core.errors import InvalidInputError
@@ -11,6 +13,7 @@ from seasift.core.text import printable
 from seasift.exports.about import describe, with_notes
 from seasift.exports.csv_file import as_text
 from seasift.exports.zip_file import Member, check_member_count, zipped
+from seasift.queries.columns import Columns, cells_of
 from seasift.queries.detections import detections_in, list_detections
 from seasift.queries.scope.resolving import Scope, analysed_files, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
@@ -32,29 +35,33 @@ class SoundFile(NamedTuple):
     duration_s: float
 
 
-FileDetections = Iterable[tuple[SoundFile, list[DetectionView]]]
+# A detection's offset and length in seconds, and then as text its class, score, start, model and threshold.
+Box = tuple[float, float, object, str, str, str, str]
+FileDetections = Iterable[tuple[SoundFile, list[Box]]]
 Writer = Callable[[Job, FileDetections], Iterator[bytes]]
 
 
 def raven_table(job: Job, files: FileDetections) -> Iterator[bytes]:
     """Begin and End Time run over the files laid end to end, those with no detections too."""
-    yield _line(*_RAVEN_COLUMNS)
-    number, before_s = 0, 0.0
-    for file, detections in files:
-        for each in detections:
-            number, begin_s = number + 1, before_s + each.offset_s
+    yield f"{_cells(*_RAVEN_COLUMNS)}\n".encode()
+    n_before, before_s, view = 0, 0.0, _cells("Spectrogram 1", max(job.channel, 1))
+    for file, boxes in files:
+        if boxes:
             # The model does not say at what frequency a sound lies, so a box has the file's whole band.
-            box = (f"{begin_s:.6f}", f"{begin_s + each.duration_s:.6f}", "0.0", f"{file.rate_hz / 2:.1f}")
-            where = (file.name.rpartition("/")[2], _path(job, file), f"{each.offset_s:.6f}")
-            what = (each.class_name, each.score, each.start.isoformat(), each.model, each.threshold)
-            yield _line(number, "Spectrogram 1", max(job.channel, 1), *box, *where, *what)
-        before_s += file.duration_s
+            where = _cells("0.0", f"{file.rate_hz / 2:.1f}", file.name.rpartition("/")[2], _path(job, file))
+            yield "".join(
+                f"{number}\t{view}\t{before_s + offset_s:.6f}\t{before_s + offset_s + length_s:.6f}\t{where}\t"
+                f"{offset_s:.6f}\t{name}\t{score}\t{start}\t{model}\t{threshold}\n"
+                for number, (offset_s, length_s, name, score, start, model, threshold) in enumerate(boxes, n_before + 1)
+            ).encode()
+        n_before, before_s = n_before + len(boxes), before_s + file.duration_s
 
 
 def audacity_labels(job: Job, files: FileDetections) -> Iterator[bytes]:
-    for _, detections in files:
-        for each in detections:
-            yield _line(f"{each.offset_s:.6f}", f"{each.offset_s + each.duration_s:.6f}", each.class_name)
+    for _, boxes in files:
+        yield "".join(
+            f"{offset_s:.6f}\t{offset_s + length_s:.6f}\t{name}\n" for offset_s, length_s, name, *_ in boxes
+        ).encode()
 
 
 def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
@@ -87,7 +94,7 @@ def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> 
             folder = f"deployment-{job.deployment_id}"
             files = list(_sound_files(database, scope, job, query))
             if write is raven_table:
-                yield f"{folder}/files.txt", (_line(_path(job, file)) for file in files)
+                yield f"{folder}/files.txt", (f"{_cells(_path(job, file))}\n".encode() for file in files)
                 yield f"{folder}/all.{suffix}", write(job, _with_detections(database, scope, query, files))
             for file, detections in _with_detections(database, scope, query, files):
                 if detections:
@@ -114,8 +121,20 @@ def _with_detections(
     for batch in _batches(files):
         ids = [file.analysis_id for file in batch]
         with database() as session:
-            found = detections_in(session, scope, query, ids)
-        yield from ((file, found.pop(file.analysis_id, [])) for file in batch)
+            found, rows_of = detections_in(session, scope, query, ids, with_ids=False)
+        boxes = _boxes(found) if found else []
+        yield from ((file, boxes[rows_of.get(file.analysis_id, slice(0))]) for file in batch)
+
+
+def _boxes(detections: Columns[DetectionView]) -> list[Box]:
+    fields = detections.fields
+    starts, numbers = fields["start"], (cells_of(fields[name]) for name in ("offset_s", "duration_s"))
+    assert isinstance(starts, np.ndarray)
+    # As `isoformat` writes them.
+    times = [f"{each.removesuffix('.000000')}+00:00" for each in np.datetime_as_string(starts, "us").tolist()]
+    names = map(cache(as_text), cells_of(fields["class_name"]))
+    scores, thresholds = (map(cache(str), cells_of(fields[name])) for name in ("score", "threshold"))
+    return list(zip(*numbers, names, scores, times, cells_of(fields["model"]), thresholds, strict=True))
 
 
 def _batches(files: Iterable[SoundFile]) -> Iterator[list[SoundFile]]:
@@ -135,5 +154,5 @@ def _path(job: Job, file: SoundFile) -> str:
     return f"{printable(job.deployment.source).rstrip('/')}/{file.name}"
 
 
-def _line(*cells: object) -> bytes:
-    return ("\t".join(str(as_text(cell)) for cell in cells) + "\n").encode()
+def _cells(*cells: object) -> str:
+    return "\t".join(str(as_text(cell)) for cell in cells)

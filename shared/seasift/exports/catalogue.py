@@ -11,9 +11,7 @@ from sqlalchemy.orm import Session
 
 from seasift.exports import annotations
 from seasift.exports.clips import export_clips
-from seasift.exports.millidecade import export_millidecade, spectra_notes
 from seasift.exports.pamscapes import pamscapes_csv, pamscapes_zip
-from seasift.exports.report.page import export_report
 from seasift.exports.submissions.darwin_core import export_darwin_core
 from seasift.exports.submissions.gathering import left_out_notes
 from seasift.exports.submissions.pars import export_pars
@@ -58,6 +56,25 @@ def _of_table(answer: Answer) -> Export:
     )
 
 
+# These import the signal processing, which would add a fifth to the start of every other export.
+def _report(database: Snapshot, query: ReportQuery, roots: Roots) -> Iterator[bytes]:
+    from seasift.exports.report.page import export_report
+
+    return export_report(database, query, roots)
+
+
+def _millidecade(database: Snapshot, query: Filters, roots: Roots) -> Iterator[bytes]:
+    from seasift.exports.millidecade import export_millidecade
+
+    return export_millidecade(database, query, roots)
+
+
+def _spectra_notes(session: Session, query: Filters) -> list[str]:
+    from seasift.exports.millidecade import spectra_notes
+
+    return spectra_notes(session, query)
+
+
 def _of_annotations(summary: str, write: annotations.Writer) -> Export:
     return Export(
         f"{summary}: a .zip for many files, a .txt for the one named by `file`.",
@@ -96,9 +113,9 @@ EXPORTS = {name: _of_table(answer) for name, answer in ANSWERS.items()} | {
     "millidecade": Export(
         "Hybrid millidecade spectra for each minute, as daily netCDF files in a .zip.",
         Filters,
-        {"zip": export_millidecade},
-        spectra_notes,
+        {"zip": _millidecade},
+        _spectra_notes,
     ),
     **SUBMISSIONS,
-    "report": Export("One self-contained HTML report, for one site or many.", ReportQuery, {"html": export_report}),
+    "report": Export("One self-contained HTML report, for one site or many.", ReportQuery, {"html": _report}),
 }

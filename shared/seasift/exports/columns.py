@@ -90,23 +90,32 @@ def csv_text(header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> 
 
 def column_types(view: type, first: object) -> dict[str, type]:
     """Return the type of each column that `flat` makes. All items have the classes and bands of the first."""
-    return dict(_columns("", view, first))
+    return {name: kind for name, kind, _ in _columns("", view, [first])}
 
 
-def _columns(name: str, kind: Any, value: Any) -> Iterator[tuple[str, type]]:
+def columns_of_items(view: type, items: list[Any]) -> dict[str, list[Any]]:
+    """Return the columns that `flat` would make of these items."""
+    return {
+        name: list(map(_joined, cells)) if list in set(map(type, cells)) else cells
+        for name, _, cells in _columns("", view, items)
+    }
+
+
+def _columns(name: str, kind: Any, values: list[Any]) -> Iterator[tuple[str, type, list[Any]]]:
     if get_origin(kind) in {Union, UnionType}:
         options = [option for option in get_args(kind) if option is not NoneType]
         kind = options[0] if len(options) == 1 else str
     if fields := fields_of(kind):
-        for field_name, field in fields.items():
-            inner = _columns(field.alias or field_name, field.annotation, getattr(value, field_name, None))
-            yield from ((_prefix(name) + column, each) for column, each in inner)
+        for attribute, field in fields.items():
+            inner_values = [getattr(value, attribute, None) for value in values]
+            inner = _columns(field.alias or attribute, field.annotation, inner_values)
+            yield from ((_prefix(name) + column, each, cells) for column, each, cells in inner)
     elif get_origin(kind) is dict:
-        for key, inner_value in (value or {}).items():
-            inner = _columns(key, get_args(kind)[1], inner_value)
-            yield from ((_prefix(name) + column, each) for column, each in inner)
+        for key in dict.fromkeys(key for value in values for key in value or ()):
+            inner = _columns(key, get_args(kind)[1], [value.get(key) if value else None for value in values])
+            yield from ((_prefix(name) + column, each, cells) for column, each, cells in inner)
     else:
-        yield name, kind if kind in {int, float, bool, datetime} else str
+        yield name, kind if kind in {int, float, bool, datetime} else str, values
 
 
 def _prefix(name: str) -> str:

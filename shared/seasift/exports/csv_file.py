@@ -24,13 +24,12 @@ def encode_cells(cells: Iterable[object]) -> list[str]:
 
     @cache
     def guarded(text: str) -> str:
+        if _is_plain(text):
+            return str(text)
         write_csv(line := io.StringIO(), None, [[text, None]])  # alone in its row, an empty cell would be quoted
         return line.getvalue().removesuffix(",\n")
 
-    return [
-        guarded(cell) if isinstance(cell, str) and not _is_plain(cell) else "" if cell is None else str(cell)
-        for cell in cells
-    ]
+    return ["" if cell is None else guarded(cell) if isinstance(cell, str) else str(cell) for cell in cells]
 
 
 def as_text(cell: object) -> object:

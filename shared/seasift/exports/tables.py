@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from seasift.exports.about import About, describe, with_notes
 from seasift.exports.arrow_schema import arrow_schema
-from seasift.exports.columns import column_types, csv_cells, csv_lines, csv_text, flat, flat_columns
+from seasift.exports.columns import column_types, columns_of_items, csv_cells, csv_lines, csv_text, flat_columns
 from seasift.exports.csv_file import encode_cells
 from seasift.exports.streams import Outlet
 from seasift.queries.answers import Answer
 from seasift.queries.columns import Columns, FlatColumn, Repeated
 from seasift.schemas.filters import Filters
 from seasift.schemas.paging import Page, PageQuery
-from seasift.schemas.views import dump
 from seasift.store.paging import all_pages
 from seasift.store.snapshot import Snapshot
 
@@ -32,6 +31,7 @@ _MAX_CELL_CHARACTERS = 32_000  # Excel spills a longer one into new rows
 class OpenTable:
     """An answer ready to be read once. Its first part has been read, so a bad query fails before a byte goes out."""
 
+    view: type
     columns: dict[str, type]
     parts: Iterator[Page[Any] | Columns[Any]]  # at least one
     notes: list[str]
@@ -55,8 +55,9 @@ class OpenTable:
         for part in self.parts_of(n_rows):
             if isinstance(part, Columns):
                 yield list(map(flat_columns(part).__getitem__, self.columns))
-            elif rows := [flat(dump(item)) for item in part.items]:
-                yield [[row.get(name) for row in rows] for name in self.columns]
+            elif part.items:
+                found = columns_of_items(self.view, part.items)
+                yield [found.get(name) or [None] * len(part.items) for name in self.columns]
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def open_table(database: Snapshot, answer: Answer, query: Filters) -> OpenTable:
         # Its session only borrows the snapshot's connection, and needs no closing.
         stream = answer.stream(database(), query.model_copy(update={"limit": _ROWS_A_PART}))
         rest, notes = stream.parts, stream.notes
-        first = next(stream.parts, None) or Page(items=[], next=None, notes=notes)
+        first = next(rest, None) or Page(items=[], next=None, notes=notes)
     else:
         if isinstance(query, PageQuery):
             query = query.model_copy(update={"limit": _ROWS_A_PAGE})
@@ -88,7 +89,7 @@ def open_table(database: Snapshot, answer: Answer, query: Filters) -> OpenTable:
         notes = first.notes
     items = first.items if isinstance(first, Page) else first.rows(0, 1).items()
     columns = column_types(answer.view, next(iter(items), None))
-    return OpenTable(columns, chain(iter([first]), rest), notes, with_notes(about, notes))
+    return OpenTable(answer.view, columns, chain(iter([first]), rest), notes, with_notes(about, notes))
 
 
 def as_csv(table: OpenTable) -> Iterator[bytes]:

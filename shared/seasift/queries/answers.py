@@ -7,13 +7,13 @@ from typing import Any, get_args, get_type_hints
 
 from sqlalchemy.orm import Session
 
-from seasift.queries.columns import ColumnStream
+from seasift.queries.columns import ColumnStream, RowStream
 from seasift.queries.detections import list_detections, stream_detections
 from seasift.queries.frames import list_frames, stream_frames
 from seasift.queries.levels.statistics import list_levels, stream_levels
-from seasift.queries.presence.bins import list_presence
-from seasift.queries.presence.encounters import list_encounters
-from seasift.queries.presence.hourly import list_hourly
+from seasift.queries.presence.bins import list_presence, stream_presence
+from seasift.queries.presence.encounters import list_encounters, stream_encounters
+from seasift.queries.presence.hourly import list_hourly, stream_hourly
 from seasift.queries.presence.patterns import list_patterns
 from seasift.queries.presence.rates import list_rates
 from seasift.queries.recordings import list_recordings
@@ -30,7 +30,8 @@ class Answer:
     summary: str
     read: Callable[[Session, Any], Page[Any]]
     brief: str  # the columns that fit a terminal, as shell patterns
-    stream: Callable[[Session, Any], ColumnStream[Any]] | None = None  # for a long one, what `read` is cut from
+    # For a long one, what `read` is cut from.
+    stream: Callable[[Session, Any], ColumnStream[Any] | RowStream[Any]] | None = None
 
     @cached_property
     def query(self) -> type[Filters]:
@@ -65,6 +66,7 @@ ANSWERS = {
         "Effort, detected time, a verdict and the detection floor for each bin, from a minute to a year.",
         list_presence,
         "site class local_start status effort_s detected_s evidence* dpm minutes_l* masked detectability review valid*",
+        stream_presence,
     ),
     "rates": Answer(
         "The share of the hours, or days, with effort that were positive; with and without the masked ones.",
@@ -75,6 +77,7 @@ ANSWERS = {
         "Detections joined across files, up to a chosen gap.",
         list_encounters,
         "site class start end detected_s evidence detections top_score validation",
+        stream_encounters,
     ),
     "patterns": Answer(
         "Presence by hour of day, light or month, each divided by its effort.",
@@ -85,6 +88,7 @@ ANSWERS = {
         "Every class, the deployment and the noise levels side by side for each hour, ready for a statistical model.",
         list_hourly,
         "site local_start light deployment *_status level_db* validation",
+        stream_hourly,
     ),
     "levels": Answer(
         "Third-octave and broadband sound levels for each minute, or their statistics over longer bins.",

@@ -1,7 +1,8 @@
-"""Long answers, made a column at a time. Files are written from the columns, and pages are cut from them."""
+"""Long answers as streams, mostly of columns. Files are written from a stream, and pages are cut from it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from seasift.core.arrays import Integers
 from seasift.core.spans import Times, from_us
 from seasift.schemas.paging import Item, Page
-from seasift.store.paging import cursor_of
+from seasift.store.paging import cursor_of, next_cursor
+
+_ROWS_A_PART = 2000
 
 
 class Repeated(NamedTuple):
@@ -76,6 +79,24 @@ class ColumnStream(Generic[Item]):
             if taken.n_rows < part.n_rows:
                 return Page(items=items, next=cursor_of(key), notes=self.notes)
         return Page(items=items, next=None, notes=self.notes)
+
+
+@dataclass(frozen=True)
+class RowStream(Generic[Item]):
+    """The same for an answer that is made a row at a time. What it works out first is not repeated for each page."""
+
+    rows: Iterator[tuple[object, Item]]  # each after its cursor's key
+    notes: list[str]
+
+    @property
+    def parts(self) -> Iterator[Page[Item]]:
+        while items := [item for _, item in islice(self.rows, _ROWS_A_PART)]:
+            yield Page(items=items, next=None, notes=self.notes)
+
+    def page(self, limit: int) -> Page[Item]:
+        rows = list(islice(self.rows, limit + 1))
+        items = [item for _, item in rows[:limit]]
+        return Page(items=items, next=next_cursor(rows, limit, lambda row: row[0]), notes=self.notes)
 
 
 def time_column(times_us: Times) -> NDArray[np.datetime64]:

@@ -1,10 +1,11 @@
 """Detections, in order of time."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import cache
+from itertools import accumulate, pairwise, starmap
 from operator import itemgetter
 from typing import Annotated, Any
 
@@ -135,20 +136,20 @@ def _count_passing() -> Select[int]:
 
 
 def detections_in(
-    session: Session, scope: Scope, query: DetectionQuery, analysis_ids: list[int]
-) -> dict[int, list[DetectionView]]:
-    """Return the detections that the query keeps, by analysis id. A file with none is left out."""
-    rows = session.execute(
+    session: Session, scope: Scope, query: DetectionQuery, analysis_ids: list[int], *, with_ids: bool = True
+) -> tuple[Columns[DetectionView] | None, dict[int, slice]]:
+    """Return the detections that the query keeps in some files, and which rows each analysis has, if any."""
+    statement = (
         select(*_INDEXED, _confirmed(Detection))
-        .where(Detection.analysis_id.in_(analysis_ids), Detection.class_name.in_(scope.classes), _REACHES_MIN_SCORE)
+        .where(in_ids(Detection.analysis_id), Detection.class_name.in_(scope.classes), _REACHES_MIN_SCORE)
         .where(Detection.end > (query.start or Detection.start), Detection.start < (query.end or Detection.end))
-        .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name),
-        {"min_score": query.min_score or 0},
-    ).all()
-    found = defaultdict(list)
-    for row, view in zip(rows, _columns(session, rows, scope).items() if rows else [], strict=True):
-        found[row.analysis_id].append(view)
-    return dict(found)
+        .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name)
+    )
+    with session.connection().execute(statement, {"ids": analysis_ids, "min_score": query.min_score or 0}) as result:
+        rows = result.cursor.fetchall()
+    counts = Counter(map(itemgetter(1), rows))
+    places = starmap(slice, pairwise(accumulate(counts.values(), initial=0)))
+    return _columns(session, rows, scope, with_ids=with_ids) if rows else None, dict(zip(counts, places, strict=True))
 
 
 def _confirmed(detection: Any) -> ColumnElement[bool]:
@@ -158,7 +159,9 @@ def _confirmed(detection: Any) -> ColumnElement[bool]:
     )
 
 
-def _columns(session: Session, rows: Sequence[Sequence[Any]], scope: Scope) -> Columns[DetectionView]:
+def _columns(
+    session: Session, rows: Sequence[Sequence[Any]], scope: Scope, *, with_ids: bool = True
+) -> Columns[DetectionView]:
     """What is the same for a whole job or file is looked up once."""
     starts, analysis_ids, first_samples, names, ends, scores, thresholds, job_ids, confirmed = (
         list(map(itemgetter(column), rows)) for column in range(len(rows[0]))
@@ -169,13 +172,8 @@ def _columns(session: Session, rows: Sequence[Sequence[Any]], scope: Scope) -> C
     origins = zip(*(origin_of(scope.jobs[job_id]) for job_id in jobs.values), strict=True)
     starts_us, ends_us = (np.fromiter(map(to_us, each), np.int64, len(rows)) for each in (starts, ends))
     samples = np.array(first_samples)
-    identities = Repeated([*map(_identity, map(scope.jobs.__getitem__, jobs_of_files), files)], analyses.picks)
     fields: dict[str, Column] = {
         **{name: Repeated(values, jobs.picks) for name, values in zip(Origin._fields, origins, strict=True)},
-        "id": [
-            hashlib.sha256(f"({of_file}, {name!a}, {sample})".encode()).hexdigest()[:20]
-            for of_file, name, sample in zip(identities.cells(), names, first_samples, strict=True)
-        ],
         "class_name": classes,
         "start": time_column(starts_us),
         "end": time_column(ends_us),
@@ -187,6 +185,12 @@ def _columns(session: Session, rows: Sequence[Sequence[Any]], scope: Scope) -> C
         "threshold": np.array(thresholds),
         "review": Repeated(["unreviewed", "confirmed"], np.array(confirmed, np.int64)),
     }
+    if with_ids:  # which take half of the time
+        identities = Repeated([*map(_identity, map(scope.jobs.__getitem__, jobs_of_files), files)], analyses.picks)
+        fields["id"] = [
+            hashlib.sha256(f"({of_file}, {name!a}, {sample})".encode()).hexdigest()[:20]
+            for of_file, name, sample in zip(identities.cells(), names, first_samples, strict=True)
+        ]
     return Columns(DetectionView, fields, [fields["start"], analyses, samples, classes], len(rows))
 
 

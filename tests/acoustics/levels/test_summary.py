@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from seasift.acoustics.levels.summary import LongSummary, summarise, summarise_bins
+from seasift.acoustics.levels.summary import ONE_BIN, LongSummary, summarise_bins
 from seasift.schemas.levels import percentile_of
 
 
@@ -15,9 +15,9 @@ def test_minutes_added_in_parts_give_what_they_give_at_once(statistic):
     summary.add(power[:4000, :2], measured_s[:4000])
     summary.add(power[4000:4001], measured_s[4000:4001])
     summary.add(power[4001:], measured_s[4001:])
-    *levels_db, lacking = summarise(power, measured_s, statistic)
+    *levels_db, lacking = summarise_bins(power, measured_s, ONE_BIN, [statistic])[0, 0]
     assert summary.summarise(statistic) == pytest.approx([*levels_db, np.nan], abs=0.0101, nan_ok=True)
-    assert lacking is None
+    assert np.isnan(lacking)
     assert summary.measured_s == pytest.approx(measured_s.sum())
 
 

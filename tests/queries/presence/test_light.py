@@ -3,9 +3,9 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pytest
 from astral import Observer
-from astral.sun import sunrise
+from astral.sun import elevation, sunrise
 
-from seasift.core.spans import MINUTE_US, to_us
+from seasift.core.spans import MINUTE_US, SECOND_US, from_us, to_us
 from seasift.queries.presence.light import SUNRISE_DEGREES, crossings, light_at
 from seasift.schemas.hourly import Light
 
@@ -35,3 +35,14 @@ def test_sunrise_agrees_with_astrals_own():
     start_us = to_us(datetime(2024, 9, 10, tzinfo=UTC))
     (time_us, rising), _ = crossings((58.39, -6.01), SUNRISE_DEGREES, start_us, start_us + 1440 * MINUTE_US)
     assert rising and abs(time_us - to_us(sunrise(Observer(58.39, -6.01), date(2024, 9, 10)))) < MINUTE_US
+
+
+@pytest.mark.parametrize("position", [(58.39, -6.01), TROMSO, SVALBARD, (-89.5, 100)])
+def test_each_crossing_is_the_first_second_past_the_height(position):
+    start_us = to_us(datetime(2024, 1, 1, tzinfo=UTC))
+    found = crossings(position, SUNRISE_DEGREES, start_us, start_us + 200 * 1440 * MINUTE_US)
+    for time_us, rising in found:
+        times = (from_us(time_us - SECOND_US), from_us(time_us))
+        heights = [elevation(Observer(*position), each, with_refraction=False) for each in times]
+        assert [each > SUNRISE_DEGREES for each in heights] == [not rising, rising]
+    assert found

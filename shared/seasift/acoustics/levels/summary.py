@@ -1,6 +1,5 @@
 """Power means, percentiles and peaks of minutes' levels. No I/O."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
@@ -14,12 +13,6 @@ from seasift.schemas.levels import percentile_of
 
 ONE_BIN = np.zeros(1, np.int64)
 _STEP_DB = 0.002  # a fifth of the last digit that is shown
-
-
-def summarise(power: Floats, measured_s: Floats, statistic: str) -> list[float | None]:
-    """Each column's level in dB, over the minutes that hold it."""
-    (levels_db,) = summarise_bins(power, measured_s, ONE_BIN, [statistic])[0]
-    return [None if math.isnan(level_db) else level_db for level_db in levels_db.tolist()]
 
 
 def summarise_bins(

@@ -48,7 +48,8 @@ def examples_of(database: Snapshot, scope: Scope, site: SiteScope, name: str, ro
             analysis_id, start = session.execute(
                 in_period.order_by(Detection.score.desc(), Detection.start).offset(position).limit(1)
             ).one()
-            in_file = detections_in(session, scope, query, [analysis_id])[analysis_id]
+            found, _ = detections_in(session, scope, query, [analysis_id])
+            in_file = found.items() if found else []
             chosen.setdefault(position, (rank, next(d for d in in_file if (d.class_name, d.start) == (name, start))))
     for rank, detection in chosen.values():
         try:

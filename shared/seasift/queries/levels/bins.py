@@ -1,7 +1,7 @@
 """Sum minutes up into bins, and lay the bins out as rows. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -123,10 +123,3 @@ class LongBin:
         figures = summary.measured_s, summary.present_s[0], *peak.shown_db(), *peak.shown_share()
         levels_db = [summary.summarise(statistic) for statistic in self._binner.statistics]
         return LevelBins._make(np.array([each]) for each in (*places, *figures, levels_db))
-
-
-def by_bin(minutes: Minutes, edges: Times) -> Iterator[tuple[int, Minutes]]:
-    """Group minutes by the bin that holds their middles."""
-    indexes, firsts, counts = np.unique(bin_of(minutes.middles, edges), return_index=True, return_counts=True)
-    for index, first, count in zip(indexes.tolist(), firsts, counts, strict=True):
-        yield index, minutes.take(slice(first, first + count))

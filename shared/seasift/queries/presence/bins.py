@@ -7,17 +7,22 @@ from sqlalchemy.orm import Session
 
 from seasift.core.bins import Bin
 from seasift.core.spans import Times, from_us
+from seasift.queries.columns import RowStream
 from seasift.queries.presence.batches import PresenceBatch, groups_in, notes_on, presence_batches
 from seasift.queries.presence.masking import RowSetter
 from seasift.queries.presence.tally import Tally
 from seasift.queries.scope.recorded import YEAR_US, unlisted_gap_notes, unlisted_gap_us
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.queries.scope.series import SiteScope, rows_of_series, sites_in
 from seasift.schemas.paging import Page
 from seasift.schemas.presence import PresenceFilters, PresenceQuery, PresenceView, Status
 
 
 def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
+    return stream_presence(session, query).page(query.limit)
+
+
+def stream_presence(session: Session, query: PresenceQuery) -> RowStream[PresenceView]:
     scope = resolve(session, query)
     groups, sites = groups_in(scope, query), list(sites_in(session, scope, query, as_asked=True))
 
@@ -29,7 +34,7 @@ def list_presence(session: Session, query: PresenceQuery) -> Page[PresenceView]:
             yield from _interleaved_rows(site, batches, query, query.bin)
 
     notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, query.bin)
-    return page_of_series(sites, query, rows_from, notes)
+    return rows_of_series(sites, query, rows_from, notes)
 
 
 def rows_to_draw(

@@ -9,12 +9,13 @@ from sqlalchemy.orm import Session
 from seasift.core.arrays import Mask
 from seasift.core.calendar import bin_of
 from seasift.core.spans import HOUR_US, SECOND_US, Spans, from_us
+from seasift.queries.columns import RowStream
 from seasift.queries.presence.activity import Detections, read_confirmed, read_detections, read_effort
 from seasift.queries.presence.batches import caveats, groups_in
 from seasift.queries.presence.rule import DECIMALS, SURE_WINDOW_S, Rule
 from seasift.queries.scope.recorded import in_steps, recorded_periods
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.queries.scope.series import SiteScope, rows_of_series, sites_in
 from seasift.schemas.encounters import EncounterQuery, EncounterView
 from seasift.schemas.paging import Page
 
@@ -22,6 +23,10 @@ _STEP_US = 92 * 24 * HOUR_US  # the period is read in steps of this length
 
 
 def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterView]:
+    return stream_encounters(session, query).page(query.limit)
+
+
+def stream_encounters(session: Session, query: EncounterQuery) -> RowStream[EncounterView]:
     scope = resolve(session, query)
     groups = groups_in(scope, query)
 
@@ -33,7 +38,7 @@ def list_encounters(session: Session, query: EncounterQuery) -> Page[EncounterVi
         f"a gap. {Rule(query.min_detected_s).in_full('An encounter')} Only the positive ones are listed.",
         *caveats(session, scope, query, groups),
     ]
-    return page_of_series(sites_in(session, scope, query), query, rows_from, notes)
+    return rows_of_series(sites_in(session, scope, query), query, rows_from, notes)
 
 
 def _encounters(

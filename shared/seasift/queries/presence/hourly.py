@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from seasift.core.bins import Bin
 from seasift.core.calendar import local
 from seasift.core.spans import HOUR_US
+from seasift.queries.columns import RowStream
 from seasift.queries.levels.broadband import broadband_of
 from seasift.queries.levels.minutes import DAYS_AT_ONCE
 from seasift.queries.levels.notes import quality_notes
@@ -16,7 +17,7 @@ from seasift.queries.presence.hourly_covariates import covariates_of
 from seasift.queries.presence.light import light_at, position_of
 from seasift.queries.scope.recorded import unlisted_gap_notes, unlisted_gap_us
 from seasift.queries.scope.resolving import resolve
-from seasift.queries.scope.series import SiteScope, page_of_series, sites_in
+from seasift.queries.scope.series import SiteScope, rows_of_series, sites_in
 from seasift.schemas.hourly import HourlyQuery, HourView, Light
 from seasift.schemas.paging import Page
 
@@ -27,6 +28,10 @@ _NO_CONCLUSION = (
 
 
 def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
+    return stream_hourly(session, query).page(query.limit)
+
+
+def stream_hourly(session: Session, query: HourlyQuery) -> RowStream[HourView]:
     scope = resolve(session, query)
     either = [list(TOOTHED_WHALES)] if set(TOOTHED_WHALES) <= set(scope.classes) else []
     groups = [*([name] for name in scope.classes), *either]
@@ -61,4 +66,4 @@ def list_hourly(session: Session, query: HourlyQuery) -> Page[HourView]:
 
     sites = list(sites_in(session, scope, query, as_asked=True))
     notes = notes_on(session, scope, query, groups) + unlisted_gap_notes(session, sites, Bin.HOUR)
-    return page_of_series(sites, query, rows_from, [*notes, *quality_notes(session, sites), _NO_CONCLUSION])
+    return rows_of_series(sites, query, rows_from, [*notes, *quality_notes(session, sites), _NO_CONCLUSION])

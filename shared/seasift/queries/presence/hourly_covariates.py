@@ -1,13 +1,15 @@
 """What stands beside the classes in the hourly table: the deployment, its position and the sound levels."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from sqlalchemy.orm import Session
 
-from seasift.acoustics.levels.summary import summarise
+from seasift.acoustics.levels.summary import summarise_bins
+from seasift.core.calendar import bin_of
 from seasift.core.spans import Spans, Times
-from seasift.queries.levels.bins import by_bin
+from seasift.queries.columns import cells_of
 from seasift.queries.levels.broadband import Band
 from seasift.queries.levels.minutes import Minutes, read_minutes
 from seasift.queries.levels.shipping import SHIPPING_BANDS
@@ -25,11 +27,11 @@ def covariates_of(
     """Return the covariates of each hour between the edges."""
     hours = _deployments(session, site, classes, edges)
     for pool, minutes in read_minutes(session, site, int(edges[0]), int(edges[-1])).items():
-        for index, inside in by_bin(minutes, edges):
+        for index, levels_db in _levels_by_hour(broadband, minutes, edges):
             hour = hours[index]
             # dBFS is never pooled: of several deployments, it is the hour's main one's, or else the first's.
             if pool.deployment in {None, hour.deployment} or hour.dbfs_deployment is None:
-                _set_levels(hour, broadband, inside, pool.deployment)
+                _set_levels(hour, broadband, levels_db, pool.deployment)
     return hours
 
 
@@ -58,10 +60,18 @@ def _effort_s(session: Session, site: SiteScope, job: Job, classes: list[str], e
     return list(effort.clipped(*period_us).seconds_in(edges))
 
 
-def _set_levels(hour: Covariates, broadband: Band, minutes: Minutes, dbfs_deployment: int | None) -> None:
+def _levels_by_hour(broadband: Band, minutes: Minutes, edges: Times) -> Iterable[tuple[int, list[float | None]]]:
+    """Each hour that holds a minute's middle, with its broadband level and those of the shipping bands."""
+    if not len(minutes.ends):
+        return []
     bands = broadband, *SHIPPING_BANDS.values()
     power = np.hstack([band.power_in(minutes) for band in bands])
-    levels_db = summarise(power, np.hstack([band.seconds_in(minutes) for band in bands]), "mean")
+    seconds = np.hstack([band.seconds_in(minutes) for band in bands])
+    indexes, firsts = np.unique(bin_of(minutes.middles, edges), return_index=True)
+    return zip(indexes.tolist(), cells_of(summarise_bins(power, seconds, firsts, ["mean"])[:, 0]), strict=True)
+
+
+def _set_levels(hour: Covariates, broadband: Band, levels_db: list[float | None], dbfs_deployment: int | None) -> None:
     hour.low_hz, hour.high_hz = broadband.low_hz, broadband.high_hz
     if dbfs_deployment:
         hour.level_dbfs, hour.level_63hz_dbfs, hour.level_125hz_dbfs = levels_db

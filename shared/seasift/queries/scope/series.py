@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -12,15 +11,15 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.spans import Times, to_us
-from seasift.queries.columns import Column, Columns, ColumnStream, Repeated
+from seasift.queries.columns import Column, Columns, ColumnStream, Repeated, RowStream
 from seasift.queries.scope.periods import files_near
 from seasift.queries.scope.resolving import Scope
 from seasift.queries.validation.status import SiteValidation
 from seasift.schemas.filters import Filters
-from seasift.schemas.paging import Page, PageQuery, RowId
+from seasift.schemas.paging import PageQuery, RowId
 from seasift.schemas.presence import Provenance
 from seasift.store.catalogue import model_id
-from seasift.store.paging import next_cursor, read_cursor
+from seasift.store.paging import read_cursor
 from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, Job, Recording, Site
 
@@ -102,13 +101,13 @@ def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
     return to_us(first), to_us(last or latest)
 
 
-def page_of_series(
+def rows_of_series(
     sites: Iterable[SiteScope],
     query: PageQuery,
     rows_from: Callable[[SiteScope, int], Iterator[tuple[int, Item]]],
     notes: list[str],
-) -> Page[Item]:
-    """Return one page, by site and time. `rows_from(site, time)` yields (time, item) from there or a bit earlier."""
+) -> RowStream[Item]:
+    """Return the rows by site and time. `rows_from(site, time)` yields (time, item) from there or a bit earlier."""
     after = read_cursor(query.cursor, _CURSOR)
 
     def keyed() -> Iterator[tuple[tuple[int, int, int], Item]]:
@@ -119,9 +118,7 @@ def page_of_series(
                 if after is None or key > after:
                     yield key, item
 
-    rows = list(islice(keyed(), query.limit + 1))
-    items = [item for _, item in rows[: query.limit]]
-    return Page(items=items, next=next_cursor(rows, query.limit, lambda row: row[0]), notes=notes)
+    return RowStream(keyed(), notes)
 
 
 def stream_of_series(
@@ -131,7 +128,7 @@ def stream_of_series(
     parts_from: Callable[[SiteScope, int], Iterator[tuple[Times, dict[str, Column]]]],
     notes: list[str],
 ) -> ColumnStream[Item]:
-    """Like `page_of_series`, in columns. Each part has its rows' times, in order, and shares none with another part."""
+    """Like `rows_of_series`, in columns. Each part has its rows' times, in order, and shares none with another part."""
     after = read_cursor(query.cursor, _CURSOR)
 
     def parts() -> Iterator[Columns[Item]]:
