@@ -71,6 +71,14 @@ def test_probes_are_few_spare_detected_frames_and_change_no_score(model, tmp_pat
     assert np.array_equal(segment.scores, score_segment(model, [samples.astype(np.float32)], 48_000).scores)
 
 
+@pytest.mark.parametrize("duration_s", [3, 10, 60])
+def test_a_short_file_is_probed_for_each_class(model, tmp_path, duration_s):
+    with scene(tmp_path / "a.wav", duration_s, seed=1).open("rb") as file:
+        (segment,) = score_file(file, model, 1).segments
+    probes = segment.rows["frame_scores"]["probes"]
+    assert sorted(probes["column"][~np.isnan(probes["level_db"])]) == [0, 1]
+
+
 @pytest.mark.parametrize("rate_hz", [48_000, 96_000])
 @pytest.mark.parametrize("name", REFERENCES)
 def test_probes_begin_near_where_the_shipped_model_begins_to_hear(model, tmp_path, name, rate_hz):

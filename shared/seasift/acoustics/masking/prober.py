@@ -60,6 +60,9 @@ class Prober(Analyser):
         self._clock: int | None = None
         self._n_scored = 0
         self._due = False
+        # Left to their turns, a few short files would have no probe at all, and so no floor.
+        self._unprobed = set(self._margins_db) if context.opens_file else set()
+        self._last_clear: tuple[int, Float32s] | None = None
         self._outputs = {"scores"}
         self._listeners: list[Listener] = []
 
@@ -77,6 +80,8 @@ class Prober(Analyser):
                 duty = self._duty_cycle(frame, column, detected)
                 self._rows.append((index, column, noise_db, np.nan, np.nan, *others, duty))
         self._n_scored += 1
+        if self._unprobed and not detected:
+            self._last_clear = index, frame.copy()  # the last, since a file may open with calibration tones
         # Begun from the audio itself: short files take their fair share, and every worker makes the same choice.
         self._clock = zlib.crc32(frame[::101].tobytes()) if self._clock is None else self._clock + 1
         turn, since_due = divmod(self._clock, FRAMES_PER_PROBE)
@@ -89,7 +94,10 @@ class Prober(Analyser):
                 self._probe(index, frame, columns[which], _STEPS_DB[count % len(_STEPS_DB)], duty)
 
     def finish(self) -> Row:
-        """Only the probes of frames that are still effort."""
+        """Probe each class that the file had no turn for. Keep only the probes of frames that are still effort."""
+        if self._last_clear and self._clock is not None:
+            for column in sorted(self._unprobed):
+                self._probe(*self._last_clear, column, _STEPS_DB[self._clock % len(_STEPS_DB)], np.nan)
         probes, scores = np.array(self._rows, PROBE), self.context.rows[SCORES_TABLE]["scores"]
         return {"probes": probes[~np.isnan(scores[probes["frame"], probes["column"]])]}
 
@@ -110,6 +118,7 @@ class Prober(Analyser):
 
     def _probe(self, index: int, frame: Float32s, column: int, step_db: int, duty: float) -> None:
         """Each probe is tried where those before it leave most doubt, since an hour has so few."""
+        self._unprobed.discard(column)
         ((noise_db, pulse_db, *others),) = self._measure(frame, [column])
         pulses = int(pulse_steps(np.array(pulse_db)))
         chances, prior = self._losses[column][min(pulses, 1)], PRIORS[min(pulses, 1)]

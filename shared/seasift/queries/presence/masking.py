@@ -188,7 +188,9 @@ def masking_notes(session: Session, scope: Scope, query: MaskingQuery) -> list[s
         compared = cache(partial(ComparedDeployments, session, peers))
         notes += [
             f"Deployment {job.deployment_id} has no floor for {name} in about {share:.0%} of its effort, since no "
-            "probe could be made there. Detectability leaves that time out, and it does not count as masked."
+            "probe could be made there. A probe needs a frame with neither whistles nor clicks in or around it, and a "
+            "model that can hear the reference sound. Detectability leaves that time out, and it does not count as "
+            "masked."
             for name in scope.classes_of(job)
             if name in REFERENCES and (share := share_without_floor(session, job, name, compared)) >= _NOTABLE_SHARE
         ]
