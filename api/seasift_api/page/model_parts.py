@@ -31,7 +31,8 @@ router = APIRouter(prefix="/app/parts", include_in_schema=False)
 class Thresholds(NamedTuple):
     """Those of one class."""
 
-    in_use: dict[tuple[float, float], list[Job]]  # by the threshold in use, and the model's own
+    # By the threshold in use, the model's own, and those that users had set before.
+    in_use: dict[tuple[float, float, tuple[float, ...]], list[Job]]
     sampled: list[Job]  # those for which the sample's threshold is meant
     lowest: float | None  # in use among these
     highest: float | None
@@ -92,7 +93,8 @@ def adapt() -> None:
 def _thresholds(session: Session, jobs: list[Job], name: str) -> Thresholds:
     jobs, in_use = [job for job in jobs if name in job.thresholds], defaultdict(list)
     for job in jobs:
-        in_use[applied_thresholds_of(job)[name], describe_model(job.model).thresholds[name]].append(job)
+        used, own = applied_thresholds_of(job)[name], describe_model(job.model).thresholds[name]
+        in_use[used, own, tuple(each for each in job.earlier_thresholds.get(name, ()) if each != used)].append(job)
     sample = current_sample(session, jobs, name)
     sampled = scored_as_sampled(session, sample, jobs) if sample else []
     values = [applied_thresholds_of(job)[name] for job in sampled]

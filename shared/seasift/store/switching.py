@@ -9,6 +9,8 @@ from seasift.core.errors import InvalidInputError
 from seasift.store.catalogue import describe_model
 from seasift.store.tables import Deployment, Job, Rescoring
 
+_MAX_EARLIER = 3  # thresholds of a class that the page offers to go back to
+
 
 def make_current(session: Session, job: Job) -> None:
     drop_switches(session, job.deployment)
@@ -36,5 +38,13 @@ def apply_thresholds(job: Job, given: Mapping[str, float | None]) -> None:
     wanted = {names[name.casefold()]: value for name, value in given.items()}
     thresholds = job.thresholds | {name: defaults[name] if value is None else value for name, value in wanted.items()}
     if thresholds != job.thresholds:
+        job.earlier_thresholds = {
+            name: _earlier(job, name, besides=(value, defaults[name])) for name, value in thresholds.items()
+        }
         job.thresholds = thresholds
         job.deployment.revision += 1
+
+
+def _earlier(job: Job, name: str, besides: Collection[float]) -> list[float]:
+    used = job.thresholds[name], *(job.earlier_thresholds or {}).get(name, ())  # None until a new job is flushed
+    return [each for each in used if each not in besides][:_MAX_EARLIER]

@@ -143,6 +143,7 @@ class Job(Base):
     gain_db: Mapped[float] = mapped_column(server_default="0")  # before the model; 0 for one that level cannot sway
     thresholds: Mapped[dict[str, float]]
     applied_thresholds: Mapped[dict[str, float] | None]  # as they were at the deployment's applied revision
+    earlier_thresholds: Mapped[dict[str, list[float]]] = mapped_column(JSONB, server_default="{}")  # latest first
     current: Mapped[bool]  # queries read this job unless they name a model
     takes_new_files: Mapped[bool]  # false once the user has switched away from it
     lacks_files: Mapped[Switch]  # that came after that

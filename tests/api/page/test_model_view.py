@@ -45,15 +45,24 @@ def sampled_site(bench, **fields):
 def test_a_threshold_goes_only_to_the_sampled_model_and_can_be_undone(bench, adapted):
     sampled_site(bench, thresholds={"tonal": 0.5})
     (own,) = [each["thresholds"]["tonal"] for each in bench.items("/models")]
-    plant(bench, {"2024-02-01 10:00": recording(9)}, "same", thresholds={"tonal": 0.5})
+    plant(bench, {"2024-02-01 10:00": recording(9)}, "same", thresholds={"tonal": 0.4})
     plant(bench, {"2024-03-01 10:00": recording(9)}, "other", model=store(bench.database, adapted))
     assert "another model is in use on deployment 3" in part(bench, "accuracy")
     assert press(bench, button(bench, "accuracy", "apply-tonal")).status_code == 204
     bench.work()
     assert thresholds(bench) == [0.99, 0.99, own]
-    assert f"0.99 on deployments 1, 2 the model\u2019s own is {own:.4g}" in part(bench, "accuracy")
-    press(bench, button(bench, "accuracy", "restore-tonal"))
-    assert thresholds(bench) == [own] * 3
+    assert f"0.99 on deployment 1 the model\u2019s own is {own:.4g} Restore it Go back to 0.5" in part(
+        bench, "accuracy"
+    )
+    for control, expected in (
+        ("earlier-tonal-2-1", [0.99, 0.4, own]),
+        ("restore-tonal-1", [own, 0.4, own]),
+        ("earlier-tonal-1-2", [0.5, 0.4, own]),
+        ("earlier-tonal-1-1", [0.99, 0.4, own]),
+    ):
+        press(bench, button(bench, "accuracy", control))
+        bench.work()
+        assert thresholds(bench) == expected
 
 
 def test_a_threshold_that_is_good_enough_is_not_raised_and_a_reader_gets_no_buttons(bench):
