@@ -151,4 +151,4 @@ def _refuse_known(session: Session, job_request: JobRequest, roots: Roots) -> No
 def _preview(database: LiveDb, job_request: JobRequest, roots: Roots, settings: Settings) -> Preview:
     with database() as session:
         completed = complete_request(session, job_request, roots)
-    return preview(completed, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)
+    return preview(database, completed, workers=usable_cores(), link_mbit_s=settings.link_mbit_s)

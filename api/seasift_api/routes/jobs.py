@@ -34,7 +34,7 @@ def preview_job(
     """What `POST /jobs` would do, from listings and headers alone. Nothing is stored."""
     with database() as session:
         intent = complete_request(session, request, settings.roots)
-    return preview(intent, workers=query.workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
+    return preview(database, intent, workers=query.workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
 
 
 @router.get("")

@@ -84,7 +84,7 @@ def _offer(database: Database, settings: Settings, made: AdaptationView, workspa
         with database() as session:
             intent = complete_request(session, *rerun_request(session, each.deployment, made.model, None))
         out.print(f"\nA rerun of deployment {each.deployment}:")
-        lines = preview_lines(preview(intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s))
+        lines = preview_lines(preview(database, intent, workers=usable_cores(), link_mbit_s=settings.link_mbit_s))
         print_lines(line for line in lines if line[0] in {"Hours", "To read", "Time"})
         where = ["--model", made.model, *workspace]
         out.print(f"  {shlex.join(['seasift', 'run', intent.source, '--site', made.site, *where])}")

@@ -44,7 +44,9 @@ def run(
             if preview:
                 completed = complete_request(session, request, None)
                 session.rollback()
-                found = make_preview(completed, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s)
+                found = make_preview(
+                    database, completed, workers=workers or usable_cores(), link_mbit_s=settings.link_mbit_s
+                )
                 print_lines(preview_lines(found))
                 out.print("\nOnly listings and headers were read. Run it without --preview to analyse.")
                 print_newer_defaults(session, settings, current_jobs(session, request.site))

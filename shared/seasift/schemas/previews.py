@@ -76,5 +76,7 @@ class Preview(BaseModel):
     left_out: Listing[FileLeftOut]
     bytes_to_read: int
     time: TimeEstimate
-    nothing_to_count: str | None = Field(description="Why the job would give no effort at all, if that is so.")
+    nothing_to_count: str | None = Field(
+        description="Why the job would be refused or give no effort at all, if that is so."
+    )
     warnings: list[str]

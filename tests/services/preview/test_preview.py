@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -98,3 +99,23 @@ def test_a_file_inside_a_longer_one_adds_no_time_and_opens_no_gap():
     assert (coverage.gaps, [each.duration_s for each in coverage.overlaps]) == ([], [20])
     uneven = measure_coverage([stretch(0, 90), stretch(90, 150), stretch(240, 60), stretch(300, 60)])
     assert uneven.duty_cycle and uneven.duty_cycle.continuous
+
+
+def test_a_preview_says_what_the_run_does_with_files_that_another_deployment_has(bench):
+    def repeats(source, **fields):
+        shown = preview(bench, source, **fields)
+        return shown["nothing_to_count"], [each.split(" (")[0] for each in shown["warnings"] if "both sites" in each]
+
+    for hour in (0, 1):
+        scene(bench.folder / f"a_20240101_0{hour}0000.wav", 3, rate_hz=8000, seed=hour)
+    copy = shutil.copytree(bench.folder, bench.root / "audio 2")
+    bench.post(in_water_end="2024-01-01T00:30:00Z")
+    for source in (bench.folder, bench.root):
+        assert repeats(source, site="Rona") == (None, ["This folder overlaps that of deployment 1 of Tolsta"])
+    bench.work(1)
+    assert repeats(copy, site="Rona") == (None, ["2 of these files are already in deployment 1 of Tolsta"])
+    assert repeats(bench.folder) == repeats(copy, in_water_start="2024-01-01T00:30:00Z") == (None, [])
+    refusal, _ = repeats(copy)
+    page = bench.http.post("/app/parts/preview", json={"site": "Tolsta", "source": str(copy), "timezone": "UTC"}).text
+    assert "counted twice" in page and "Start the analysis" not in page and "PATCH" not in page
+    assert refusal == bench.run(copy)["problem"]

@@ -110,6 +110,15 @@ def check_against_site(session: Session, site: str, source: str, settings: Deplo
         neighbours.check_position(known or Deployment(), settings)
 
 
+def covering_elsewhere(session: Session, site: str, source: str) -> list[Deployment]:
+    """Other sites' deployments whose source is this one, or lies inside or around it. That is allowed."""
+    folders = list(_folders_down_to(source))
+    around = Deployment.source.in_([spelling for folder in folders for spelling in (folder, folder + "/")])
+    inside = Deployment.source.startswith(folders[-1] + "/", autoescape=True)
+    elsewhere = select(Deployment).join(Site).where(Site.key != site_key(site), around | inside)
+    return list(session.scalars(elsewhere.order_by(Deployment.id)))
+
+
 def _folders_down_to(source: str) -> Iterator[str]:
     parts = source.rstrip("/").split("/")
     return ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))

@@ -1,7 +1,8 @@
 """What a job would do, from listings and headers alone. It writes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_
 from seasift.schemas.previews import _MAX_LISTED, DatedFile, FileLeftOut, Item, Listing, Preview
 from seasift.services.deployments.neighbours import check_against_site
 from seasift.services.preview.estimate import estimate
+from seasift.services.preview.repeats import find_repeats
 from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
 from seasift.store.registry import Roots, checked_source, find_deployment, settings_of
 from seasift.store.stored_files import StoredFile, read_files
@@ -36,6 +38,7 @@ from seasift.store.tables import Analysis, Job, Recording
 class CompletedRequest:
     """A request, completed from what is stored, so that no transaction stays open during the listing."""
 
+    site: str
     source: str
     roots: Roots
     settings: DeploymentSettings
@@ -76,10 +79,18 @@ def complete_request(session: Session, request: JobRequest, roots: Roots) -> Com
     sources = find_sources(deployment, model, settings.input_config(card_of(model))) if deployment else []
     rescorable = read_files(session, can_be_rescored(sources) & Recording.id.not_in(scored)) if sources else {}
     warnings = [] if deployment else mixed_models(session, request.site, model)
-    return CompletedRequest(source, roots, settings, card_of(model), model.onnx, analysed, rescorable, warnings)
+    return CompletedRequest(
+        request.site, source, roots, settings, card_of(model), model.onnx, analysed, rescorable, warnings
+    )
 
 
-def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> Preview:
+def preview(
+    database: Callable[[], AbstractContextManager[Session]],
+    request: CompletedRequest,
+    *,
+    workers: int,
+    link_mbit_s: float,
+) -> Preview:
     found = list(survey(open_source(request.source, request.roots)))
     if not found:
         raise no_recordings(request.source)
@@ -111,6 +122,9 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
     ]
     dated.sort(key=lambda file: file.start)
     new = [file for file in kept if not (file.scored or file.from_codes)]
+    with database() as session:
+        listed = [(FileRecord.of(file.found), file.timing.start) for file in new if file.timing.start]
+        repeats = find_repeats(session, request.site, request.source, request.settings, listed)
     n_from_codes = sum(file.from_codes for file in kept)
     headers = [file.found.header for file in kept if file.found.header]
     coverage = measure_coverage(span for file in kept for span in _audio_spans(file, request.settings))
@@ -150,8 +164,8 @@ def preview(request: CompletedRequest, *, workers: int, link_mbit_s: float) -> P
             link_mbit_s=link_mbit_s if is_s3(request.source) else None,
             with_spectra=request.settings.spectra is not None,
         ),
-        nothing_to_count=_why_nothing_counts(kept, len(dry), request.settings),
-        warnings=[*request.warnings, *_warnings(kept, request)],
+        nothing_to_count=repeats.refusal or _why_nothing_counts(kept, len(dry), request.settings),
+        warnings=[*repeats.warnings, *request.warnings, *_warnings(kept, request)],
     )
 
 
