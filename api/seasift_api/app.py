@@ -46,6 +46,7 @@ from seasift_api.routes import (
     unusable,
 )
 from seasift_api.standby import Standby
+from seasift_api.summaries import SummarisedApi
 
 # A spreadsheet of thousands of deployments fits.
 MAX_BODY_BYTES = 2_000_000
@@ -70,7 +71,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 def create_app(database: Database, settings: Settings, *, own_workspace: bool = False) -> FastAPI:
-    app = FastAPI(
+    app = SummarisedApi(
         title="Seasift",
         version=version("seasift"),
         description=_DESCRIPTION,

@@ -19,6 +19,13 @@ def test_the_document_has_examples_that_are_valid(bench, model):
     assert dump(adapter_for(model).validate_python(example)).keys() >= example.keys()
 
 
+def test_every_operation_has_a_sentence_as_its_summary(bench):
+    paths = bench.get("/openapi.json")["paths"]
+    assert [path for path, ways in paths.items() for each in ways.values() if not each["summary"].endswith(".")] == []
+    assert paths["/jobs"]["post"]["summary"] == "Register a deployment and analyse it."
+    assert "Get Jobs" not in bench.http.get("/docs").text
+
+
 def statuses_from_trying(bench, operation, mode):
     job, statuses = bench.run(), set()
     is_costly = operation.path.startswith("/exports") or operation.label == "POST /search"  # which starts a process

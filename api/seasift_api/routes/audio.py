@@ -26,14 +26,14 @@ def _read(database: Database, recording_id: int, roots: Roots, query: ExcerptQue
 
 @router.get("/spectrogram.png", response_class=Response, responses={200: {"content": {"image/png": {}}}})
 def get_spectrogram(id: Id, query: Annotated[PictureQuery, Query()], database: LiveDb, roots: Readable) -> Response:
-    """Time runs to the right, and frequency upwards from 0."""
+    """A spectrogram of part of a recording. Time runs to the right, and frequency upwards from 0."""
     picture = as_picture(_read(database, id, roots, query), query.top_hz, query.rows, query.columns)
     return Response(picture, media_type="image/png", headers=_HEADERS)
 
 
 @router.get("/sound.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
 def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: LiveDb, roots: Readable) -> Response:
-    """Normalised for listening. `samples.wav` has the samples as they were recorded."""
+    """Part of a recording, normalised for listening. `samples.wav` has the samples as they were recorded."""
     clip = _read(database, id, roots, query)
     sound = as_playable(clip, low_hz=query.low_hz, high_hz=query.high_hz, speed=query.faster / query.slowed)
     return Response(sound, media_type="audio/wav", headers=_HEADERS)
@@ -41,6 +41,6 @@ def get_sound(id: Id, query: Annotated[SoundQuery, Query()], database: LiveDb, r
 
 @router.get("/samples.wav", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
 def get_samples(id: Id, query: Annotated[ExcerptQuery, Query()], database: LiveDb, roots: Readable) -> Response:
-    """As they were recorded, at their own rate and gain, in 32-bit floats."""
+    """Part of a recording as it was recorded, at its own rate and gain, in 32-bit floats."""
     clip = _read(database, id, roots, query)._replace(encoding="FLOAT")  # a mean of channels falls between the steps
     return Response(clip.as_wav(), media_type="audio/wav", headers=_HEADERS)

@@ -37,26 +37,28 @@ _SHEET_BODY = {
 
 @router.get("/sites")
 def get_sites(query: Annotated[PageQuery, Query()], database: Db) -> Page[SiteView]:
+    """Every site, with its position and its deployments."""
     with database() as session:
         return overview.list_sites(session, query)
 
 
 @router.get("/sites/{name:path}", dependencies=NO_PARAMETERS)
 def get_site(name: Name, database: Db) -> SiteDetail:
-    """With effort and detected time for each class, every second counted once."""
+    """One site, with effort and detected time for each class, every second counted once."""
     with database() as session:
         return overview.site_detail(session, name)
 
 
 @router.patch("/sites/{name:path}", dependencies=NO_PARAMETERS)
 def rename_site(name: Name, change: SiteChange, database: Db) -> SiteView:
-    """Its deployments, reviews, samples and adapted models follow the new name."""
+    """Rename a site. Its deployments, reviews, samples and adapted models follow the new name."""
     with database.begin() as session:
         return overview.describe_site(session, sites.rename_site(session, name, change.name))
 
 
 @router.get("/deployments")
 def get_deployments(query: Annotated[DeploymentQuery, Query()], database: Db) -> Page[DeploymentView]:
+    """Every deployment, with its settings and its current model."""
     with database() as session:
         return overview.list_deployments(session, query)
 
@@ -72,14 +74,14 @@ def import_deployments(sheet: Body, database: Db, settings: Config) -> Page[JobV
 
 @router.get("/deployments/{id}", dependencies=NO_PARAMETERS)
 def get_deployment(id: Id, database: Db) -> DeploymentDetail:
-    """Its settings, and effort and detected time for each class."""
+    """One deployment, with its settings, and its effort and detected time for each class."""
     with database() as session:
         return overview.deployment_detail(session, id)
 
 
 @router.patch("/deployments/{id}", status_code=202, dependencies=NO_PARAMETERS)
 def change_deployment(id: Id, change: DeploymentChange, database: Db, settings: Config) -> DeploymentView:
-    """Correct every answer without reading audio again. Its job is `scanning` until that is done."""
+    """Change a deployment's settings, site, source or model. Its job is `scanning` until every answer follows."""
     job = changes.change(database, id, change, settings.roots)
     with database() as session:
         return overview.describe_deployment(session, job.deployment)
@@ -89,7 +91,7 @@ def change_deployment(id: Id, change: DeploymentChange, database: Db, settings: 
 def calibrate_deployment(
     id: Id, table: Body, converter: Annotated[Converter, Query()], database: Db, settings: Config
 ) -> DeploymentView:
-    """Replace its calibration with the curve in a CSV or xlsx file. A hydrophone's curve needs the volts."""
+    """Replace a deployment's calibration with the curve in a CSV or xlsx file. A hydrophone's curve needs the volts."""
     calibration = {"curve": read_curve(table), **converter.model_dump()}
     try:
         change = DeploymentChange.model_validate({"calibration": calibration})
@@ -110,6 +112,6 @@ def rerun_deployment(id: Id, database: Db, roots: Readable, rerun: Rerun | None 
 
 @router.delete("/deployments/{id}", status_code=204)
 def delete_deployment(id: Id, removal: Annotated[Removal, Query()], database: Db) -> None:
-    """Delete it with its jobs and results. The audio is not touched."""
+    """Delete a deployment with its jobs and results. The audio is not touched."""
     with database.begin() as session:
         changes.remove(session, id, delete_reviews=removal.delete_reviews)

@@ -39,13 +39,14 @@ def preview_job(
 
 @router.get("")
 def get_jobs(query: Annotated[PageQuery, Query()], database: QuickDb) -> Page[JobView]:
+    """Every job, with its state and progress."""
     with database() as session:
         return list_jobs(session, query)
 
 
 @router.get("/{id}", dependencies=NO_PARAMETERS)
 def get_one_job(id: Id, database: QuickDb) -> JobView:
-    """Its state, counts of files, speed and time left."""
+    """One job, with its state, counts of files, speed and time left."""
     with database() as session:
         return describe_job(session, get_job(session, id))
 

@@ -18,6 +18,7 @@ router = APIRouter(prefix="/models", tags=["models"])
 
 @router.get("", dependencies=NO_PARAMETERS)
 def get_models(database: QuickDb) -> Page[ModelView]:
+    """Every stored model, with its classes and their thresholds."""
     with database() as session:
         return Page(items=[describe_model(model) for model in list_models(session)], next=None)
 
@@ -30,7 +31,7 @@ def get_models(database: QuickDb) -> Page[ModelView]:
     dependencies=[Depends(at_most(2, "models are being tried"))],
 )
 def post_model(onnx: Body, query: Annotated[Description, Query()], response: Response, database: Db) -> ModelDetail:
-    """The body is an ONNX file. It is stored if it passes a trial run. The parameters are for one with no card."""
+    """Store the ONNX model in the body, if it passes a trial run. The parameters are for one with no card."""
     checked = check_model(onnx, query)
     with database.begin() as session:
         model = detail_of(add_model(session, checked))
@@ -40,7 +41,7 @@ def post_model(onnx: Body, query: Annotated[Description, Query()], response: Res
 
 @router.get("/{id}", dependencies=NO_PARAMETERS)
 def get_model(id: Name, database: QuickDb) -> ModelDetail:
-    """By id or name, with its whole card."""
+    """One model, by id or name, with its whole card."""
     with database() as session:
         return detail_of(find_model(session, id))
 

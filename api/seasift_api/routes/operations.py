@@ -29,6 +29,6 @@ async def get_health(database: LiveDb) -> dict[str, str]:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(database: QuickDb) -> PlainTextResponse:
-    """For Prometheus. Scale workers by the sum of the `seasift_*_pending` figures."""
+    """Metrics for Prometheus. Scale workers by the sum of the `seasift_*_pending` figures."""
     with database() as session:
         return PlainTextResponse(render_metrics(session), media_type=CONTENT_TYPE_LATEST)

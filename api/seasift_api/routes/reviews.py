@@ -33,12 +33,13 @@ def post_sample(request: SampleRequest, database: Db) -> SampleView:
 
 @router.post("/reviews", status_code=201, dependencies=NO_PARAMETERS)
 def post_review(review: NewReview, database: Db) -> Page[ReviewView]:
-    """A frame that is rejected leaves detected time at once, and stays effort."""
+    """Store an answer. A frame that is rejected leaves detected time at once, and stays effort."""
     with database.begin() as session:
         return Page(items=describe_reviews(session, add_review(session, review)), next=None)
 
 
 @router.delete("/reviews/{id}", status_code=204, dependencies=NO_PARAMETERS)
 def delete_review(id: Id, database: Db) -> None:
+    """Withdraw an answer. Findings and accuracy follow at once."""
     with database.begin() as session:
         remove_review(session, id)

@@ -31,6 +31,6 @@ async def _refuse_forms(content_type: Annotated[str, Header(include_in_schema=Fa
     dependencies=[Depends(_refuse_forms), Depends(at_most(4, "searches by a clip are running"))],
 )
 def post_search(audio: Body, query: Annotated[ClipQuery, Query()], database: UploadDb) -> SearchView:
-    """The same for a WAV, FLAC or AIFF clip, which is the body. Nothing is stored, so the read-only token will do."""
+    """The frames most like the WAV, FLAC or AIFF clip in the body. Nothing is stored, so a read-only token will do."""
     with database() as session:
         return search_by_clip(session, query, audio)

@@ -13,7 +13,7 @@ router = APIRouter(prefix="/deployments/{id}/unusable", tags=["deployments"], de
 
 @router.get("")
 def get_unusable(id: Id, database: Db) -> Page[UnusablePart]:
-    """All of them, in one page."""
+    """A deployment's unusable periods and bands, in one page."""
     with database() as session:
         return list_unusable(session, id)
 
@@ -27,13 +27,13 @@ def add_unusable(id: Id, request: PartRequest, database: Db) -> UnusablePart:
 
 @router.patch("/{part}", status_code=202)
 def change_unusable(id: Id, part: Id, request: PartRequest, database: Db) -> UnusablePart:
-    """Only the fields that are given change; null clears one."""
+    """Change an unusable part. Only the fields that are given change; null clears one."""
     with database.begin() as session:
         return unusable.change_part(session, id, part, request)
 
 
 @router.delete("/{part}", status_code=202)
 def remove_unusable(id: Id, part: Id, database: Db) -> UnusablePart:
-    """What it left out counts again, from stored results. Returns the part that was removed."""
+    """Remove an unusable part, and return it. What it left out counts again, from stored results."""
     with database.begin() as session:
         return unusable.remove_part(session, id, part)
