@@ -7,7 +7,7 @@ from seasift.acoustics.models.files import default_sha256, superseded_defaults
 from seasift.queries.job_status import describe_job, describe_jobs
 from seasift.schemas.jobs import JobState, JobView
 from seasift.schemas.models import NewerDefault
-from seasift.store.catalogue import card_of, describe_model, model_id, packaged_model
+from seasift.store.catalogue import card_of, describe_model, model_id, model_title, packaged_model
 from seasift.store.registry import job_for, site_key
 from seasift.store.tables import Deployment, Job, Site, StoredModel
 
@@ -72,7 +72,7 @@ def mixed_models(session: Session, site: str, model: StoredModel) -> list[str]:
     others = dict.fromkeys(job.model for job in current_jobs(session, site) if job.model.sha256 != model.sha256)
     if not others:
         return []
-    name, *rest = (f"{card_of(each).name} ({model_id(each)})" for each in (model, *others))
+    name, *rest = map(model_title, (model, *others))
     return [
         f"This deployment's model is {name}, but others at {site} use {', '.join(rest)}. A change between them may "
         "come from the model and not from the sea. Run one model on them all, and switch to it."

@@ -24,6 +24,11 @@ def model_id(model: StoredModel) -> str:
     return model.sha256[:_ID_DIGITS]
 
 
+def model_title(model: StoredModel) -> str:
+    """Its name and id, for a sentence."""
+    return f"{card_of(model).name} ({model_id(model)})"
+
+
 def card_of(model: StoredModel) -> Card:
     if model.sha256 not in _CARDS:
         _CARDS[model.sha256] = Card.model_validate(model.card)

@@ -20,7 +20,7 @@ from seasift.queries.submissions.results import BinResults, Stay, results_at_sit
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.description import DESCRIPTIVE
 from seasift.schemas.submissions import SubmissionQuery, by_class
-from seasift.store.catalogue import card_of, model_id
+from seasift.store.catalogue import model_title
 from seasift.store.registry import applied_thresholds_of, settings_of
 from seasift.store.tables import Deployment, Job
 
@@ -64,7 +64,7 @@ class Submitted:
 
     @property
     def software(self) -> str:
-        return f"Seasift {version('seasift')}, model {card_of(self.job.model).name} ({model_id(self.job.model)})"
+        return f"Seasift {version('seasift')}, model {model_title(self.job.model)}"
 
     def thresholds_in_words(self, classes: Sequence[str]) -> str:
         thresholds = applied_thresholds_of(self.job)

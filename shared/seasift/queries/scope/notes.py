@@ -16,7 +16,7 @@ from seasift.derive.unusable import FOREVER_US, overlapping
 from seasift.queries.scope.periods import earliest_start, files_starting, may_be_in, overlaps
 from seasift.schemas.lost_effort import REASONS
 from seasift.schemas.states import FileState
-from seasift.store.catalogue import card_of, model_id
+from seasift.store.catalogue import card_of, model_title
 from seasift.store.database import in_ids, typed_parameter
 from seasift.store.registry import applied_thresholds_of, applied_unusable_of
 from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
@@ -24,7 +24,7 @@ from seasift.store.tables import Analysis, Job, Recording, Scan, Site, Summary
 
 def mixed_model_notes(jobs: list[Job], classes: list[str]) -> list[str]:
     notes = [note for model in dict.fromkeys(job.model for job in jobs) for note in card_of(model).caveats]
-    if len(models := sorted({model_id(job.model) for job in jobs})) > 1:
+    if len(models := sorted({model_title(job.model) for job in jobs})) > 1:
         notes.append(f"This answer spans different models: {', '.join(models)}.")
     for name in classes:
         thresholds = sorted({applied_thresholds_of(job)[name] for job in jobs if name in job.thresholds})
