@@ -3,18 +3,18 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
 from seasift.core.arrays import Float32s
-from seasift.core.spans import Times
 from seasift.core.text import printable
 from seasift.derive.findings import frames_of
 from seasift.derive.timeline import clock_span
+from seasift.queries.placed_frames import PlacedFrames
 from seasift.schemas.deployments import DeploymentSettings, channel_label
 from seasift.schemas.reviews import SampleRangeView
 from seasift.store.catalogue import card_of
@@ -26,20 +26,11 @@ from seasift.store.verdicts import SampleRange
 _FILES_AT_ONCE = 200
 
 
-class ScoredFrames(NamedTuple):
+@dataclass(frozen=True)
+class ScoredFrames(PlacedFrames):
     """The frames of one segment that are effort for a class."""
 
-    job: Job
-    recording_id: int
-    first_samples: Times
-    lengths: Times
-    starts_us: Times
     scores: Float32s
-
-    def sample_range(self, index: int | np.intp) -> SampleRange:
-        return SampleRange(
-            self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index])
-        )
 
 
 def scored_frames(session: Session, job: Job, name: str, analysis_ids: Sequence[int]) -> Iterator[ScoredFrames]:

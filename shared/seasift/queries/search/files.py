@@ -1,6 +1,7 @@
 """The codes of a job's files: in bulk for a scan, or file by file with their times and effort."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from seasift.core.spans import Times, to_us
 from seasift.derive.findings import frames_of
 from seasift.derive.timed_windows import is_detected
 from seasift.derive.unusable import unusable_of
+from seasift.queries.placed_frames import PlacedFrames
 from seasift.queries.scope.periods import files_near
 from seasift.schemas.cards import CODE_BYTES
 from seasift.schemas.deployments import DeploymentSettings
@@ -25,7 +27,6 @@ from seasift.store.database import concatenated, in_ids
 from seasift.store.facts import read_scores, unpack
 from seasift.store.registry import applied_settings_of, applied_thresholds_of
 from seasift.store.tables import Analysis, FrameCodes, FrameScores, Job, Recording, Summary
-from seasift.store.verdicts import SampleRange
 
 FILE = np.dtype([("recording", ">i4"), ("analysis", ">i4"), ("effort_s", ">f4")])
 _FRAMES_PER_READ = 2**17  # 4 MB
@@ -41,24 +42,15 @@ class CodeBatch(NamedTuple):
     possible: Mask  # False for frames that plainly cannot be listed; the others may still be no effort
 
 
-class CodedFrames(NamedTuple):
+@dataclass(frozen=True)
+class CodedFrames(PlacedFrames):
     """The frames of one file that are effort and have a code."""
 
-    job: Job
-    recording_id: int
-    first_samples: Integers
-    lengths: Integers
-    starts_us: Times
     ends_us: Times
     codes: Codes
 
-    def sample_range(self, index: int | np.intp) -> SampleRange:
-        return SampleRange(
-            self.recording_id, self.job.channel, int(self.first_samples[index]), int(self.lengths[index])
-        )
-
     def only(self, rows: Mask | NDArray[np.intp]) -> "CodedFrames":
-        arrays: tuple[NDArray[Any], ...] = self[2:]
+        arrays: tuple[NDArray[Any], ...] = self.first_samples, self.lengths, self.starts_us, self.ends_us, self.codes
         return CodedFrames(self.job, self.recording_id, *(each[rows] for each in arrays))
 
 
