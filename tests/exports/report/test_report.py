@@ -93,6 +93,8 @@ def test_sites_whose_models_have_different_classes_share_a_report(bench):
     run_bangs(bench, "Stanton")
     text = words(report(bench))
     assert "Tolsta Toothed whales 20 min 100.0% 1 of 1" in text
+    assert re.search(r"spans different models: [^(,]+ \(\w{12}\), [^(,]+ \(\w{12}\)", text)
+    assert not re.search(r"by model \w{12},", text)
     assert "Stanton bang 6 s too short to judge" in text
     assert "Toothed whales There was no effort for this sound here" in text
     assert "Vessels no effort no effort no effort bang" in text  # by light
