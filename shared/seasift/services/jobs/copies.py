@@ -52,7 +52,11 @@ def find_listed_copies(
         return []
     columns = [column(name, getattr(Recording, name).type) for name in _COMPARED]
     arrays = (literal(list(values), ARRAY(each.type)) for each, *values in zip(columns, *rows, strict=True))
-    return list(_sharing(session, func.unnest(*arrays).table_valued(*columns).render_derived(), others, settings))
+    files = func.unnest(*arrays).table_valued(*columns).render_derived()
+    scored = exists().where(
+        Recording.deployment_id == own_id, Recording.file == files.c.file, IS_SCORED
+    )  # by any model
+    return list(_sharing(session, select(files).where(~scored).subquery(), others, settings))
 
 
 def refuse_copies_on_arrival(session: Session, deployment: Deployment) -> None:
