@@ -3,20 +3,22 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from seasift.core.class_titles import title_of
 from seasift.inputs.tables.calibration_curve import read_curve
 from seasift.queries.job_status import describe_job, describe_jobs, get_job
-from seasift.queries.newer_default import current_jobs
+from seasift.queries.newer_default import current_jobs, newer_default
 from seasift.queries.overview import describe_deployment, describe_site
 from seasift.queries.scope.site_names import find_site
 from seasift.queries.submissions.recorder import read_recorder
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.filters import Filters
+from seasift.schemas.models import ModelView
 from seasift.services.deployments.removal import losses_of, missing_files
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.spectra import preview_spectra
-from seasift.store.catalogue import describe_model, list_models
+from seasift.store.catalogue import DEFAULT, describe_model, list_models, model_id, packaged_model
 from seasift.store.registry import get_deployment, job_for, matches_settings, settings_of
 from seasift.store.tables import Deployment, Job, Site
 from seasift_api.dependencies import Body, Config, Db, Id, QuickDb
@@ -60,7 +62,7 @@ def deployment(id: Id, request: Request, database: QuickDb, settings: Config, sa
         own = describe_model(job.model).thresholds
         values = {
             "thresholds": [threshold_field(name, title_of(name), view.thresholds[name], own[name]) for name in own],
-            "other_models": [describe_model(each) for each in list_models(session) if not job_for(found, each)],
+            "other_models": _models_not_run(session, found),
             "jobs": _jobs_of(found),
             "is_alone": len(describe_site(session, found.site).deployments) == 1,
             "sites": session.scalars(_SITE_NAMES).all(),
@@ -73,10 +75,12 @@ def deployment(id: Id, request: Request, database: QuickDb, settings: Config, sa
 @router.get("/parts/deployments/{id}/jobs")
 def jobs(id: Id, request: Request, database: QuickDb) -> HTMLResponse:
     with database() as session:
-        found = _jobs_of(get_deployment(session, id))
-        rows = [(job, describe_job(session, job), matches_settings(job)) for job in found]
+        deployment = get_deployment(session, id)
+        rows = [(job, describe_job(session, job), matches_settings(job)) for job in _jobs_of(deployment)]
+        newer = deployment.current_job and newer_default(session, deployment.current_job)
         n_missing, n_reviews = missing_files(session, id)
-        return html(request, "parts/deployment/jobs.html", id=id, rows=rows, n_missing=n_missing, n_reviews=n_reviews)
+        values = {"rows": rows, "newer": newer, "n_missing": n_missing, "n_reviews": n_reviews}
+        return html(request, "parts/deployment/jobs.html", id=id, **values)
 
 
 @router.get("/parts/deployments/{id}/recorder")
@@ -112,3 +116,10 @@ def curve(table: Body, request: Request) -> HTMLResponse:
 def _jobs_of(deployment: Deployment) -> list[Job]:
     """The one in use, and then the latest first."""
     return sorted(deployment.jobs, key=lambda job: (not job.current, -job.id))
+
+
+def _models_not_run(session: Session, deployment: Deployment) -> dict[str, ModelView]:
+    """By the reference with which to ask for each: the default may not be stored yet."""
+    default = packaged_model(session)
+    models = {DEFAULT: default} | {model_id(each): each for each in list_models(session) if each is not default}
+    return {reference: describe_model(each) for reference, each in models.items() if not job_for(deployment, each)}

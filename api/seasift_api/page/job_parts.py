@@ -121,12 +121,10 @@ def preview_rerun(
         if plan.from_codes:
             return html(request, "parts/rescore.html", plan=plan, deployment=id, model=model)
         job_request, allowed_roots = rerun_request(session, id, model, roots)
-    lines = [
-        line
-        for line in preview_lines(_preview(database, job_request, allowed_roots, settings))
-        if line[0] in {"Files", "Hours", "To read", "Time"}
-    ]
-    return html(request, "parts/rerun.html", lines=lines, deployment=id, model=model)
+    found = _preview(database, job_request, allowed_roots, settings)
+    lines = [line for line in preview_lines(found) if line[0] in {"Files", "Hours", "To read", "Time"}]
+    values = {"lines": lines, "nothing_to_count": found.nothing_to_count}
+    return html(request, "parts/rerun.html", deployment=id, model=model, **values)
 
 
 @router.post("/rescore/{id}", status_code=204)

@@ -60,3 +60,41 @@ def test_a_deployments_view_shows_the_thresholds_of_the_model_that_it_switches_t
         page.get_by_role("button", name="Use this model").click()
         expect(threshold).to_have_count(0)
         assert bench.get("/deployments/1")["model"] == parent
+
+
+def test_a_deployments_view_reruns_it_with_the_newer_default_and_says_what_a_switch_leaves(bench, monkeypatch):
+    earlier = store_earlier_default(bench.database, monkeypatch)
+    for hour in (10, 11):
+        last = scene(bench.folder / f"a_20240101_{hour}0000.wav", 3, seed=hour)
+    bench.run(site=SITE, model=earlier, thresholds={"tonal": 0.5})
+    last.unlink()
+    with served(bench) as client, browser(str(client.base_url)) as page:
+        page.goto("/app/deployments/1")
+        page.get_by_text("Run another model").click()
+        for name in ("See what it takes", "Not now", "See what it takes", "Start the rerun"):
+            page.get_by_role("button", name=name).click()
+        expect(page.get_by_text("Run another model")).to_have_count(0)
+        bench.work()
+        expect(page.locator("#jobs")).to_contain_text("could analyse only 1 of its 2 files")
+        expect(page.locator("#jobs")).to_contain_text("thresholds that you set")
+        look(page, "rerun-done")
+        page.get_by_role("button", name="Use this model").click()
+        expect(page.locator('[name="thresholds.tonal"]')).not_to_have_value("0.5")
+        assert bench.get("/deployments/1")["model"] != earlier
+        assert page.faults == []
+
+
+def test_an_open_preview_outlasts_the_refreshes_that_follow_other_work(bench):
+    adapted = store(bench.database, with_classes("Tolsta 1", tonal=1))
+    for day, folder in enumerate(("audio", "later"), 1):
+        scene(bench.root / folder / f"a_2024010{day}_100000.wav", 3)
+        bench.run(bench.root / folder, model=adapted)
+    bench.http.post("/deployments/1/jobs", json={"model": "default"})
+    with served(bench) as client, browser(str(client.base_url)) as page:
+        page.goto("/app/model?site=Tolsta")
+        page.get_by_role("button", name="Go back to its parent…").click()
+        expect(start := page.get_by_role("button", name="Start the rerun")).to_be_visible()
+        bench.work()
+        expect(page.get_by_role("button", name="Go back to its parent", exact=True)).to_be_visible()
+        start.click(timeout=3000)
+        expect(page.locator(".run progress")).to_have_count(1)

@@ -35,11 +35,13 @@ export async function load(part, { quietly = false } = {}) {
     const pauseMs = Math.max(POLL_MS, 3 * (performance.now() - began)); // an open page must not keep a server busy
     for (let awaited; quietly && awaited !== released; ) await (awaited = released);
     if (turn !== part.turn) return;
-    const focused = part.contains(document.activeElement) && document.activeElement.id;
+    const focused = part.contains(document.activeElement) ? document.activeElement : null;
     const scrolled = part.querySelector(".detections")?.scrollTop;
     for (const open of part.querySelectorAll("details[id][open]")) content.getElementById(open.id)?.setAttribute("open", "");
+    // What a button has opened stays open through a refresh, for as long as that button is still on offer.
+    for (const held of quietly ? part.querySelectorAll("[data-opened]") : []) content.getElementById(held.dataset.opened)?.parentElement.replaceWith(held);
     part.replaceChildren(content);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    (focused?.isConnected ? focused : document.getElementById(focused?.id ?? ""))?.focus({ preventScroll: true });
     if (part.querySelector(".detections [aria-current]")) part.querySelector(".detections").scrollTop = scrolled ?? 0;
     if (part.querySelector("[data-poll]")) part.timer = setTimeout(() => load(part, { quietly: true }), pauseMs);
     part.dispatchEvent(new Event("loaded"));
@@ -102,9 +104,11 @@ document.addEventListener("click", (event) => {
     whileBusy(control, async () => {
       const holder = control.parentElement;
       holder.replaceChildren(await fetchHtml("GET", data.open));
+      holder.dataset.opened = control.id;
       holder.querySelector("button").focus();
       holder.querySelector("[data-close]")?.addEventListener("click", () => {
         holder.replaceChildren(control);
+        delete holder.dataset.opened;
         control.focus();
       });
     });
