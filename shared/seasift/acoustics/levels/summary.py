@@ -126,7 +126,7 @@ def _percentiles(statistic: str, n_minutes: Integers, levels_db_at: Callable[[In
     return np.asarray((below + (above - below) * (ranks % 1)).round(2))
 
 
-def _weighted(statistics: Sequence[str], levels_db: Floats, weights: NDArray[np.floating]) -> Floats:
+def _weighted(statistics: Sequence[str], levels_db: NDArray[np.floating], weights: NDArray[np.floating]) -> Floats:
     """(statistics, columns): percentiles of levels in rising order that stand for `weights` minutes each.
 
     Lay the levels end to end, each as long as its weight: a percentile is the mean over the one minute that begins at
