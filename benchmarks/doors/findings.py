@@ -104,8 +104,8 @@ def of_queue(queue):
 
 def of_list(name, view):
     return lambda doors, _: [
-        doors.command(*name.split()).seconds,
-        doors.api(f"/{name.split()[0]}"),
+        doors.command(name).seconds,
+        doors.api(f"/{name}"),
         None,
         None,
         doors.page(view),
@@ -123,5 +123,5 @@ TIMERS = {feature.title: _export_timer(feature) for feature in FEATURES} | {
     "Review queue: confirm": of_queue("confirm"),
     "Review queue: teach": of_queue("teach"),
     "List of jobs": of_list("jobs", "/"),
-    "List of deployments": of_list("deployments list", "/app/deployments"),
+    "List of deployments": of_list("deployments", "/app/deployments"),
 }
