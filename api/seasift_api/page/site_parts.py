@@ -8,14 +8,14 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlalchemy import select
 
-from seasift.core.bins import Bin
 from seasift.core.errors import InvalidInputError
 from seasift.exports.file_names import file_stem
 from seasift.exports.report.panels import Panels
 from seasift.queries.detections import list_detections
 from seasift.queries.levels.overview import site_levels
-from seasift.queries.presence.bins import batches_to_draw, list_presence, rows_to_draw
-from seasift.queries.presence.rates import list_rates
+from seasift.queries.presence.batches import notes_on
+from seasift.queries.presence.bins import list_presence
+from seasift.queries.presence.overview import group_presence
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.scope.resolving import resolve
 from seasift.queries.scope.series import sites_in
@@ -47,17 +47,14 @@ def _filters(query: SiteQuery, database: Db) -> dict[str, Any]:
 def presence(query: PageFilters, request: Request, database: Db) -> HTMLResponse:
     filters = RateQuery.model_validate(_filters(query, database) | query.period() | {"timezone": query.timezone})
     with database() as session:
-        scope, panels, figures = resolve(session, filters), None, []
-        rates = list_rates(session, filters)
+        scope, panels, figures, rate = resolve(session, filters), None, [], None
+        notes = notes_on(session, scope, filters, [scope.classes])
         if site := next(sites_in(session, scope, filters), None):
-            hours, days = [], []
-            for batches in batches_to_draw(session, site, filters, [scope.classes]):
-                hours += rows_to_draw(site, batches, filters, Bin.HOUR)
-                days += rows_to_draw(site, batches, filters, Bin.DAY)
+            rate, hours, days = group_presence(session, site, filters, scope.classes)
             panels = Panels(site, filters.zone)
             figures = panels.presence(hours, days)
-    subject = {"sound": ",".join(scope.classes), "stem": file_stem(filters), "panels": panels}
-    return html(request, "parts/presence.html", rates=rates, site=site, figures=figures, query=query, **subject)
+    subject = {"sound": ",".join(scope.classes), "stem": file_stem(filters), "panels": panels, "notes": notes}
+    return html(request, "parts/presence.html", rate=rate, site=site, figures=figures, query=query, **subject)
 
 
 @router.get("/levels")

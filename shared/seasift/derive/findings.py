@@ -97,10 +97,10 @@ def derive(
                 detections[each.name] = np.where(detected, scores, np.nan)
         for name in detections:
             column = card.class_names.index(name)
-            probes = segment.probes[segment.probes["column"] == column]
-            findings.classes[name].probe_results += probe_results(
-                probes, frames, scored[:, column], among_animals(probes, name, detections, thresholds), thresholds[name]
-            )
+            if len(probes := segment.probes[segment.probes["column"] == column]):
+                among = among_animals(probes, name, detections, thresholds)
+                found = findings.classes[name]
+                found.probe_results += probe_results(probes, frames, scored[:, column], among, thresholds[name])
     return findings
 
 
@@ -111,22 +111,20 @@ def _add_segment(
     effort = frames.union(scored)
     found.effort += [(frames.time_of(start), frames.time_of(end)) for start, end in effort]
     found.effort_samples += _length(effort)
+    found.frames += int(np.count_nonzero(scored))
+    found.top_score = max(found.top_score, float(np.fmax.reduce(scores)))
+    if not len(hits := detected.nonzero()[0]):
+        return
     found.detected_samples += _length(frames.union(detected))
-    found.frames += int(scored.sum())
-    found.top_score = max(found.top_score, float(np.nanmax(scores)))
+    starts, ends = frames.starts[hits], frames.ends[hits]
     # A run never spans audio that lies unscored between two frames.
-    goes_on = detected[:-1] & detected[1:] & (frames.starts[1:] <= frames.ends[:-1])
-    firsts = np.flatnonzero(detected & ~np.append(False, goes_on)).tolist()
-    afters = (np.flatnonzero(detected & ~np.append(goes_on, False)) + 1).tolist()
-    for first, after in zip(firsts, afters, strict=True):
+    breaks = (hits[1:] > hits[:-1] + 1) | (starts[1:] > ends[:-1])
+    firsts = [0, *(breaks.nonzero()[0] + 1).tolist()]
+    tops = np.maximum.reduceat(scores[hits], firsts).tolist()
+    for first, after, score in zip(firsts, [*firsts[1:], len(hits)], tops, strict=True):
+        start, end = starts.item(first), ends.item(after - 1)
         found.detections.append(
-            DetectedRun(
-                first_sample=first_sample + int(frames.starts[first]),
-                start=frames.time_of(frames.starts[first]),
-                end=frames.time_of(frames.ends[after - 1]),
-                n_frames=after - first,
-                score=float(scores[first:after].max()),
-            )
+            DetectedRun(first_sample + start, frames.time_of(start), frames.time_of(end), after - first, score)
         )
 
 

@@ -32,7 +32,7 @@ def among_animals(
     is_noise = probes["duty_cycle"] > MAX_CLICKS_DUTY_CYCLE
     for each in REFERENCES.keys() & detections.keys():
         chorus = is_detected(detections[each], 0 if each == name else 1 - (1 - thresholds[each]) * _SURE_DOUBT)
-        so_far = np.append(0, np.cumsum(chorus))
+        so_far = np.concatenate([[0], chorus.cumsum()])
         most = np.maximum(so_far[index] - so_far[first], so_far[end] - so_far[index + 1])
         present = ~np.isnan(detections[each][index]) | (most > _NEIGHBOURS / 2)
         among |= present if each == name else present & ~is_noise
@@ -41,7 +41,8 @@ def among_animals(
 
 def probe_results(probes: NDArray[np.void], frames: TimedWindows, scored: Mask, among: Mask, threshold: float) -> bytes:
     """Pack the results of one class's probes. Frames outside its effort, `scored`, tell nothing of the sea."""
-    probes, among = probes[scored[probes["frame"]]], among[scored[probes["frame"]]]
+    if not (kept := scored[probes["frame"]]).all():
+        probes, among = probes[kept], among[kept]
     if not len(probes):
         return b""
     probe_results = np.zeros(len(probes), PROBE_RESULT)
@@ -65,7 +66,11 @@ def _nearest_noise(
     Without it, the last seconds of a stormy file would pass for an unmasked hour.
     """
     effort_us = frames.times_us(np.concatenate([frames.starts[scored], frames.ends[scored] - 1]))
-    unmeasured_us = np.setdiff1d(effort_us // _QUARTER_US, probe_results["time_us"] // _QUARTER_US) * _QUARTER_US
+    quarters = effort_us // _QUARTER_US
+    with_effort = {int(quarters[0]), *quarters[1:][quarters[1:] != quarters[:-1]].tolist()}
+    if not (unmeasured := with_effort.difference((probe_results["time_us"] // _QUARTER_US).tolist())):
+        return probe_results[:0]
+    unmeasured_us = np.array(sorted(unmeasured)) * _QUARTER_US
     nearest = np.abs(probe_results["time_us"] - unmeasured_us[:, None] - _QUARTER_US // 2).argmin(axis=1)
     copies: NDArray[np.void] = probe_results[nearest]
     copies["time_us"], copies["margin_db"] = unmeasured_us, low_band_db[nearest]

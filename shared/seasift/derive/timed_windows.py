@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from seasift.core.arrays import Float32s, Integers, Mask
-from seasift.core.spans import SECOND_US, Spans, Times, to_us
+from seasift.core.spans import SECOND_US, Times, to_us
 from seasift.derive.timeline import clock_span
 from seasift.derive.unusable import unusable_of
 from seasift.schemas.deployments import DeploymentSettings
@@ -53,8 +53,13 @@ class TimedWindows:
 
     def union(self, chosen: Mask) -> list[tuple[int, int]]:
         """The samples that the chosen ones cover, each once even where they overlap."""
-        joined = Spans.union_of(self.starts[chosen], self.ends[chosen])
-        return list(zip(joined.starts.tolist(), joined.ends.tolist(), strict=True))
+        starts, ends = self.starts[chosen], self.ends[chosen]
+        if not len(starts):
+            return []
+        # Both are in order already, which makes this several times as quick as `Spans.union_of`.
+        breaks = starts[1:] > ends[:-1]
+        firsts, lasts = [int(starts[0]), *starts[1:][breaks].tolist()], [*ends[:-1][breaks].tolist(), int(ends[-1])]
+        return list(zip(firsts, lasts, strict=True))
 
     def _sample_at(self, instant: datetime) -> int:
         return round((instant - self._origin).total_seconds() * self._rate_hz)

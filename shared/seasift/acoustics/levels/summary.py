@@ -13,6 +13,7 @@ from seasift.schemas.levels import percentile_of
 
 ONE_BIN = np.zeros(1, np.int64)
 _STEP_DB = 0.002  # a fifth of the last digit that is shown
+_MAX_STEP = 500_000  # 1,000 dB, which only an infinite power passes
 
 
 def summarise_bins(
@@ -68,15 +69,17 @@ class LongSummary:
         shares = np.broadcast_to(1.0 if shares is None else shares, power.shape)
         self.measured_s += measured_s.sum()
         weights_s = np.broadcast_to(measured_s[:, None] if column_s is None else column_s, power.shape)
-        for column, values in enumerate(power.T[: len(self._counts)]):
+        for column, values in enumerate(power.T[: len(self._counts)].copy()):
             present = values > 0
             self._energy[column] += weights_s[present, column] @ values[present]
             self.present_s[column] += weights_s[present, column].sum()
             known, counts = self._counts[column]
-            new = np.rint(10 * np.log10(values[present]) / _STEP_DB).astype(np.int32)
-            steps, indices = np.unique(np.append(known, new), return_inverse=True)
-            minutes = np.bincount(indices, np.append(counts, shares[present, column]))
-            self._counts[column] = steps, minutes.astype(np.float32)
+            new = np.rint(10 * np.log10(values[present]) / _STEP_DB).clip(-_MAX_STEP, _MAX_STEP)
+            steps = np.append(known, new.astype(np.int32))
+            places = steps - (lowest := steps.min(initial=_MAX_STEP))
+            used = np.flatnonzero(np.bincount(places))
+            minutes = np.bincount(places, np.append(counts, shares[present, column]))[used]
+            self._counts[column] = (used + lowest).astype(np.int32), minutes.astype(np.float32)
 
     def summarise(self, statistic: str) -> Floats:
         if statistic == "mean":

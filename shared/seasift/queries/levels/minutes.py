@@ -13,7 +13,7 @@ from seasift.acoustics.levels.bands import BAND_SCHEME, count_bands, edges_hz
 from seasift.acoustics.levels.pieces import MINUTE_S, REACH_S, piece_edges_s
 from seasift.acoustics.levels.summary import Peaks
 from seasift.acoustics.levels.units import band_offsets_db, unit_of
-from seasift.core.arrays import Float32s, Floats, Integers, Mask
+from seasift.core.arrays import Floats, Integers, Mask
 from seasift.core.spans import MINUTE_US, SECOND_US, Spans, Times, from_us
 from seasift.derive.timed_windows import TimedWindows
 from seasift.derive.unusable import unusable_of
@@ -27,6 +27,7 @@ from seasift.store.registry import applied_settings_of
 from seasift.store.tables import Analysis, FrameScores, Job, Recording, SoundLevels
 
 DAYS_AT_ONCE = 30  # a day of minutes takes a few megabytes to read
+_NO_PEAK = np.full(2, np.nan, "<f4").tobytes()
 
 
 class Pool(NamedTuple):
@@ -111,19 +112,21 @@ class _Pieces(NamedTuple):
 
     starts: Times
     ends: Times
-    segment_ends: Times
     counted: Mask
     minutes: Integers  # the number of its minute in the segment
     lengths: Integers  # in samples
-    table: Float32s  # the seconds measured, and then each band's power
-    peaks: Float32s
 
 
 def minutes_of(segments: Sequence[Row[Any]], deployment_id: int, settings: DeploymentSettings) -> Minutes:
     """Return the minutes of segments that share a sample rate, in the segments' order."""
     rate_hz, parts = segments[0].rate_hz, [_pieces_of(segment, settings) for segment in segments]
-    starts, ends, segment_ends, counted, numbers, lengths, table, peaks = map(np.concatenate, zip(*parts, strict=True))
-    of_segment = np.repeat(np.arange(len(parts)), [len(part.starts) for part in parts])
+    starts, ends, counted, numbers, lengths = map(np.concatenate, zip(*parts, strict=True))
+    counts = [len(part.starts) for part in parts]
+    of_segment = np.repeat(np.arange(len(parts)), counts)
+    segment_ends = ends[np.cumsum(counts)[of_segment] - 1]
+    # The seconds measured, and then each band's power.
+    table = unpack(b"".join(each.power for each in segments), 1 + count_bands(rate_hz))
+    peaks = unpack(b"".join(each.peaks or _NO_PEAK * n for each, n in zip(segments, counts, strict=True)), 2)
     counted &= table[:, 0] > 0
     reaches_us = np.minimum(ends + round(REACH_S * SECOND_US), segment_ends)
     if settings.unusable:  # a piece also hears the start of the next, where a far louder visit may begin
@@ -167,9 +170,7 @@ def _pieces_of(segment: Row[Any], settings: DeploymentSettings) -> _Pieces:
     times_us, counted, n_pieces = windows.times_us(edges), windows.counted, len(numbers)
     if segment.dead_pieces:
         counted[[piece for piece in segment.dead_pieces if piece < n_pieces]] = False
-    table = unpack(segment.power, 1 + count_bands(segment.rate_hz))
-    peaks = unpack(segment.peaks, 2) if segment.peaks else np.full((n_pieces, 2), np.nan, np.float32)
-    return _Pieces(times_us[:-1], times_us[1:], times_us[-1:].repeat(n_pieces), counted, numbers, lengths, table, peaks)
+    return _Pieces(times_us[:-1], times_us[1:], counted, numbers, lengths)
 
 
 @lru_cache(maxsize=64)  # most of a deployment's files have one length

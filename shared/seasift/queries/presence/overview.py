@@ -1,4 +1,4 @@
-"""All that the report shows of a site's presence, from one reading of its effort, detections and probes."""
+"""All that the report and the page show of a site's presence, from one reading of its effort, detections and probes."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from seasift.queries.presence.patterns import PatternTotals
 from seasift.queries.presence.rates import RateTotals
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.presence import PresenceFilters, PresenceView
-from seasift.schemas.rates import PatternView, RateView
+from seasift.schemas.rates import PatternView, RateQuery, RateView
 
 
 @dataclass(frozen=True)
@@ -61,3 +61,15 @@ def site_presence(session: Session, site: SiteScope, query: PresenceFilters, gro
         by_light=pattern("light") if position_of(site) else [],
         by_month=pattern("month") if len(months_of_year) > 1 else [],
     )
+
+
+def group_presence(
+    session: Session, site: SiteScope, query: RateQuery, classes: list[str]
+) -> tuple[RateView, list[PresenceView], list[PresenceView]]:
+    """Return one group's rate, and its hours and days to draw."""
+    totals, hours, days = RateTotals(query.bin), [], []
+    for batches in batches_to_draw(session, site, query, [classes]):
+        totals.add(batches[0])
+        hours += rows_to_draw(site, batches, query, Bin.HOUR)
+        days += rows_to_draw(site, batches, query, Bin.DAY)
+    return totals.view(site, classes, query), hours, days
