@@ -1,5 +1,5 @@
 # The whole service on one machine. Run deploy/make-env.sh once, then `docker compose up -d --build --wait`.
-# docs/deployment.md explains the rest.
+# docs/service.md explains the rest.
 name: seasift
 
 x-container: &container

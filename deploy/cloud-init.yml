@@ -1,5 +1,5 @@
 #cloud-config
-# User data for a worker VM on Ubuntu 24.04. Fill in the empty values; docs/deployment.md explains them.
+# User data for a worker VM on Ubuntu 24.04. Fill in the empty values; docs/service.md explains them.
 package_update: true
 packages: [docker.io, docker-buildx, docker-compose-v2, git]
 

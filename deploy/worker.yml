@@ -1,4 +1,4 @@
-# A worker on all the cores of another machine. docs/deployment.md explains it.
+# A worker on all the cores of another machine. docs/service.md explains it.
 #   docker compose -f deploy/worker.yml --env-file .env up -d --build
 name: seasift-worker
 

@@ -51,7 +51,7 @@ def environment_of(service):
     return {name: value for name, value in service["environment"].items() if value is not None}
 
 
-def documented(heading):
-    """The shell blocks under a heading of docs/operations.md."""
-    section = (REPO / "docs/operations.md").read_text().split(f"# {heading}\n")[1].split("\n##")[0]
+def documented(heading, page="service.md"):
+    """The shell blocks under a heading of the docs."""
+    section = (REPO / "docs" / page).read_text().split(f"# {heading}\n")[1].split("\n##")[0]
     return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)

@@ -70,7 +70,7 @@ def test_the_documented_metrics_are_served_to_the_read_token(stack):
     token = stack.checkout.env()["SEASIFT_READ_TOKEN"]
     served = re.findall(r"# TYPE (\w+)", stack.http.get("/metrics", headers={"Authorization": f"Bearer {token}"}).text)
     assert served
-    assert set(served) == set(re.findall(r"^\| `(seasift_\w+)`", (REPO / "docs/operations.md").read_text(), re.M))
+    assert set(served) == set(re.findall(r"^\| `(seasift_\w+)`", (REPO / "docs/service.md").read_text(), re.M))
 
 
 def test_every_server_refuses_a_client_without_the_secret(stack):

@@ -18,7 +18,7 @@ def test_an_archived_workspace_answers_and_works_at_another_path(tmp_path):
     workspace, restored, card = tmp_path / "my workspace", tmp_path / "somewhere else", tmp_path / "card"
 
     def follow(heading):
-        (script,) = documented(heading)
+        (script,) = documented(heading, "usage.md")
         env = {"WORKSPACE": str(workspace), "RESTORED": str(restored), "PATH": f"{Path(SEASIFT).parent}:{os.defpath}"}
         return subprocess.run(["sh", "-ec", script], env=os.environ | env, cwd=tmp_path, capture_output=True, text=True)
 
