@@ -13,6 +13,7 @@ FILES = {
     "2 hours, 384 kHz FLAC": (7200, 384_000, "flac"),
 }
 _LONG_S = 600  # every door leads to the same pass, so a longer file goes through it only by the command
+_MAX_SPECTRA_BYTES = 10**9  # which spares the benchmark a third reading of the largest file
 
 
 class Recording:
@@ -86,6 +87,15 @@ class Recording:
     def evaluate(self):
         return self.doors.command("evaluate", self.labels).seconds
 
+    def add_spectra(self):
+        if self.path.stat().st_size > _MAX_SPECTRA_BYTES:
+            return None
+        self.run()
+        return self.doors.command("run", self.path.parent, site=self.site, spectra="millidecade").seconds
+
+    def millidecade(self):
+        return self.export("millidecade.zip") if self.path.stat().st_size <= _MAX_SPECTRA_BYTES else None
+
     def describe(self):
         """Make it fit for the submissions."""
         row = self.last_detection()
@@ -110,4 +120,6 @@ TIMERS = {
     "Report, with examples: command": lambda each: each.export("report.html"),
     "Search by the file: command": Recording.search,
     "Search by an upload: API": Recording.search_by_upload,
+    "Millidecade spectra, added to a run: command": Recording.add_spectra,
+    "Millidecade spectra, exported: command": Recording.millidecade,
 }

@@ -59,6 +59,8 @@ def of_export(feature, doors, subject):
     for client in (doors.local, doors.remote):
         method = getattr(client, name, None)
         times_s.append(method and doors.least_s(lambda: method(**arguments)))  # noqa: B023
+    if name == "report":
+        return [*times_s, doors.report(feature.file)]
     return [*times_s, feature.view and doors.page(feature.view, **subject.page_filters)]
 
 
@@ -77,7 +79,6 @@ def of_search(doors, subject):
 
 
 def of_teaching(doors, subject):
-    """A round covers the whole site, whatever the period."""
     asked = {"site": subject.site, "like": f"{subject.recording}@3"}
     return [
         doors.command("teach", **asked, **{"class": "minke"}).seconds,
@@ -91,6 +92,12 @@ def of_teaching(doors, subject):
 def of_sample(doors, subject):
     body = {"site": subject.site, "class": "clicks", "seed": 1}
     return [None, timed_s(doors.clock, lambda: doors.request("POST", "/reviews/samples", json=body)), None, None, None]
+
+
+def of_review(doors, subject):
+    body = {"recording": subject.recording, "first_sample": 0, "n_samples": 48_000, "class": "vessel"}
+    body |= {"answer": "unsure", "reviewer": "Benchmark"}
+    return [None, doors.least_s(lambda: doors.request("POST", "/reviews", json=body)), None, None, None]
 
 
 def of_queue(queue):
@@ -116,12 +123,14 @@ def _export_timer(feature):
     return lambda doors, subject: of_export(feature, doors, subject)
 
 
+# Those with a star cover the whole site, whatever the period.
 TIMERS = {feature.title: _export_timer(feature) for feature in FEATURES} | {
     "Search": of_search,
-    "A round of teaching": of_teaching,
-    "Drawing a random sample": of_sample,
+    "A round of teaching*": of_teaching,
+    "Drawing a random sample*": of_sample,
+    "Giving a review": of_review,
     "Review queue: confirm": of_queue("confirm"),
-    "Review queue: teach": of_queue("teach"),
+    "Review queue: teach*": of_queue("teach"),
     "List of jobs": of_list("jobs", "/"),
     "List of deployments": of_list("deployments", "/app/deployments"),
 }

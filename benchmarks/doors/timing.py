@@ -15,7 +15,7 @@ from seasift.store.opening import connect
 from tests.support.browser import browser, served
 from tests.support.processes import SEASIFT
 
-_REPEAT_UNDER_S = 0.5  # a first request also pays for imports and caches, which would hide so short a time
+_REPEAT_UNDER_S = 1  # a first request also pays for imports and caches, which would hide so short a time
 # A process's peak memory is counted from the size of the one that starts it, so a small one starts the command.
 _STARTER = """
 import os, sys
@@ -72,7 +72,6 @@ class Doors:
         self.remote = self._stack.enter_context(seasift.connect(address, quiet=True))
         self.tab = self._stack.enter_context(browser(address))
         self.tab.add_init_script("localStorage.reviewer = 'Benchmark'")
-        self.tab.goto("/")
 
     def command(self, *words, **parameters):
         return run_program(self.clock, SEASIFT, *words, *as_options(parameters), "--workspace", self.workspace)
@@ -90,13 +89,20 @@ class Doors:
         return self.least_s(lambda: self.request("GET", path, params=parameters))
 
     def page(self, path, **parameters):
-        """Until every part has loaded, and its figures and the pictures in view are drawn."""
+        """Until every part has loaded and all in view is drawn, with the page's scripts in the browser's cache."""
 
         def show():
             self.tab.goto(str(httpx2.URL(path, params=parameters)))
             self.wait_until_drawn()
 
-        return self.least_s(show)
+        return min(timed_s(self.clock, show) for _ in range(2))
+
+    def report(self, file):
+        def show():
+            self.tab.goto((self.scratch / file).as_uri())
+            self.tab.wait_for_selector("body[data-drawn]", timeout=300_000)
+
+        return timed_s(self.clock, show)
 
     def wait_until_drawn(self):
         # The page's policy forbids the script that Playwright's own waiting would make.

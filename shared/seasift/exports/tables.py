@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _ROWS_A_PAGE = 5000  # as Python's objects, or as text
 _ROWS_A_PART = 20_000  # as columns
 _ROWS_A_GROUP = 50_000
+_MAX_DICTIONARY_BYTES = 2**16  # of a column in a group; what follows is written plainly
 _MAX_CELL_CHARACTERS = 32_000  # Excel spills a longer one into new rows
 
 
@@ -138,7 +140,10 @@ def as_parquet(table: OpenTable) -> Iterator[bytes]:
     from pyarrow.parquet import ParquetWriter
 
     arrow, outlet = _as_arrow(table), Outlet()
-    with ParquetWriter(outlet, arrow.schema, compression="zstd") as writer:
+    # Times and scores hardly repeat. A dictionary of them would take longer to write and read, and more room.
+    repeating = [name for name, kind in table.columns.items() if kind is not datetime]
+    options = {"use_dictionary": repeating, "dictionary_pagesize_limit": _MAX_DICTIONARY_BYTES}
+    with ParquetWriter(outlet, arrow.schema, compression="zstd", **options) as writer:
         batches = []
         for batch in arrow.batches:
             batches.append(batch)

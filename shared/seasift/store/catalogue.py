@@ -99,5 +99,6 @@ def find_model(session: Session, reference: str) -> StoredModel:
 def model_to_run(session: Session, reference: str) -> StoredModel:
     """As `find_model`, but the default model is stored on its first use."""
     if is_default(reference):
-        return add_model(session, default_model())
+        stored = session.scalar(select(StoredModel).filter_by(sha256=default_sha256()))
+        return stored or add_model(session, default_model())  # reading its card takes the slow import of onnx
     return find_model(session, reference)

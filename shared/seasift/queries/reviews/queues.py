@@ -14,7 +14,7 @@ from seasift.core.errors import InvalidInputError
 from seasift.core.spans import to_us
 from seasift.derive.unusable_ranges import unusable_ranges
 from seasift.queries.detections import overlaps_period
-from seasift.queries.presence.bins import list_presence
+from seasift.queries.presence.bins import stream_presence
 from seasift.queries.reviews.sample_ranges import describe_ranges, scored_frames
 from seasift.queries.reviews.sampling import current_sample, jobs_by_class, jobs_with_class
 from seasift.queries.validation.sample_answers import moved_recordings
@@ -29,6 +29,7 @@ from seasift.store.verdicts import SampleRange, active_reviews, latest_by_review
 
 _FILES_TO_TEACH = 150
 _FILES_TO_CONFIRM = 5  # of a bin, those with its best detections
+_BINS_AT_ONCE = 1000
 _NEAR_LOG_ODDS = 2.5
 # A file may have been cut short or damaged since the draw. Some headers state no length.
 _STILL_THERE = ~exists().where(Recording.id == SampledFrame.recording_id, Recording.replaced, Recording.missing)
@@ -124,24 +125,19 @@ def _confirm(contexts: list[_Context]) -> Iterator[tuple[str, SampleRange, float
     """
     session, asked, names = contexts[0].session, contexts[0].query, ",".join(each.name for each in contexts)
     given = asked.model_dump(include={"site", "timezone", "start", "end"})
-    query = PresenceQuery.model_validate(given | {"class": [names], "bin": Bin(asked.bin), "limit": 5000})
-    while True:
-        page = list_presence(session, query)
-        for each in page.items:
-            if each.status == Status.DETECTED and not each.confirmed_s:
-                period = Filters.model_validate({"start": each.start, "end": each.end})
-                candidates = [
-                    (_margin(score, applied_thresholds_of(job)[context.name]), score, context.name, frame)
-                    for context in contexts
-                    for job in context.jobs
-                    for frame, score in _best_frames(context, job, period)
-                ]
-                if candidates:
-                    _, score, name, frame = max(candidates, key=lambda found: found[:2])
-                    yield name, frame, score
-        if page.next is None:
-            return
-        query = query.model_copy(update={"cursor": page.next})
+    query = PresenceQuery.model_validate(given | {"class": [names], "bin": Bin(asked.bin), "limit": _BINS_AT_ONCE})
+    for _, each in stream_presence(session, query).rows:
+        if each.status == Status.DETECTED and not each.confirmed_s:
+            period = Filters.model_validate({"start": each.start, "end": each.end})
+            candidates = [
+                (_margin(score, applied_thresholds_of(job)[context.name]), score, context.name, frame)
+                for context in contexts
+                for job in context.jobs
+                for frame, score in _best_frames(context, job, period)
+            ]
+            if candidates:
+                _, score, name, frame = max(candidates, key=lambda found: found[:2])
+                yield name, frame, score
 
 
 def _best_frames(context: _Context, job: Job, period: Filters) -> Iterator[tuple[SampleRange, float]]:
