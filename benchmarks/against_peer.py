@@ -19,6 +19,7 @@ import numpy as np
 
 from benchmarks.whole_job import FRAME_S, measure, service_with_s3, write_archive
 from seasift.acoustics.audio.decoding import read_blocks
+from seasift.acoustics.frontends.registry import frame_by_frame
 from seasift.acoustics.models.files import default_model_bytes, read_model_file
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.scoring import score_segment
@@ -47,7 +48,7 @@ def job_ms(service, source):
 
 
 def slower_routes_ms(peer, stacked, path):
-    plain = replace(stacked, front_end=lambda frame: {"images": plain_stacked(frame.samples, frame.rate_hz)[None]})
+    plain = replace(stacked, front_end=frame_by_frame(lambda *audio: {"images": plain_stacked(*audio)[None]}))
     return {
         "OpenSoundscape, torch": min(peer_ms(peer, f"torch, batches of {n}") for n in (1, 8)),
         "`stacked`, scoring alone": scoring_ms(stacked, path),

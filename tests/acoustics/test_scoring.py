@@ -89,7 +89,7 @@ def test_memory_does_not_grow_with_length():
     def held_bytes(n_blocks):
         return peak_bytes(lambda: score_segment(default_model(), (block.copy() for _ in range(n_blocks)), RATE))
 
-    assert held_bytes(60) < held_bytes(3) + block.nbytes
+    assert held_bytes(60) < held_bytes(2 * default_model().batch) + block.nbytes
 
 
 @pytest.mark.parametrize(("gap_s", "every_s"), [(0.001, 0.07), (0.005, 0.1), (0.02, 0.25)])

@@ -1,5 +1,6 @@
 """The model's analyser: scores a segment of audio frame by frame as it streams past."""
 
+import math
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -17,6 +18,7 @@ from seasift.core.arrays import Float32s
 from seasift.schemas.lost_effort import Cause
 
 SCORES = Fact(SCORES_TABLE, version=2)  # version 1 may lack the checks of effort
+_FULL_BATCH_UP_TO_HZ = 200_000  # above it fewer frames wait for their batch, so that they take no more memory
 
 # Takes a frame's index, its patched samples, and the graph's outputs for it by name, with `scores` before any context.
 Listener = Callable[[int, Float32s, dict[str, Float32s]], None]
@@ -41,6 +43,7 @@ class ModelScorer(Analyser):
         self._in_band = np.array([context.rate_hz >= each.min_rate_hz for each in context.model.card.classes])
         self._scores = array("f")
         self._batch: dict[int, Frame] = {}
+        self._batch_size = max(1, context.model.batch // math.ceil(context.rate_hz / _FULL_BATCH_UP_TO_HZ))
         self._outputs = {"scores"}
         self._listeners: list[Listener] = []
 
@@ -75,7 +78,7 @@ class ModelScorer(Analyser):
         else:
             self.n_patched += frame.patched is not frame.samples
             self._batch[index] = frame
-            if len(self._batch) == self.context.model.batch:
+            if len(self._batch) == self._batch_size:
                 self._score_batch()
 
     def _score_batch(self) -> None:

@@ -3,8 +3,10 @@ import pytest
 import scipy.signal
 import soxr
 
-from seasift.acoustics.frontends.filterbank import first_bins, frame_spectrum
+from seasift.acoustics.frontends.filterbank import Bank, first_bins, frame_spectrum
+from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.frontends.relative import CONTOURS, RANGE_DB, SHAPES, views
+from tests.support.default_model import default_model
 
 
 def noise(rate_hz):
@@ -19,6 +21,30 @@ def tone(hz, rate_hz):
 def test_the_quick_transform_is_the_plain_one(rate_hz):
     plain = np.fft.rfft(noise(rate_hz).astype(float))[:144_000]
     np.testing.assert_allclose(first_bins(noise(rate_hz), 144_000), np.pad(plain, (0, 144_000 - len(plain))), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("bank", "n_summed"), [(Bank(4, 2, 4, 9), 1), (Bank(0, 12, 24, 6), 3), (Bank(9, 50, 100, 5), 2)]
+)
+def test_a_bank_gives_the_power_of_each_windowed_band(bank, n_summed):
+    bins, n = frame_spectrum(noise(8000), 8000), 3 * bank.width_hz
+    window = np.sin(np.pi * (np.arange(n) + 0.5) / n)
+    bands = [bins[3 * (bank.low_hz + band * bank.step_hz) :][:n] * window for band in range(bank.n_bands)]
+    plain = (np.abs(np.fft.ifft(bands)) ** 2 * 2 * n).reshape(bank.n_bands, -1, n_summed).sum(axis=2)
+    np.testing.assert_allclose(bank.power(bins, n_summed), plain, rtol=1e-4, atol=1e-6 * plain.mean())
+
+
+def test_a_frame_has_the_same_views_whatever_shares_its_batch():
+    clicky = noise(96_000)
+    clicky[::9600] += 1
+    resampled = scipy.signal.resample_poly(clicky[::2], 2, 1)
+    frames = [clicky, np.zeros(100, np.float32), resampled, 1e3 * noise(96_000) + 50 * tone(700, 96_000)]
+    model = default_model()
+    usable, inputs = model.front_end([Frame.intact(each, 96_000) for each in frames])
+    assert usable == [0, 2, 3]
+    for position, row in enumerate(usable):
+        for name, view in views(frames[row], 96_000, model.card.front_end.version).items():
+            np.testing.assert_allclose(inputs[name][position], view, atol=1e-5, err_msg=name)
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 48_000, 96_000])
@@ -53,6 +79,8 @@ def test_gain_offset_and_rate_leave_the_views_alone():
     plain = views(audio, 48_000)
     for other in (
         views(audio / 100, 48_000),
+        views(audio * 1e-25, 48_000),
+        views(audio * 1e36, 48_000),
         views(audio + 0.3, 48_000),
         views(scipy.signal.resample(audio, 576_000), 192_000),
     ):

@@ -50,7 +50,7 @@ def test_an_opensoundscape_export_gives_opensoundscapes_own_scores():
 def test_audio_above_a_models_band_does_not_fold_into_it():
     model = Model.load(adopt(loudness(48_000), described(**BANG | {"rate_hz": 48_000})))
     tone = (np.sin(2 * np.pi * 36_000 * np.arange(96_000) / 96_000) * np.hanning(96_000)).astype(np.float32)
-    assert np.abs(model.front_end(Frame.intact(tone, 96_000))["audio"]).max() < 1e-3
+    assert np.abs(model.front_end([Frame.intact(tone, 96_000)]).inputs["audio"]).max() < 1e-3
 
 
 def test_overlapping_frames_count_each_second_once(bench):

@@ -67,9 +67,8 @@ def test_a_changed_front_end_is_noticed(monkeypatch):
 
 def test_rounding_differences_pass_the_check(monkeypatch):
     exact, rng = relative._views, np.random.default_rng(0)
-    monkeypatch.setattr(
-        relative, "_views", lambda bins, *rest: exact(bins * rng.normal(1, 1e-5, 144_000).astype(np.float32), *rest)
-    )
+    errors = rng.normal(1, 1e-5, 144_000).astype(np.float32)
+    monkeypatch.setattr(relative, "_views", lambda spectra, *rest: exact([bins * errors for bins in spectra], *rest))
     assert Model.load(default_model_bytes()).card == default_model().card
 
 

@@ -89,8 +89,8 @@ def _disagreement(model: Model, fitted: Fitted) -> float:
     """The largest difference in a score between the file and the network that it was made from."""
     worst = 1e-9
     for frame, audio in islice(frames_with_audio(fitted.learned, model.card.frame_s), _FRAMES_COMPARED):
-        views = model.front_end(Frame.intact(audio, frame.recording.rate_hz)) or {}
-        expected, _ = fitted.scorer(*(torch.from_numpy(view)[None] for view in views.values()))
+        views = model.front_end([Frame.intact(audio, frame.recording.rate_hz)]).inputs
+        expected, _ = fitted.scorer(*(torch.from_numpy(view) for view in views.values()))
         worst = max(worst, float(np.abs(model.run(audio, frame.recording.rate_hz) - expected[0].numpy()).max()))
     if not worst <= MAX_DISAGREEMENT:
         raise InvalidInputError(f"The exported model differs from torch by {worst:.0e}. Use the pinned torch and onnx.")

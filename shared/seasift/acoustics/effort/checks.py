@@ -71,7 +71,8 @@ class EffortChecks(Analyser):
         n_dead = np.append(0, np.cumsum(dead))
         self.is_dead = 2 * (n_dead[lasts + 1] - n_dead[firsts]) > lasts - firsts
         take_out(Cause.DEAD_SENSOR, self.is_dead, [True] * scores.shape[1])
-        dead_pieces = np.unique(piece_index(FRAME_S * np.flatnonzero(dead), opens_file=context.opens_file))
+        dead_indexes = np.flatnonzero(dead).tolist()
+        dead_pieces = sorted({piece_index(FRAME_S * n, opens_file=context.opens_file) for n in dead_indexes})
         levels = np.frombuffer(context.rows[LEVELS_TABLE]["power"], "<f4").reshape(-1, 1 + count_bands(rate_hz))
         levels = np.delete(levels, dead_pieces, axis=0)
 
@@ -80,7 +81,7 @@ class EffortChecks(Analyser):
         take_out(Cause.LOW_PASSED, every_frame, [effective_hz < each.min_rate_hz for each in self._card.classes])
         if is_high_passed(levels, rate_hz, step) and self._has_background(step):
             take_out(Cause.HIGH_PASSED, every_frame, [name == VESSEL for name in self._card.class_names])
-        return {"scores": scores, "dead_pieces": dead_pieces.tolist()}
+        return {"scores": scores, "dead_pieces": dead_pieces}
 
     def _dead(self, scores: Float32s, firsts: Integers) -> Mask:
         # A taught class has seldom been shown a dead sensor, so it may well fire on one.

@@ -5,6 +5,7 @@ can alias, and the same sound gives the same bands whatever rate it was stored a
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -20,6 +21,11 @@ TOP_HZ = 48_000
 FADE_S = 0.01  # the transform joins the frame's ends, and a step there would be a click
 _MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which transform quickest
 _SUMS_AT_ONCE = 8  # short sums are quickest when they fill the processor's vector lanes
+_LANES = 4  # scipy transforms this many rows together, and one that is left over takes over half as long as those
+_MAX_MATRIX_BINS = 16  # a band this narrow is transformed quicker by a product with a matrix
+_PLAIN_SIZES = 1e-4, 1e3  # audio that peaks within these is far from float32's limits, and needs no scaling
+_SHORTEST_BUFFER = 128  # numpy copies rows that are shorter than its buffer, which costs half as much as a product
+_ONES = np.ones(1024, np.float32)
 
 Spectrum = NDArray[np.complex64]
 
@@ -42,7 +48,7 @@ class Extent(NamedTuple):
 
 class FrameSpectrum(NamedTuple):
     audio: Float32s  # what was transformed
-    bins: Spectrum  # up to half the sample rate, with gain and offset removed
+    bins: Spectrum  # up to half the sample rate, without the offset, and with a gain that `scale` undoes
     bins_to_top: Spectrum  # the same up to `TOP_HZ`, zero above the file's own band
     scale: float  # turns the bins' squared sizes into the audio's mean square
     share: float  # of the audio that is sound, and no faded dropout
@@ -65,24 +71,32 @@ def whole_spectrum(
     n, n_bins = len(audio), len(audio) // 2 + 1
     # The bins overwrite the prepared audio: at 384 kHz, one more array of this size no longer fits the cache.
     buffer = np.empty(max(n_bins, TOP_HZ * FRAME_S) + _MAX_ROWS, np.complex64)
-    prepared, extent = _prepared(audio, rate_hz, buffer.view(np.float32)[:n], extremes)
+    prepared, extent, unit = _prepared(audio, rate_hz, buffer.view(np.float32)[:n], extremes)
     bins = first_bins(prepared, max(n_bins, TOP_HZ * FRAME_S), buffer)
     bins.flags.writeable = False
     faded = 2 * (1 - 3 / 8) * len(_fade(rate_hz))
-    scale = 2 * extent.size**2 / (n * (n - faded))
+    scale = 2 * unit**2 / (n * (n - faded))
     return FrameSpectrum(audio, bins[:n_bins], bins[: TOP_HZ * FRAME_S], scale, share, extent)
 
 
 def _prepared(
     frame: Float32s, rate_hz: int, out: Float32s | None = None, extremes: tuple[float, float] | None = None
-) -> tuple[Float32s, Extent]:
-    """Scaled to a peak of 1, without its mean, and faded at both ends; and the extent that it had."""
-    extent, fade = Extent(*(extremes or extremes_of(frame)), 0), _fade(rate_hz)
-    audio = np.multiply(frame, np.float32(1 / extent.size), out=out)
-    audio -= (mean := audio.mean())
+) -> tuple[Float32s, Extent, float]:
+    """Without its mean, and faded at both ends; the extent that it had; and the value that 1 now stands for."""
+    extent, fade, unit = Extent(*(extremes or extremes_of(frame)), 0), _fade(rate_hz), 1.0
+    if not _PLAIN_SIZES[0] < extent.size < _PLAIN_SIZES[1]:
+        frame, unit = frame * np.float32(1 / extent.size), extent.size
+    audio = np.subtract(frame, mean := _mean(frame), out=out)
     audio[: len(fade)] *= fade
     audio[-len(fade) :] *= fade[::-1]
-    return audio, extent._replace(mean=float(mean) * extent.size)
+    return audio, Extent(extent.lowest, extent.highest, mean * unit), unit
+
+
+def _mean(audio: Float32s) -> float:
+    """From the sums of short rows, which is as exact as `mean` and three times as quick."""
+    n_over = len(audio) % len(_ONES)
+    sums = audio[n_over:].reshape(-1, len(_ONES)).dot(_ONES)
+    return sum(sums.tolist(), float(audio[:n_over].dot(_ONES[:n_over]))) / len(audio)
 
 
 @lru_cache(maxsize=6)
@@ -138,16 +152,52 @@ class Bank:
         window = np.sin(np.pi * (np.arange(n_bins) + 0.5) / n_bins)
         if self.width_hz == self.step_hz:  # bands that do not overlap need a flat top, or leave holes
             window = np.sin(np.pi / 2 * np.minimum(1, window * 1.5)) ** 2
-        return np.repeat(window * np.sqrt(n_bins / np.mean(window**2)), 2).astype(np.float32)  # real, imaginary
+        return np.repeat(window / np.sqrt(np.sum(window**2)), 2).astype(np.float32)  # real, imaginary
+
+    @cached_property
+    def _matrix(self) -> Float32s:
+        """The window and the transform in one, for real and imaginary parts in turn."""
+        return _to_time(np.diag(self._window))
 
     def power(self, spectrum: Spectrum, n_summed: int = 1) -> Float32s:
         """(n_bands, n_times), each the sum of `n_summed` samples. In one, noise reads as the mean power of its bins."""
+        return np.asarray(power_of_banks([self], [spectrum], n_summed)[0])
+
+    def _bands(self, spectrum: Spectrum) -> Float32s:
         parts = spectrum[self.low_hz * FRAME_S :].view(np.float32)
-        bands = rows(parts, self.n_bands, len(self._window), 2 * self.step_hz * FRAME_S) * self._window
-        parts = fft.ifft(bands.view(np.complex64), overwrite_x=True).view(np.float32)
-        parts *= parts
-        adder = _adder(2 * n_summed, math.gcd(_SUMS_AT_ONCE, parts.size // (2 * n_summed)))
-        return (parts.reshape(-1, len(adder)) @ adder).reshape(self.n_bands, -1)
+        return rows(parts, self.n_bands, len(self._window), 2 * self.step_hz * FRAME_S)
+
+
+def power_of_banks(banks: Sequence[Bank], spectra: Sequence[Spectrum], n_summed: int = 1) -> Float32s:
+    """(spectra, bands, times): the `power` of banks of one width, one under the other."""
+    n_bands, n_parts = sum(bank.n_bands for bank in banks), len(banks[0]._window)
+    power = np.empty((len(spectra), n_bands, n_parts // (2 * n_summed)), np.float32)
+    adder = _adder(2 * n_summed, math.gcd(_SUMS_AT_ONCE, power[0].size))
+    with np.errstate():  # which restores the buffer's size
+        np.setbufsize(_SHORTEST_BUFFER)
+        for spectrum, sums in zip(spectra, power, strict=True):
+            parts = _waves(banks, spectrum, n_bands, n_parts)
+            parts *= parts
+            np.matmul(parts.reshape(-1, len(adder)), adder, out=sums.reshape(-1, adder.shape[1]))
+    return power
+
+
+def _waves(banks: Sequence[Bank], spectrum: Spectrum, n_bands: int, n_parts: int) -> Float32s:
+    """Each band's samples, as real and imaginary parts in turn. One transform of them all fills more of its lanes."""
+    if len(banks) == 1 and n_parts <= 2 * _MAX_MATRIX_BINS:
+        return banks[0]._bands(spectrum) @ banks[0]._matrix
+    n_spare, first = -n_bands % _LANES if n_bands % _LANES > 1 else 0, 0
+    parts = np.empty((n_bands + n_spare, n_parts), np.float32)
+    parts[n_bands:] = 0
+    for bank in banks:
+        np.multiply(bank._bands(spectrum), bank._window, out=parts[first : first + bank.n_bands])
+        first += bank.n_bands
+    return _to_time(parts)[:n_bands]
+
+
+def _to_time(parts: Float32s) -> Float32s:
+    """The unscaled inverse transform of each row, which it overwrites."""
+    return fft.ifft(parts.view(np.complex64), norm="forward", overwrite_x=True).view(np.float32)
 
 
 @lru_cache

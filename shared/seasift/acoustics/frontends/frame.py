@@ -1,7 +1,7 @@
 """A frame of audio, with what several analysers need of it. Each of those is worked out once, on first use."""
 
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import fft
@@ -11,6 +11,13 @@ from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, extre
 from seasift.core.arrays import Float32s
 
 _MIN_SPECTRUM_S, _MIN_SPECTRUM_SAMPLES = 0.05, 128
+
+
+class Batch(NamedTuple):
+    """What a front end makes of some frames. One that it cannot use is left out, and is no effort."""
+
+    rows: list[int]  # the frames that it could use
+    inputs: dict[str, Float32s]  # the graph's, by name, with a row for each of those
 
 
 class Frame:

@@ -3,15 +3,16 @@
 Gain and the recorder's response cancel in the ratios. Every view lies between 0 and 1.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, frame_spectrum, rows
-from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, frame_spectrum, power_of_banks, rows
+from seasift.acoustics.frontends.frame import Batch, Frame
 from seasift.core.arrays import Float32s, Mask
 from seasift.core.errors import InvalidInputError
 from seasift.schemas.cards import Card
@@ -32,6 +33,8 @@ ONLY_IMAGES = 10**-3.5
 # The least that each top band's background may be of the one below. The first lies further from its neighbour.
 STEEPEST_FALLS = (0.5, 0.7, 0.7, 0.7, 0.7)
 N_LAGS = 1024  # of 1 ms
+_TOP = CLICKS.n_bands  # the first of the top bands, among those of the view `clicks`
+_DB_PER_LN = 10 / math.log(10)
 _RHYTHM_GROUPS = np.repeat(np.diag(1 / np.array([3, 4, 4, 5], np.float32)), [3, 4, 4, 5], axis=1)  # means of bands
 
 SHAPES = {
@@ -44,64 +47,89 @@ SHAPES = {
 }
 
 
-def build(card: Card) -> Callable[[Frame], dict[str, Float32s] | None]:
+def build(card: Card) -> Callable[[Sequence[Frame]], Batch]:
     if card.frame_s != FRAME_S:
         raise InvalidInputError(f"The front end {NAME!r} takes frames of {FRAME_S} s, not {card.frame_s} s.")
-    return lambda frame: frame.spectrum and _views(frame.spectrum.bins_to_top, frame.rate_hz, card.front_end.version)
+
+    def front_end(frames: Sequence[Frame]) -> Batch:
+        spectra = {row: frame.spectrum.bins_to_top for row, frame in enumerate(frames) if frame.spectrum}
+        inputs = _views(list(spectra.values()), frames[0].rate_hz, card.front_end.version) if spectra else {}
+        return Batch(list(spectra), inputs)
+
+    return front_end
 
 
 def views(frame: Float32s, rate_hz: int, version: int = VERSION) -> dict[str, Float32s]:
     """The network's inputs for one frame of 3 s, at any sample rate."""
-    return _views(frame_spectrum(frame, rate_hz), rate_hz, version)
+    return {name: view[0] for name, view in _views([frame_spectrum(frame, rate_hz)], rate_hz, version).items()}
 
 
-def _views(spectrum: Spectrum, rate_hz: int, version: int) -> dict[str, Float32s]:
-    contours = CONTOURS.power(spectrum, 3)  # 15 ms
-    low = LOW.power(spectrum)  # 42 ms
-    floor = np.float32(EMPTY_BAND * _median(_means(contours[:32])) + 1e-20)
+def _views(spectra: Sequence[Spectrum], rate_hz: int, version: int) -> dict[str, Float32s]:
+    """Every array from here on has the frames as its first axis, since most steps take longer to begin than to do."""
+    contours = power_of_banks([CONTOURS], spectra, 3)  # 15 ms
+    floor = EMPTY_BAND * _medians(_means(contours[:, :32]))[:, np.newaxis, np.newaxis] + 1e-20
     contour_noise = _background(contours) + floor
+    contours = _over(contours, contour_noise)
+    low = power_of_banks([LOW], spectra)  # 42 ms
     low_noise = _background(low) + floor
-    high = HIGH_CLICKS.power(spectrum, 2) if rate_hz > 2 * HIGH_CLICKS.low_hz else np.zeros((10, 3000), np.float32)
-    envelopes = np.concatenate([CLICKS.power(spectrum, 2), high[::2] + high[1::2]])  # 1 ms
-    click_noise = _background(envelopes[:, ::5])
-    if click_noise[CLICKS.n_bands :].max() < ONLY_IMAGES * _median(click_noise[5 : CLICKS.n_bands, 0]):
-        envelopes[CLICKS.n_bands :] = 0
-    if version > 1:
-        _limit_fall(click_noise[:, 0])
-    click_noise += floor
-    clicks = _over(envelopes, click_noise)
-    clicks[CLICKS.n_bands :] *= _eventful(envelopes[CLICKS.n_bands :] / click_noise[CLICKS.n_bands :])
+    low = _over(low, low_noise)
+    clicks = _clicks(_envelopes(spectra, rate_hz), floor, version)  # 1 ms
     return {
-        "contours": _over(contours, contour_noise)[np.newaxis],
-        "low": _over(low, low_noise)[np.newaxis],
+        "contours": contours[:, np.newaxis],
+        "low": low[:, np.newaxis],
         "clicks": clicks,
         "rhythm": _rhythm(clicks),
-        "lines": _lines(LINES.power(spectrum) + floor),
-        "shape": _shape(low_noise[:, 0], contour_noise[:, 0] / 4),
+        "lines": _lines(power_of_banks([LINES], spectra) + floor),
+        "shape": _shape(low_noise[..., 0], contour_noise[..., 0] / 4),
     }
+
+
+def _envelopes(spectra: Sequence[Spectrum], rate_hz: int) -> Float32s:
+    """The bands of `CLICKS`, then those of `HIGH_CLICKS` in pairs."""
+    has_top = rate_hz > 2 * HIGH_CLICKS.low_hz
+    power = power_of_banks([CLICKS, HIGH_CLICKS] if has_top else [CLICKS], spectra, 2)
+    envelopes = np.empty((len(spectra), *SHAPES["clicks"]), np.float32)
+    envelopes[:, :_TOP] = power[:, :_TOP]
+    envelopes[:, _TOP:] = power[:, _TOP::2] + power[:, _TOP + 1 :: 2] if has_top else 0
+    return envelopes
+
+
+def _clicks(envelopes: Float32s, floor: Float32s, version: int) -> Float32s:
+    noise = _background(envelopes[..., ::5])
+    envelopes[noise[:, _TOP:, 0].max(axis=1) < ONLY_IMAGES * _medians(noise[:, 5:_TOP, 0]), _TOP:] = 0
+    if version > 1:
+        for each in noise:
+            _limit_fall(each[:, 0])
+    noise += floor
+    is_eventful = _eventful(envelopes[:, _TOP:] / noise[:, _TOP:])
+    clicks = _over(envelopes, noise)
+    clicks[:, _TOP:] *= is_eventful
+    return clicks
 
 
 def _limit_fall(noise: Float32s) -> None:
     """Where the audio's band ends, a resampler decides what is left. Measured against itself, that would read loud."""
-    below = (2 * noise[CLICKS.n_bands - 2 : CLICKS.n_bands]).tolist()  # the top bands are twice as wide
-    for band, fall in enumerate(STEEPEST_FALLS, CLICKS.n_bands):
-        noise[band] = max(noise[band], fall * min(below[-2:]))  # of two, so that one band's tone lifts no other
-        below.append(noise[band])
+    levels = (2 * noise[_TOP - 2 : _TOP]).tolist()  # the top bands are twice as wide
+    for level, fall in zip(noise[_TOP:].tolist(), STEEPEST_FALLS, strict=True):
+        levels.append(max(level, fall * min(levels[-2:])))  # of two, so that one band's tone lifts no other
+    noise[_TOP:] = levels[2:]
 
 
-def _median(values: Float32s) -> float:
-    """Of an even number of values. `np.median` takes longer to set out than this does to finish."""
-    return sum(np.sort(values)[len(values) // 2 - 1 :][:2].tolist()) / 2
+def _medians(values: Float32s) -> Float32s:
+    """Of each row, of an even length. `np.median` takes longer to set out than this does to finish."""
+    ranked, middle = np.sort(values), values.shape[1] // 2
+    return (ranked[:, middle - 1] + ranked[:, middle]) / 2
 
 
 def _background(power: Float32s) -> Float32s:
     """Each band's level between sounds: the mean of its second and third fifths, steadier than a median."""
-    n = power.shape[1]
-    return _means(np.sort(power, axis=1)[:, n // 5 : 3 * n // 5])[:, np.newaxis]
+    n, ranked = power.shape[-1], power.copy()
+    ranked.view(np.int32).sort()  # positive floats rank as their bits do, and integers sort quicker
+    return _means(ranked[..., n // 5 : 3 * n // 5])[..., np.newaxis]
 
 
 def _means(values: NDArray[np.floating]) -> Float32s:
-    """Of each row. As a product, since `mean` is slow on short rows."""
+    """Along the last axis. As a product, since `mean` is slow on short rows."""
     return np.asarray(values @ _equal_weights(values.shape[-1]))
 
 
@@ -111,11 +139,12 @@ def _equal_weights(n: int) -> Float32s:
 
 
 def _over(power: Float32s, noise: Float32s) -> Float32s:
-    ratio = power * (1 / noise)
-    ratio.clip(1, 10 ** (RANGE_DB / 10), out=ratio)
-    np.log(ratio, out=ratio)
-    ratio *= np.float32(10 / np.log(10) / RANGE_DB)
-    return np.asarray(ratio, np.float32)
+    """It overwrites `power`."""
+    power *= 1 / noise
+    power.clip(1, 10 ** (RANGE_DB / 10), out=power)
+    np.log(power, out=power)
+    power *= _DB_PER_LN / RANGE_DB
+    return power
 
 
 def _eventful(ratio: Float32s) -> Mask:
@@ -123,37 +152,40 @@ def _eventful(ratio: Float32s) -> Mask:
 
     Elsewhere they read as nothing, just as they do in a 48 kHz file, so the sample rate does not show.
     """
-    lasting = _means(ratio.reshape(len(ratio), -1, 25)) > 1.75
-    return np.asarray((ratio > 5) | (_means(ratio.T) > 2.3) | lasting.repeat(25, axis=1))
+    across = _means(ratio.swapaxes(1, 2))[:, np.newaxis] > 2.3
+    lasting = _means(ratio.reshape(*ratio.shape[:2], -1, 25)) > 1.75
+    return np.asarray((ratio > 5) | across | lasting.repeat(25, axis=2))
 
 
 def _rhythm(clicks: Float32s) -> Float32s:
     """Autocorrelation of four groups of bands: a peak at a click interval or a propeller's beat."""
     groups = _RHYTHM_GROUPS @ clicks
-    groups -= _means(groups)[:, np.newaxis]
+    groups -= _means(groups)[..., np.newaxis]
     bins = fft.rfft(groups, 4096)
     bins *= bins.conj()
-    lags = fft.irfft(bins, overwrite_x=True)[:, :N_LAGS]
-    return _unit(0.2 + 1.5 * lags / (lags[:, :1] + 0.1))
+    lags = fft.irfft(bins, overwrite_x=True)[..., :N_LAGS]
+    return _unit(0.2 + 1.5 * lags / (lags[..., :1] + 0.1))
 
 
 def _lines(power: Float32s) -> Float32s:
     """How far each narrow band stands over its neighbours, and how steady it is."""
-    level_db = 10 / np.log(np.float32(10)) * _means(np.log(power))
+    level_db = _DB_PER_LN * _means(np.log(power))
     unsteady_db = 10 * np.log10(_means(power)) - level_db
-    return _unit(np.array([0.3 + (level_db - _smooth(level_db, 31)) / 40, unsteady_db / 15]))
+    return _unit(np.stack([0.3 + (level_db - _smooth(level_db, 31)) / 40, unsteady_db / 15], axis=1))
 
 
 def _shape(low_noise: Float32s, contour_noise: Float32s) -> Float32s:
     """The background's spectrum against its own level near 1 kHz, and its ripple."""
-    level_db = 10 * np.log10(np.concatenate([low_noise, contour_noise[19:211]]))
-    ripple_db = level_db - _smooth(level_db, 15)
-    return _unit(np.array([0.55 + (level_db - level_db[16:160].mean()) / 120, 0.4 + ripple_db / 30]))
+    level_db = 10 * np.log10(np.concatenate([low_noise, contour_noise[:, 19:211]], axis=1))
+    tilt_db, ripple_db = level_db - _means(level_db[:, 16:160])[:, np.newaxis], level_db - _smooth(level_db, 15)
+    return _unit(np.stack([0.55 + tilt_db / 120, 0.4 + ripple_db / 30], axis=1))
 
 
 def _smooth(values: Float32s, n: int) -> Float32s:
-    padded = values.take(np.arange(-(n // 2), len(values) + n // 2), mode="clip")
-    return np.asarray(np.einsum("ij->j", rows(padded, n, len(values), 1)) / n)
+    """Each row's running mean, with its ends repeated."""
+    length = values.shape[1]
+    padded = values.take(np.arange(-(n // 2), length + n // 2), axis=1, mode="clip")
+    return np.array([np.einsum("ij->j", rows(each, n, length, 1)) for each in padded]) / n
 
 
 def _unit(values: NDArray[np.floating]) -> Float32s:

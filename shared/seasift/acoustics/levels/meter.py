@@ -4,6 +4,7 @@ Up to the 1 kHz band this is the usual method: Hann windows of 1 s that overlap 
 decimated copy. The wide bands above come from the spectrum that each frame carries.
 """
 
+import math
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -50,15 +51,15 @@ class LevelMeter(Analyser):
         if not self._n_samples:
             # It need only be near the true offset: the windows keep the rest out of every band.
             self._offset = np.nan_to_num(frame.samples.mean(), posinf=0, neginf=0)
-        (piece,) = piece_index(np.array([self._n_samples / frame.rate_hz]), opens_file=self.context.opens_file)
+        piece = piece_index(self._n_samples / frame.rate_hz, opens_file=self.context.opens_file)
         self._n_samples += len(frame.samples)
         audio = frame.patched
         if audio is None:  # NaN drops the windows that touch a dropout
             audio = np.where(frame.gap_weights > 0, frame.samples, np.float32(np.nan))
         self._low.add(self._decimator.push(audio) - self._offset)
         if self._high and frame.spectrum:
-            self._high.add(int(piece), frame.spectrum)
-        self._peaks.add(int(piece), frame)
+            self._high.add(piece, frame.spectrum)
+        self._peaks.add(piece, frame)
 
     @np.errstate(all="ignore")
     def finish(self) -> Row:
@@ -87,17 +88,22 @@ class _Decimator:
         taps = np.sinc((np.arange(n_taps) - (n_taps - 1) / 2) / factor) * np.kaiser(n_taps, _KAISER_BETA)
         self._taps = (taps / taps.sum()).reshape(_FILTER_PHASES, factor).astype(np.float32)
         self._factor = factor
-        self._rest = np.empty(0, np.float32)
+        self._rest = np.empty(0, np.float32)  # less than a row of samples
+        self._waiting = np.empty((_FILTER_PHASES, 0), np.float32)  # products of rows that later outputs still need
 
     def push(self, block: Float32s) -> Float32s:
         if self._factor == 1:
             return block
-        audio = np.concatenate([self._rest, block])
-        n_rows = len(audio) // self._factor
-        n_out = max(0, n_rows - _FILTER_PHASES + 1)
-        self._rest = audio[n_out * self._factor :]
-        phases = (self._taps @ audio[: n_rows * self._factor].reshape(n_rows, self._factor).T).ravel()
-        return np.asarray(rows(phases, _FILTER_PHASES, n_out, n_rows + 1).sum(axis=0))  # each shifted by one more
+        audio = np.concatenate([self._rest, block]) if len(self._rest) else block
+        n_rows, n_waiting = len(audio) // self._factor, self._waiting.shape[1]
+        self._rest = audio[n_rows * self._factor :]
+        phases = np.empty((_FILTER_PHASES, n_waiting + n_rows), np.float32)
+        phases[:, :n_waiting] = self._waiting
+        np.matmul(self._taps, audio[: n_rows * self._factor].reshape(n_rows, self._factor).T, out=phases[:, n_waiting:])
+        n_out = max(0, n_waiting + n_rows - _FILTER_PHASES + 1)
+        self._waiting = phases[:, n_out:].copy()
+        shifted = rows(phases.ravel(), _FILTER_PHASES, n_out, n_waiting + n_rows + 1)  # each by one more
+        return np.asarray(shifted.sum(axis=0))
 
 
 class _LowBands:
@@ -130,7 +136,7 @@ class _LowBands:
         usable = _has_sound(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
         parts[~usable] = 0
         starts_s = (self._n_windows + np.arange(n_windows)) * (hop / self._rate_hz)
-        pieces = piece_index(starts_s + 1e-9, opens_file=self._opens_file).tolist()
+        pieces = [piece_index(start_s + 1e-9, opens_file=self._opens_file) for start_s in starts_s.tolist()]
         self._n_windows += n_windows
         for piece in set(pieces):
             inside = slice(first := pieces.index(piece), first + pieces.count(piece))
@@ -144,21 +150,28 @@ class _WideBands:
 
     def __init__(self, rate_hz: int) -> None:
         self._rate_hz = rate_hz
-        self._edges_hz = edges_hz(count_bands(rate_hz))[_LOW_BANDS:]
+        self._n_bands = count_bands(rate_hz) - _LOW_BANDS
         self._sums: dict[int, Floats] = {}  # for each piece: samples that were not silent, and energies
 
     def add(self, piece: int, spectrum: FrameSpectrum) -> None:
-        parts, scale, n_samples = spectrum.bins.view(np.float32), spectrum.scale, len(spectrum.audio)
-        firsts = 2 * np.ceil(self._edges_hz * n_samples / self._rate_hz).astype(int)
-        energies = np.array([float(parts[a:b] @ parts[a:b]) for a, b in pairwise(firsts)]) * scale * n_samples
-        if np.isfinite(energies).all():
-            self._sums[piece] = self._sums.get(piece, 0) + np.append(spectrum.share * n_samples, energies)
+        parts, n_samples = spectrum.bins.view(np.float32), len(spectrum.audio)
+        bands = [parts[band] for band in _wide_bands(self._rate_hz, n_samples)]
+        energies = [float(band.dot(band)) * spectrum.scale for band in bands]
+        if math.isfinite(sum(energies)):
+            self._sums[piece] = self._sums.get(piece, 0) + np.array([spectrum.share, *energies]) * n_samples
 
     def finish(self, n_pieces: int) -> Floats:
-        sums = np.zeros((n_pieces, len(self._edges_hz)))
+        sums = np.zeros((n_pieces, 1 + self._n_bands))
         for piece, row in self._sums.items():
             sums[piece] = row
         return sums[:, 1:] / sums[:, :1]
+
+
+@lru_cache(maxsize=4)
+def _wide_bands(rate_hz: int, n_samples: int) -> list[slice]:
+    """Where each lies among the real and imaginary parts of a spectrum."""
+    firsts = 2 * np.ceil(edges_hz(count_bands(rate_hz))[_LOW_BANDS:] * n_samples / rate_hz).astype(int)
+    return [slice(*ends) for ends in pairwise(firsts.tolist())]
 
 
 def _has_sound(windows: Float32s) -> Mask:

@@ -3,9 +3,11 @@
 So seconds can be skipped at a file's start, long after the job, without the loss of that whole minute.
 """
 
+from bisect import bisect_right
+
 import numpy as np
 
-from seasift.core.arrays import Floats, Integers
+from seasift.core.arrays import Floats
 
 MINUTE_S = 60
 REACH_S = 0.5  # the last window of the low bands ends this long after its piece
@@ -17,6 +19,5 @@ def piece_edges_s(duration_s: float, *, opens_file: bool) -> Floats:
     return np.append(starts_s[starts_s < duration_s], duration_s).astype(np.float64)
 
 
-def piece_index(times_s: Floats | Integers, *, opens_file: bool) -> Integers:
-    minutes = (times_s // MINUTE_S).astype(np.int64)
-    return minutes + np.searchsorted(_OPENING_S, times_s, "right") - 1 if opens_file else minutes
+def piece_index(time_s: float, *, opens_file: bool) -> int:
+    return int(time_s // MINUTE_S) + (bisect_right(_OPENING_S, time_s) - 1 if opens_file else 0)

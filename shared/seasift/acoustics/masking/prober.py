@@ -81,7 +81,7 @@ class Prober(Analyser):
                 self._rows.append((index, column, noise_db, np.nan, np.nan, *others, duty))
         self._n_scored += 1
         if self._unprobed and not detected:
-            self._last_clear = index, frame.copy()  # the last, since a file may open with calibration tones
+            self._last_clear = index, frame  # the last, since a file may open with calibration tones
         # Begun from the audio itself: short files take their fair share, and every worker makes the same choice.
         self._clock = zlib.crc32(frame[::101].tobytes()) if self._clock is None else self._clock + 1
         turn, since_due = divmod(self._clock, FRAMES_PER_PROBE)

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import ValidationError
 
+from seasift.acoustics.frontends import relative
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.frontends.registry import FrontEnd, front_end_for
 from seasift.acoustics.models.check_signal import check_frames
@@ -21,7 +22,10 @@ from seasift.core.settings import CPU
 from seasift.schemas.cards import CARD_KEY, LEARNED_KEY, Card
 
 CHECK_TOLERANCE = 0.01  # far above what another processor's rounding does to a score
-GPU_BATCH = 32  # a processor does best with one frame, which stays in its cache
+GPU_BATCH = 32
+# The default model's steps are small, so much of their time goes in beginning them. On a processor, other models
+# take one frame at a time: their steps are long, and their arrays may be large.
+DEFAULT_MODEL_BATCH = 8
 _UNWATCHED = nullcontext()
 
 
@@ -56,13 +60,8 @@ class Model:
         # fresh pages from the kernel, which costs a third more time.
         np.empty(24 * 2**20, np.uint8)
         card = _read_card(session.get_modelmeta().custom_metadata_map)
-        takes_many = not any(isinstance(each.shape[0], int) for each in session.get_inputs() if each.shape)
         return cls(
-            hashlib.sha256(data).hexdigest(),
-            card,
-            front_end_for(card),
-            session,
-            GPU_BATCH if takes_many and provider != CPU else 1,
+            hashlib.sha256(data).hexdigest(), card, front_end_for(card), session, _batch(session, card, provider)
         )
 
     def with_gain(self, gain_db: float) -> Self:
@@ -87,10 +86,9 @@ class Model:
     def infer(self, frames: Sequence[Frame], names: list[str]) -> list[dict[str, Float32s]]:
         """Each frame's outputs by name, from one run of the graph; none for a frame that the front end cannot use."""
         found: list[dict[str, Float32s]] = [{} for _ in frames]
-        usable = {row: inputs for row, frame in enumerate(frames) if (inputs := self.front_end(self._amplified(frame)))}
+        usable, inputs = self.front_end([self._amplified(frame) for frame in frames])
         if usable:
-            batch = {name: _stacked([each[name] for each in usable.values()]) for name in next(iter(usable.values()))}
-            for name, values in zip(names, self._run_graph(names, batch), strict=True):
+            for name, values in zip(names, self._run_graph(names, inputs), strict=True):
                 for position, row in enumerate(usable):
                     found[row][name] = np.asarray(values[position], np.float32)
         return found
@@ -124,8 +122,12 @@ class Model:
         return tuple(scores.ravel().tolist())
 
 
-def _stacked(arrays: list[Float32s]) -> Float32s:
-    return arrays[0][np.newaxis] if len(arrays) == 1 else np.stack(arrays)  # a single one is not copied
+def _batch(session: Any, card: Card, provider: str) -> int:
+    if any(isinstance(each.shape[0], int) for each in session.get_inputs() if each.shape):
+        return 1
+    if provider != CPU:
+        return GPU_BATCH
+    return DEFAULT_MODEL_BATCH if card.front_end.name == relative.NAME else 1
 
 
 def _read_card(metadata: dict[str, str]) -> Card:

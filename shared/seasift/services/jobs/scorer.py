@@ -24,6 +24,8 @@ _START_WITHIN_S = 120
 # latest models, up to this many and this size of their files together. The one in use is kept whatever its size.
 MAX_LOADED_MODELS = 4
 MAX_LOADED_BYTES = 128 * 2**20
+# Where glibc and the kernel offer them, the pass's arrays then lie in pages of 2 MB, which saves about 1% of its time.
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class DecoderCrashError(Exception):
@@ -123,7 +125,7 @@ def _start() -> _Child:
                 [sys.executable, "-P", "-m", "seasift.services.jobs.scoring_process", *map(str, handed)],
                 stdin=subprocess.PIPE,
                 pass_fds=handed,
-                env=os.environ | ONE_THREAD,
+                env=_HUGE_PAGES | os.environ | ONE_THREAD,
                 start_new_session=True,
             )
     except OSError as error:
