@@ -39,11 +39,11 @@ def peer_ms(peer, route):
     return next(float(line.split()[1]) for line in peer.stdout if line.startswith("ms "))
 
 
-def job_ms(service, source):
+def job_ms(service, source, where):
     got, per_frame = measure(service, source), 1000 * FRAME_S / (FILE_S * N_FILES)
     return {
-        "Default model, whole job from S3: the worker's processor time": per_frame * got.workers_cpu_s,
-        "Default model, whole job from S3: by the clock": per_frame * got.wall_s,
+        f"Default model, whole job from {where}: the worker's processor time": per_frame * got.workers_cpu_s,
+        f"Default model, whole job from {where}: by the clock": per_frame * got.wall_s,
     }
 
 
@@ -71,7 +71,8 @@ def main(scratch, peer_python, stacked_path=None):
         # In turns, since a shared machine's speed drifts.
         rounds = [
             {"OpenSoundscape, ONNX": peer_ms(peer, "ONNX")}
-            | job_ms(service, source)
+            | job_ms(service, scratch / "audio", "a folder")
+            | job_ms(service, source, "S3")
             | {"Default model, scoring alone": scoring_ms(default, path)}
             | (slower_routes_ms(peer, stacked, path) if stacked else {})
             for _ in range(ROUNDS)

@@ -1,11 +1,12 @@
 """Time and memory of the whole job, from a POST to committed rows, on Celery workers with one core each.
 
-    python -m benchmarks.whole_job
+    python -m benchmarks.whole_job [N]
 
-It starts its own Postgres, Redis and Garage. Run it on an idle machine.
+It starts its own Postgres, Redis and Garage. Run it on an idle machine. N keeps to the first N sets of files.
 """
 
 import os
+import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
@@ -41,6 +42,7 @@ CASES = {
 
 class Measured(NamedTuple):
     wall_s: float
+    start_s: float  # of that, before a worker had its first file, on average: the ticks and the scan
     workers_cpu_s: float
     servers_cpu_s: float  # Postgres, Redis, the API and the S3 server
     peak_mb: float  # of a worker with its scoring process
@@ -103,20 +105,32 @@ def measure(service, source, n_workers=1, **env):
         "SELECT max(finished_at) - min(posted_at) FROM analyses JOIN jobs ON jobs.id = job_id WHERE job_id = %s",
         job["id"],
     )
+    starts = service.sql(
+        "SELECT claimed_at - posted_at FROM analyses JOIN jobs ON jobs.id = job_id WHERE job_id = %s ORDER BY 1",
+        job["id"],
+    )
+    start_s = sum(start.total_seconds() for (start,) in starts[:n_workers]) / n_workers
     for worker in workers:
         worker.terminate()
     wait_for(lambda: all(each.poll() is not None for each in workers))
-    return Measured(wall.total_seconds(), *used_s, peak_mb)
+    return Measured(wall.total_seconds(), start_s, *used_s, peak_mb)
 
 
-def main(scratch):
+def against_one(one, got):
+    """Over the whole job, and without its start, which takes as long for a job of days."""
+    return f"{one.wall_s / got.wall_s:.2f} ({(one.wall_s - one.start_s) / (got.wall_s - got.start_s):.2f})"
+
+
+def main(scratch, n_sets=None):
     titles = (
         "From",
         "Workers",
         "Files",
         "ms a frame",
         "Times real time",
-        "Core busy",
+        "Start, s",
+        "Times one worker (once started)",
+        "Cores busy once started",
         "Workers' CPU, ms a frame",
         "Servers' CPU, ms a frame",
         "Peak MB",
@@ -127,19 +141,21 @@ def main(scratch):
         closing(Proxy(urlsplit(service.env["AWS_ENDPOINT_URL"]).port)) as relay,
     ):
         relay.delay_s = LATE_S
-        for index, ((suffix, rate_hz, file_s, n_files), ways) in enumerate(CASES.items()):
+        for index, ((suffix, rate_hz, file_s, n_files), ways) in enumerate([*CASES.items()][:n_sets]):
             write_archive(folder := scratch / str(index), suffix, rate_hz, file_s, n_files)
-            prefix = len(ways) > 1 and upload(folder)
+            prefix, alone = len(ways) > 1 and upload(folder), {}
             for where, n_workers in ways:
                 env = {"AWS_ENDPOINT_URL": relay.url} if where == "late S3" else {}
                 got, audio_s = (
                     measure(service, folder if where == "folder" else prefix, n_workers, **env),
                     file_s * n_files,
                 )
+                one = alone.setdefault(where, got)
                 print(
                     f"| {where} | {n_workers} | {n_files} of {file_s:,} s, {rate_hz // 1000} kHz {suffix.upper()} "
                     f"| {1000 * got.wall_s * FRAME_S / audio_s:.1f} | {audio_s / got.wall_s:.0f} "
-                    f"| {got.workers_cpu_s / got.wall_s / n_workers:.0%} "
+                    f"| {got.start_s:.1f} | {against_one(one, got) if n_workers > 1 else ''} "
+                    f"| {got.workers_cpu_s / (got.wall_s - got.start_s) / n_workers:.0%} "
                     f"| {1000 * got.workers_cpu_s * FRAME_S / audio_s:.1f} "
                     f"| {1000 * got.servers_cpu_s * FRAME_S / audio_s:.1f} | {got.peak_mb:.0f} |",
                     flush=True,
@@ -148,4 +164,4 @@ def main(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+        main(Path(name), *map(int, sys.argv[1:]))

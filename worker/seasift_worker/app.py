@@ -40,7 +40,8 @@ def run_worker(database: Database, settings: Settings, broker: Broker, concurren
 
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keep the redacting handler
     signals.worker_shutting_down.connect(lambda **_: stop.set(), weak=False)
-    threading.Thread(target=keep_queue_filled, args=(app, database, broker.client(), stop), daemon=True).start()
+    ticking = app, database, broker.client(), idle.qsize, stop
+    threading.Thread(target=keep_queue_filled, args=ticking, daemon=True).start()
     try:
         app.Worker(
             hostname=f"seasift-{os.getpid()}@{socket.gethostname()}",

@@ -1,7 +1,8 @@
-"""Top up a short queue from the ledger. Every worker does this, so losing Redis loses nothing."""
+"""Queue a message for each idle runner that the ledger has work for. So losing Redis loses nothing."""
 
 import logging
 import threading
+from collections.abc import Callable
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -15,16 +16,18 @@ from seasift_worker.broker import QUEUE, TASK
 
 log = logging.getLogger(__name__)
 
-_TICK_S = 0.5
+_TICK_S = 0.25
 _PAUSE_AFTER_FAULT_S = 3
-# Each message keeps a core busy until the work runs out, so this many a tick soon wake thousands of cores.
-_MAX_QUEUED = 128
 
 
-def keep_queue_filled(app: Celery, database: Database, redis: Redis, stop: threading.Event) -> None:
+def keep_queue_filled(
+    app: Celery, database: Database, redis: Redis, count_idle: Callable[[], int], stop: threading.Event
+) -> None:
+    """A busy worker asks nothing. No spare message is queued, since each would later cost an idle runner a second."""
     while not stop.wait(_TICK_S):
         try:
-            _tick(app, database, redis)
+            if n_idle := count_idle():
+                _tick(app, database, redis, n_idle)
             continue
         except DBAPIError as error:
             log.warning("waiting for the database: %s", reason_for(error))
@@ -35,9 +38,9 @@ def keep_queue_filled(app: Celery, database: Database, redis: Redis, stop: threa
         stop.wait(_PAUSE_AFTER_FAULT_S)
 
 
-def _tick(app: Celery, database: Database, redis: Redis) -> None:
+def _tick(app: Celery, database: Database, redis: Redis, n_idle: int) -> None:
     with database.begin() as session:
         if session.scalar(select(func.pg_try_advisory_xact_lock(Lock.TICK.value, 0))):
-            wanted = count_claimable(session, _MAX_QUEUED)
+            wanted = count_claimable(session, n_idle)
             for _ in range(wanted and wanted - redis.llen(QUEUE)):
                 app.send_task(TASK, retry=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from sqlalchemy import ColumnElement, func, select, true, union_all
+from sqlalchemy import ColumnElement, bindparam, func, select, true, union_all
 from sqlalchemy.orm import Session
 
 from seasift.core.settings import Settings
@@ -83,6 +83,8 @@ FILES = Kind(
     give_up=count_crash,
 )
 KINDS = (SCANS, ADAPTATIONS, RESCORINGS, FILES)  # in the order in which they are claimed
+_CLAIMABLE = union_all(*(select(kind.table.id).where(kind.pending, kind.ready, is_free(kind.table)) for kind in KINDS))
+_N_CLAIMABLE = select(func.count()).select_from(_CLAIMABLE.limit(bindparam("at_most")).subquery())
 
 
 def claim_next(
@@ -96,8 +98,7 @@ def claim_next(
 
 
 def count_claimable(session: Session, at_most: int) -> int:
-    free = (select(kind.table.id).where(kind.pending, kind.ready, is_free(kind.table)) for kind in KINDS)
-    return session.scalars(select(func.count()).select_from(union_all(*free).limit(at_most).subquery())).one()
+    return session.scalars(_N_CLAIMABLE, {"at_most": at_most}).one()
 
 
 def count_pending(session: Session, kind: Kind, *conditions: ColumnElement[bool]) -> int:
