@@ -7,7 +7,7 @@ can alias, and the same sound gives the same bands whatever rate it was stored a
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,6 @@ FRAME_S = 3
 TOP_HZ = 48_000
 FADE_S = 0.01  # the transform joins the frame's ends, and a step there would be a click
 _MAX_ROWS = 320  # divides a frame at the usual rates, and is mostly twos, which transform quickest
-_SUMS_AT_ONCE = 8  # short sums are quickest when they fill the processor's vector lanes
 _LANES = 4  # scipy transforms this many rows together, and one that is left over takes over half as long as those
 _MAX_MATRIX_BINS = 16  # a band this narrow is transformed quicker by a product with a matrix
 _PLAIN_SIZES = 1e-4, 1e3  # audio that peaks within these is far from float32's limits, and needs no scaling
@@ -172,13 +171,14 @@ def power_of_banks(banks: Sequence[Bank], spectra: Sequence[Spectrum], n_summed:
     """(spectra, bands, times): the `power` of banks of one width, one under the other."""
     n_bands, n_parts = sum(bank.n_bands for bank in banks), len(banks[0]._window)
     power = np.empty((len(spectra), n_bands, n_parts // (2 * n_summed)), np.float32)
-    adder = _adder(2 * n_summed, math.gcd(_SUMS_AT_ONCE, power[0].size))
     with np.errstate():  # which restores the buffer's size
         np.setbufsize(_SHORTEST_BUFFER)
         for spectrum, sums in zip(spectra, power, strict=True):
             parts = _waves(banks, spectrum, n_bands, n_parts)
             parts *= parts
-            np.matmul(parts.reshape(-1, len(adder)), adder, out=sums.reshape(-1, adder.shape[1]))
+            squares = parts.view(np.complex64).ravel()  # as pairs, which halves the steps of the next sum
+            summed = reduce(np.add, (squares[first::n_summed] for first in range(n_summed)))
+            np.add(summed.real, summed.imag, out=sums.ravel())
     return power
 
 
@@ -198,12 +198,6 @@ def _waves(banks: Sequence[Bank], spectrum: Spectrum, n_bands: int, n_parts: int
 def _to_time(parts: Float32s) -> Float32s:
     """The unscaled inverse transform of each row, which it overwrites."""
     return fft.ifft(parts.view(np.complex64), norm="forward", overwrite_x=True).view(np.float32)
-
-
-@lru_cache
-def _adder(n_terms: int, n_sums: int) -> Float32s:
-    """A matrix that sums each `n_terms` neighbours, in `n_sums` columns."""
-    return np.repeat(np.eye(n_sums, dtype=np.float32), n_terms, axis=0)
 
 
 def rows(samples: Float32s, n_rows: int, length: int, hop: int) -> Float32s:
