@@ -185,7 +185,7 @@ def _smooth(values: Float32s, n: int) -> Float32s:
     """Each row's running mean, with its ends repeated."""
     length = values.shape[1]
     padded = values.take(np.arange(-(n // 2), length + n // 2), axis=1, mode="clip")
-    return np.array([np.einsum("ij->j", rows(each, n, length, 1)) for each in padded]) / n
+    return np.asarray(np.array([np.einsum("ij->j", rows(each, n, length, 1)) for each in padded]) / n)
 
 
 def _unit(values: NDArray[np.floating]) -> Float32s:
