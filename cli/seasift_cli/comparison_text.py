@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from seasift.core.units import counted
 from seasift.inputs.tables.reading import squash
 from seasift.lab.evaluation.clips import ClipComparison
 from seasift.lab.evaluation.comparison import Comparison, ModelFigures
@@ -56,8 +57,8 @@ def print_comparison(comparison: Comparison, by: Sequence[str] = ()) -> None:
 def print_clip_comparison(comparison: ClipComparison) -> None:
     models, units = comparison.models, f"{comparison.intervals.unit}s"
     out.print(
-        f"{comparison.n_files:,} clips. One with the sound is found if any of its frames is a detection; the others "
-        f"are judged frame by frame.\n{comparison.intervals.method}\n"
+        f"{counted(comparison.n_files, 'clip')}. One with the sound is found if any of its frames is a detection; "
+        f"the others are judged frame by frame.\n{comparison.intervals.method}\n"
     )
     thresholds = [", ".join(f"{name} {value:g}" for name, value in each.thresholds.items()) for each in models]
     print_table(

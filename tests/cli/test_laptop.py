@@ -138,7 +138,7 @@ def test_the_demo_says_that_it_is_simulated_and_finds_what_was_planted(tmp_path)
     shown = seasift(
         "demo", "--workspace", tmp_path, env={"SEASIFT_DATABASE_URL": "postgresql://127.0.0.1:1/real"}
     ).stdout
-    assert "simulated" in shown
+    assert "simulated" in shown and f"seasift serve --workspace {tmp_path}" in shown
     assert shown.split()[-1] == str(tmp_path / "report.html")
     text = words((tmp_path / "report.html").read_text())
     assert "Long-term spectrogram" in text

@@ -42,7 +42,9 @@ def demo(
         report = workspace / "report.html"
         with snapshot_of(database) as snapshot:
             write_atomically(report, export_report(snapshot, ReportQuery.model_validate({"site": request.site}), None))
-    out.print(f"\nAsk for more:      seasift presence --bin day --workspace {shlex.quote(str(workspace))}")
+    there = f"--workspace {shlex.quote(str(workspace))}"
+    out.print(f"\nSee and hear it:   seasift serve {there}")
+    out.print(f"Ask for more:      seasift presence --bin day {there}")
     out.print("Analyse your own:  seasift run FOLDER --site NAME --timezone UTC")
     out.print(f"Open the report:   {report}")
 

@@ -6,6 +6,7 @@ import typer
 from sqlalchemy.orm import Session
 
 from seasift.core.errors import InvalidInputError
+from seasift.core.units import counted
 from seasift.queries.scope.resolving import jobs_asked
 from seasift.queries.teaching import teaching_round
 from seasift.schemas.filters import Filters
@@ -82,7 +83,8 @@ def _example_names(session: Session, site: str, given: list[str]) -> list[str]:
 
 
 def _print_state(state: ClassState) -> None:
-    out.print(f"{state.class_name} at {state.site}: {state.yes} yes, {state.no} no and {state.examples} examples.")
+    examples = counted(state.examples, "example")
+    out.print(f"{state.class_name} at {state.site}: {state.yes} yes, {state.no} no and {examples}.")
     if test := state.test:
         out.print(
             f"On recordings that it had not learned from, it found {test.found} of {test.positives} yes frames, and "

@@ -7,3 +7,8 @@ def duration(seconds: float) -> str:
     if seconds < 7200 and seconds % 3600:
         return f"{seconds / 60:.1f}".removesuffix(".0") + " min"
     return f"{seconds / 3600:,.1f}".removesuffix(".0") + " h"
+
+
+def counted(n: int, noun: str) -> str:
+    """`1 file`, `1,200 files`."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -146,7 +146,7 @@ def test_a_model_is_not_judged_on_what_it_learned_from(run, folder):
     (folder / "taught.onnx").write_bytes(onnx)
     result = run(CLEAN, "--model", folder / "taught.onnx")
     assert result["n_frames"] == 1
-    assert "1 recordings are left out" in result["notes"][0]
+    assert "Left out for all models: 1 recording that" in result["notes"][0]
     with pytest.raises(InvalidInputError, match="every one"):
         run(SPLIT, "--model", folder / "taught.onnx")
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
+from seasift.core.units import counted
 from seasift.exports.submissions.gathering import Submission, Submitted, instant, number, option_name
 from seasift.exports.submissions.tables import Row, csv_parts
 from seasift.exports.zip_file import Member, zipped
@@ -126,9 +127,7 @@ def _check_deployment(submission: Submission, each: Submitted) -> None:
 
 
 def _counted(values: Counter[Any]) -> str:
-    return ", ".join(
-        f"{value or 'none'} in {n:,} {'file' if n == 1 else 'files'}" for value, n in values.most_common(5)
-    )
+    return ", ".join(f"{value or 'none'} in {counted(n, 'file')}" for value, n in values.most_common(5))
 
 
 def _words(description: str | None) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from seasift.acoustics.models.model import Model
 from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.core.errors import InvalidInputError
+from seasift.core.units import counted
 from seasift.inputs.labels.frames import LabelledFrame
 from seasift.inputs.labels.marks import by_priority
 from seasift.inputs.labels.reading import LabelSet
@@ -80,7 +81,7 @@ def unseen_recordings(
             "A model learned from every one of these recordings, so its figures on them would flatter it. "
             "Give other labels, or --include-learned to see them anyway."
         )
-    note = f"{len(seen):,} recordings are left out for all models, since one learned from them."
+    note = f"Left out for all models: {counted(len(seen), 'recording')} that a model learned from."
     return kept, [note] if seen else []
 
 

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.models.files import default_sha256, superseded_defaults
 from seasift.core.errors import ConflictError, InvalidInputError
+from seasift.core.units import counted
 from seasift.queries.job_status import describe_job
 from seasift.queries.rescoring import find_sources
 from seasift.schemas.deployments import DeploymentChange
@@ -99,7 +100,7 @@ def _refuse_if_reviewed(session: Session, recordings: ColumnElement[bool], actio
         n_superseded = count_reviews(session, recordings & IS_SUPERSEDED)
         exception = f", but for {n_superseded:,} of audio that has been replaced" if n_superseded else ""
         raise ConflictError(
-            f"{action} would delete {n_reviews:,} {'review' if n_reviews == 1 else 'reviews'}, so nothing was changed. "
+            f"{action} would delete {counted(n_reviews, 'review')}, so nothing was changed. "
             f"{advice}To delete them too, add delete_reviews=true (--delete-reviews). "
             f"`seasift export reviews` saves a copy first{exception}."
         )

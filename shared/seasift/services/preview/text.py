@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.filesize import decimal
 
-from seasift.core.units import duration
+from seasift.core.units import counted, duration
 from seasift.schemas.previews import DatedFile, FileLeftOut, Interval, Listing, Preview
 
 _MAX_SHOWN = 10
@@ -52,7 +52,7 @@ def _coverage(preview: Preview) -> Iterator[tuple[str, str]]:
 def _cost(preview: Preview) -> Iterator[tuple[str, str]]:
     yield "To read", decimal(preview.bytes_to_read)
     time = preview.time
-    yield "Time", f"about {duration(time.expected_s)} on {time.workers} {'core' if time.workers == 1 else 'cores'}"
+    yield "Time", f"about {duration(time.expected_s)} on {counted(time.workers, 'core')}"
     if time.network_is_the_limit:
         yield "", f"The network is the limit, at an assumed {time.link_mbit_s:,.0f} Mbit/s (SEASIFT_LINK_MBIT_S)."
         yield "", f"With {time.needed_mbit_s:,.0f} Mbit/s it would take {duration(time.compute_s)}."
