@@ -25,7 +25,16 @@ SITE_YEAR = Subject("Site 2", 30_000, last_year=2021)
 STARTS = {
     "`import seasift`": [sys.executable, "-c", "import seasift"],
     "`seasift --help`": [SEASIFT, "--help"],
-    "`seasift detections --help`": [SEASIFT, "detections", "--help"],
+}
+# The others are timed over ten years only if they are named.
+LONGEST = {
+    "detections.csv",
+    "frames.parquet",
+    "presence.csv",
+    "hourly.csv",
+    "levels.parquet",
+    "raven.zip",
+    "report.html",
 }
 WRITERS = {
     "frames.parquet": lambda table, path: pyarrow.parquet.write_table(table, path, compression="zstd"),
@@ -59,7 +68,9 @@ class Tables:
 
     def start(self):
         print_header("Start-up", "Seconds")
-        for title, words in self.chosen(STARTS).items():
+        with doors_to(empty := self.scratch / "empty", self.scratch, self.clock):
+            cold = {"`seasift jobs`, which starts and stops Postgres": [SEASIFT, "jobs", "--workspace", empty]}
+        for title, words in self.chosen(STARTS | cold).items():
             print_row(title, shown(min(run_program(self.clock, *words).seconds for _ in range(3))))
 
     def doors(self):
@@ -79,7 +90,8 @@ class Tables:
     def growth(self):
         with doors_to(long_stay_in(self.folder), self.scratch, self.clock) as doors:
             print_header("Command", "A year", "Ten years", "pyarrow alone writes a year in")
-            for title, feature in self.chosen({each.title: each for each in FEATURES}).items():
+            features = {each.title: each for each in FEATURES if self.words or each.file in LONGEST}
+            for title, feature in self.chosen(features).items():
                 ten_years = doors.export(feature.file, **parameters_of(feature, Subject("Site 1", 1)))
                 year = doors.export(feature.file, **parameters_of(feature, Subject("Site 1", 1, last_year=2021)))
                 runs = (f"{shown(each.seconds)} s, {each.peak_mb:.0f} MB" for each in (year, ten_years))
