@@ -47,7 +47,10 @@ class Recording:
         return self.doors.command("run", self.path.parent, "--preview", site=self.site, timezone="UTC").seconds
 
     def preview_by_api(self):
-        return self.doors.least_s(lambda: self.doors.request("POST", "/jobs/preview", json=self.request(self.site)))
+        body = self.request(self.site)
+        return min(
+            timed_s(self.doors.clock, lambda: self.doors.request("POST", "/jobs/preview", json=body)) for _ in range(2)
+        )
 
     def last_detection(self):
         self.run()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from seasift.exports.about import About, describe, with_notes
 from seasift.exports.arrow_schema import arrow_schema
@@ -81,7 +81,7 @@ def open_table(database: Snapshot, answer: Answer, query: Filters) -> OpenTable:
     if answer.stream:
         # Its session only borrows the snapshot's connection, and needs no closing.
         stream = answer.stream(database(), query.model_copy(update={"limit": _ROWS_A_PART}))
-        rest, notes = stream.parts, stream.notes
+        rest, notes = cast("Iterator[Page[Any] | Columns[Any]]", stream.parts), stream.notes
         first = next(rest, None) or Page(items=[], next=None, notes=notes)
     else:
         if isinstance(query, PageQuery):

@@ -11,7 +11,7 @@ from seasift.schemas.states import FileState
 from seasift.store.tables import Analysis, Recording
 
 _IS_UNREAD = Analysis.state.in_([FileState.FAILED, FileState.SKIPPED])
-_IS_FLAGGED = func.cardinality(FLAGS) > 0
+IS_FLAGGED = func.cardinality(FLAGS) > 0
 
 
 class ProblemFile(NamedTuple):
@@ -24,7 +24,7 @@ class ProblemFile(NamedTuple):
 def count_flagged(session: Session, job_ids: Collection[int]) -> dict[int, int]:
     """Count each job's flagged files, apart from those that it counts as failed or skipped."""
     counts = select(Analysis.job_id, func.count()).join(Recording).group_by(Analysis.job_id)
-    rows = session.execute(counts.where(Analysis.job_id.in_(job_ids), ~_IS_UNREAD, _IS_FLAGGED))
+    rows = session.execute(counts.where(Analysis.job_id.in_(job_ids), ~_IS_UNREAD, IS_FLAGGED))
     return dict.fromkeys(job_ids, 0) | {row[0]: row[1] for row in rows}
 
 
@@ -33,7 +33,7 @@ def list_problem_files(session: Session, job_id: int, flag: str | None, *, skip:
     files = (
         select(Recording.file, Analysis.state, Analysis.problem, FLAGS)
         .join_from(Recording, Analysis)
-        .where(Analysis.job_id == job_id, literal(flag) == any_(FLAGS) if flag else _IS_UNREAD | _IS_FLAGGED)
+        .where(Analysis.job_id == job_id, literal(flag) == any_(FLAGS) if flag else _IS_UNREAD | IS_FLAGGED)
         .order_by(_IS_UNREAD.desc(), Recording.sorts_at, Recording.id)
     )
     rows = session.execute(files.offset(skip).limit(limit))

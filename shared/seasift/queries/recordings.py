@@ -17,7 +17,7 @@ from seasift.schemas.paging import Page, RowId
 from seasift.schemas.recordings import ClassSummary, RecordingQuery, RecordingView
 from seasift.schemas.states import FileState
 from seasift.store.database import in_ids, typed_parameter
-from seasift.store.paging import earliest, next_cursor, streams_of
+from seasift.store.paging import earliest, next_cursor, stream_parameters, streams_of
 from seasift.store.tables import Analysis, Job, Recording, SoundLevels, StoredSegment, Summary
 
 # Recorders name a file a second or so after they start it.
@@ -67,6 +67,15 @@ def list_recordings(session: Session, query: RecordingQuery) -> Page[RecordingVi
     )
 
 
+def describe_recordings(session: Session, scope: Scope, ids: Sequence[int]) -> list[RecordingView]:
+    """Return the list's rows for some of the scope's recordings, in its order."""
+    if not ids:
+        return []
+    parameters = {"ids": ids} | stream_parameters(_streams(scope), len(ids))
+    rows = session.connection().execute(_page(StatementKey(frozenset({"ids"}), many=False)), parameters).all()
+    return _views(session, rows, scope)
+
+
 def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
     """Return, for each flag, how many of the job's files carry it, and the name of one."""
     flags = (
@@ -79,9 +88,12 @@ def count_flags(session: Session, job_id: int) -> dict[str, tuple[int, str]]:
     return {flag: (count, file) for flag, count, file in session.execute(counts.order_by(flags.c.flag))}
 
 
+def _streams(scope: Scope) -> list[tuple[int, int, float]]:
+    return [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
+
+
 def _read_page(session: Session, scope: Scope, query: RecordingQuery) -> Sequence[Row[*tuple[Any, ...]]]:
-    streams = [(job.id, job.deployment_id, reach_of(job.deployment).total_seconds()) for job in scope.jobs.values()]
-    shape, parameters = page_parameters(session, scope, query, streams, extra_filter="state", cursor=_CURSOR)
+    shape, parameters = page_parameters(session, scope, query, _streams(scope), extra_filter="state", cursor=_CURSOR)
     if query.state in {None, FileState.DONE} and not query.file:
         # Postgres cannot see that a job has every file of its deployment, and would join and sort them all.
         session.execute(text("SET LOCAL enable_sort = off"))

@@ -28,7 +28,6 @@ def dump(item: object, mode: Literal["python", "json"] = "python") -> dict[str, 
     return fields
 
 
-@cache
 def fields_of(view: object) -> dict[str, FieldInfo]:
     """Return a view's fields by attribute name; none for a type that is not a view."""
     if dataclasses.is_dataclass(view):

@@ -16,7 +16,10 @@ from seasift.queries.answers import ANSWERS
 from seasift.queries.levels.overview import SiteLevels, site_levels
 from seasift.queries.presence.light import Position, position_of
 from seasift.queries.presence.overview import SitePresence, site_presence
+from seasift.queries.problem_files import IS_FLAGGED
+from seasift.queries.recordings import describe_recordings
 from seasift.queries.scope.periods import may_be_in
+from seasift.queries.scope.resolving import Scope
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.accuracy import AccuracyView
 from seasift.schemas.deployments import DeploymentSettings
@@ -67,22 +70,18 @@ def ask(database: Snapshot, name: str, query: BaseModel, **changes: Any) -> Any:
     return (item for page in table.pages for item in page.items)
 
 
-def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list[list[str]]) -> SiteContent:
-    of_site = {"site": site.site.name, "start": from_us(site.start_us), "end": from_us(site.end_us)}
-
-    def items_of(name: str, **changes: Any) -> Any:
-        return ask(database, name, query, **of_site | changes)
-
+def gather(
+    database: Snapshot, scope: Scope, site: SiteScope, query: ReportQuery, groups: list[list[str]]
+) -> SiteContent:
     # Another site's model may have classes that would be an error to ask of this one.
     classes = [name for name, *others in groups if not others and any(name in job.thresholds for job in site.jobs)]
-    accuracy = items_of("accuracy", **{"class": classes}, start=None, end=None, deployment=None) if classes else ()
+    whole_site = {"site": site.site.name, "class": classes, "start": None, "end": None, "deployment": None}
+    accuracy = ask(database, "accuracy", query, **whole_site) if classes else ()
     with database() as session:
         deployments = [_deployment_facts(session, job, site) for job in site.jobs]
         presence, levels = site_presence(session, site, query, groups), site_levels(session, site, query.zone)
-        in_period = {each for job in site.jobs for each in session.scalars(_files_in(job, query.start, query.end))}
-    # Undated files are in no period, and must be reported all the same.
-    files = items_of("recordings", start=None, end=None)
-    problems = [each for each in files if each.id in in_period and (each.state != FileState.DONE or each.flags)]
+        problem_ids = _problem_ids(session, site, query)
+        problems = describe_recordings(session, scope, problem_ids[:MAX_PROBLEMS])
     return SiteContent(
         **vars(presence),
         scope=site,
@@ -90,9 +89,18 @@ def gather(database: Snapshot, site: SiteScope, query: ReportQuery, groups: list
         deployments=deployments,
         levels=levels,
         accuracy=[each for each in accuracy if each.reviewed],
-        problems=problems[:MAX_PROBLEMS],
-        n_problems=len(problems),
+        problems=problems,
+        n_problems=len(problem_ids),
     )
+
+
+def _problem_ids(session: Session, site: SiteScope, query: ReportQuery) -> list[int]:
+    """In order of time. Undated files are in no period, and must be reported all the same."""
+    found: list[Any] = []
+    for job in site.jobs:
+        files = _files_in(job, query.start, query.end).where((Analysis.state != FileState.DONE) | IS_FLAGGED)
+        found += session.execute(files.add_columns(Recording.sorts_at)).all()
+    return [row.id for row in sorted(found, key=lambda row: (row.sorts_at, row.id))]
 
 
 def _files_in(job: Job, start: datetime | None, end: datetime | None) -> Select[Any]:

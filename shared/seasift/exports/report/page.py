@@ -46,7 +46,7 @@ def export_report(database: Snapshot, query: ReportQuery, roots: Roots) -> Itera
     notes += [f"{name} is left out: it has no dated recording in this period." for name in left_out]
     groups = _groups(scope)
     sections = [
-        _section(database, scope, gather(database, site, query, groups), query, groups, roots) for site in sites
+        _section(database, scope, gather(database, scope, site, query, groups), query, groups, roots) for site in sites
     ]
 
     models = dict.fromkeys(job.model for site in sites for job in site.jobs)
