@@ -67,7 +67,7 @@ def views(frame: Float32s, rate_hz: int, version: int = VERSION) -> dict[str, Fl
 def _views(spectra: Sequence[Spectrum], rate_hz: int, version: int) -> dict[str, Float32s]:
     """Every array from here on has the frames as its first axis, since most steps take longer to begin than to do."""
     contours = power_of_banks([CONTOURS], spectra, 3)  # 15 ms
-    floor = EMPTY_BAND * _medians(_means(contours[:, :32]))[:, np.newaxis, np.newaxis] + 1e-20
+    floor: Float32s = EMPTY_BAND * _medians(_means(contours[:, :32]))[:, np.newaxis, np.newaxis] + 1e-20
     contour_noise = _background(contours) + floor
     contours = _over(contours, contour_noise)
     low = power_of_banks([LOW], spectra)  # 42 ms
@@ -80,7 +80,7 @@ def _views(spectra: Sequence[Spectrum], rate_hz: int, version: int) -> dict[str,
         "clicks": clicks,
         "rhythm": _rhythm(clicks),
         "lines": _lines(power_of_banks([LINES], spectra) + floor),
-        "shape": _shape(low_noise[..., 0], contour_noise[..., 0] / 4),
+        "shape": _shape(low_noise[..., 0], contour_noise[..., 0]),
     }
 
 
@@ -176,7 +176,7 @@ def _lines(power: Float32s) -> Float32s:
 
 def _shape(low_noise: Float32s, contour_noise: Float32s) -> Float32s:
     """The background's spectrum against its own level near 1 kHz, and its ripple."""
-    level_db = 10 * np.log10(np.concatenate([low_noise, contour_noise[:, 19:211]], axis=1))
+    level_db = 10 * np.log10(np.concatenate([low_noise, contour_noise[:, 19:211] / 4], axis=1))
     tilt_db, ripple_db = level_db - _means(level_db[:, 16:160])[:, np.newaxis], level_db - _smooth(level_db, 15)
     return _unit(np.stack([0.55 + tilt_db / 120, 0.4 + ripple_db / 30], axis=1))
 
