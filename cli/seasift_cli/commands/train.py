@@ -3,7 +3,7 @@
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -30,7 +30,7 @@ _DEFAULT_NAMES = {Recipe.DEFAULT: "trained"}  # `default` always means the shipp
 _LEARNING = {"name", "split", "epochs", "batch_size", "learning_rate"}
 _STARTS = {"from_scratch", "go_on_from"}
 _OPTIONS_OF = {
-    Recipe.DEFAULT: {"name", "split", "epochs", "scenes", "trial_hours", "hold_out", "credit"} | _STARTS,
+    Recipe.DEFAULT: {"name", "split", "epochs", "scenes", "trial_hours", "hold_out", "credit", "only"} | _STARTS,
     Recipe.STACKED: _LEARNING | {"weights"},
     Recipe.STANDARD: _LEARNING | {"weights"},
     Recipe.WHISTLE_VGG16: _LEARNING | {"folds", "trials", "response", "weights"},
@@ -70,6 +70,9 @@ def train(
     go_on_from: Annotated[
         Path | None, _option(_DEFAULT, "Train as long as from scratch, but from this trained model's weights.")
     ] = None,
+    only: Annotated[
+        Literal["tonal", "clicks", "vessel"] | None, _option(_DEFAULT, "Teach one class. The others stay as they are.")
+    ] = None,
     scenes: Annotated[
         int | None, _option(_DEFAULT, "Simulated: 12,000, or from scratch 70,000.", min=100, max=1_000_000)
     ] = None,
@@ -108,6 +111,8 @@ def _check(recipe: Recipe, given: dict[str, Any], *, has_labels: bool, label_arg
         raise InvalidInputError("Those options are for labels, and none are given: seasift train LABELS.")
     if given.keys() >= _STARTS:
         raise InvalidInputError("Give --from-scratch or --go-on-from, not both.")
+    if given.keys() >= {"only", "from_scratch"}:
+        raise InvalidInputError("--only needs weights to start from. Leave out --from-scratch.")
     if len(given.get("credit", "")) > _MAX_CREDIT_LENGTH:
         raise InvalidInputError(f"--credit must have at most {_MAX_CREDIT_LENGTH:,} characters.")
     if not has_labels and recipe not in {Recipe.DEFAULT, Recipe.WHISTLE_CONTOUR}:
@@ -149,8 +154,10 @@ def _train(
         start: dict[str, Any] = {}
         if "go_on_from" in given:
             start = {"start": read_model_file(given.pop("go_on_from"))}
-        elif not given.pop("from_scratch", False) and labels:
+        elif not given.pop("from_scratch", False) and (labels or "only" in given):
             start = {"start": default_model_bytes(), **default.FINE_TUNING}
+        if "only" in given:
+            start |= default.ONE_CLASS
         onnx, held_out, notes = default.train_default(
             default.Recipe(**start | given),
             labels,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -20,12 +19,11 @@ LOOKALIKE_RATE = 0.03
 OWN_CLASS_RATE = 0.003  # few of those scenes hold anything like a user's own class
 
 
-def calibrate(network: Network, logits: Float32s, labels: Float32s) -> Float32s:
-    """Give the network Platt's scaling, and return the scores that these scenes then get."""
-    slopes, offsets = np.array([fit_scaling(z, y) for z, y in zip(logits.T, labels.T, strict=True)], np.float32).T
-    network.slopes.copy_(torch.tensor(slopes))
-    network.offsets.copy_(torch.tensor(offsets))
-    return np.asarray(expit(logits * slopes + offsets), np.float32)
+def calibrate(network: Network, column: int, logits: Float32s, labels: Float32s) -> Float32s:
+    """Give one class Platt's scaling, and return the scores that these scenes then get."""
+    slope, offset = fit_scaling(logits, labels)
+    network.slopes[column], network.offsets[column] = slope, offset
+    return np.asarray(expit(logits * slope + offset), np.float32)
 
 
 def fit_scaling(logits: Float32s, labels: Float32s) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from torch.optim.lr_scheduler import LambdaLR
 from seasift.acoustics.frontends.relative import SHAPES
 from seasift.core.arrays import Float32s
 from seasift.lab.simulate.mixing import SOURCE_NAMES
+from seasift.lab.simulate.scene import VESSEL_KINDS
 from seasift.lab.simulate.truth import MARK_SHAPES
 from seasift_training.default.augment import augment
 from seasift_training.default.muon import Muon
@@ -25,16 +26,24 @@ BATCH = 128 if DEVICE.type == "cuda" else 96
 FALSE_ALARM_COST = 2.5  # thresholds end up high, so that is where the network must rank frames well
 
 
-def fit(network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None], pace: float = 1) -> None:
-    """`pace` scales the learning rates of all but the heads of a user's own classes."""
+def fit(
+    network: Network, scenes: Scenes, *, epochs: int, advance: Callable[[int], None], pace: float, only: str | None
+) -> None:
+    """`pace` scales the learning rates of all but the heads of a user's own classes.
+
+    With `only`, the other classes' scores stay exactly as they are.
+    """
     packed, labels = _to_device(scenes.packed), torch.from_numpy(scenes.labels).to(DEVICE)
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    if only:
+        network.eval().requires_grad_(False)
+        for part in network.parts_only_of(only):
+            part.train().requires_grad_(True)
     n_batches = max(1, len(labels) // BATCH)
-    matrices = {
-        name: p for name, p in network.named_parameters() if p.dim() > 1 and "head" not in name and "place" not in name
-    }
-    others = [p for name, p in network.named_parameters() if name not in matrices and "own_" not in name]
-    own = [p for name, p in network.named_parameters() if "own_" in name]
+    weights = {name: p for name, p in network.named_parameters() if p.requires_grad}
+    matrices = {name: p for name, p in weights.items() if p.dim() > 1 and "head" not in name and "place" not in name}
+    others = [p for name, p in weights.items() if name not in matrices and "own_" not in name]
+    own = [p for name, p in weights.items() if "own_" in name]
     groups: list[dict[str, Any]] = [{"params": others, "lr": 4e-3 * pace}, {"params": own}]
     optimisers = [
         torch.optim.AdamW(groups, 4e-3, weight_decay=0.01, fused=True),
@@ -76,14 +85,12 @@ def _unpack(packed: Tensor) -> dict[str, Tensor]:
 
 
 def _batch_loss(network: Network, views: dict[str, Tensor], labels: Tensor) -> Tensor:
-    widths = [len(network.slopes), len(SOURCE_NAMES), *map(math.prod, MARK_SHAPES.values())]
-    classes, sources, *marks = labels.split(widths, 1)  # type: ignore[no-untyped-call]
+    widths = [len(network.slopes), len(SOURCE_NAMES), len(VESSEL_KINDS), *map(math.prod, MARK_SHAPES.values())]
+    classes, sources, kinds, *marks = labels.split(widths, 1)  # type: ignore[no-untyped-call]
     marks = [each.reshape(-1, *shape) for each, shape in zip(marks, MARK_SHAPES.values(), strict=True)]
     views, marks = augment(views, marks)
     with half_precision():
         outputs = network(*views.values())
-    kinds = sources[:, [SOURCE_NAMES.index("vessel"), SOURCE_NAMES.index("echo_sounder")]]
-    kinds = torch.where(kinds == 1, classes[:, 2:3], kinds)  # of vessel: one that is there but too faint is unknown
     loss: Tensor = 0.3 * classes.shape[1] * _loss(outputs.classes, classes, FALSE_ALARM_COST)
     loss = loss + 0.3 * _loss(outputs.heads[:, 2:], kinds, FALSE_ALARM_COST)
     loss = loss + 2 * _loss(outputs.sources, sources)

@@ -1,6 +1,6 @@
 """The default network: a small convolutional branch for each view, and a head for each kind of sound."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import torch
@@ -23,7 +23,7 @@ READS = {
 }
 HIDDEN = {"tonal": 64, "clicks": 64, "engine": 48, "pings": 32, "other": 112}
 _CHANNELS = (48, 64, 96, 112)  # of the later layers of the main branches
-_HEADS = ("tonal", "clicks", "engine", "pings")
+_HEADS_OF = {"tonal": ("tonal",), "clicks": ("clicks",), "vessel": ("engine", "pings")}
 
 
 class Outputs(NamedTuple):
@@ -119,7 +119,7 @@ class Network(nn.Module):
         self.hidden = nn.ModuleDict(
             {name: _dense(sum(widths[view] for view in views), HIDDEN[name]) for name, views in READS.items()}
         )
-        self.heads = nn.ModuleDict({name: nn.Linear(HIDDEN[name], 1) for name in _HEADS})
+        self.heads = nn.ModuleDict({name: nn.Linear(HIDDEN[name], 1) for name in chain(*_HEADS_OF.values())})
         n_hidden = sum(HIDDEN.values())
         self.own_heads = nn.Linear(n_hidden, n_own_classes) if n_own_classes else None
         self.register_buffer("slopes", torch.ones(len(CLASSES) + n_own_classes))  # set by calibration
@@ -128,6 +128,13 @@ class Network(nn.Module):
         # branches sooner and makes the embedding useful for new classes.
         self.source_head = nn.Linear(n_hidden, len(SOURCE_NAMES))
         self.mark_heads = nn.ModuleDict({"contours": nn.Conv2d(a, 1, 1), "clicks": nn.Conv2d(b, 1, 1)})
+
+    def parts_only_of(self, name: str) -> list[nn.Module]:
+        """What can learn for one of `CLASSES` without changing another's score."""
+        heads = _HEADS_OF[name]
+        shared = {view for head, views in READS.items() if head not in heads for view in views}
+        branches = [getattr(self, view) for view in SHAPES if view not in shared]
+        return [*branches, *(layer[head] for layer in (self.hidden, self.heads) for head in heads), self.source_head]
 
     def forward(self, *views: Tensor) -> Outputs:
         """From batches of the views in the order of `SHAPES`."""

@@ -51,6 +51,7 @@ class Recipe:
     seed: int
     name: str = "default"
     start: bytes | None = None  # a model of this recipe, whose weights it goes on from
+    only: str | None = None  # the one of `CLASSES` that learns; the others keep the start's scores and thresholds
     scenes: int = 70_000
     epochs: int = 9
     trial_hours: float = 10.0  # of each condition of the false-alarm set, for the thresholds
@@ -63,6 +64,7 @@ class Recipe:
 
 # Slowly, since the real clips that the shipped weights learned from are not there to be met again.
 FINE_TUNING = {"scenes": 12_000, "epochs": 4, "trial_hours": 5, "real_share": 0.5, "pace": 0.1}
+ONE_CLASS = {"scenes": 24_000, "epochs": 3, "trial_hours": 5, "pace": 0.3}
 
 
 class Trained(NamedTuple):
@@ -76,6 +78,9 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
     frames, held_out_frames, notes = _divide(labels, recipe) if labels else ([], [], [])
     own_classes = _own_classes(labels, frames) if labels else ()
     classes = (*CLASSES, *own_classes)
+    if recipe.only and own_classes:
+        raise InvalidInputError(f"--only {recipe.only} cannot also teach {own_classes[0]}. Leave one of them out.")
+    kept = [column for column, name in enumerate(CLASSES) if recipe.only not in (None, name)]
     needed_bytes = recipe.scenes * SCENE_BYTES + len(frames) * real_sounds.CLIP_BYTES
     if shutil.disk_usage(scratch).free < 1.1 * needed_bytes:
         raise InvalidInputError(
@@ -85,9 +90,12 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
     torch.set_num_threads(max(1, workers // 2))  # its threads wait for each other, so one busy core stalls all
     torch.set_flush_denormal(True)
     network, learned_from = Network(len(own_classes)), {frame.recording.fingerprint for frame in frames}
+    thresholds = dict.fromkeys(classes, 0.5)
     if recipe.start:
-        met_before = Model.load(recipe.start).learned_from
-        start_from(network, recipe.start)
+        start = Model.load(recipe.start)
+        start_from(network, recipe.start, keep_calibration_of=kept)
+        thresholds |= {CLASSES[column]: start.card.classes[column].threshold for column in kept}
+        met_before = start.learned_from
         learned_from |= met_before
         unseen = [frame for frame in held_out_frames if not frame.recording.is_among(met_before)]
         if n_seen := len(held_out_frames) - len(unseen):
@@ -104,16 +112,16 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
         leave_open(scenes, alike)
         held_out, learned = scenes.split(math.ceil(HELD_OUT_SHARE * recipe.scenes))
         advance = stage("Fitting", recipe.epochs * len(learned.labels))
-        fit(network, learned, epochs=recipe.epochs, advance=advance, pace=recipe.pace)
-        truth = held_out.labels[:, : len(classes)]
-        scores = calibrate(network, predict_logits(network, held_out), truth)
+        fit(network, learned, epochs=recipe.epochs, advance=advance, pace=recipe.pace, only=recipe.only)
+        logits, truth = predict_logits(network, held_out).T, held_out.labels.T
+    scores = {i: calibrate(network, i, logits[i], truth[i]) for i in range(len(classes)) if i not in kept}
 
     graph = graph_of(network)
-    seas = _empty_seas(with_card(graph, _card(recipe, frames, dict.fromkeys(classes, 0.5))), recipe, workers, stage)
-    thresholds = {}
-    for column, (name, sources) in enumerate(zip(classes, [*(set[str]() for _ in CLASSES), *alike], strict=True)):
-        own_seas = [] if sources & _IN_EMPTY_SEAS else [np.nan_to_num(sea[:, column]) for sea in seas]
-        thresholds[name] = choose_threshold(name, scores[truth[:, column] == 0, column], own_seas)
+    seas = _empty_seas(with_card(graph, _card(recipe, frames, thresholds)), recipe, workers, stage)
+    sources = [*(set[str]() for _ in CLASSES), *alike]
+    for column, scored in scores.items():
+        own_seas = [] if sources[column] & _IN_EMPTY_SEAS else [np.nan_to_num(sea[:, column]) for sea in seas]
+        thresholds[classes[column]] = choose_threshold(classes[column], scored[truth[column] == 0], own_seas)
     return Trained(with_card(graph, _card(recipe, frames, thresholds), learned_from), held_out_frames, notes)
 
 
@@ -170,6 +178,7 @@ def _card(recipe: Recipe, frames: Sequence[LabelledFrame], thresholds: dict[str,
         return MIN_RATES_HZ.get(name) or int(0.9 * min(2 * TOP_HZ, *rates_hz))
 
     start = f"Starting from {Model.load(recipe.start).card.name}, it learned" if recipe.start else "Learned"
+    start += f" only {recipe.only}" if recipe.only else ""
     n_recordings = len({frame.recording for frame in frames})
     real = f"with {len(frames):,} real frames of {n_recordings:,} recordings among their sources" if frames else "alone"
     description = (

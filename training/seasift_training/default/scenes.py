@@ -21,7 +21,7 @@ _CHUNK = 25
 @dataclass(frozen=True)
 class Scenes:
     packed: NDArray[np.uint8]  # (n_scenes, the views flattened and joined)
-    labels: Float32s  # (n_scenes, the classes, SOURCE_NAMES and the marks); NaN is unknown
+    labels: Float32s  # (n_scenes, the classes, SOURCE_NAMES, VESSEL_KINDS and the marks); NaN is unknown
 
     def split(self, n: int) -> tuple["Scenes", "Scenes"]:
         return Scenes(self.packed[:n], self.labels[:n]), Scenes(self.packed[n:], self.labels[n:])
@@ -49,5 +49,5 @@ def _simulate_chunk(path: Path, real: Path, seed: int, indices: range) -> Float3
         packed[index] = np.concatenate([views[name].ravel() for name in relative.SHAPES]) * 255 + 0.5
         unlisted = np.nan if example.has_real_clip else 0  # a real clip may hold any of them
         sources = (1 if name in example.sources else unlisted for name in SOURCE_NAMES)
-        labels.append([*example.labels, *sources, *example.marks])
+        labels.append([*example.labels, *sources, *example.vessel_kinds, *example.marks])
     return np.array(labels, np.float32)

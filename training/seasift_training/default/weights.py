@@ -1,6 +1,7 @@
 """A model file of this recipe holds all the network's weights by name, so that training can go on from it."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import product
 
 import onnx
 import torch
@@ -27,8 +28,8 @@ def graph_of(network: Network) -> bytes:
     return bytes(proto.SerializeToString())
 
 
-def start_from(network: Network, model: bytes) -> None:
-    """All but its calibration, and the heads of classes that it lacks."""
+def start_from(network: Network, model: bytes, *, keep_calibration_of: Iterable[int] = ()) -> None:
+    """All but the heads of classes that it lacks, and its calibration outside the given columns."""
     graph = onnx.load_from_string(model).graph
     stored = {each.name: each for each in graph.initializer}
     # The exporter writes equal weights once.
@@ -39,6 +40,8 @@ def start_from(network: Network, model: bytes) -> None:
         for name, values in network.state_dict().items():
             if not (name in _CALIBRATION or name.startswith("own_heads") or name.endswith("num_batches_tracked")):
                 values.copy_(torch.tensor(numpy_helper.to_array(stored[_PREFIX + name])))
+        for column, name in product(keep_calibration_of, _CALIBRATION):
+            getattr(network, name)[column] = float(numpy_helper.to_array(stored[_PREFIX + name])[column])
 
 
 def _is_copy(node: onnx.NodeProto, weights: Container[str]) -> bool:

@@ -12,7 +12,7 @@ from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate import clicks, devices, mooring, other_animals, real_clips, recorder, sea, vessels, whistles
 from seasift.lab.simulate.real_clips import RealClip
 from seasift.lab.simulate.rng import Rng
-from seasift.lab.simulate.scene import CLASSES, Scene
+from seasift.lab.simulate.scene import CLASSES, ENGINE, VESSEL_KINDS, Scene
 from seasift.lab.simulate.truth import label_scene
 
 Source = Callable[[Scene], None]
@@ -49,7 +49,7 @@ LOOKALIKES: dict[Source, float] = {
     devices.deterrent: 0.08,
     devices.impacts: 0.05,
     devices.breathing: 0.03,
-    recorder.electronics: 0.12,
+    recorder.electronics: 0.22,
     recorder.storage: 0.05,
     recorder.calibration: 0.02,
 }
@@ -86,6 +86,7 @@ class Example:
     audio: Float32s
     rate_hz: int
     labels: Floats  # for each class: 1, 0, or NaN where neither would be fair
+    vessel_kinds: Floats  # the same for each of `VESSEL_KINDS`
     sources: tuple[str, ...]
     marks: Floats  # where its whistles and clicks lie, flattened and joined
     has_real_clip: bool
@@ -146,9 +147,10 @@ def draw_example(
     marks = np.concatenate([each.ravel() for each in maps.values()])
     if not only and rng.chance(0.02):
         _drop_out(rng, audio)
-        lasting = np.array([name == "vessel" and vessels.vessel in sources for name in real.classes])
+        lasting = np.isin([*real.classes, *VESSEL_KINDS], ["vessel", ENGINE]) & (vessels.vessel in sources)
         marks[:] = labels[(labels == 1) & ~lasting] = np.nan
-    return Example(audio, rate_hz, labels, tuple(source.__name__ for source in sources), marks, clip is not None)
+    labels, kinds = np.split(labels, [len(real.classes)])
+    return Example(audio, rate_hz, labels, kinds, tuple(source.__name__ for source in sources), marks, clip is not None)
 
 
 def _band_of(clip: RealClip) -> int:

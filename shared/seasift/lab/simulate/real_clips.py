@@ -15,7 +15,7 @@ from scipy import fft, ndimage, signal
 from seasift.acoustics.models.framing import mirror_out
 from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.rng import Rng
-from seasift.lab.simulate.scene import Scene, long_echoes, short_echoes
+from seasift.lab.simulate.scene import ENGINE, PINGS, Scene, long_echoes, short_echoes
 from seasift.lab.simulate.spectra import GRID_HZ, gains, ripple
 from seasift.lab.simulate.track import spectrum_of
 
@@ -74,7 +74,7 @@ def as_background(scene: Scene, clip: RealClip) -> None:
     scene.add_hiss(level_db - rng.uniform(12, 30))  # which also fills the band over the clip's own
     in_band = 0.5 * clip.rate_hz * speed > GRID_HZ
     scene.background_db = np.where(in_band, level_db, scene.background_db)
-    scene.clip_verdicts = clip.verdicts
+    scene.clip_verdicts = {**clip.verdicts, **_vessel_kinds(clip)}
 
 
 def as_source(scene: Scene, clip: RealClip) -> None:
@@ -98,7 +98,14 @@ def as_source(scene: Scene, clip: RealClip) -> None:
     colour_db = scene.background_db + level_db + ripple(rng, rng.uniform(0, 3), 1)
     scene.spectrum += bins * gains(colour_db, len(bins))
     # An engine's roar went with the clip's own floor, though its lines may be left.
-    scene.clip_verdicts = {**clip.verdicts, "vessel": 0 if clip.verdicts.get("vessel") == 0 else math.nan}
+    vessel = 0 if clip.verdicts.get("vessel") == 0 else math.nan
+    scene.clip_verdicts = {**clip.verdicts, **_vessel_kinds(clip), "vessel": vessel}
+
+
+def _vessel_kinds(clip: RealClip) -> dict[str, float]:
+    """A clip that leaves `vessel` open often has an engine behind it, but hardly ever an echo-sounder."""
+    vessel = clip.verdicts.get("vessel")
+    return {ENGINE: 0 if vessel == 0 else math.nan, PINGS: math.nan if vessel == 1 else 0}
 
 
 def _resampled(scene: Scene, clip: RealClip, speed: float) -> Float32s:

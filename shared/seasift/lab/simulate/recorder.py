@@ -20,15 +20,25 @@ _MP3_RATES_HZ = (32_000, 44_100, 48_000)
 def electronics(scene: Scene) -> None:
     """Steady tones of converters and clocks, or the mains' hum on a cabled station."""
     rng, track = scene.rng, scene.track()
-    if rng.chance(0.2):
-        harmonics = overtones(rng, rng.count(2, 12), 7, 6)
-        track.put(0, track.tone(np.full(2, rng.pick(50.0, 60.0)), FRAME_S, harmonics, np.ones(2)))
-        scene.add(track, LOW_TONE, rng.uniform(0, 25))
-        return
+    if rng.chance(0.5):
+        _hum(scene)
+        if rng.chance(0.7):
+            return
     for _ in range(rng.count(1, 4)):
         pitch_hz = rng.log_uniform(700, 30_000) * (1 + rng.log_uniform(1e-5, 2e-3) * rng.wander(50, 3))
         track.put(0, track.tone(pitch_hz, FRAME_S, overtones(rng, rng.count(1, 8), 3), np.ones(2)))
     scene.add(track, PING, rng.uniform(-8, 18))
+
+
+def _hum(scene: Scene) -> None:
+    """Rectifiers and ground loops give dozens of harmonics, often the odd ones. Only their pitch is not an engine's."""
+    rng, track = scene.rng, scene.track(12_000)
+    harmonics = overtones(rng, rng.count(2, 60), rng.uniform(-1, 7), rng.uniform(2, 7))
+    if rng.chance(0.6):
+        harmonics[rng.pick(1, 1, 1, 0) :: 2] *= 10 ** (-rng.uniform(5, 35) / 20)
+    mains_hz = rng.pick(50, 60) * (1 + rng.uniform(-0.001, 0.001))
+    track.put(0, track.tone(np.full(2, mains_hz), FRAME_S, harmonics, np.ones(2)))
+    scene.add(track, LOW_TONE, rng.uniform(0, 40), colour_db=rng.uniform(0, 1) * scene.background_db)
 
 
 def storage(scene: Scene) -> None:

@@ -13,6 +13,7 @@ from seasift.lab.simulate.spectra import GRID_HZ, add_db, gains
 from seasift.lab.simulate.track import Track, spectrum_of
 
 CLASSES = ("tonal", "clicks", "vessel")
+VESSEL_KINDS = ENGINE, PINGS = ("vessel: engine", "vessel: pings")  # labelled apart, as they sound nothing alike
 Range = tuple[float, float]
 
 

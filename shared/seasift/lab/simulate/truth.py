@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seasift.core.arrays import Float32s, Floats
-from seasift.lab.simulate.scene import CLASSES, Scene
+from seasift.lab.simulate.scene import CLASSES, ENGINE, VESSEL_KINDS, Scene
 
 FAINT_ENGINE_DB = 5
 MARK_SHAPES = {"tonal": (27, 25), "clicks": (1, 125)}  # steps of 800 Hz by 120 ms, and of 24 ms
@@ -15,14 +15,14 @@ MARK_SHAPES = {"tonal": (27, 25), "clicks": (1, 125)}  # steps of 800 Hz by 120 
 def label_scene(
     scene: Scene, loss_db: Floats, classes: Sequence[str] = CLASSES, kept_share: float = 1
 ) -> tuple[Floats, dict[str, Floats]]:
-    """Label each class, and mark where it lies: 1, 0, or NaN where neither would be fair.
+    """Label each class and then `VESSEL_KINDS`, and mark where they lie: 1, 0, or NaN where neither would be fair.
 
     Only the first `kept_share` of the scene counts, mirrored out to the frame as a file's tail is.
     """
-    labels = {name: np.nan if name in scene.doubtful else 0.0 for name in classes}
+    labels = {name: np.nan if name in scene.doubtful else 0.0 for name in (*classes, *VESSEL_KINDS)}
     marks = {name: np.zeros(shape) for name, shape in MARK_SHAPES.items()}
     if scene.vessel_db.max() > -200:
-        labels["vessel"] = 1 if (scene.vessel_db - loss_db).max() >= FAINT_ENGINE_DB else np.nan
+        labels[ENGINE] = 1 if (scene.vessel_db - loss_db).max() >= FAINT_ENGINE_DB else np.nan
     for event in scene.events:
         ratio, faint = scene.unmasked(event, loss_db), 10 ** (event.measure.faint_db / 10)
         n_times = ratio.shape[1]
@@ -38,13 +38,16 @@ def label_scene(
         if event.name in marks:
             peaks = _peaks(ratio, *MARK_SHAPES[event.name])
             marks[event.name][peaks > max(0.7 * faint, peaks.max() / 300)] = 1
+    kinds = [labels[name] for name in VESSEL_KINDS]
+    labels["vessel"] = 1 if 1 in kinds else sum(kinds)
     unmarked = set()
     if (verdicts := scene.clip_verdicts) is not None:
-        for name in classes:
-            if verdicts.get(name) != 0:
-                unmarked.add(name)
-                if labels[name] != 1:
-                    labels[name] = 1 if verdicts.get(name) == 1 and (kept_share == 1 or name == "vessel") else np.nan
+        unmarked = {name for name in labels if verdicts.get(name) != 0}
+        for name in unmarked:
+            # Where the clip leaves a class open, a simulated sound of it does not count either. Such scenes would
+            # only ever be examples for the class, and a network would learn that the clip's own sounds belong to it.
+            whole = kept_share == 1 or name == "vessel"
+            labels[name] = 1 if verdicts.get(name) == 1 and (whole or labels[name] == 1) else np.nan
     for name in marks:
         if np.isnan(labels[name]) or name in unmarked:
             marks[name][marks[name] == 0] = np.nan

@@ -6,7 +6,7 @@ from scipy import fft
 from seasift.acoustics.frontends.filterbank import FRAME_S
 from seasift.core.arrays import Float32s, Floats
 from seasift.lab.simulate.rng import Rng, interpolate
-from seasift.lab.simulate.scene import PING, TONE, Scene, echoes, short_echoes
+from seasift.lab.simulate.scene import PING, PINGS, TONE, Scene, echoes, short_echoes
 from seasift.lab.simulate.spectra import GRID_HZ, absorption, add_db, gains, hump, low_pass, ripple
 from seasift.lab.simulate.track import gate
 
@@ -80,7 +80,7 @@ def echo_sounder(scene: Scene) -> None:
     for time_s in rng.uniform(0.02, min(interval_s, 2.8)) + rng.beats(interval_s, FRAME_S):
         track.put(time_s, ping, rng.lognormal(0, 0.25))
     path = echoes(track, spread_s=(0.01, 0.5), tail_s=(0.005, 0.5), tail_db=(-12, 22))
-    scene.add(track, PING, rng.skewed(18, 52), path=path, name="vessel")
+    scene.add(track, PING, rng.skewed(18, 52), path=path, name=PINGS)
 
 
 def _blade_beat(rng: Rng, shaft_hz: float) -> Floats:
