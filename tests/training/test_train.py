@@ -8,7 +8,7 @@ from seasift.acoustics.models.model import Model
 from seasift.core.errors import InvalidInputError
 from seasift_cli.commands import train as command
 from seasift_cli.main import app
-from tests.support.default_model import sea
+from tests.support.default_model import default_model, sea
 from tests.support.scenes import scene
 
 
@@ -28,6 +28,7 @@ def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
         ("--hold-out 0.1", "for labels"),
         ("labels.csv --folds 3", "takes no --folds"),
         ("--from-scratch --go-on-from a.onnx", "not both"),
+        ("--from-scratch --only vessel", "needs weights"),
         ("--recipe stacked", "needs labels"),
         ("--recipe stacked labels.csv --folds 3", "takes no --folds"),
     ],
@@ -105,7 +106,6 @@ def test_the_shipped_file_holds_its_whole_network_and_agrees_with_torch():
     from seasift.acoustics.models.files import default_model_bytes
     from seasift_training.default.network import Network
     from seasift_training.default.weights import start_from
-    from tests.support.default_model import default_model
 
     network, audio = Network().eval(), sea(3, events=[("tonal", 0, 3), ("clicks", 0, 3)])
     start_from(network, default_model_bytes())
@@ -113,6 +113,17 @@ def test_the_shipped_file_holds_its_whole_network_and_agrees_with_torch():
     np.testing.assert_allclose(
         default_model().run(audio, 48_000, "embedding"), outputs.embedding[0].detach(), atol=1e-3
     )
+
+
+@pytest.mark.slow
+def test_teaching_one_class_leaves_the_others_as_they_were(tmp_path, request):
+    request.addfinalizer(lambda: pytest.importorskip("torch").set_flush_denormal(False))
+    pytest.importorskip("torch")
+    train("--only", "vessel", "--scenes", 100, "--trial-hours", 0, "--workers", 1, "-o", tmp_path / "mine.onnx")
+    model, audio = Model.load((tmp_path / "mine.onnx").read_bytes()), sea(3, events=[("tonal", 0, 1)])
+    after, before = model.run(audio, 48_000), default_model().run(audio, 48_000)
+    assert after[:2].tolist() == before[:2].tolist() and after[2] != before[2]
+    assert model.card.classes[:2] == default_model().card.classes[:2]
 
 
 def warble(path, seed, present):

@@ -46,18 +46,21 @@ def test_a_labelled_sound_is_still_there_in_the_scenes_that_say_so(seconds):
     assert len(scenes) >= 15 and min(held) > 0.14  # 7 dB for 0.15 s
 
 
-def test_what_a_clips_label_leaves_open_is_unknown_and_never_absent():
+def test_what_a_clips_label_leaves_open_is_unknown_whatever_is_simulated_beside_it():
     classes = (*CLASSES, "minke")
-    labels = np.array([each.labels for each in scenes_with(RealClip.of(recorded(), RATE_HZ, {"tonal": 0}), classes)])
-    assert (labels[:, 0] == 0).any()
-    assert not (labels[:, 1:] == 0).any()
-    assert not (labels[:, 3] == 1).any()
+    scenes = scenes_with(RealClip.of(recorded(), RATE_HZ, {"tonal": 0}), classes)
+    labels, (engines, pings) = np.array([each.labels for each in scenes]), np.array([e.vessel_kinds for e in scenes]).T
+    assert {"vessel", "dolphins"} <= {source for each in scenes for source in each.sources}
+    assert {0, 1} <= set(labels[:, 0])
+    assert np.isnan(labels[:, 1:]).all() and np.isnan(engines).all()
+    assert all(label == 0 for label, each in zip(pings, scenes, strict=True) if "echo_sounder" not in each.sources)
 
 
 def test_a_real_vessel_counts_only_in_its_own_noise():
     scenes = scenes_with(RealClip.of(recorded(), RATE_HZ, dict(zip(CLASSES, (0, 0, 1), strict=True))), n=30)
     unaided = [each for each in scenes if not {"vessel", "echo_sounder"} & set(each.sources)]
     assert {("wind" in each.sources, str(each.labels[2])) for each in unaided} == {(True, "nan"), (False, "1.0")}
+    assert np.isnan([each.vessel_kinds for each in unaided]).all(), "the label does not say which kind it is"
 
 
 def test_kinds_are_drawn_by_the_square_root_of_their_counts():

@@ -46,7 +46,7 @@ def test_a_sound_has_its_given_snr_and_marked_where_it_lies():
     band = CONTOURS.power(frame_spectrum(audio, 48_000))[CONTOURS.centres_hz == 4800][0]
     assert 10 * np.log10(band[260:340].mean() / band[20:220].mean()) == pytest.approx(25, abs=2.5)
     labels, marks = label_scene(scene, loss_db)
-    assert labels.tolist() == [1, 0, 0]
+    assert labels.tolist() == [1, 0, 0, 0, 0]
     rows, columns = np.nonzero(marks["tonal"])
     assert (set(rows), set(columns)) == ({5}, {10, 11, 12, 13, 14})
     mirrored, marks = label_scene(scene, loss_db, kept_share=0.6)
