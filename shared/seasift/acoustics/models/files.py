@@ -12,6 +12,7 @@ MAX_MODEL_BYTES = 256 * 2**20  # every worker process holds a copy
 EARLIER_DEFAULTS: tuple[str, ...] = (
     "f09822c63b18cf1219e596e9e823e7d276ef8dcbcf7b3ca1fe1e85d6ddeb3447",  # seasift-default
     "d4b6207469cdb100d863255140f304193a3b3be8667a2b5c3bb83391fa6682b8",  # seasift-default-2
+    "a11f86668890781be5d816da99f67d864457d9506bc9a99fc16e5c5d71ae376b",  # seasift-default-3
 )
 
 
