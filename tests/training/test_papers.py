@@ -8,7 +8,7 @@ from seasift.acoustics.models.model import Model
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.frames import cut
 from seasift.inputs.labels.reading import LabelOptions, read_labels
-from seasift.inputs.labels.recordings import fingerprint_of_file
+from seasift.inputs.labels.recordings import LabelledRecording
 from seasift.schemas.cards import PRIORITY
 from seasift_cli.main import app
 from tests.support.default_model import sea
@@ -83,7 +83,7 @@ def test_whites_recipes_learn_exclusive_classes(tmp_path, capsys, recipe, n_days
     model = train(folder, recipe, "--gain", 30, "--batch-size", 8).with_gain(30)
     assert (model.card.exclusive, model.card.class_names) == (True, PRIORITY)
     assert "agrees with torch" in capsys.readouterr().err
-    assert model.learned_from < {fingerprint_of_file(path) for path in folder.glob("*.wav")}
+    assert model.learned_from < {LabelledRecording.of(path, [], 1).lasting_mark for path in folder.glob("*.wav")}
     scores = [model.run(sea(3, events=events, seed=99), 48_000) for events in ([], [("tonal", 0, 3), ("clicks", 0, 3)])]
     assert scores[1][0] > 0.5 > scores[0].max()
 

@@ -2,12 +2,13 @@ import json
 import re
 
 import pytest
+import soundfile
 
 from seasift.acoustics.models.contour_model import contour_model
 from seasift.acoustics.models.files import default_model_bytes
 from seasift.acoustics.models.stamp import with_card
 from seasift.core.errors import InvalidInputError
-from seasift.inputs.labels.recordings import fingerprint_of_file
+from seasift.inputs.labels.recordings import LabelledRecording, fingerprint_of_file
 from seasift.lab.simulate.deployment import Event, write_recording
 from seasift_cli.main import app
 from tests.support.default_model import default_model
@@ -149,6 +150,14 @@ def test_a_model_is_not_judged_on_what_it_learned_from(run, folder):
     assert "Left out for all models: 1 recording that" in result["notes"][0]
     with pytest.raises(InvalidInputError, match="every one"):
         run(SPLIT, "--model", folder / "taught.onnx")
+
+
+def test_a_recording_that_was_learned_from_is_known_again_as_a_flac(folder, tmp_path):
+    original = LabelledRecording.of(folder / "clips/a.wav", [], 1)
+    samples, rate_hz = soundfile.read(original.path, dtype="int16")
+    for name, held in (("same.flac", samples), ("other.flac", samples[::-1])):
+        soundfile.write(tmp_path / name, held, rate_hz)
+        assert LabelledRecording.of(tmp_path / name, [], 1).is_among({original.lasting_mark}) == (name == "same.flac")
 
 
 def test_two_models_of_one_name_are_told_apart(run, folder):

@@ -89,7 +89,7 @@ def train_default(recipe: Recipe, labels: LabelSet | None, *, scratch: Path, wor
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(max(1, workers // 2))  # its threads wait for each other, so one busy core stalls all
     torch.set_flush_denormal(True)
-    network, learned_from = Network(len(own_classes)), {frame.recording.fingerprint for frame in frames}
+    network, learned_from = Network(len(own_classes)), {frame.recording.lasting_mark for frame in frames}
     thresholds = dict.fromkeys(classes, 0.5)
     if recipe.start:
         start = Model.load(recipe.start)

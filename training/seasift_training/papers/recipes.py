@@ -39,7 +39,7 @@ def train_recipe(labels: LabelSet, plan: Plan, workers: int) -> Trained:
     fitted = (white if plan.recipe in _INPUTS else whistle).train(labels, classes, plan)
     card = _card(fitted, classes, plan)
     graph = export_graph(fitted.scorer, _INPUTS.get(plan.recipe, {"image": (1, SIDE, SIDE)}))
-    onnx = with_card(graph, card, (frame.recording.fingerprint for frame in fitted.learned))
+    onnx = with_card(graph, card, (frame.recording.lasting_mark for frame in fitted.learned))
     notes = [*fitted.notes, f"The file agrees with torch to {_disagreement(Model.load(onnx), fitted):.0e}."]
     if any(
         mark.extent != Extent.SOUND

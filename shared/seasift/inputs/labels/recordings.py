@@ -13,7 +13,7 @@ import numpy as np
 
 from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.audio.header import parse_header, read_file_header
-from seasift.acoustics.audio.identity import identify
+from seasift.acoustics.audio.identity import PLAIN, identify
 from seasift.acoustics.audio.layout import FileBytes
 from seasift.acoustics.models.framing import MIN_TAIL_S
 from seasift.core.arrays import Float32s
@@ -57,16 +57,21 @@ class LabelledRecording:
         return cls(path, channel, header.rate_hz, n_samples, day, fingerprint_of_file(path), inside, agreed)
 
     def is_among(self, learned_from: Collection[str]) -> bool:
-        """Whether a model learned from it. One that was taught without audio names recordings by their identity."""
+        """Whether a model learned from it."""
         if self.fingerprint in learned_from:
             return True
         return any(each.startswith(AUDIO_MARK) for each in learned_from) and self._audio_mark in learned_from
+
+    @property
+    def lasting_mark(self) -> str:
+        """What a copy shares with it, also one that is retagged or compressed if its samples are its own."""
+        return self.fingerprint if self._audio_mark.startswith(AUDIO_MARK + PLAIN) else self._audio_mark
 
     @cached_property
     def _audio_mark(self) -> str:
         with self.path.open("rb") as stream:
             file = FileBytes.of_stream(stream, self.path.stat().st_size)
-            return f"{AUDIO_MARK}{identify(file, parse_header(file))[0]}"
+            return AUDIO_MARK + (identify(file, parse_header(file))[0] or PLAIN)
 
     def read(self, spans: Sequence[tuple[int, int]]) -> Iterator[Float32s]:
         """The samples of each span, in order of start: one pass, holding no more than a span and a block."""

@@ -57,8 +57,8 @@ def _groups(recordings: Sequence[LabelledRecording], by: Split) -> dict[Labelled
         if by == Split.SITE and "site" not in each.columns:
             raise InvalidInputError(f"--split site needs one site for each recording, and {each.path.name} has none.")
         group = {Split.SITE: each.columns.get("site", "").casefold(), Split.DAY: each.day}.get(by)
-        of_copies.setdefault(each.fingerprint, str(group or each.fingerprint))
-    return {each: of_copies[each.fingerprint] for each in recordings}
+        of_copies.setdefault(each.lasting_mark, str(group or each.fingerprint))
+    return {each: of_copies[each.lasting_mark] for each in recordings}
 
 
 def _present(verdicts: Mapping[str, float]) -> Counter[str]:
