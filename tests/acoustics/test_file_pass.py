@@ -44,7 +44,8 @@ def test_each_frame_is_transformed_once(monkeypatch, batch):
 def test_the_model_scores_alike_in_the_pass_and_alone(rate_hz):
     audio = sea(10, rate_hz, [("tonal", 3, 3)])
     alone = score_segment(default_model(), [audio], rate_hz).scores
-    np.testing.assert_array_equal(rows_of(audio, rate_hz=rate_hz)["frame_scores"]["scores"], alone)
+    in_pass = rows_of(audio, batch=default_model().batch, rate_hz=rate_hz)["frame_scores"]["scores"]
+    np.testing.assert_array_equal(in_pass, alone)
 
 
 def test_batches_give_the_same_scores_and_probes_as_single_frames():
