@@ -20,7 +20,7 @@ def is_file(model: str) -> bool:
 
 
 def check_model_file(path: Path | str, description: Description | None = None) -> CheckedModel:
-    return check_model(read_model_file(path), description, unnamed=Path(path).stem)
+    return check_model(read_model_file(path), description, file=Path(path))
 
 
 def open_model(model: str, workspace: Path | None) -> "Model":

@@ -7,8 +7,9 @@ from sqlalchemy.orm import Session
 
 from seasift.core.settings import Settings
 from seasift.queries.newer_default import is_outdated, newer_default
+from seasift.schemas.cards import DEFAULT
 from seasift.schemas.jobs import JobState
-from seasift.store.catalogue import DEFAULT, card_of
+from seasift.store.catalogue import card_of
 from seasift.store.tables import Job
 from seasift_cli.output import print_notes
 

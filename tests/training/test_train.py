@@ -30,6 +30,7 @@ def test_without_torch_the_message_names_the_extra(monkeypatch, tmp_path):
         ("--from-scratch --go-on-from a.onnx", "not both"),
         ("--from-scratch --only vessel", "needs weights"),
         ("--recipe stacked", "needs labels"),
+        ("--recipe whistle-contour --name default", "ships with Seasift"),
         ("--recipe stacked labels.csv --folds 3", "takes no --folds"),
     ],
 )

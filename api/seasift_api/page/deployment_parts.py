@@ -12,13 +12,14 @@ from seasift.queries.newer_default import current_jobs, newer_default
 from seasift.queries.overview import describe_deployment, describe_site
 from seasift.queries.scope.site_names import find_site
 from seasift.queries.submissions.recorder import read_recorder
+from seasift.schemas.cards import DEFAULT
 from seasift.schemas.deployments import DeploymentSettings
 from seasift.schemas.filters import Filters
 from seasift.schemas.models import ModelView
 from seasift.services.deployments.removal import losses_of, missing_files
 from seasift.services.jobs.local_pool import usable_cores
 from seasift.services.spectra import preview_spectra
-from seasift.store.catalogue import DEFAULT, describe_model, list_models, model_id, packaged_model
+from seasift.store.catalogue import describe_model, list_models, model_id, packaged_model
 from seasift.store.registry import get_deployment, job_for, matches_settings, settings_of
 from seasift.store.tables import Deployment, Job, Site
 from seasift_api.dependencies import Body, Config, Db, Id, QuickDb

@@ -16,8 +16,9 @@ from seasift.queries.reviews.accuracy import list_accuracy
 from seasift.queries.reviews.sampling import current_sample, scored_as_sampled
 from seasift.queries.validation.status import MIN_REVIEWS
 from seasift.schemas.accuracy import AccuracyQuery, ThresholdChange
+from seasift.schemas.cards import DEFAULT
 from seasift.services.thresholds import set_threshold
-from seasift.store.catalogue import DEFAULT, card_of, describe_model, list_models, model_id
+from seasift.store.catalogue import card_of, describe_model, list_models, model_id
 from seasift.store.registry import applied_thresholds_of, matches_settings
 from seasift.store.tables import AdaptationRun, Job, Rescoring
 from seasift_api.dependencies import Db

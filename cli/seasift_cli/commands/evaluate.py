@@ -9,8 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from seasift.core.errors import InvalidInputError
-from seasift.schemas.cards import PRIORITY
-from seasift.store.catalogue import DEFAULT
+from seasift.schemas.cards import DEFAULT, PRIORITY
 from seasift_cli.label_options import LABELS_HELP, label_options, with_label_options
 from seasift_cli.model_files import MODEL_HELP, open_model
 from seasift_cli.options import Workspace

@@ -22,9 +22,8 @@ from seasift.inputs.archive.sampling_gaps import with_likely_gaps
 from seasift.inputs.archive.selection import select
 from seasift.inputs.archive.soundtrap import apply_log
 from seasift.inputs.archive.sources import Entry
-from seasift.schemas.cards import Card
+from seasift.schemas.cards import DEFAULT, Card
 from seasift.schemas.deployments import DeploymentSettings, channel_number
-from seasift.store.catalogue import DEFAULT
 from seasift_cli.model_files import MODEL_HELP, open_model
 from seasift_cli.options import Workspace
 from seasift_cli.output import err, print_notes

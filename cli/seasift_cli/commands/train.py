@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from seasift.acoustics.models.checking import name_after, require_free_name
 from seasift.core.errors import InvalidInputError
 from seasift.inputs.labels.splits import Split
 from seasift.schemas.cards import PRIORITY
@@ -94,7 +95,8 @@ def train(
     if output.exists():
         raise InvalidInputError(f"{output} already exists. Name another file with --output.")
     require_writable(output)
-    given.setdefault("name", _DEFAULT_NAMES.get(recipe, recipe.value) if output.stem == "model" else output.stem[:100])
+    unnamed = _DEFAULT_NAMES.get(recipe, recipe.value)
+    require_free_name(given.setdefault("name", unnamed if output.stem == "model" else name_after(output, unnamed)))
     with stages() as stage:
         tested = _train(recipe, labels or [], label_args, given | {"seed": seed}, output, workers, stage)
     if tested:

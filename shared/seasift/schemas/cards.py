@@ -8,6 +8,8 @@ CARD_KEY = "seasift.card"  # its name among the ONNX file's metadata properties
 LEARNED_KEY = "seasift.learned_from"
 AUDIO_MARK = "audio:"  # leads an entry there that is a recording's identity, and not a file's fingerprint
 MAX_CLASSES = 64
+MIN_FRAME_S, MAX_FRAME_S = 0.05, 30
+DEFAULT = "default"  # in place of a name, it always means the model in the package
 CODE_BYTES = 32  # of the code that is stored for each frame
 CLASS_NAME = r"^[a-z][a-z0-9_-]{0,39}$"
 AMBIENT = "ambient"  # none of the classes
@@ -73,7 +75,7 @@ class Card(_Frozen):
     description: str = Field(default="", max_length=2000)
     front_end: FrontEndCard
     rate_hz: int = Field(ge=1, le=576_000, description="The model hears nothing above half of this rate.")
-    frame_s: float = Field(ge=0.05, le=30)
+    frame_s: float = Field(ge=MIN_FRAME_S, le=MAX_FRAME_S)
     hop_s: float = Field(ge=0.01, le=30)
     exclusive: bool = Field(description="Whether one class in a frame hides the others.")
     gain_sensitive: bool = Field(

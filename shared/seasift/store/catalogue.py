@@ -10,11 +10,10 @@ from sqlalchemy.orm import Session
 from seasift.acoustics.models.checking import CheckedModel, default_model
 from seasift.acoustics.models.files import default_sha256
 from seasift.core.errors import InvalidInputError
-from seasift.schemas.cards import Card
+from seasift.schemas.cards import DEFAULT, Card
 from seasift.schemas.models import ModelDetail, ModelView
 from seasift.store.tables import StoredModel
 
-DEFAULT = "default"
 _ID_DIGITS = 12
 _MIN_DIGITS = 6
 _CARDS: dict[str, Card] = {}  # by hash, so they never go stale

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from scipy.special import expit, softmax
 
 from seasift.acoustics.frontends.frame import Frame
 from seasift.acoustics.models.checking import check_model
@@ -21,6 +22,21 @@ from tests.support.graphs import OPENSOUNDSCAPE, graph_of, loudness
 from tests.support.scenes import other_model
 
 BANG = {"rate_hz": 16_000, "class": "Bang", "activation": "sigmoid"}
+RAMP = BANG | {"class": "a,b,c"}
+FRAME = np.linspace(-0.1, 0.4, 16_000, dtype=np.float32)
+SLOPES = np.float32([[-3, 1, 5]])
+LOGITS = FRAME.max() * SLOPES[0]
+
+
+def ramp(*steps, shape=(None, 16_000)):
+    """Three logits that grow with the waveform's peak, then `steps`: each an operator and its further inputs."""
+    steps = [("ReduceMax", []), ("Reshape", ["one_row"]), ("MatMul", ["slopes"]), *steps]
+    names = ["audio", *(f"step{n}" for n in range(1, len(steps))), "out"]
+    nodes = [helper.make_node(step, [names[n], *more], [names[n + 1]]) for n, (step, more) in enumerate(steps)]
+    constants = {"most": np.float32(0.99), "times": np.ones((2, 1, 1), np.float32), "double": 0.0}
+    model = graph_of(nodes, list(shape), one_row=[1, 1], slopes=SLOPES, **constants)
+    model.graph.output[0].ClearField("type")
+    return model
 
 
 def described(**fields):
@@ -45,6 +61,65 @@ def test_an_opensoundscape_export_gives_opensoundscapes_own_scores():
     assert np.ptp(expected, axis=0).max() > 0.01
     np.testing.assert_allclose(score_segment(model, [noise.ravel()], 32_000).scores, expected, atol=1e-4)
     assert model.run(noise[0], 32_000, "embedding").shape == (4,)
+
+
+def test_a_class_that_an_export_states_is_chosen_by_its_name():
+    whole, *parts = (
+        Model.load(adopt(onnx.load(OPENSOUNDSCAPE), described(**fields)))
+        for fields in ({}, {"class": "Boat,Tursiops truncatus"}, {"column": "2,1"})
+    )
+    frame = np.resize(FRAME, 64_000)
+    dolphin, boat = whole.run(frame, 32_000)
+    assert abs(dolphin - boat) > 0.01
+    for part in parts:
+        assert dict(zip(part.card.class_names, part.run(frame, 32_000), strict=True)) == {
+            "boat": boat,
+            "tursiops_truncatus": dolphin,
+        }
+
+
+@pytest.mark.parametrize(
+    ("model", "fields", "expected"),
+    [
+        (ramp(shape=[16_000]), {}, expit(LOGITS)),
+        (ramp(shape=[None, 16_000, 1]), {}, expit(LOGITS)),
+        (ramp(shape=[None, None, 1]), {"frame_s": 1}, expit(LOGITS)),
+        (ramp(("Squeeze", [])), {}, expit(LOGITS)),
+        (ramp(("CastLike", ["double"])), {}, expit(LOGITS)),
+        (ramp(("LogSoftmax", [])), {"activation": None}, softmax(LOGITS)),
+        (ramp(("Sigmoid", []), ("Min", ["most"])), {"activation": "none"}, expit(LOGITS)),
+        (ramp(("Abs", []), ("Min", ["most"])), {}, expit(np.minimum(abs(LOGITS), 0.99))),
+        (ramp(), {"class": "c,a", "column": "3,1", "activation": "softmax"}, softmax(LOGITS)[[2, 0]]),
+    ],
+    ids=["no batch", "channel last", "any length", "squeezed", "double", "log", "clamped", "small logits", "columns"],
+)
+def test_each_form_of_graph_gives_its_own_scores(model, fields, expected):
+    loaded = Model.load(adopt(model, described(**RAMP | fields)))
+    np.testing.assert_allclose(loaded.run(FRAME, 16_000), expected, atol=1e-6)
+
+
+def test_an_embedding_without_a_batch_axis_is_kept_whole():
+    model = ramp(("Squeeze", []), shape=[16_000])
+    model.graph.node.append(helper.make_node("Identity", ["out"], ["embedding"]))
+    model.graph.output.append(helper.make_tensor_value_info("embedding", onnx.TensorProto.FLOAT, [3]))
+    loaded = Model.load(adopt(model, described(**RAMP)))
+    np.testing.assert_allclose(loaded.run(FRAME, 16_000, "embedding"), LOGITS, atol=1e-6)
+
+
+def test_weights_beside_a_local_file_are_taken_into_it(tmp_path):
+    file = tmp_path / "Default.onnx"
+    onnx.save(loudness(), file, save_as_external_data=True, location="weights.data", size_threshold=0)
+    checked = check_model(file.read_bytes(), described(**BANG), file=file)
+    (tmp_path / "weights.data").unlink()
+    np.testing.assert_allclose(Model.load(checked.onnx).run(FRAME / 10, 16_000), expit(100 * (0.04 - 0.05)), atol=1e-5)
+    assert checked.card.name == "imported", "`default` would mean the shipped model"
+    with pytest.raises(InvalidInputError, match=r"must lie beside it.*weights\.data"):
+        ensure_card(file.read_bytes(), described(**BANG), "mine", str(tmp_path))
+
+
+def test_no_model_can_be_named_default():
+    with pytest.raises(InvalidInputError, match="ships with Seasift"):
+        check_model(loudness().SerializeToString(), described(name="Default", **BANG))
 
 
 def test_audio_above_a_models_band_does_not_fold_into_it():
@@ -106,11 +181,21 @@ def with_outside_weights():
         (loudness(), {}, "does not state its sample rate and classes"),
         (loudness(), BANG | {"activation": None}, "logits or scores"),
         (loudness(), BANG | {"activation": "none"}, "from 0 to 1"),
-        (loudness(), BANG | {"class": "a,b"}, "each of its 2 classes; it gives 1"),
+        (loudness(), BANG | {"class": "a,b"}, "is 1, and of classes 2"),
+        (loudness(), BANG | {"activation": "softmax"}, "always 1"),
+        (loudness(), BANG | {"column": "2"}, "no column 2"),
+        (loudness(), BANG | {"column": "1,2"}, "one --class for each --column"),
+        (ramp(), BANG | {"class": "鯨,船,雨"}, "Latin letters"),
+        (ramp(("Sigmoid", []), ("Min", ["most"])), RAMP, "already holds scores"),
+        (ramp(("LogSoftmax", [])), RAMP, "ends in a log softmax"),
+        (ramp(("ArgMax", [])), RAMP, "holds int64"),
+        (ramp(("Mul", ["times"])), RAMP, r"shaped \[2, 1, 3\]"),
+        (ramp(shape=[8, 16_000]), RAMP, "exactly 8 waveforms"),
+        (onnx.load(OPENSOUNDSCAPE), {"class": "boat,dolphin"}, "'boat' is its column 2"),
         (loudness(), BANG | {"frame_s": 3}, "16,000 samples, which is not 3 s"),
         (loudness(None), BANG, "any length"),
-        (loudness(16_000 * 60), BANG, "frame_s"),
-        (graph_of([helper.make_node("Identity", ["audio"], ["out"])], [1, 3, 224, 224]), BANG, "not a waveform"),
+        (loudness(16_000 * 60), BANG, "is 60 s"),
+        (graph_of([helper.make_node("Identity", ["audio"], ["out"])], [1, 3, 224, 224]), BANG, "spectrogram inside"),
         (graph_of([helper.make_node("NoSuchStep", ["audio"], ["out"])], [1, 16_000]), BANG, "NoSuchStep"),
         (with_outside_weights(), BANG, "weights in other files"),
         (onnx.load_from_string(default_model_bytes()), BANG, "has its own card"),

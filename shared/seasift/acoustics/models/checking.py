@@ -6,11 +6,12 @@ import signal
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from seasift.acoustics.models.files import MAX_MODEL_BYTES, default_model_bytes
 from seasift.core.errors import InvalidInputError
-from seasift.schemas.cards import CARD_KEY, Card
+from seasift.schemas.cards import CARD_KEY, DEFAULT, Card
 from seasift.schemas.model_description import Description
 
 MAX_SECONDS = 120
@@ -34,18 +35,38 @@ def default_model() -> CheckedModel:
     return CheckedModel(default_model_bytes(), Card.model_validate_json(metadata[CARD_KEY]))
 
 
-def check_model(
-    onnx: bytes, description: Description | None = None, *, unnamed: str = "imported", limit_s: float = MAX_SECONDS
-) -> CheckedModel:
-    """Check a model file, and give it a card if it has none. It is called `unnamed` if the description has no name."""
-    if len(onnx) > MAX_MODEL_BYTES:
+def require_within_limit(n_bytes: int) -> None:
+    if n_bytes > MAX_MODEL_BYTES:
         raise InvalidInputError(f"The model is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB.")
+
+
+def require_free_name(name: str) -> None:
+    if name.casefold() == DEFAULT:
+        raise InvalidInputError(f"The name {name!r} always means the model that ships with Seasift. Choose another.")
+
+
+def name_after(file: Path, fallback: str) -> str:
+    """A model's name from its file's, unless that could not be used to ask for it."""
+    name = "".join(filter(str.isprintable, file.stem)).strip()[:100]
+    return fallback if name.casefold() in {"", DEFAULT} else name
+
+
+def check_model(
+    onnx: bytes, description: Description | None = None, *, file: Path | None = None, limit_s: float = MAX_SECONDS
+) -> CheckedModel:
+    """Check a model file, and give it a card if it has none.
+
+    A model that was read from a local `file` is named after it, and takes in any weights that lie beside it.
+    """
+    require_within_limit(len(onnx))
     given = (description or Description.model_validate({})).model_dump_json(by_alias=True)
-    printable_name = "".join(filter(str.isprintable, unnamed)).strip()[:100]
+    if description and description.name:
+        require_free_name(description.name)
+    origin = [name_after(file, "imported") if file else "imported", str(file.absolute().parent) if file else None]
     try:
         child = subprocess.run(
             [sys.executable, "-P", "-m", "seasift.acoustics.models.checking_process"],
-            input=f"{given}\n{json.dumps(printable_name)}\n".encode() + onnx,
+            input=f"{given}\n{json.dumps(origin)}\n".encode() + onnx,
             capture_output=True,
             env=os.environ | ONE_THREAD,
             timeout=limit_s,

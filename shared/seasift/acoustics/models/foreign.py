@@ -5,115 +5,99 @@ import re
 import unicodedata
 
 import onnx
-from onnx import helper
 from pydantic import ValidationError
 
+from seasift.acoustics.models.foreign_input import waveform_input
+from seasift.acoustics.models.foreign_scores import add_scores
 from seasift.acoustics.models.stamp import with_card
 from seasift.core.errors import InvalidInputError
 from seasift.core.fields import explain_faults
-from seasift.schemas.cards import MAX_CLASSES, Card, ClassCard, FrontEndCard
+from seasift.schemas.cards import MAX_CLASSES, MAX_FRAME_S, MIN_FRAME_S, Card, ClassCard, FrontEndCard
 from seasift.schemas.model_description import Description
-
-_PASSES_ON = {"Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Cast"}
-_SCORE_OUTPUTS = ("classifier", "scores")
 
 
 def adopt(model: onnx.ModelProto, given: Description) -> bytes:
-    graph, metadata = model.graph, {each.key: each.value for each in model.metadata_props}
+    metadata = {each.key: each.value for each in model.metadata_props}
     try:
         rate_hz = given.rate_hz or round(float(metadata.get("sample_rate", 0)))
         frame_s = given.frame_s or float(metadata.get("sample_duration", 0))
-        names = given.classes or [str(name) for name in json.loads(metadata.get("classes", "[]"))]
+        stated = [str(name) for name in json.loads(metadata.get("classes", "[]"))]
     except (ValueError, TypeError, OverflowError) as error:
         raise InvalidInputError(f"The model's metadata cannot be read: {error}.") from None
-    name, shape = _waveform_input(graph)
-    if not (rate_hz > 0 and names):
+    waveform = waveform_input(model.graph)
+    if not (rate_hz > 0 and (given.classes or stated)):
         raise InvalidInputError(
-            "The model has no Seasift card, and does not state its sample rate and classes. Register it with "
-            "`seasift models add FILE --rate-hz RATE --class NAME,NAME`."
+            "The model has no Seasift card, and does not state its sample rate and classes. Store it with "
+            "`seasift models add FILE --rate-hz RATE --class NAME,NAME`, then give --model its name, not its file."
         )
-    if len(names) > MAX_CLASSES:
-        raise InvalidInputError(f"The model has {len(names):,} classes; the limit is {MAX_CLASSES}.")
-    if not shape[-1]:
-        if not frame_s > 0:
-            raise InvalidInputError("The model takes a waveform of any length. Give its frame_s.")
-        shape[-1] = round(frame_s * rate_hz)
-    if frame_s and abs(frame_s * rate_hz - shape[-1]) > 1:
-        raise InvalidInputError(f"The model takes {shape[-1]:,} samples, which is not {frame_s:g} s at {rate_hz} Hz.")
-    exclusive = _add_scores(graph, given, is_opensoundscape="sample_duration" in metadata)
+    names, columns = _classes(given, stated)
+    n_samples = _frame_samples(waveform.n_samples, frame_s, rate_hz)
+    waveform = waveform._replace(n_samples=n_samples)
+    exclusive = add_scores(
+        model,
+        waveform,
+        rate_hz,
+        given.model_copy(update={"classes": names, "columns": columns}),
+        is_opensoundscape="sample_duration" in metadata,
+    )
     rules = {"threshold": given.threshold or 0.5, "min_rate_hz": given.min_rate_hz or int(0.9 * rate_hz)}
+    parameters = {"input": waveform.name, "shape": waveform.shape}
     try:
         card = Card(
             name=given.name or "imported",
             description="Made outside Seasift. It takes a waveform.",
-            front_end=FrontEndCard(name="waveform", version=1, parameters={"input": name, "shape": tuple(shape)}),
+            front_end=FrontEndCard.model_validate({"name": "waveform", "version": 1, "parameters": parameters}),
             rate_hz=rate_hz,
-            frame_s=shape[-1] / rate_hz,
-            hop_s=given.hop_s or shape[-1] / rate_hz,
+            frame_s=n_samples / rate_hz,
+            hop_s=given.hop_s or n_samples / rate_hz,
             exclusive=exclusive,
             gain_sensitive=True,
-            classes=tuple(ClassCard.model_validate({"name": _class_name(each)} | rules) for each in names),
+            classes=tuple(ClassCard.model_validate({"name": each} | rules) for each in names),
         )
     except ValidationError as error:
         raise InvalidInputError(f"The model cannot be used so: {explain_faults(error.errors())}.") from None
     return with_card(model.SerializeToString(), card)
 
 
-def _waveform_input(graph: onnx.GraphProto) -> tuple[str, list[int]]:
-    """Its name, and its shape without the batch axis; a length of 0 is open."""
-    weights = {each.name for each in graph.initializer}
-    inputs = [each for each in graph.input if each.name not in weights]
-    if len(inputs) != 1:
-        raise InvalidInputError(f"The model has {len(inputs)} inputs. It must have one: a waveform.")
-    tensor = inputs[0].type.tensor_type
-    sizes = [each.dim_value for each in tensor.shape.dim]
-    if tensor.elem_type != onnx.TensorProto.FLOAT or len(sizes) not in {2, 3} or max(sizes[:-1]) > 1:
+def _frame_samples(fixed_samples: int, frame_s: float, rate_hz: int) -> int:
+    """The length of a frame. `fixed_samples` is 0 if the graph leaves it open, and `frame_s` is 0 if nobody says."""
+    if not (fixed_samples or frame_s > 0):
+        raise InvalidInputError("The model takes a waveform of any length. Give the length of a frame: --frame-s.")
+    n_samples = fixed_samples or round(frame_s * rate_hz)
+    if frame_s and abs(frame_s * rate_hz - n_samples) > 1:
+        raise InvalidInputError(f"The model takes {n_samples:,} samples, which is not {frame_s:g} s at {rate_hz} Hz.")
+    if not MIN_FRAME_S <= n_samples / rate_hz <= MAX_FRAME_S:
         raise InvalidInputError(
-            f"The model's input is {helper.printable_type(inputs[0].type)}, which is not a waveform. It must be "
-            "FLOAT, shaped [batch, samples] or [batch, 1, samples]: export it with its spectrogram inside."
+            f"The model takes {n_samples:,} values, which at {rate_hz} Hz is {n_samples / rate_hz:.3g} s. A frame must "
+            f"last {MIN_FRAME_S:g} to {MAX_FRAME_S:g} s. Check the rate, and that the model takes a waveform."
         )
-    return inputs[0].name, [*[1] * (len(sizes) - 2), max(0, sizes[-1])]
+    return n_samples
 
 
-def _add_scores(graph: onnx.GraphProto, given: Description, *, is_opensoundscape: bool) -> bool:
-    """Leave the graph with the outputs `scores` and, if it has one, `embedding`. True if its classes are exclusive."""
-    outputs = [each.name for each in graph.output]
-    known = [name for name in _SCORE_OUTPUTS if name in outputs] or [name for name in outputs if name != "embedding"]
-    source = given.output or (known[0] if len(known) == 1 else None)
-    if source is None or source not in outputs:
-        raise InvalidInputError(f"Say which output holds the scores, as `output`: {', '.join(outputs)}.")
-    last = _last_step(graph, source)
-    activation = given.activation
-    if last in {"Sigmoid", "Softmax"}:
-        if activation not in {None, "none", last.lower()}:
-            raise InvalidInputError(f"The model already ends in a {last.lower()}. Leave out the activation.")
-        activation = "none"
-    elif activation is None and is_opensoundscape:
-        activation = "sigmoid"  # its networks give logits, and score each class by itself unless told otherwise
-    elif activation is None:
+def _classes(given: Description, stated: list[str]) -> tuple[list[str], list[int]]:
+    """The classes' names, and the places of their scores from 1. No places means all the scores, in order."""
+    names, own, columns = [_class_name(each) for each in given.classes], list(map(_class_name, stated)), given.columns
+    if columns and not names:
+        if max(columns) > len(own):
+            raise InvalidInputError(f"The model states {len(own):,} classes, so it has no column {max(columns):,}.")
+        names = [own[column - 1] for column in columns]
+    elif columns and len(columns) != len(names):
+        raise InvalidInputError(f"Give one --class for each --column: there are {len(names)} and {len(columns)}.")
+    elif not columns and names != own and all(own.count(name) == 1 for name in names):
+        columns = [own.index(name) + 1 for name in names]
+    elif not columns and (moved := [name for at, name in enumerate(names) if name in own and own.index(name) != at]):
         raise InvalidInputError(
-            f"The output {source!r} may hold logits or scores. Give the activation: sigmoid or softmax for logits, "
-            "none for scores from 0 to 1."
+            f"The model's own {moved[0]!r} is its column {own.index(moved[0]) + 1}. Give only names that it states, "
+            "or say with --column which score each name means."
         )
-    for node in graph.node:  # the name must be free
-        for names in (node.input, node.output):
-            names[:] = ["scores_as_exported" if name == "scores" else name for name in names]
-    step = {"none": "Identity", "sigmoid": "Sigmoid", "softmax": "Softmax"}[activation]
-    graph.node.append(helper.make_node("Flatten", ["scores_as_exported" if source == "scores" else source], ["flat_"]))
-    graph.node.append(helper.make_node(step, ["flat_"], ["scores"]))
-    kept = [each for each in graph.output if each.name == "embedding"]
-    del graph.output[:]
-    graph.output.extend([helper.make_tensor_value_info("scores", onnx.TensorProto.FLOAT, [None, None]), *kept])
-    return "Softmax" in {last, step}
-
-
-def _last_step(graph: onnx.GraphProto, value: str) -> str | None:
-    for node in reversed(graph.node):
-        if value in node.output:
-            if node.op_type not in _PASSES_ON:
-                return str(node.op_type)
-            value = node.input[0]
-    return None
+    names = names or own
+    if len(names) > MAX_CLASSES:
+        raise InvalidInputError(
+            f"The model has {len(names):,} classes; the limit is {MAX_CLASSES}. Choose some with --column and --class."
+        )
+    if names.count(_class_name("")) > 1:
+        raise InvalidInputError("Class names need Latin letters or digits. Give others, in order, with --class.")
+    return names, columns
 
 
 def _class_name(name: str) -> str:

@@ -9,9 +9,10 @@ from sqlalchemy.orm import Session, selectinload
 from seasift.core.errors import ConflictError, InvalidInputError, SeasiftError
 from seasift.queries.newer_default import adapted_model_of
 from seasift.queries.rescoring import find_sources
+from seasift.schemas.cards import DEFAULT
 from seasift.schemas.deployments import DeploymentSettings, JobRequest
 from seasift.services.deployments.neighbours import Neighbours
-from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
+from seasift.store.catalogue import card_of, describe_model, model_to_run
 from seasift.store.database import lock_registry
 from seasift.store.ledger import queue_rescoring, request_scan
 from seasift.store.registry import (

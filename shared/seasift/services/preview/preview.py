@@ -21,13 +21,13 @@ from seasift.inputs.archive.survey import SurveyedFile, no_recordings, survey
 from seasift.queries.newer_default import adapted_model_of, mixed_models
 from seasift.queries.recordings import NAME_TOLERANCE_S
 from seasift.queries.rescoring import can_be_rescored, find_sources
-from seasift.schemas.cards import Card
+from seasift.schemas.cards import DEFAULT, Card
 from seasift.schemas.deployments import DeploymentSettings, JobRequest, channel_number
 from seasift.schemas.previews import _MAX_LISTED, DatedFile, FileLeftOut, Item, Listing, Preview
 from seasift.services.deployments.neighbours import check_against_site
 from seasift.services.preview.estimate import estimate
 from seasift.services.preview.repeats import find_repeats
-from seasift.store.catalogue import DEFAULT, card_of, describe_model, model_to_run
+from seasift.store.catalogue import card_of, describe_model, model_to_run
 from seasift.store.registry import Roots, checked_source, find_deployment, settings_of
 from seasift.store.stored_files import StoredFile, read_files
 from seasift.store.switching import check_classes
