@@ -3,9 +3,10 @@
 import fnmatch
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,11 @@ from seasift.exports.columns import column_types, flat, text_row
 from seasift.exports.csv_file import write_csv
 from seasift.schemas.paging import Page
 from seasift.schemas.views import dump
+from seasift_cli.narrow_table import Column, narrowed
 from seasift_cli.options import Format
 
 _MAX_TABLE_ROWS = 200
-# Wide enough that no name or time is ever cut or folded; the terminal wraps what does not fit.
+# Wide enough that no name or time is ever cut or folded in a pipe or a file.
 _NEVER_CUT_COLUMNS = 10_000
 
 # Names come from users, so nothing printed is read as markup.
@@ -30,10 +32,19 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Print one line for each row, unless that is too wide for the terminal. A row may end early."""
+    cells = [[_cell(value) for value, _ in zip_longest(row, columns)] for row in rows]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    Console(markup=False, emoji=False, highlight=False, width=_NEVER_CUT_COLUMNS).print(table)
+    for row in cells:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False, width=_NEVER_CUT_COLUMNS)
+    width = shutil.get_terminal_size().columns
+    if not sys.stdout.isatty() or console.measure(table).maximum <= width:
+        console.print(table)
+        return
+    console.width = width
+    for part in narrowed([Column(name, [row[at] for row in cells]) for at, name in enumerate(columns)], width):
+        console.print(part)
 
 
 def print_lines(lines: Iterable[tuple[str, str]]) -> None:
