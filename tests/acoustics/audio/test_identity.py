@@ -1,12 +1,14 @@
 import io
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
 import psutil
 import pytest
 
+from seasift.acoustics.audio import windows
 from seasift.acoustics.audio.header import read_header
 from seasift.acoustics.audio.identity import PLAIN, UNREADABLE, flac_md5, identify, sound_alike, spot_checks
 from seasift.acoustics.audio.layout import FileBytes
@@ -80,3 +82,13 @@ def test_a_scan_outlives_its_decoder():
         os.kill(child.pid, signal.SIGKILL)
         assert decoder.decode(bytes_of(flac), 5000, 100) == decode_window(bytes_of(flac), 5000, 100) != b""
     assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.parametrize(("alone_s", "n_children"), [(60, 1), (0, 4)])
+def test_only_a_long_scan_starts_more_than_one_decoder(monkeypatch, alone_s, n_children):
+    monkeypatch.setattr(windows, "_ALONE_S", alone_s)
+    file, before = bytes_of(encoded(whole_steps(1), 8000)), set(psutil.Process().children())
+    with closing(WindowProcesses()) as decoder, ThreadPoolExecutor(8) as pool:
+        decoded = set(pool.map(lambda _: decoder.decode(file, 0, 100), range(8)))
+        assert len(set(psutil.Process().children()) - before) == n_children
+    assert decoded == {decode_window(file, 0, 100)}

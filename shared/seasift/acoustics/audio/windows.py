@@ -3,10 +3,11 @@
 import io
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from itertools import count
 from multiprocessing.connection import Connection, Pipe
-from queue import LifoQueue
+from queue import Empty, LifoQueue
 
 import soundfile
 
@@ -16,6 +17,7 @@ from seasift.core.errors import UnavailableError
 
 _BLOCK_BYTES = 2**15
 _CHILDREN = 4  # each mostly waits for the bytes that it has asked for
+_ALONE_S = 1  # each takes a sixth of a second to start, which a scan shorter than this would not win back
 _START_WITHIN_S = 120
 _ANSWER_WITHIN_S = 20
 _MAX_READS = 2000  # a seek takes a dozen
@@ -50,11 +52,12 @@ class WindowProcesses:
     def __init__(self) -> None:
         self._children = [_Child() for _ in range(_CHILDREN)]
         self._idle = LifoQueue[_Child]()
-        for child in self._children:
-            self._idle.put(child)
+        self._idle.put(self._children[0])
+        self._spare = self._children[1:]
+        self._alone_until_s: float | None = None
 
     def decode(self, file: FileBytes, first: int, n_samples: int) -> bytes:
-        child = self._idle.get()
+        child = self._take_child()
         try:
             # Twice, since the first child may have been killed through no fault of this file.
             tries = (child.decode(file, first, n_samples) for _ in range(2))
@@ -66,6 +69,14 @@ class WindowProcesses:
         for child in self._children:
             child.is_closed = True
             child.stop()
+
+    def _take_child(self) -> "_Child":
+        self._alone_until_s = self._alone_until_s or time.monotonic() + _ALONE_S
+        with suppress(Empty):
+            return self._idle.get(timeout=max(0, self._alone_until_s - time.monotonic()))
+        with suppress(IndexError):
+            return self._spare.pop()
+        return self._idle.get()
 
 
 class _Child:
