@@ -8,9 +8,10 @@ import soundfile
 
 from seasift.acoustics.audio import flac_packets, flac_stream
 from seasift.acoustics.audio.decoding import Decoder, read_blocks
-from seasift.acoustics.audio.flac_packets import PacketFormat
-from seasift.acoustics.audio.layout import FileBytes
+from seasift.core.errors import BadFileError
+from seasift.inputs.archive.download import Download
 from tests.support.audio_files import encoded, noise, without_length, write
+from tests.support.flac_files import KINDS, flac_of, split
 from tests.support.memory import peak_bytes
 
 RATE_HZ = 8000
@@ -28,11 +29,9 @@ def decode(tmp_path):
     return decode
 
 
-def split(data):
-    """The bytes in front of the first packet, and those of each packet."""
-    file = FileBytes.of_stream(io.BytesIO(data), len(data))
-    packets = [bytes(packet.data) for packet in PacketFormat.of(file).packets(file.some)]
-    return data[: len(data) - sum(map(len, packets))], packets
+@pytest.fixture(scope="module", params=KINDS)
+def data(request):
+    return flac_of(request.param, SAMPLES, RATE_HZ)
 
 
 @pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
@@ -53,23 +52,55 @@ def test_dr_flac_decodes_all_but_the_last_packet_as_libsndfile_does(
     assert (got.tobytes(), flags, len(opened)) == (expected[:, -1].tobytes(), (), 1)
 
 
-def test_packets_that_dr_flac_refuses_are_still_read(decode, monkeypatch):
+@pytest.mark.parametrize("states_length", [True, False])
+def test_packets_of_any_length_go_to_dr_flac(decode, monkeypatch, data, states_length):
+    assert soundfile.read(io.BytesIO(data), dtype="float32")[0].tobytes() == SAMPLES.tobytes()
+    opened, slow = [], flac_stream.ForwardOnly
+    monkeypatch.setattr(flac_stream, "ForwardOnly", lambda file: opened.append(file) or slow(file))
+    got, flags = decode(data if states_length else without_length(data))
+    assert (got.tobytes(), flags, len(opened)) == (SAMPLES.tobytes(), (), 1)
+
+
+@pytest.mark.parametrize("first_number", [2**26 - 9000, 2**31 - 9000, 2**36 - 2**17])
+def test_a_count_of_samples_may_take_seven_bytes(decode, first_number):
+    got, flags = decode(flac_of("varying", SAMPLES[:20_000], RATE_HZ, first_number))
+    assert (got.tobytes(), flags) == (SAMPLES[:20_000].tobytes(), ())
+
+
+@pytest.mark.parametrize("limits", [(1792, 4096), (0, 0), (1024, 1024)])
+def test_wrong_limits_on_the_length_of_packets_do_no_harm(decode, data, limits):
+    is_early = data[8:10] != data[10:12] and split(data)[1][0][1] == 0xF8
+    got, flags = decode(data[:8] + b"".join(each.to_bytes(2) for each in limits) + data[12:])
+    if is_early and limits[0] == limits[1]:  # nothing is left to say that it counts samples
+        assert (got.tobytes(), flags) == (SAMPLES[:PACKET_SAMPLES].tobytes(), ("damaged",))
+    else:
+        assert (got.tobytes(), flags) == (SAMPLES.tobytes(), ())
+
+
+def test_an_odd_depth_is_refused_by_name(decode, data):
+    with pytest.raises(BadFileError, match="20 bits"):
+        decode(data[:20] + bytes([data[20] | 1, data[21] & 0x0F | 0x30]) + data[22:])
+
+
+def test_packets_that_dr_flac_refuses_are_still_read(decode, monkeypatch, data):
     monkeypatch.setattr(flac_stream, "_decode_with_dr_flac", lambda *_: 0)
-    got, flags = decode(encoded(SAMPLES, RATE_HZ))
+    got, flags = decode(data)
     assert (got.tobytes(), flags) == (SAMPLES.tobytes(), ())
 
 
-def test_a_header_may_lie_across_two_reads(decode, monkeypatch):
-    samples = np.repeat(noise(0.005), PACKET_SAMPLES)  # each packet takes a dozen bytes
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_header_may_lie_across_two_reads(decode, monkeypatch, kind):
+    samples = np.full(40 * PACKET_SAMPLES, SAMPLES[0])  # each packet takes a dozen bytes
+    data = flac_of(kind, samples, RATE_HZ)
     for piece_bytes in (1, 7, 16):
         monkeypatch.setattr(flac_packets, "_PIECE_BYTES", piece_bytes)
-        got, flags = decode(encoded(samples, RATE_HZ))
+        got, flags = decode(data)
         assert (got.tobytes(), flags) == (samples.tobytes(), ())
 
 
 def test_audio_that_spells_a_packets_header_is_still_audio(decode):
     samples = noise(12, peak=1)  # stored as it is, since it cannot be compressed
-    _, packets = split(encoded(samples, RATE_HZ))
+    _, packets, _ = split(encoded(samples, RATE_HZ))
     samples[5000:5003] = np.frombuffer(packets[9][:6], ">i2") / 32768
     data = encoded(samples, RATE_HZ)
     assert data.count(packets[9][:6]) == 2
@@ -79,9 +110,8 @@ def test_audio_that_spells_a_packets_header_is_still_audio(decode):
 
 @pytest.mark.parametrize("states_length", [True, False])
 @pytest.mark.parametrize("harm", ["lost", "swapped", "renumbered", "checksum", "foreign"])
-def test_nothing_is_read_past_a_misplaced_packet(decode, harm, states_length):
-    data = encoded(SAMPLES, RATE_HZ)
-    head, packets = split(data if states_length else without_length(data))
+def test_nothing_is_read_past_a_misplaced_packet(decode, data, harm, states_length):
+    head, packets, starts = split(data if states_length else without_length(data))
     tenth, eleventh = packets[9:11]
     packets[9:11] = {
         "lost": [eleventh],
@@ -92,24 +122,49 @@ def test_nothing_is_read_past_a_misplaced_packet(decode, harm, states_length):
         "foreign": [tenth[:-1], bytes([tenth[-1] ^ 1]), packets[2], eleventh],
     }[harm]
     got, flags = decode(head + b"".join(packets))
-    assert (got.tobytes(), flags) == (SAMPLES[: 9 * PACKET_SAMPLES].tobytes(), ("damaged",))
+    assert (got.tobytes(), flags) == (SAMPLES[: starts[9]].tobytes(), ("damaged",))
 
 
-def test_a_packet_that_was_written_twice_is_heard_once(decode):
-    head, packets = split(encoded(SAMPLES, RATE_HZ))
-    got, flags = decode(head + b"".join(packets[:10] + packets[9:]))
-    assert (got.tobytes(), flags) == (SAMPLES.tobytes(), ())
+def test_no_lost_packet_goes_unnoticed(decode, data):
+    head, packets, starts = split(data)
+    for lost in range(1, len(packets)):
+        got, flags = decode(head + b"".join(packets[:lost] + packets[lost + 1 :]))
+        assert got.tobytes() == SAMPLES[: starts[lost]].tobytes()
+        assert flags in {("damaged",), ("truncated",)}
 
 
-def test_a_flac_that_does_not_count_from_0_is_read_by_libsndfile(decode):
-    head, packets = split(without_length(encoded(SAMPLES, RATE_HZ)))
+def test_a_packet_that_was_written_twice_is_heard_once(decode, data):
+    head, packets, _ = split(data)
+    for twice in range(len(packets)):
+        got, flags = decode(head + b"".join(packets[: twice + 1] + packets[twice:]))
+        assert (got.tobytes(), flags) == (SAMPLES.tobytes(), ())
+
+
+@pytest.mark.parametrize("copies", [0, 2])
+def test_a_file_that_is_still_arriving_has_the_same_checks(tmp_path, data, copies):
+    head, packets, starts = split(data)
+    pieces = [head, *packets[:9], *[packets[9]] * copies, *packets[10:]]
+    whole = b"".join(pieces)
+    with (
+        Download((each for each in pieces), len(whole), tmp_path, lambda at, n: whole[at : at + n]) as file,
+        Decoder(file) as decoder,
+    ):
+        got = np.concatenate([*decoder.blocks(decoder.header.segments[0], 1)])
+    expected = (SAMPLES, ()) if copies else (SAMPLES[: starts[9]], ("damaged",))
+    assert (got.tobytes(), decoder.flags) == (expected[0].tobytes(), expected[1])
+
+
+def test_a_flac_that_was_cut_out_of_another_has_the_same_checks(decode, data):
+    head, packets, starts = split(without_length(data))
     got, flags = decode(head + b"".join(packets[3:]))
-    assert (got.tobytes(), flags) == (SAMPLES[3 * PACKET_SAMPLES :].tobytes(), ())
+    assert (got.tobytes(), flags) == (SAMPLES[starts[3] :].tobytes(), ())
+    got, flags = decode(head + b"".join(packets[3:9] + packets[10:]))
+    assert (got.tobytes(), flags) == (SAMPLES[starts[3] : starts[9]].tobytes(), ("damaged",))
 
 
-def test_any_changed_or_lost_bytes_are_flagged_and_leave_only_true_samples(decode):
-    data, rng = encoded(SAMPLES, RATE_HZ), np.random.default_rng(0)
-    head, packets = split(data)
+def test_any_changed_or_lost_bytes_are_flagged_and_leave_only_true_samples(decode, data):
+    rng = np.random.default_rng(0)
+    head, packets, first_samples = split(data)
     starts = len(head) + np.cumsum([len(packet) for packet in packets[:-1]])
     in_headers = rng.choice(starts, 40) + rng.integers(-2, 8, 40)
     for at in [*in_headers, *rng.integers(starts[0], len(data), 20)]:
@@ -117,7 +172,7 @@ def test_any_changed_or_lost_bytes_are_flagged_and_leave_only_true_samples(decod
         for harmed in (changed, data[:at] + data[at + rng.integers(1, 20_000) :], data[:at]):
             if at >= starts[0]:
                 got, flags = decode(harmed)
-                assert got.tobytes() == SAMPLES[: PACKET_SAMPLES * np.sum(starts <= at)].tobytes()
+                assert got.tobytes() == SAMPLES[: first_samples[np.sum(starts <= at)]].tobytes()
                 assert flags in {("damaged",), ("truncated",)}
 
 

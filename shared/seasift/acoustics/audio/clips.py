@@ -8,12 +8,16 @@ import soundfile
 
 from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.compressed import ForwardOnly
+from seasift.acoustics.audio.flac_packets import PacketFormat
+from seasift.acoustics.audio.flac_seek import find_packet
+from seasift.acoustics.audio.flac_stream import FlacStream
 from seasift.acoustics.audio.header import read_header
-from seasift.acoustics.audio.layout import SAMPLE_BYTES
+from seasift.acoustics.audio.layout import SAMPLE_BYTES, FileBytes
 from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 _BLOCK_VALUES = 2**20
+_OUT_OF_REACH = "the decoder cannot reach that part of it, which may be cut off or damaged"
 
 
 class Clip(NamedTuple):
@@ -45,6 +49,11 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
         frame_bytes = SAMPLE_BYTES[header.encoding] * header.channels
         stream.seek(where.offset_bytes + first * frame_bytes)
         blocks = [pcm.decode(stream.read(size * frame_bytes), header, channel) for size in sizes]
+    elif header.container == "flac":
+        flac = _flac_at(FileBytes.of_stream(stream, size_bytes), first, step)
+        blocks = [pcm.mix(flac.read(size), channel) for size in sizes]
+        if flac.fault and flac.position < first + n_samples:
+            raise BadFileError(_OUT_OF_REACH)
     else:
         stream.seek(0)
         try:
@@ -52,7 +61,7 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
                 sound.seek(first)
                 blocks = [pcm.mix(sound.read(size, "float32", always_2d=True), channel) for size in sizes]
         except soundfile.LibsndfileError:
-            raise BadFileError("the decoder cannot reach that part of it, which may be cut off or damaged") from None
+            raise BadFileError(_OUT_OF_REACH) from None
     samples = np.concatenate(blocks)
     # soundfile swallows a failed read, which then shows only as audio that ends early.
     if len(samples) != n_samples:
@@ -60,3 +69,12 @@ def read_clip(stream: BinaryIO, size_bytes: int, *, offset_s: float, duration_s:
     pcm.remove_gain(samples, first, header)
     # Divided samples fall between the steps of the file's own encoding.
     return Clip(samples, header.rate_hz, "FLOAT" if header.gains else header.encoding)
+
+
+def _flac_at(file: FileBytes, sample: int, step: int) -> FlacStream:
+    """The stream that a pass would read, with its checks, brought to `sample` unless it ends before."""
+    packet_format = PacketFormat.of(file)
+    flac = FlacStream(packet_format, file.some, find_packet(packet_format, file, sample))
+    while flac.position < sample and not flac.ended:
+        flac.read(min(step, sample - flac.position))
+    return flac

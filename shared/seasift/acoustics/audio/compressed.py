@@ -1,4 +1,4 @@
-"""Decode ADPCM, GSM and unusual FLAC with libsndfile, stopping at the first damage."""
+"""Decode ADPCM and GSM with libsndfile, stopping at the first damage."""
 
 import errno
 import os
@@ -13,6 +13,7 @@ from seasift.core.arrays import Float32s
 from seasift.core.errors import BadFileError
 
 _SYSTEM_ERROR = 2  # SF_ERR_SYSTEM
+_STEP_SAMPLES = 2**16  # a read that fails gives nothing, so no more than this is lost before damage
 
 
 class ForwardOnly(soundfile.SoundFile):  # type: ignore[misc]
@@ -40,9 +41,6 @@ class CompressedStream:
             self.close()
             file.check()
             raise BadFileError("its header is damaged: it contradicts itself on the rate or the channels")
-        # After damage libFLAC carries on with silence or later audio within the same read. Reading one
-        # packet at a time keeps everything before the damage, and nothing after it.
-        self._step = header.packet_samples if header.container == "flac" else 2**16
         self.position = 0
         self.ended = False
         self.fault: str | None = None
@@ -52,7 +50,7 @@ class CompressedStream:
         out = np.empty((n_samples, self._sound.channels), np.float32)
         filled = 0
         while filled < n_samples and not self.ended:
-            wanted = min(self._step - self.position % self._step, n_samples - filled)
+            wanted = min(_STEP_SAMPLES - self.position % _STEP_SAMPLES, n_samples - filled)
             try:
                 got = self._sound.buffer_read_into(out[filled : filled + wanted], "float32")
             except soundfile.LibsndfileError as error:

@@ -2,7 +2,7 @@
 
 Uncompressed samples are read where our own header says they lie, because libsndfile believes a zeroed,
 stale or wrapped size and reads such a file short without a word. It decodes compressed audio, except for
-ordinary FLAC, which has a faster decoder.
+FLAC, which has a faster decoder and checks of its own.
 """
 
 import errno
@@ -15,8 +15,7 @@ from typing import BinaryIO
 from seasift.acoustics.audio import pcm
 from seasift.acoustics.audio.byte_source import ByteSource, WholeFile
 from seasift.acoustics.audio.compressed import CompressedStream
-from seasift.acoustics.audio.flac import skip_id3
-from seasift.acoustics.audio.flac_packets import PacketFormat
+from seasift.acoustics.audio.flac_packets import NO_AUDIO, PacketFormat
 from seasift.acoustics.audio.flac_stream import FlacStream
 from seasift.acoustics.audio.growing_file import GrowingFile
 from seasift.acoustics.audio.header import Segment, check_duration, disk_fault, open_file, parse_header
@@ -132,7 +131,7 @@ class Decoder(AbstractContextManager["Decoder"]):
                     on_recorded(pcm.mix(samples, each) for each in self._sources(channel))
                 yield samples[:, 0] if self.header.channels == 1 else pcm.mix(samples, channel)
         if stream.ended and stream.position == 0:
-            raise BadFileError("it holds no audio that can be decoded: it is cut or damaged at its start")
+            raise BadFileError(NO_AUDIO)
         if stream.fault or (end is not None and stream.position < end):
             self._flags.append(stream.fault or "truncated")
         elif stream.stopped_early():
@@ -149,12 +148,11 @@ class Decoder(AbstractContextManager["Decoder"]):
         return stream
 
     def _open_stream(self) -> CompressedStream | FlacStream:
-        if self.header.container == "flac" and (packet_format := PacketFormat.of(self.file)):
-            return FlacStream(packet_format, self._read_packets)
+        if self.header.container == "flac":
+            return FlacStream(PacketFormat.of(self.file), self._read_packets)
         size_bytes = self._source.size_bytes
-        # libsndfile finds its way past several ID3 tags only in a file that it reads by itself.
-        is_whole = self._source.has(size_bytes) or skip_id3(self.file) > 0
-        return CompressedStream(GrowingFile(self._descriptor, size_bytes, is_whole=is_whole), self.header)
+        file = GrowingFile(self._descriptor, size_bytes, is_whole=self._source.has(size_bytes))
+        return CompressedStream(file, self.header)
 
     def _read_packets(self, offset: int, n_bytes: int) -> bytes:
         if data := os.pread(self._descriptor(offset + n_bytes), n_bytes, offset):

@@ -47,7 +47,6 @@ def parse(file: FileBytes) -> Layout:
         channels=info.channels,
         encoding=integer_encoding(info.bits, signed_bytes=True),
         n_samples=info.n_samples,
-        packet_samples=max(16, info.max_packet_samples),
     )
     foreign = []
     for kind, offset, size in _blocks(file):

@@ -1,4 +1,4 @@
-"""Decode an ordinary FLAC with dr_flac, which is twice as fast as libsndfile, stopping at the first damage.
+"""Decode FLAC with dr_flac, which is twice as fast as libsndfile, stopping at the first damage.
 
 dr_flac skips a packet that fails its checksum and says nothing, which would make every later time wrong. So it gets
 only runs of consecutive packets, and must return exactly their samples. Otherwise libsndfile, which reports damage,
@@ -14,21 +14,23 @@ from miniaudio import ffi, lib
 
 from seasift.acoustics.audio.chunks import TAIL_BYTES
 from seasift.acoustics.audio.compressed import ForwardOnly
+from seasift.acoustics.audio.flac_headers import MAX_PACKET_SAMPLES, PacketHeader
 from seasift.acoustics.audio.flac_packets import Packet, PacketFormat
 from seasift.core.arrays import Float32s
 
 
 class FlacStream:
-    """Reads from the first sample on, as `CompressedStream` does."""
+    """Reads forwards, as `CompressedStream` does: from the first sample, or from the packet `first`."""
 
-    def __init__(self, packet_format: PacketFormat, read_at: Callable[[int, int], bytes]) -> None:
+    def __init__(
+        self, packet_format: PacketFormat, read_at: Callable[[int, int], bytes], first: PacketHeader | None = None
+    ) -> None:
         self._format, self._info = packet_format, packet_format.info
-        self._packets = packet_format.packets(read_at)
+        self._packets = packet_format.packets(read_at, first)
         self._left_over: Float32s = np.empty((0, self._info.channels), np.float32)
-        self._n_decoded = 0
+        self.position = self._n_decoded = packet_format.first_sample(first) if first else 0
         self._is_finished = self._has_extra_data = False
         self._fault: str | None = None
-        self.position = 0
 
     @property
     def ended(self) -> bool:
@@ -42,7 +44,9 @@ class FlacStream:
         """The next (n, channels) samples: fewer than asked for only at the end."""
         held = self._left_over
         if len(held) < n_samples and not self._is_finished:
-            held = np.empty((n_samples + self._info.max_packet_samples, self._info.channels), np.float32)
+            held = np.empty(
+                (n_samples + (self._format.fixed_samples or MAX_PACKET_SAMPLES), self._info.channels), np.float32
+            )
             filled = len(self._left_over)
             held[:filled] = self._left_over
             while filled < n_samples and not self._is_finished:
@@ -61,14 +65,17 @@ class FlacStream:
 
     def _decode_next(self, out: Float32s, n_wanted: int) -> int:
         """Decode whole packets into `out` until they hold `n_wanted` samples, and return how many they gave."""
-        before, usual = self._n_decoded, self._info.max_packet_samples
+        before, n_samples = self._n_decoded, 0
         run: list[Packet] = []
         doubtful: list[Packet] = []
-        while len(run) * usual < n_wanted and not doubtful:
-            packet = next(self._packets)
-            is_plain = not packet.has_stray and not self._is_last(packet, before + len(run) * usual)
-            (run if is_plain else doubtful).append(packet)
-        n_samples = len(run) * usual
+        for packet in self._packets:
+            if packet.has_stray or packet.is_last:
+                doubtful.append(packet)
+                break
+            run.append(packet)
+            n_samples += packet.n_samples
+            if n_samples >= n_wanted:
+                break
         if run and _decode_with_dr_flac(self._as_file(run), out[:n_samples]) == n_samples:
             self._n_decoded += n_samples
         else:
@@ -78,20 +85,14 @@ class FlacStream:
                 self._decode_with_libsndfile(packet, out[self._n_decoded - before :])
         return self._n_decoded - before
 
-    def _is_last(self, packet: Packet, first_sample: int) -> bool:
-        if not packet.has_next or packet.n_samples < self._info.max_packet_samples:
-            return True
-        return self._info.n_samples is not None and first_sample + packet.n_samples >= self._info.n_samples
-
     def _decode_with_libsndfile(self, packet: Packet, out: Float32s) -> None:
         """Decode one packet. If it is damaged or the last, finish, and note how the audio ends."""
         stated, ends_cleanly = self._info.n_samples, False
-        is_last = self._is_last(packet, self._n_decoded)
         try:
             with ForwardOnly(io.BytesIO(self._as_file([packet]))) as sound:
                 if sound.buffer_read_into(out[: packet.n_samples], "float32") == packet.n_samples:
                     self._n_decoded += packet.n_samples
-                    if not is_last:
+                    if not packet.is_last:
                         return
                     ends_cleanly = not stated and not len(sound.read(1))
         except soundfile.LibsndfileError:

@@ -43,7 +43,6 @@ class Header:
     recorder: str | None = None
     container: str = "wav"
     uncompressed: Uncompressed | None = None
-    packet_samples: int = 1
     container_rate_hz: int | None = None  # where a HARP table overrules it
     gains: tuple[int, ...] = ()  # for each segment, what its samples are divided by; empty if all are 1
 
@@ -113,7 +112,6 @@ def parse_header(file: FileBytes) -> Header:
         recorder=note.recorder or None,
         container=layout.container,
         uncompressed=layout.uncompressed,
-        packet_samples=layout.packet_samples,
         container_rate_hz=None if container_rate_hz == layout.rate_hz else container_rate_hz,
         gains=tuple(gains),
     )
