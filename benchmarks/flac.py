@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from miniaudio import ffi, lib
 
 from seasift.acoustics.audio.decoding import read_blocks
 from seasift.acoustics.file_pass import score_file
@@ -20,7 +21,16 @@ from tests.support.scenes import samples_of
 
 DURATION_S = 90
 ROUNDS = 5
-CASES = [(96_000, 16, 1), (96_000, 24, 1), (96_000, 24, 4), (384_000, 16, 1)]  # rate in Hz, bits, channels
+# rate in Hz, bits, channels
+CASES = [(96_000, 16, 1), (96_000, 24, 1), (96_000, 24, 4), (192_000, 16, 1), (384_000, 16, 1)]
+
+
+def dr_flac_alone(data):
+    """The least that decoding can cost: from memory into one small buffer, with none of Seasift's checks."""
+    decoder, out = lib.ma_dr_flac_open_memory(data, len(data), ffi.NULL), ffi.new("float[]", 2**17)
+    while lib.ma_dr_flac_read_pcm_frames_f32(decoder, len(out) // decoder.channels, out):
+        pass
+    lib.ma_dr_flac_close(decoder)
 
 
 def measure(model, wav, flac):
@@ -30,8 +40,10 @@ def measure(model, wav, flac):
         with path.open("rb") as file:
             score_file(file, model, 1, tables=(SCORES_TABLE, LEVELS_TABLE))
 
+    data = flac.read_bytes()
     steps = [
         lambda: sum(map(len, soundfile.blocks(flac, 2**17, dtype="float32"))),
+        lambda: dr_flac_alone(data),
         lambda: sum(map(len, read_blocks(flac))),
         lambda: whole_pass(wav),
         lambda: whole_pass(flac),
@@ -47,7 +59,7 @@ def measure(model, wav, flac):
 
 def main(scratch):
     model = Model.load(default_model_bytes())
-    titles = ("Audio", "libsndfile decodes", "Seasift decodes", "Pass on WAV", "Pass on FLAC", "FLAC against WAV")
+    titles = ("Audio", "libsndfile", "dr_flac alone", "Seasift", "Pass on WAV", "Pass on FLAC", "FLAC against WAV")
     print(f"| {' | '.join(titles)} |\n" + "| --- " * len(titles) + "|")
     for rate_hz, bits, channels in CASES:
         mono = samples_of(scratch, DURATION_S, rate_hz=rate_hz)
@@ -60,7 +72,7 @@ def main(scratch):
         times_ms = measure(model, *paths)
         cells = " | ".join(f"{ms:.1f}" for ms in times_ms)
         audio = f"{rate_hz // 1000} kHz, {bits} bits, {'mono' if channels == 1 else f'{channels} channels'}"
-        print(f"| {audio} | {cells} | {times_ms[3] / times_ms[2]:.2f} |", flush=True)
+        print(f"| {audio} | {cells} | {times_ms[-1] / times_ms[-2]:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
