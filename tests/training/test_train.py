@@ -57,6 +57,19 @@ def test_an_empty_file_of_weights_is_refused(tmp_path):
         pretrained(EFFICIENTNET, tmp_path / "weights.pth")
 
 
+@pytest.mark.slow
+def test_a_file_of_weights_must_be_the_backbones_own(tmp_path):
+    torch, timm = pytest.importorskip("torch"), pytest.importorskip("timm")
+    from seasift_training.papers.backbones import EFFICIENTNET, pretrained
+
+    own = timm.create_model(EFFICIENTNET).state_dict()
+    torch.save(own, tmp_path / "own.pth")
+    assert torch.equal(pretrained(EFFICIENTNET, tmp_path / "own.pth").conv_head.weight, own["conv_head.weight"])
+    torch.save(torch.nn.Linear(2, 2).state_dict(), tmp_path / "other.pth")
+    with pytest.raises(InvalidInputError, match="another network's weights"):
+        pretrained(EFFICIENTNET, tmp_path / "other.pth")
+
+
 def test_a_search_in_which_every_trial_diverges_says_so(tmp_path, monkeypatch):
     pytest.importorskip("timm")
 

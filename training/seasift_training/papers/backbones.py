@@ -17,10 +17,18 @@ def pretrained(name: str, weights: Path | None) -> nn.Module:
 
     try:
         overlay = {"file": str(weights)} if weights else None
-        return timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=overlay)
+        held = timm.models.load_state_dict(str(weights)).keys() if weights else None
+        network = timm.create_model(name, pretrained=True, num_classes=0, pretrained_cfg_overlay=overlay)
     except Exception as error:  # the hub, the network and the file formats share no narrower base
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         raise InvalidInputError(
             f"The pretrained weights {name} could not be loaded ({cause}). Connect "
             f"to huggingface.co once, or give the model.safetensors of timm/{name} with --weights."
         ) from error
+    # Without the classifier, timm leaves whatever the file lacks at random. VGG16's dense layers are never used.
+    needed = {key for key, _ in network.named_parameters() if not key.startswith("pre_logits.")}
+    if held is not None and needed - held:
+        raise InvalidInputError(
+            f"{weights} holds another network's weights. Give the model.safetensors of timm/{name}."
+        )
+    return network
