@@ -18,7 +18,7 @@ from tests.support.scenes import scene
 class Peaks(Analyser):
     """Of the audio alone, and only where a deployment's settings ask for it."""
 
-    writes = Fact("peaks", version=1, is_switched_on=lambda settings: settings.latitude is not None)
+    writes = Fact("loudest_lines", version=1, is_switched_on=lambda settings: settings.latitude is not None)
 
     def __init__(self, context):
         super().__init__(context)
@@ -54,7 +54,7 @@ def tables(engine):
     """They are gone afterwards, since other tests hold the migrations and the tables equal."""
 
     class PeakRows(RecordingFact):
-        __tablename__ = "peaks"
+        __tablename__ = "loudest_lines"
         peaks_hz: Mapped[bytes]
 
     class SignRows(AnalysisFact):
@@ -82,7 +82,7 @@ def test_new_analysers_join_the_pass(bench, monkeypatch):
     add(monkeypatch, Peaks, Signs)
     scene(bench.folder / "a_20240101_100000.wav", 9)
     work(bench, bench.post(latitude=58, longitude=-6))
-    assert found(bench, "SELECT channel, version, length(peaks_hz) FROM peaks") == [(1, 1, 3 * 4)]
+    assert found(bench, "SELECT channel, version, length(peaks_hz) FROM loudest_lines") == [(1, 1, 3 * 4)]
     assert found(bench, "SELECT analysis_id, version, length(signs) FROM signs") == [(1, 1, 3 * 2)]
 
 
