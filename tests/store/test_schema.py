@@ -19,9 +19,10 @@ DESCRIBE = """
 
 
 @pytest.fixture
-def empty(engine, postgres_url):
+def empty(engine, postgres_url, request):
+    encoding = getattr(request, "param", "UTF8")
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.execute(text("CREATE DATABASE empty"))
+        connection.execute(text(f"CREATE DATABASE empty ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"))
         empty = open_engine(make_url(postgres_url).set(database="empty").render_as_string(), lease_s=45)
         yield empty
         empty.dispose()
@@ -65,3 +66,43 @@ def test_a_bad_url_is_explained_without_its_password(url):
     with pytest.raises(InvalidInputError, match="must look like") as caught:
         open_engine(url, lease_s=45)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("password", ["hunter@two", "hunter@two/three"])
+def test_a_password_with_an_at_sign_is_not_taken_for_a_host(password):
+    with pytest.raises(InvalidInputError, match="%40") as caught:
+        open_engine(f"postgresql://ann:{password}@127.0.0.1/x", lease_s=45)
+    assert "two" not in str(caught.value)
+
+
+def test_an_at_sign_may_stand_in_a_users_name_or_a_parameter():
+    url = open_engine("postgresql://ann@lab:a%40b@127.0.0.1/x?application_name=me@lab", lease_s=45).url
+    assert (url.username, url.password, url.host) == ("ann@lab", "a@b", "127.0.0.1")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "step", "reason"),
+    [
+        ({"ssl": "true"}, require_current, 'SEASIFT_DATABASE_URL: invalid connection option "ssl"'),
+        ({"options": "-c search_path=absent"}, upgrade, "no schema has been selected.* an existing schema"),
+        ({"options": "-c role=pg_monitor"}, upgrade, "permission denied for schema public.* must own"),
+    ],
+)
+def test_a_url_that_cannot_work_is_explained(empty, parameters, step, reason):
+    engine = open_engine(empty.url.update_query_dict(parameters).render_as_string(), lease_s=45)
+    with pytest.raises(InvalidInputError, match=reason):
+        step(engine)
+    engine.dispose()
+
+
+def test_another_users_tables_are_explained(engine):
+    other = open_engine(engine.url.update_query_dict({"options": "-c role=pg_monitor"}).render_as_string(), lease_s=45)
+    with pytest.raises(InvalidInputError, match="must own Seasift's tables"):
+        require_current(other)
+    other.dispose()
+
+
+@pytest.mark.parametrize("empty", ["SQL_ASCII", "LATIN1"], indirect=True)
+def test_a_new_database_that_cannot_hold_every_name_is_refused(empty):
+    with pytest.raises(InvalidInputError, match="needs UTF8"):
+        upgrade(empty)

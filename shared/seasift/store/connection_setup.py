@@ -27,6 +27,8 @@ def set_up_connections(engine: Engine, settings: dict[str, str | int]) -> None:
     def on_connect(connection: psycopg.Connection[Any], entry: ConnectionPoolEntry) -> None:
         try:
             _require_version(connection)
+            if connection.info.parameter_status("client_encoding") == "SQL_ASCII":  # all text would come as bytes
+                raise wrong_encoding("SQL_ASCII")
             connection.autocommit = True
             entry.info[_POOLED] = _is_pooled(connection)
             if entry.info[_POOLED]:
@@ -43,6 +45,13 @@ def set_up_connections(engine: Engine, settings: dict[str, str | int]) -> None:
         # SET, unlike set_config(), takes no snapshot, so the transaction can still choose its isolation level.
         if connection.info[_POOLED] and not connection.connection.autocommit:
             connection.exec_driver_sql(for_transaction)
+
+
+def wrong_encoding(encoding: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"The database's encoding is {encoding}, and Seasift needs UTF8 for the names of sites and files. "
+        "Make one with: CREATE DATABASE seasift OWNER seasift ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0"
+    )
 
 
 def _require_version(connection: psycopg.Connection[Any]) -> None:

@@ -1,11 +1,13 @@
 """Connections to Postgres, and the locks that order work on one deployment."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any
 
 from psycopg import Cursor, sql
 from psycopg import Error as DriverError
+from psycopg import ProgrammingError as DriverProgrammingError
 from sqlalchemy import (
     ARRAY,
     BindParameter,
@@ -40,6 +42,9 @@ Database = sessionmaker[Session]
 
 # What a server that is down, restarting, full or impatient raises, as against a fault in our own SQL.
 OUTAGES = (OperationalError, InterfaceError, InternalError)
+
+# The password ends at its first @, and the rest of it would be looked up, and shown, as a host's name.
+_AT_IN_PASSWORD = re.compile(r"[\w+]+://[^:/]*:[^@]*@[^?]*@")
 
 
 class Lock(IntEnum):
@@ -90,6 +95,8 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
         parsed = None
     if parsed is None or parsed.get_backend_name() not in {"postgres", "postgresql"}:
         raise InvalidInputError("SEASIFT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/NAME.")
+    if _AT_IN_PASSWORD.match(url):
+        raise InvalidInputError("In the password of SEASIFT_DATABASE_URL, write each @ as %40.")
     engine = create_engine(
         parsed.set(drivername="postgresql+psycopg"),
         pool_pre_ping=True,
@@ -114,6 +121,13 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
             "idle_in_transaction_session_timeout": round(lease_s * 1000 * 2 / 3),
         },
     )
+
+    @event.listens_for(engine, "do_connect")
+    def explain_parameters(dialect: Dialect, _: object, arguments: Any, parameters: dict[str, Any]) -> object:
+        try:
+            return dialect.connect(*arguments, **parameters)
+        except DriverProgrammingError as error:
+            raise InvalidInputError(f"Correct SEASIFT_DATABASE_URL: {str(error).strip()}.") from None
 
     @event.listens_for(engine, "do_execute")
     def in_binary(cursor: Cursor[Any], statement: str, parameters: Any, context: DefaultExecutionContext) -> bool:

@@ -3,13 +3,18 @@
 Alembic is imported only for an upgrade, since it would add a tenth to the start of every command.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from psycopg.errors import InsufficientPrivilege, InvalidSchemaName
 from sqlalchemy import Connection, Engine, func, select, text
+from sqlalchemy.exc import ProgrammingError
 
-from seasift.core.errors import ConflictError
-from seasift.store.database import Lock
+from seasift.core.errors import ConflictError, InvalidInputError
+from seasift.store.connection_setup import wrong_encoding
+from seasift.store.database import Lock, reason_for
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -25,8 +30,11 @@ def alembic_config(connection: Connection) -> "Config":
 
 def upgrade(engine: Engine) -> None:
     """All or nothing, and safe to run from several processes at once."""
-    with engine.begin() as connection:
+    with _rights_explained(), engine.begin() as connection:
         connection.execute(select(func.pg_advisory_xact_lock(Lock.MIGRATION.value, 0)))
+        # One that holds results already must still open.
+        if not _has_schema(connection) and (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+            raise wrong_encoding(encoding)
         if not _is_current(connection):
             from alembic import command
 
@@ -34,7 +42,7 @@ def upgrade(engine: Engine) -> None:
 
 
 def require_current(engine: Engine) -> None:
-    with engine.connect() as connection:
+    with _rights_explained(), engine.connect() as connection:
         if not _is_current(connection):
             raise ConflictError("The database does not have this release's schema yet. Run `seasift migrate`.")
 
@@ -45,8 +53,26 @@ def revisions() -> list[str]:
     return sorted(name[:4] for name in names if name[:4].isdigit() and name.endswith(".py"))
 
 
+@contextmanager
+def _rights_explained() -> Iterator[None]:
+    """Since Postgres 15 a new user may create no table, unless it owns the database or a schema."""
+    try:
+        yield
+    except ProgrammingError as error:
+        if not isinstance(error.orig, InsufficientPrivilege | InvalidSchemaName):
+            raise
+        raise InvalidInputError(
+            f"Postgres refused: {reason_for(error)}. The user in SEASIFT_DATABASE_URL must own Seasift's tables, and "
+            "the database or an existing schema on its search_path."
+        ) from None
+
+
+def _has_schema(connection: Connection) -> bool:
+    return connection.scalar(text("SELECT to_regclass('alembic_version')")) is not None
+
+
 def _is_current(connection: Connection) -> bool:
-    if connection.scalar(text("SELECT to_regclass('alembic_version')")) is None:
+    if not _has_schema(connection):
         return False
     found, known = connection.scalar(text("SELECT version_num FROM alembic_version")), revisions()
     if found and found not in known:
