@@ -82,6 +82,8 @@ def test_a_client_certificate_is_shown(tmp_path):
     [
         ("amqp://:hunter2@localhost", "must look like"),
         ("redis://:hunter2@localhost:port/0", "must look like"),
+        ("redis://:hunter2@localhost/seasift", "must look like"),
+        ("redis://:hunter2@localhost/0?socket_timeout=5", "unknown option, socket_timeout"),
         ("redis://:hunter2@localhost?ssl_cert_reqs=required", "must begin with rediss"),
         ("rediss://:hunter2@localhost?ssl_cert_reqs=requird", "must be required, optional or none"),
         ("rediss://:hunter2@localhost?ssl_check_hostname=perhaps", "must be true or false"),

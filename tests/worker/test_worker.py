@@ -6,7 +6,7 @@ import pytest
 from redis import Redis
 
 from tests.support.cluster import cluster
-from tests.support.processes import wait_for
+from tests.support.processes import free_port, wait_for
 from tests.support.scenes import scene
 from tests.support.servers import Certificate
 
@@ -59,6 +59,13 @@ def test_a_worker_that_is_asked_to_stop_exits_with_zero(service, how):
     worker = service.start_worker()
     wait_for_log(service, worker, " ready.")
     worker.send_signal(how)
+    assert worker.wait(60) == 0, service.logs()
+
+
+def test_a_worker_that_is_stopped_while_it_waits_for_postgres_exits_with_zero(service):
+    worker = service.start_worker(SEASIFT_DATABASE_URL=f"postgresql://127.0.0.1:{free_port()}/seasift")
+    wait_for_log(service, worker, "waiting for the database")
+    worker.send_signal(signal.SIGTERM)
     assert worker.wait(60) == 0, service.logs()
 
 

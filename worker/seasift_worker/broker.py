@@ -3,10 +3,11 @@
 Left to themselves they differ: Celery verifies no certificate, and each knows other spellings of the options.
 """
 
+import re
 import ssl
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from celery import Celery
 from redis import Redis
@@ -33,18 +34,22 @@ class Broker:
         try:
             parts = urlsplit(url)
             is_sound = url.startswith(("redis://", "rediss://")) and parts.port != 0
+            is_sound &= bool(re.fullmatch(r"/?|/[0-9]+", parts.path))  # the number of the database
         except ValueError:
             is_sound = False
         if not is_sound:
             raise InvalidInputError(
                 "SEASIFT_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0, or begin with rediss:// for TLS."
             )
-        options = dict(parse_qsl(parts.query))
-        given = {name: options.pop(name) for name in list(options) if name.startswith("ssl")}
+        given = dict(parse_qsl(parts.query))
+        if unknown := given.keys() - _TLS_OPTIONS:
+            raise InvalidInputError(
+                f"SEASIFT_BROKER_URL has an unknown option, {min(unknown)}. "
+                f"It takes only those for TLS: {', '.join(_TLS_OPTIONS)}."
+            )
         if given and parts.scheme != "rediss":
             raise InvalidInputError(f"SEASIFT_BROKER_URL has {min(given)}, so it must begin with rediss://.")
-        plain = url.partition("?")[0] + (f"?{urlencode(options)}" if options else "")
-        return cls(plain, _tls_arguments(given) if parts.scheme == "rediss" else {})
+        return cls(url.partition("?")[0], _tls_arguments(given) if parts.scheme == "rediss" else {})
 
     def client(self) -> Redis:
         return Redis.from_url(self.url, socket_timeout=5, socket_connect_timeout=5, **self.tls)
@@ -67,10 +72,6 @@ class Broker:
 
 
 def _tls_arguments(given: dict[str, str]) -> dict[str, Any]:
-    if unknown := given.keys() - _TLS_OPTIONS:
-        raise InvalidInputError(
-            f"SEASIFT_BROKER_URL has an unknown option, {min(unknown)}. Those for TLS are {', '.join(_TLS_OPTIONS)}."
-        )
     verifies = _VERIFIES.get(given.get("ssl_cert_reqs", "required").lower().removeprefix("ssl.").removeprefix("cert_"))
     if verifies is None:
         raise InvalidInputError("In SEASIFT_BROKER_URL, ssl_cert_reqs must be required, optional or none.")

@@ -36,7 +36,10 @@ def serve(
     from seasift_api.guards import check_exposure
 
     settings = settings_for(workspace)
-    settings.roots = [normalise(each) for each in root or settings.roots]
+    try:
+        settings.roots = [normalise(each) for each in root or settings.roots]
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{'--root' if root else 'SEASIFT_ROOTS'}: {error}") from None
     check_exposure(host, settings)
     if workers is None:
         workers = 0 if settings.database_url else usable_cores()
@@ -70,7 +73,8 @@ def worker(workers: Workers = None) -> None:
         )
     broker = Broker.parse(settings.broker_url.get_secret_value())
     start_logging(settings)
-    with connect(settings, wait=True) as database:
+    # Celery handles signals once it runs. A stop while the database is still awaited is no failure either.
+    with suppress(KeyboardInterrupt), connect(settings, wait=True) as database:
         run_worker(database, settings, broker, workers or usable_cores())
 
 
