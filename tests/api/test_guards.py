@@ -107,7 +107,10 @@ def test_secrets_are_blanked_from_logs_and_tracebacks(capsys, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
     monkeypatch.setattr(logging.root, "level", logging.WARNING)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "storage-key")
-    start_logging(Settings(token="api-token", database_url="postgresql://ann:data%40base@127.0.0.1/x"))
-    logging.getLogger("any.library").error("saw %s", "api-token", exc_info=ValueError("data@base storage-key"))
+    monkeypatch.setenv("GS_SECRET_ACCESS_KEY", "google-key")
+    broker = "rediss://:redis-secret@127.0.0.1/0?ssl_password=key-secret"
+    start_logging(Settings(token="api-token", database_url="postgresql://a:data%40base@127.0.0.1/x", broker_url=broker))
+    fault = ValueError("data@base storage-key google-key redis-secret key-secret")
+    logging.getLogger("any.library").error("saw %s", "api-token", exc_info=fault)
     logging.captureWarnings(False)
-    assert capsys.readouterr().err.split("any.library ")[1] == "saw ***\nValueError: *** ***\n"
+    assert capsys.readouterr().err.split("any.library ")[1] == "saw ***\nValueError: *** *** *** *** ***\n"

@@ -4,11 +4,20 @@ import logging
 import os
 import re
 import time
+from itertools import product
 from urllib.parse import unquote
 
 from seasift.core.settings import Settings
 
-_PASSWORD_IN_URL = re.compile(r"://[^:/@]*:(.+)@|[?&]password=([^&]+)")
+# The second also finds the password of a client certificate's key, as libpq and Redis name it.
+_PASSWORDS_IN_URL = re.compile(r"://[^:/]*:(.+)@"), re.compile(r"password=([^&]+)")
+_SECRET_VARIABLES = (
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+    "GS_SECRET_ACCESS_KEY",
+    "PGPASSWORD",
+)
 # Blanking a shorter one would also hit ordinary words, and so give it away.
 _MIN_SECRET_LENGTH = 6
 
@@ -38,9 +47,9 @@ def start_logging(settings: Settings, level: int = logging.INFO) -> None:
 
 def _secrets(settings: Settings) -> list[str]:
     found = [token.get_secret_value() for token in (settings.token, settings.read_token) if token]
-    found += [os.environ.get(name, "") for name in ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "PGPASSWORD")]
-    for url in (settings.database_url, settings.broker_url):
-        if url and (match := _PASSWORD_IN_URL.search(url.get_secret_value())):
-            password = match[1] or match[2]
+    found += [os.environ.get(name, "") for name in _SECRET_VARIABLES]
+    urls = [url.get_secret_value() for url in (settings.database_url, settings.broker_url) if url]
+    for url, pattern in product(urls, _PASSWORDS_IN_URL):
+        for password in pattern.findall(url):
             found += [password, unquote(password)]
     return sorted((secret for secret in found if len(secret) >= _MIN_SECRET_LENGTH), key=len, reverse=True)

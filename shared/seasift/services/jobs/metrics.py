@@ -26,6 +26,6 @@ def render_metrics(session: Session) -> bytes:
         gauge(f"{kind.name}_in_progress", f"The {kind.name} that a worker holds now.", leased)
     jobs = session.scalars(select(func.count(Job.id.distinct())).where(FILES.pending, Job.waiting.is_not(None))).one()
     scans = count_pending(session, SCANS, Scan.waiting.is_not(None))
-    gauge("jobs_waiting", "Jobs and scans that wait for storage or the spool.", jobs + scans)
+    gauge("jobs_waiting", "Jobs and scans that wait for storage, the spool, memory or ONNX Runtime.", jobs + scans)
     gauge("audio_seconds", "Audio analysed.", session.scalar(select(func.sum(Analysis.duration_s))))
     return generate_latest(registry)
