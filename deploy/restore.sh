@@ -4,6 +4,7 @@ set -eu
 dump=${1:?Give the file that backup.sh wrote}
 compose_file="$(dirname "$0")/../docker-compose.yml"
 replaced="replaced_$(date -u +%Y%m%d_%H%M%S)"
+[ -f "$dump" ] && [ -r "$dump" ] || { echo "Nothing was changed: $dump is not a file that you can read." >&2; exit 1; }
 
 in_postgres() { docker compose -f "$compose_file" exec -T --env PGUSER=seasift postgres "$@"; }
 

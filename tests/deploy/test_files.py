@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from seasift.core.settings import Settings
-from tests.deploy.compose import REPO, WORKER_FILE, Checkout, environment_of
+from tests.deploy.compose import REPO, WORKER_FILE, Checkout, documented, environment_of
 from tests.support.stand_in import ROLE_KEY, StandInBucket, StandInMetadata, serving
 
 SECRETS = ["SEASIFT_TOKEN", "POSTGRES_PASSWORD", "REDIS_PASSWORD"]
@@ -138,6 +138,35 @@ def test_cloud_init_asks_for_what_the_worker_file_needs(checkout):
     env_file = checkout.folder / ".env"
     env_file.write_text(env_file.read_text().replace("#AWS_CA_BUNDLE", "AWS_CA_BUNDLE"))
     assert on_the_machine(checkout.services(*WORKER_FILE)["worker"])["AWS_CA_BUNDLE"] == certificate["path"]
+
+
+def test_filling_the_bucket_leaves_no_key_in_the_shell(checkout):
+    """Compose would prefer it to a new one in `.env`, and so keep the old key working."""
+    checkout.make_env("--s3")
+    (fill,) = documented("The bundled S3 server")
+    script = f"aws() {{ printenv AWS_ACCESS_KEY_ID; }}\n{fill}printenv AWS_ACCESS_KEY_ID"
+    result = subprocess.run(["sh", "-c", script], cwd=checkout.folder, env={}, capture_output=True, text=True)
+    assert result.stdout.split() == [checkout.env()["AWS_ACCESS_KEY_ID"]] * fill.count("aws ") != []
+
+
+def test_a_restore_from_no_file_says_so(checkout):
+    script = checkout.folder / "deploy/restore.sh"
+    result = subprocess.run([script, "absent.dump"], env={"PATH": os.defpath}, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "absent.dump is not a file" in result.stderr
+
+
+def test_the_manual_gives_every_setting_with_its_default_and_range():
+    page = (REPO / "docs/settings.md").read_text()
+    rows = {name.lower(): row for name, *row in re.findall(r"^\| `SEASIFT_(\w+)` \|(.*?)\|(.*)\|$", page, re.M)}
+    assert rows.keys() == Settings.model_fields.keys()
+    for name, field in Settings.model_fields.items():
+        default, meaning = rows[name]
+        if isinstance(field.default, str | int):
+            assert default.strip(" `").lower() == str(field.default).lower()
+        for limit in field.metadata:
+            if bound := getattr(limit, "ge", None) or getattr(limit, "le", None):
+                assert re.search(rf" {bound:,.7g}\b", meaning), name
 
 
 def test_a_build_is_given_every_package_and_nothing_private():
