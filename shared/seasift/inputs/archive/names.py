@@ -181,7 +181,7 @@ def _refine(stamp: datetime, match: re.Match[str], name: str) -> datetime:
         raise UnclearZoneError(text, stamp, _pattern_of(match) + _fraction_code(fraction), rest)
     # Older AMARs write the same instant as Unix time too, which shows the stamp to be UTC.
     unix_s = int(stamp.replace(tzinfo=UTC).timestamp())
-    return stamp.replace(tzinfo=UTC) if re.search(rf"(?<!\d){unix_s}(?!\d)", name) else stamp
+    return stamp.replace(tzinfo=UTC) if str(unix_s) in re.findall(r"\d+", name) else stamp
 
 
 def _microseconds(fraction: re.Match[str] | None) -> int:
