@@ -36,7 +36,7 @@ PRIORS = np.stack([0.97 * bell(2.5) + 0.03 * bell(15, 10), 0.3 * bell(3) + 0.7 *
 
 def pulse_steps(pulse_db: NDArray[np.floating]) -> Integers:
     """The step in which each level of pulses lies. Unmeasured pulses count as none."""
-    return np.asarray(np.clip(np.nan_to_num(pulse_db) // _PULSE_STEP_DB, 0, N_PULSE_STEPS - 1), np.int64)
+    return np.asarray(np.fmin(np.fmax(pulse_db, 0), (N_PULSE_STEPS - 1) * _PULSE_STEP_DB) // _PULSE_STEP_DB, np.int64)
 
 
 def log_likelihoods(

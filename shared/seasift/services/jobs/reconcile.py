@@ -27,10 +27,10 @@ from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.header import MAX_DURATION_S
 from seasift.core.errors import InvalidInputError
-from seasift.derive.rows import delete_derived_rows, write_derived_rows
 from seasift.derive.timeline import FileFacts, time_files_lazily
 from seasift.schemas.states import FileState
 from seasift.services.jobs.copies import refuse_copies
+from seasift.services.jobs.rederiving import derive_again
 from seasift.services.jobs.renames import drop_replaced, follow_duplicates, follow_renames
 from seasift.services.jobs.wanted_facts import mark_lacking
 from seasift.store.database import lock_results
@@ -41,7 +41,6 @@ from seasift.store.stored_files import DECODING_FAILED, IS_SCORED
 from seasift.store.tables import Analysis, Deployment, Job, Recording, StoredSegment
 
 _TIMING = ("start", "start_origin", "name_difference_s", "left_out", "stray")
-_BATCH_FILES = 200
 _BATCH_ROWS = 2000
 _GONE = "It left the source before it was analysed."
 
@@ -65,7 +64,7 @@ def reconcile(session: Session, deployment_id: int, unseen: list[int] | None, ch
     refuse_copies(session, deployment)
     for job in jobs:
         list_files(session, job)
-        _derive_again(session, job, check)
+        derive_again(session, job, check)
         mark_lacking(session, job)
     length_s = func.coalesce(StoredSegment.n_samples / cast(Recording.rate_hz, Double), MAX_DURATION_S)
     longest_s = (
@@ -150,24 +149,3 @@ def update_states(session: Session, job: Job, *among: ColumnElement[bool]) -> No
         .values(state=state, problem=problem, claim=Analysis.claim + 1, lease_until=None, derived_revision=None),
         execution_options={"synchronize_session": False},
     )
-
-
-def _derive_again(session: Session, job: Job, check: Callable[[], None]) -> None:
-    revision = job.deployment.revision
-    stale = session.execute(
-        select(Analysis.id, Analysis.state).where(
-            Analysis.job_id == job.id,
-            Analysis.duration_s.is_not(None),
-            Analysis.derived_revision.is_distinct_from(revision) | job.deployment.derive_again,
-        )
-    ).all()
-    for first in range(0, len(stale), _BATCH_FILES):
-        check()
-        batch = stale[first : first + _BATCH_FILES]
-        ids = [row.id for row in batch]
-        delete_derived_rows(session, ids)
-        if left_out := [row.id for row in batch if row.state != FileState.DONE]:
-            session.execute(
-                update(Analysis).where(Analysis.id.in_(left_out)).values(effort_s=None, derived_revision=revision)
-            )
-        write_derived_rows(session, job, [row.id for row in batch if row.state == FileState.DONE])
