@@ -3,7 +3,6 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from importlib.metadata import version
 
 from anyio.to_thread import current_default_thread_limiter, run_sync
@@ -63,7 +62,6 @@ Times are ISO 8601 in UTC, and intervals are half-open. No effort is null, never
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     current_default_thread_limiter().total_tokens = app.state.lanes.width + _THREADS_FOR_WRITES
-    import_module("seasift.acoustics.file_pass")  # or the first job would wait for it, with its transaction open
     # A long page sets off full collections. Walking every imported object in each takes longer than making the page.
     gc.freeze()
     app.state.standby.wake()  # for an adaptation that a restart interrupted

@@ -11,8 +11,8 @@ from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its parts load on first use
 from numpy.typing import NDArray
-from scipy import fft
 
 from seasift.core.arrays import Float32s, Floats
 
@@ -112,9 +112,9 @@ def first_bins(audio: Float32s, n_bins: int, out: Spectrum | None = None) -> Spe
     audio's own memory.
     """
     n_rows, twiddles = _grid(len(audio))
-    half = fft.rfft(audio.reshape(n_rows, -1).T)
+    half = scipy.fft.rfft(audio.reshape(n_rows, -1).T)
     half *= twiddles
-    half = fft.fft(half, axis=0, overwrite_x=True)
+    half = scipy.fft.fft(half, axis=0, overwrite_x=True)
     n_present, n_direct = min(n_bins, len(audio) // 2 + 1), half.shape[1]
     n_lines = -(-n_present // n_rows)
     bins = np.empty(n_bins + n_rows, np.complex64) if out is None else out
@@ -197,7 +197,7 @@ def _waves(banks: Sequence[Bank], spectrum: Spectrum, n_bands: int, n_parts: int
 
 def _to_time(parts: Float32s) -> Float32s:
     """The unscaled inverse transform of each row, which it overwrites."""
-    return fft.ifft(parts.view(np.complex64), norm="forward", overwrite_x=True).view(np.float32)
+    return scipy.fft.ifft(parts.view(np.complex64), norm="forward", overwrite_x=True).view(np.float32)
 
 
 def rows(samples: Float32s, n_rows: int, length: int, hop: int) -> Float32s:

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import fft
+import scipy  # its parts load on first use
 
 from seasift.acoustics.audio.dropouts import Gaps, fade_weights, find_gaps, patch
 from seasift.acoustics.frontends.filterbank import FRAME_S, FrameSpectrum, extremes_of, whole_spectrum
@@ -72,5 +72,5 @@ class Frame:
         if not share or len(audio) < max(_MIN_SPECTRUM_S * self.rate_hz, _MIN_SPECTRUM_SAMPLES):
             return None
         if len(audio) < FRAME_S * self.rate_hz:
-            audio = audio[: fft.prev_fast_len(len(audio), real=True)]
+            audio = audio[: scipy.fft.prev_fast_len(len(audio), real=True)]
         return whole_spectrum(audio, self.rate_hz, share, self.extremes if audio is self.samples else None)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
+import scipy  # its parts load on first use
 from numpy.typing import NDArray
-from scipy import fft
 
 from seasift.acoustics.frontends.filterbank import FRAME_S, Bank, Spectrum, frame_spectrum, power_of_banks, rows
 from seasift.acoustics.frontends.frame import Batch, Frame
@@ -161,9 +161,9 @@ def _rhythm(clicks: Float32s) -> Float32s:
     """Autocorrelation of four groups of bands: a peak at a click interval or a propeller's beat."""
     groups = _RHYTHM_GROUPS @ clicks
     groups -= _means(groups)[..., np.newaxis]
-    bins = fft.rfft(groups, 4096)
+    bins = scipy.fft.rfft(groups, 4096)
     bins *= bins.conj()
-    lags = fft.irfft(bins, overwrite_x=True)[..., :N_LAGS]
+    lags = scipy.fft.irfft(bins, overwrite_x=True)[..., :N_LAGS]
     return _unit(0.2 + 1.5 * lags / (lags[..., :1] + 0.1))
 
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+import scipy  # its parts load on first use
 
 from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
 from seasift.acoustics.frontends.filterbank import FrameSpectrum, rows
@@ -132,7 +132,7 @@ class _LowBands:
         window, hop, weights = self._method
         n_windows = (len(audio) - len(window)) // hop + 1
         windows = rows(audio, n_windows, len(window), hop)
-        parts = fft.rfft(windows * window, overwrite_x=True).view(np.float32)
+        parts = scipy.fft.rfft(windows * window, overwrite_x=True).view(np.float32)
         usable = _has_sound(windows) & np.isfinite(parts[:, 0])  # the sum of its samples
         parts[~usable] = 0
         starts_s = (self._n_windows + np.arange(n_windows)) * (hop / self._rate_hz)

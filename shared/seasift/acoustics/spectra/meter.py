@@ -9,8 +9,8 @@ from functools import lru_cache
 from itertools import count
 
 import numpy as np
+import scipy  # its parts load on first use
 from numpy.typing import NDArray
-from scipy import fft
 
 from seasift.acoustics.analyser import Analyser, Fact, SegmentContext
 from seasift.acoustics.frontends.frame import Frame
@@ -115,7 +115,7 @@ class _PowerSums:
         self._close_piece()
 
     def _transform(self) -> None:
-        parts = fft.rfft(self._batch[: len(self._waiting)]).view(np.float32)
+        parts = scipy.fft.rfft(self._batch[: len(self._waiting)]).view(np.float32)
         for piece, row in zip(self._waiting, parts, strict=True):
             if piece is not self._piece:
                 self._close_piece()

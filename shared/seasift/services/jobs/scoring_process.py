@@ -13,6 +13,8 @@ from contextlib import closing
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
+import scipy.fft  # noqa: F401  # now, or a slow first import would pass for a decoder that hangs
+
 from seasift.acoustics.file_pass import score_file
 from seasift.acoustics.models.model import Model
 from seasift.acoustics.models.runtime import InferenceError

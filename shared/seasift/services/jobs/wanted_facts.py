@@ -1,19 +1,17 @@
 """Which facts each file lacks, so that it is fetched for just those."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from seasift.acoustics.analyser import Analyser
+from seasift.acoustics.file_pass import ANALYSERS
 from seasift.acoustics.results import CODES_TABLE, SCORES_TABLE, Row
 from seasift.schemas.states import FileState
 from seasift.store.facts import fact_key, fact_table, has_facts
 from seasift.store.registry import settings_of
 from seasift.store.tables import Analysis, Job, Recording, RecordingFact
-
-if TYPE_CHECKING:
-    from seasift.acoustics.analyser import Analyser
 
 
 def mark_lacking(session: Session, job: Job, *among: ColumnElement[bool]) -> None:
@@ -48,10 +46,8 @@ def plan_pass(session: Session, job: Job, analysis: Analysis) -> tuple[set[str],
     return wanted, dict(stored)
 
 
-def _analysers(job: Job) -> list[type["Analyser"]]:
+def _analysers(job: Job) -> list[type[Analyser]]:
     """Those for which a file is fetched. Codes take a run of the model, so a user must have asked for them."""
-    from seasift.acoustics.file_pass import ANALYSERS  # scipy's transforms, which a query never needs
-
     settings = settings_of(job.deployment)
     switched_on = [each for each in ANALYSERS if each.writes.is_switched_on(settings)]
     return [

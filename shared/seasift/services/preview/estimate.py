@@ -6,6 +6,10 @@ from functools import cache
 
 import numpy as np
 
+from seasift.acoustics.frontends.frame import Frame
+from seasift.acoustics.models.model import Model
+from seasift.acoustics.scoring import score_segment
+from seasift.acoustics.spectra.meter import MinuteSpectra
 from seasift.schemas.previews import TimeEstimate
 
 _TRIAL_S, _TRIAL_HZ = 24, 96_000
@@ -59,9 +63,6 @@ def _spectra_s(audio_s_by_rate: Mapping[int, float]) -> float:
 @cache
 def _spectra_s_per_sample() -> float:
     """It is much the same at every rate."""
-    from seasift.acoustics.frontends.frame import Frame  # scipy's transforms, which a query never needs
-    from seasift.acoustics.spectra.meter import MinuteSpectra
-
     noise = np.random.default_rng(0).random(_TRIAL_S * _TRIAL_HZ, np.float32)
     spectra, frames = MinuteSpectra(_TRIAL_HZ, 0, opens_file=False), np.split(noise, _TRIAL_S // 3)
     spectra.add(Frame(frames[0], _TRIAL_HZ))  # the first call plans its FFTs
@@ -72,9 +73,6 @@ def _spectra_s_per_sample() -> float:
 
 
 def _scoring_s(onnx: bytes, audio_s_by_rate: Mapping[int, float], costs: dict[int, float]) -> float:
-    from seasift.acoustics.models.model import Model  # onnxruntime, which a query never needs
-    from seasift.acoustics.scoring import score_segment
-
     model = None
     commonest = sorted(audio_s_by_rate, key=lambda rate_hz: -audio_s_by_rate[rate_hz])[:_MAX_RATES_TIMED]
     for rate_hz in set(commonest) - set(costs):
