@@ -1,9 +1,10 @@
 """Detections as Raven selection tables and Audacity labels."""
 
 import json
+import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from typing import IO, NamedTuple
 
 import numpy as np
 from sqlalchemy import func, select
@@ -24,6 +25,7 @@ _RAVEN_COLUMNS = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)"),
     *("Begin File", "Begin Path", "File Offset (s)", "Annotation", "Score", "Start UTC", "Model", "Threshold"),
 )
+_RAVEN_HEADER = ("\t".join(_RAVEN_COLUMNS) + "\n").encode()
 _FILES_AT_ONCE = 100
 _AUDIO_AT_ONCE_S = 24 * 3600
 
@@ -38,30 +40,38 @@ class SoundFile(NamedTuple):
 # A detection's offset and length in seconds, and then as text its class, score, start, model and threshold.
 Box = tuple[float, float, object, str, str, str, str]
 FileDetections = Iterable[tuple[SoundFile, list[Box]]]
-Writer = Callable[[Job, FileDetections], Iterator[bytes]]
+Writer = Callable[[Job, SoundFile, list[Box]], bytes]
 
 
-def raven_table(job: Job, files: FileDetections) -> Iterator[bytes]:
-    """Begin and End Time run over the files laid end to end, those with no detections too."""
-    yield f"{_cells(*_RAVEN_COLUMNS)}\n".encode()
-    n_before, before_s, view = 0, 0.0, _cells("Spectrogram 1", max(job.channel, 1))
+def raven_table(job: Job, file: SoundFile, boxes: list[Box]) -> bytes:
+    return _RAVEN_HEADER + _raven_rows(job, file, boxes, n_before=0, before_s=0)
+
+
+def audacity_labels(_job: Job, _file: SoundFile, boxes: list[Box]) -> bytes:
+    lines = (f"{offset_s:.6f}\t{offset_s + length_s:.6f}\t{name}\n" for offset_s, length_s, name, *_ in boxes)
+    return "".join(lines).encode()
+
+
+def _raven_rows(job: Job, file: SoundFile, boxes: list[Box], n_before: int, before_s: float) -> bytes:
+    view = _cells("Spectrogram 1", max(job.channel, 1))
+    # The model does not say at what frequency a sound lies, so a box has the file's whole band.
+    where = _cells("0.0", f"{file.rate_hz / 2:.1f}", file.name.rpartition("/")[2], _path(job, file))
+    return "".join(
+        f"{number}\t{view}\t{before_s + offset_s:.6f}\t{before_s + offset_s + length_s:.6f}\t{where}\t"
+        f"{offset_s:.6f}\t{name}\t{score}\t{start}\t{model}\t{threshold}\n"
+        for number, (offset_s, length_s, name, score, start, model, threshold) in enumerate(boxes, n_before + 1)
+    ).encode()
+
+
+def _written_end_to_end(job: Job, files: FileDetections, table: IO[bytes]) -> FileDetections:
+    """Pass the files on, and write one Raven table whose times run over them all, those with no detections too."""
+    table.write(_RAVEN_HEADER)
+    n_before, before_s = 0, 0.0
     for file, boxes in files:
         if boxes:
-            # The model does not say at what frequency a sound lies, so a box has the file's whole band.
-            where = _cells("0.0", f"{file.rate_hz / 2:.1f}", file.name.rpartition("/")[2], _path(job, file))
-            yield "".join(
-                f"{number}\t{view}\t{before_s + offset_s:.6f}\t{before_s + offset_s + length_s:.6f}\t{where}\t"
-                f"{offset_s:.6f}\t{name}\t{score}\t{start}\t{model}\t{threshold}\n"
-                for number, (offset_s, length_s, name, score, start, model, threshold) in enumerate(boxes, n_before + 1)
-            ).encode()
+            table.write(_raven_rows(job, file, boxes, n_before, before_s))
         n_before, before_s = n_before + len(boxes), before_s + file.duration_s
-
-
-def audacity_labels(job: Job, files: FileDetections) -> Iterator[bytes]:
-    for _, boxes in files:
-        yield "".join(
-            f"{offset_s:.6f}\t{offset_s + length_s:.6f}\t{name}\n" for offset_s, length_s, name, *_ in boxes
-        ).encode()
+        yield file, boxes
 
 
 def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
@@ -75,7 +85,7 @@ def for_one_file(database: Snapshot, query: DetectionQuery, write: Writer) -> It
             "that name; or ask for a .zip."
         )
     job, file = found[0]
-    return write(job, _with_detections(database, scope, query, [file]))
+    return (write(job, *each) for each in _with_detections(database, scope, query, [file]))
 
 
 def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> Iterator[bytes]:
@@ -86,21 +96,26 @@ def for_many_files(database: Snapshot, query: DetectionQuery, write: Writer) -> 
         counted = select(func.count()).select_from(Analysis).join(Recording)
         n_files = session.scalars(counted.where(*analysed_files(session, scope, query, query.file))).one()
     check_member_count(n_files, "analysed files")
-    suffix = "selections.txt" if write is raven_table else "labels.txt"
 
     def members() -> Generator[Member]:
         yield "about.json", [json.dumps(about, indent=2).encode()]
         for job in scope.jobs.values():
-            folder = f"deployment-{job.deployment_id}"
-            files = list(_sound_files(database, scope, job, query))
-            if write is raven_table:
-                yield f"{folder}/files.txt", (f"{_cells(_path(job, file))}\n".encode() for file in files)
-                yield f"{folder}/all.{suffix}", write(job, _with_detections(database, scope, query, files))
-            for file, detections in _with_detections(database, scope, query, files):
-                if detections:
-                    yield f"{folder}/by-file/{file.name}.{suffix}", write(job, [(file, detections)])
+            folder, files = f"deployment-{job.deployment_id}", list(_sound_files(database, scope, job, query))
+            found = _with_detections(database, scope, query, files)
+            if write is not raven_table:
+                yield from _by_file(folder, "labels.txt", job, found, write)
+                continue
+            yield f"{folder}/files.txt", (f"{_cells(_path(job, file))}\n".encode() for file in files)
+            with tempfile.TemporaryFile() as whole:  # it waits on disk, so that one reading serves both kinds of table
+                yield from _by_file(folder, "selections.txt", job, _written_end_to_end(job, found, whole), write)
+                whole.seek(0)
+                yield f"{folder}/all.selections.txt", iter(partial(whole.read, 2**16), b"")
 
     return zipped(members())
+
+
+def _by_file(folder: str, suffix: str, job: Job, files: FileDetections, write: Writer) -> Iterator[Member]:
+    return ((f"{folder}/by-file/{file.name}.{suffix}", [write(job, file, boxes)]) for file, boxes in files if boxes)
 
 
 def _sound_files(database: Snapshot, scope: Scope, job: Job, query: DetectionQuery) -> Iterator[SoundFile]:
