@@ -51,7 +51,7 @@ def text_row(item: object) -> Row:
 def csv_cells(column: FlatColumn) -> list[str]:
     """Return a column as it stands in a CSV file. A value that is repeated is worked on once."""
     if isinstance(column, list):
-        return encode_cells(map(_time_as_text, column) if datetime in set(map(type, column)) else column)
+        return encode_cells(list(map(_time_as_text, column)) if datetime in set(map(type, column)) else column)
     if isinstance(column, Repeated):
         return Repeated(csv_cells(list(column.values)), column.picks).cells()
     if column.dtype.kind == "M":

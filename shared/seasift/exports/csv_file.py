@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TextIO
+from typing import Any, TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _is_plain = re.compile(r"\w[\w:.-]*").fullmatch  # needs neither quotes nor an apostrophe
@@ -19,8 +19,10 @@ def write_csv(out: TextIO, columns: Sequence[str] | None, rows: Iterable[Iterabl
     writer.writerows([as_text(cell) for cell in row] for row in rows)
 
 
-def encode_cells(cells: Iterable[object]) -> list[str]:
+def encode_cells(cells: list[Any]) -> list[str]:
     """Return each cell as `write_csv` writes it, so that commas can join them."""
+    if set(map(type, cells)) == {str} and all(map(_is_plain, cells)):  # as ids and times are, which do not repeat
+        return cells
 
     @cache
     def guarded(text: str) -> str:

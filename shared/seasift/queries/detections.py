@@ -29,7 +29,7 @@ from sqlalchemy.sql.util import ClauseAdapter
 
 from seasift.core.arrays import rounded
 from seasift.core.fields import Instant, Name
-from seasift.core.spans import SECOND_US, to_us
+from seasift.core.spans import SECOND_US
 from seasift.queries.columns import Column, Columns, ColumnStream, Repeated, time_column
 from seasift.queries.scope.listing import StatementKey, page_parameters
 from seasift.queries.scope.notes import no_effort
@@ -37,7 +37,7 @@ from seasift.queries.scope.resolving import Origin, Scope, origin_of, resolve
 from seasift.schemas.detections import DetectionQuery, DetectionView
 from seasift.schemas.paging import Page, RowId
 from seasift.store.catalogue import card_of
-from seasift.store.database import in_ids, typed_parameter
+from seasift.store.database import POSTGRES_EPOCH_US, in_ids, typed_parameter
 from seasift.store.paging import COUNT, cursor_of, earliest, streams_of
 from seasift.store.registry import applied_thresholds_of
 from seasift.store.tables import Analysis, Confirmation, Detection, Job, Recording
@@ -70,7 +70,7 @@ def stream_detections(session: Session, query: DetectionQuery) -> ColumnStream[D
             rows = _read_page(session, scope, query.model_copy(update={"cursor": cursor_of(part.last_key())}))
 
     jobs = list(scope.jobs.values())
-    listed = {(job_id, name) for _, _, _, name, _, _, _, job_id, _ in first_rows}
+    listed = set(map(itemgetter(3, 2), first_rows))
     with_effort = {(scope.jobs[job_id].deployment.site, name) for job_id, name in listed}
     notes = scope.notes + no_effort(session, jobs, scope.classes, query.start, query.end, but=with_effort)
     thresholds = [applied_thresholds_of(job)[name] for job in jobs for name in scope.classes_of(job)]
@@ -125,7 +125,7 @@ def _page(shape: StatementKey, *, rare: bool) -> Select[*tuple[Any, ...]]:
         page = kept.order_by(*few.c[*keys]).limit(COUNT).subquery()
     else:
         page = earliest(_STREAMS, stream.where(*wanted), _ORDER, many=many).subquery()
-    return select(page, _confirmed(page.c)).order_by(*page.c[*keys])
+    return _select_rows(page.c).order_by(*page.c[*keys])
 
 
 @cache
@@ -140,37 +140,39 @@ def detections_in(
 ) -> tuple[Columns[DetectionView] | None, dict[int, slice]]:
     """Return the detections that the query keeps in some files, and which rows each analysis has, if any."""
     statement = (
-        select(*_INDEXED, _confirmed(Detection))
+        _select_rows(Detection)
         .where(in_ids(Detection.analysis_id), Detection.class_name.in_(scope.classes), _REACHES_MIN_SCORE)
         .where(Detection.end > (query.start or Detection.start), Detection.start < (query.end or Detection.end))
         .order_by(Detection.analysis_id, Detection.first_sample, Detection.class_name)
     )
     with session.connection().execute(statement, {"ids": analysis_ids, "min_score": query.min_score or 0}) as result:
         rows = result.cursor.fetchall()
-    counts = Counter(map(itemgetter(1), rows))
+    counts = Counter(map(itemgetter(0), rows))
     places = starmap(slice, pairwise(accumulate(counts.values(), initial=0)))
     return _columns(session, rows, scope, with_ids=with_ids) if rows else None, dict(zip(counts, places, strict=True))
 
 
-def _confirmed(detection: Any) -> ColumnElement[bool]:
+def _select_rows(detection: Any) -> Select[*tuple[Any, ...]]:
+    """What `_columns` takes. The two times come as bytes, since making a datetime of each costs more than the rest."""
     same = Confirmation.analysis_id == detection.analysis_id, Confirmation.class_name == detection.class_name
-    return (
-        exists().where(*same, Confirmation.start < detection.end, Confirmation.end > detection.start).label("confirmed")
-    )
+    confirmed = exists().where(*same, Confirmation.start < detection.end, Confirmation.end > detection.start)
+    span = func.timestamptz_send(detection.start).op("||")(func.timestamptz_send(detection.end))
+    named = detection.analysis_id, detection.first_sample, detection.class_name, detection.job_id
+    return select(*named, span, detection.score, detection.threshold, confirmed)
 
 
 def _columns(
     session: Session, rows: Sequence[Sequence[Any]], scope: Scope, *, with_ids: bool = True
 ) -> Columns[DetectionView]:
     """What is the same for a whole job or file is looked up once."""
-    starts, analysis_ids, first_samples, names, ends, scores, thresholds, job_ids, confirmed = (
+    analysis_ids, first_samples, names, job_ids, spans, scores, thresholds, confirmed = (
         list(map(itemgetter(column), rows)) for column in range(len(rows[0]))
     )
     analyses, jobs, classes = Repeated.of(analysis_ids), Repeated.of(job_ids), Repeated.of(names)
     found = {each[0]: each[1:] for each in session.connection().execute(_FILES, {"ids": analyses.values}).all()}
     recording_ids, files, rates_hz, jobs_of_files = zip(*map(found.__getitem__, analyses.values), strict=True)
     origins = zip(*(origin_of(scope.jobs[job_id]) for job_id in jobs.values), strict=True)
-    starts_us, ends_us = (np.fromiter(map(to_us, each), np.int64, len(rows)) for each in (starts, ends))
+    starts_us, ends_us = np.frombuffer(b"".join(spans), ">i8").reshape(-1, 2).T + POSTGRES_EPOCH_US
     samples = np.array(first_samples)
     fields: dict[str, Column] = {
         **{name: Repeated(values, jobs.picks) for name, values in zip(Origin._fields, origins, strict=True)},

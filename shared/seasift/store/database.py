@@ -47,6 +47,9 @@ OUTAGES = (OperationalError, InterfaceError, InternalError)
 _AT_IN_PASSWORD = re.compile(r"[\w+]+://[^:/]*:[^@]*@[^?]*@")
 
 
+POSTGRES_EPOCH_US = 946_684_800 * 10**6  # `timestamptz_send` counts from 2000
+
+
 class Lock(IntEnum):
     """The first key of each kind of advisory lock. All end with their transaction, as a pooler requires."""
 

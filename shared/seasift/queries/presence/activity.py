@@ -17,13 +17,11 @@ from seasift.queries.presence.evidence import Evidence
 from seasift.queries.scope.periods import files_near, overlaps
 from seasift.queries.scope.series import SiteScope
 from seasift.store.catalogue import card_of
-from seasift.store.database import concatenated
+from seasift.store.database import POSTGRES_EPOCH_US, concatenated
 from seasift.store.tables import Analysis, Confirmation, Detection, Recording, Summary
 
 # Read on each side of a period, so that no verdict depends on it: a window, from the far end of a short recording.
 MARGIN_US = 2 * rule.SURE_WINDOW_S * SECOND_US
-# Times arrive in Postgres's own binary form, which counts from 2000.
-_POSTGRES_EPOCH_US = 946_684_800 * SECOND_US
 _SPAN = [("start", ">i8"), ("end", ">i8")]
 
 
@@ -107,7 +105,7 @@ def read_effort(session: Session, site: SiteScope, name: str, start_us: int, end
         )
     rows = np.frombuffer(b"".join(filter(None, parts)), _SPAN)
     rows = rows[np.argsort(rows["start"])]
-    return Spans(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
+    return Spans(rows["start"] + POSTGRES_EPOCH_US, rows["end"] + POSTGRES_EPOCH_US)
 
 
 def read_detections(session: Session, site: SiteScope, name: str, start_us: int, end_us: int) -> Detections:
@@ -123,9 +121,7 @@ def read_detections(session: Session, site: SiteScope, name: str, start_us: int,
             rows = np.frombuffer(session.scalar(statement.where(*inside)) or b"", [*_SPAN, ("score", ">f4")])
             scores, threshold = rows["score"].astype("f4"), card.classes[card.class_names.index(name)].threshold
             points = rule.points_per_s(scores, model_threshold=threshold, frame_s=card.frame_s)
-            parts.append(
-                Detections(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US, scores, points)
-            )
+            parts.append(Detections(rows["start"] + POSTGRES_EPOCH_US, rows["end"] + POSTGRES_EPOCH_US, scores, points))
     return Detections.joined(parts)
 
 
@@ -135,4 +131,4 @@ def read_confirmed(session: Session, site: SiteScope, name: str, start_us: int, 
     same = Confirmation.job_id.in_([job.id for job in site.jobs_in(start_us, end_us)]), Confirmation.class_name == name
     inside = Confirmation.start < from_us(end_us), Confirmation.end > from_us(start_us)
     rows = np.frombuffer(session.scalar(statement.where(*same, *inside)) or b"", _SPAN)
-    return Spans.union_of(rows["start"] + _POSTGRES_EPOCH_US, rows["end"] + _POSTGRES_EPOCH_US)
+    return Spans.union_of(rows["start"] + POSTGRES_EPOCH_US, rows["end"] + POSTGRES_EPOCH_US)

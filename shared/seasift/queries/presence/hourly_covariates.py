@@ -25,13 +25,14 @@ def covariates_of(
     session: Session, site: SiteScope, classes: list[str], broadband: Band, edges: Times
 ) -> list[Covariates]:
     """Return the covariates of each hour between the edges."""
-    hours = _deployments(session, site, classes, edges)
+    hours, band_hz = _deployments(session, site, classes, edges), (broadband.low_hz, broadband.high_hz)
     for pool, minutes in read_minutes(session, site, int(edges[0]), int(edges[-1])).items():
         for index, levels_db in _levels_by_hour(broadband, minutes, edges):
             hour = hours[index]
             # dBFS is never pooled: of several deployments, it is the hour's main one's, or else the first's.
             if pool.deployment in {None, hour.deployment} or hour.dbfs_deployment is None:
-                _set_levels(hour, broadband, levels_db, pool.deployment)
+                hour.low_hz, hour.high_hz = band_hz
+                _set_levels(hour, levels_db, pool.deployment)
     return hours
 
 
@@ -71,8 +72,7 @@ def _levels_by_hour(broadband: Band, minutes: Minutes, edges: Times) -> Iterable
     return zip(indexes.tolist(), cells_of(summarise_bins(power, seconds, firsts, ["mean"])[:, 0]), strict=True)
 
 
-def _set_levels(hour: Covariates, broadband: Band, levels_db: list[float | None], dbfs_deployment: int | None) -> None:
-    hour.low_hz, hour.high_hz = broadband.low_hz, broadband.high_hz
+def _set_levels(hour: Covariates, levels_db: list[float | None], dbfs_deployment: int | None) -> None:
     if dbfs_deployment:
         hour.level_dbfs, hour.level_63hz_dbfs, hour.level_125hz_dbfs = levels_db
         hour.dbfs_deployment = dbfs_deployment
