@@ -10,12 +10,12 @@ from seasift.core.errors import ConflictError, InvalidInputError
 from seasift.queries.reviews.sampling import taught_as
 from seasift.queries.taught_classes import FittedClass, fit_from_answers
 from seasift.queries.teaching import why_not_teachable
-from seasift.schemas.cards import AUDIO_MARK
 from seasift.schemas.teaching import TaughtClass, TeachRequest
 from seasift.services.applying import check_codes, jobs_to_change, switch_from_codes
 from seasift.store.catalogue import add_model, card_of
 from seasift.store.codes import codes_key, original_sha256, projection_of
 from seasift.store.database import lock_registry
+from seasift.store.stored_files import audio_marks
 from seasift.store.tables import Adaptation, FrameCodes, Job, Recording, Rescoring, StoredModel
 
 
@@ -100,8 +100,7 @@ def _with_class(session: Session, fitted: FittedClass, base: StoredModel) -> Sto
     assert card and state.test and projection
     if card in card_of(base).classes:
         return base
-    identities = select(Recording.identity).where(Recording.id.in_(set(fitted.answers.recordings.tolist())))
-    marks = [AUDIO_MARK + each for each in session.scalars(identities) if each]
+    marks = audio_marks(session, set(fitted.answers.recordings.tolist()))
     checked = assemble(
         fitted.original.onnx,
         projection,

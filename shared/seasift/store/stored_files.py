@@ -9,7 +9,9 @@ from sqlalchemy import ColumnElement, delete, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio import header
+from seasift.acoustics.audio.identity import PLAIN
 from seasift.inputs.archive.records import FileRecord, carried_over
+from seasift.schemas.cards import AUDIO_MARK
 from seasift.schemas.states import FileState
 from seasift.store.database import copy_rows, in_ids
 from seasift.store.tables import Analysis, Recording, Review, StoredSegment
@@ -104,3 +106,9 @@ def _write_segments(session: Session, records: Mapping[int, FileRecord]) -> None
         for number, part in enumerate(record.segments)
     )
     copy_rows(session, StoredSegment, ["recording_id", "number", "first_sample", "n_samples", "offset_s"], rows)
+
+
+def audio_marks(session: Session, recording_ids: Collection[int]) -> list[str]:
+    """How a model's file names recordings that it learned from. A plain identity is left out: others share it."""
+    known = select(Recording.identity).where(in_ids(Recording.id), ~Recording.identity.startswith(PLAIN))
+    return [f"{AUDIO_MARK}{identity}" for identity in session.scalars(known, {"ids": recording_ids})]

@@ -11,7 +11,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.audio.clips import read_clip
-from seasift.acoustics.audio.identity import PLAIN
 from seasift.acoustics.codes.projection import Projection
 from seasift.acoustics.models.model import Model
 from seasift.core.errors import (
@@ -29,7 +28,7 @@ from seasift.lab.adapt.training_sets import Excerpt
 from seasift.queries.adaptations import AdaptationPlan, adaptations_at, plan_adaptation
 from seasift.queries.search.scanning import random_codes
 from seasift.schemas.adaptation import HeadInput
-from seasift.schemas.cards import AUDIO_MARK, Card
+from seasift.schemas.cards import Card
 from seasift.services.excerpts import open_recording
 from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.projections import store_projection
@@ -37,7 +36,8 @@ from seasift.store.catalogue import add_model, card_of, model_id
 from seasift.store.codes import find_projection
 from seasift.store.database import Database
 from seasift.store.ledger import Claim, release, update_claimed
-from seasift.store.tables import Adaptation, AdaptationRun, Recording, Site, StoredModel
+from seasift.store.stored_files import audio_marks
+from seasift.store.tables import Adaptation, AdaptationRun, Site, StoredModel
 
 log = logging.getLogger(__name__)
 
@@ -85,11 +85,10 @@ def _adapt(database: Database, lease: Lease, run: AdaptationRun, site: Site) -> 
         update_claimed(session, lease.claim, digest=plan.digest, frames=len(plan.verdicts))
         background = random_codes(session, plan.jobs, BACKGROUND_FRAMES)
         in_use = [model.onnx for model in {job.model for job in plan.jobs}] if plan.carried else []
-        reviewed = Recording.id.in_({frame.recording_id for frame in plan.verdicts})
-        identities = session.scalars(select(Recording.identity).where(reviewed)).all()
+        learned = audio_marks(session, {frame.recording_id for frame in plan.verdicts})
     projection = _projection(database, lease, plan.parent)
-    learned, unreadable = [mark for each in in_use for mark in Model.load(each).learned_from], list[str]()
-    learned += [AUDIO_MARK + each for each in identities if each and not each.startswith(PLAIN)]
+    learned += [mark for each in in_use for mark in Model.load(each).learned_from]
+    unreadable: list[str] = []
     excerpts = _read_excerpts(database, lease, plan, run.roots, learned.append, unreadable.append)
     facts = fitting.SiteFacts(plan.thresholds, projection, background)
     fitted = fitting.fit_heads(Model.load(onnx), excerpts, facts, cast(HeadInput, run.heads), lease.check)
