@@ -15,6 +15,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from benchmarks.doors import audio, findings
+from benchmarks.doors.adapting import REVIEWED_FRAMES, ReviewedSite
+from benchmarks.doors.changes import CHANGES, Changer
 from benchmarks.doors.findings import FEATURES, Subject, parameters_of
 from benchmarks.doors.inputs import archive_in, long_stay_in
 from benchmarks.doors.timing import doors_to, processor_s, run_program, timed_s
@@ -105,6 +107,32 @@ class Tables:
             for title, timer in self.chosen(audio.TIMERS).items():
                 print_row(title, *(shown(timer(each)) for each in files))
 
+    def changes(self):
+        changes = self.chosen(CHANGES)
+        with doors_to(self.scratch / "changed", self.scratch, self.clock) as doors:
+            doors.serve("--root", self.folder, "--workers", 1)
+            file = audio.Recording(doors, self.folder, *next(iter(audio.FILES.values())))
+            doors.remote.submit(**file.request(file.site), latitude=56, longitude=-6)
+            small = {title: Changer(doors, file.site).times_s(each) for title, each in changes.items()}
+        with doors_to(archive_in(self.folder), self.scratch, self.clock) as doors:
+            doors.serve("--workers", 1)
+            year = {title: Changer(doors, "Site 3").times_s(each) for title, each in changes.items()}
+        with doors_to(long_stay_in(self.folder), self.scratch, self.clock) as doors:
+            doors.serve("--workers", 1)
+            print_header("Seconds for one file / a site-year", "Command", "API", "Page", "Ten years, API")
+            for title, each in changes.items():
+                changer, pairs = Changer(doors, "Site 1"), zip(small[title], year[title], strict=True)
+                cells = (f"{shown(one)} / {shown(whole)}" for one, whole in pairs)
+                print_row(title, *cells, shown(changer.undone(changer.by_api, each)))
+
+    def adapting(self):
+        print_header("Seconds to adapt", "Command", "API", "Page", "The command's peak, MB")
+        for title, n_frames in self.chosen({f"{each:,} reviewed frames": each for each in REVIEWED_FRAMES}).items():
+            with doors_to(self.scratch / f"adapting-{n_frames}", self.scratch, self.clock) as doors:
+                doors.serve("--root", self.folder)
+                site = ReviewedSite(doors, self.folder, n_frames)
+                print_row(title, *map(shown, site.times_s()), f"{site.run.peak_mb:.0f}")
+
     def _writing_alone(self, path):
         if path.name not in WRITERS:
             return ""
@@ -113,7 +141,7 @@ class Tables:
 
 
 if __name__ == "__main__":
-    names = ["start", "doors", "growth", "audio"]
+    names = ["start", "doors", "growth", "audio", "changes", "adapting"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("words", nargs="*")

@@ -63,7 +63,7 @@ def as_options(parameters):
 class Doors:
     def __init__(self, workspace, scratch, clock, stack):
         self.workspace, self.scratch, self.clock, self._stack = workspace, scratch, clock, stack
-        stack.enter_context(connect(Settings(workspace=workspace, database_url=None), create=True))
+        self.database = stack.enter_context(connect(Settings(workspace=workspace, database_url=None), create=True))
 
     def serve(self, *options):
         address = self._stack.enter_context(served(self.workspace, *options))
