@@ -51,7 +51,7 @@ def _unaffected(session: Session, job: Job) -> Sequence[int]:
     if _in_every_row(old) != _in_every_row(new):
         return []
     files = session.execute(
-        select(Analysis.id, Recording.start, Analysis.audio_end)
+        select(Analysis.id, Recording.sorts_at, Analysis.audio_end)
         .join(Recording)
         .where(Analysis.job_id == job.id, Analysis.derived_revision == deployment.applied_revision)
         .where(Analysis.state == FileState.DONE)
