@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select, update
@@ -50,8 +51,8 @@ def _unaffected(session: Session, job: Job) -> Sequence[int]:
     old, new = applied_settings_of(deployment), settings_of(deployment)
     if _in_every_row(old) != _in_every_row(new):
         return []
-    files = session.execute(
-        select(Analysis.id, Recording.sorts_at, Analysis.audio_end)
+    files: Sequence[Any] = session.execute(
+        select(Analysis.id, Recording.start, Analysis.audio_end)
         .join(Recording)
         .where(Analysis.job_id == job.id, Analysis.derived_revision == deployment.applied_revision)
         .where(Analysis.state == FileState.DONE)
