@@ -65,11 +65,11 @@ def fit_heads(
         if cause := why_too_few(whole.present[whole.reviewed], whole.recordings[whole.reviewed, 0]):
             result.notes.append(f"{name} has too few reviews to learn from: {cause}.")
             continue
-        codes = site.projection.encode(whole.embeddings.astype(np.float32))
+        codes = site.projection.encode(whole.embeddings)
         if name not in parent.card.class_names:
             _add_new_class(result, name, whole, codes, site, safe_min_rate_hz(rates_hz[name], parent.card))
         else:
-            coded = replace(whole, embeddings=codes.astype(float))
+            coded = replace(whole, embeddings=codes.astype(np.float32))
             on_codes[name] = _Trial(*fit_and_test(name, coded, site.thresholds[name]))
             on_embedding[name] = _Trial(*fit_and_test(name, whole, site.thresholds[name]))
     shortfalls = [each for name in on_codes if (each := _shortfall(on_codes[name], on_embedding[name]))]

@@ -7,7 +7,7 @@ import numpy as np
 import scipy  # its parts load on first use
 
 from seasift.acoustics.codes.heads import MAX_LOG_ODDS
-from seasift.core.arrays import Floats, Integers, Mask
+from seasift.core.arrays import Float32s, Floats, Integers, Mask
 from seasift.lab.adapt.folds import folds_of
 from seasift.lab.adapt.regression import logistic_regression
 from seasift.schemas.adaptation import Outcome
@@ -22,7 +22,7 @@ _SIGNIFICANCE = 0.05
 class TrainingSet:
     """A row for each frame."""
 
-    embeddings: Floats
+    embeddings: Float32s
     parent_scores: Floats  # NaN for a class that is new
     present: Mask
     reviewed: Mask  # the others are made or guessed, and only ever learned from
@@ -43,7 +43,7 @@ def fit_and_test(name: str, training_set: TrainingSet, parent_threshold: float) 
     log_odds = np.zeros(len(files))
     for fold in folds_of(training_set.present[reviewed], files[reviewed]):
         held_out = np.asarray(np.isin(training_set.recordings, fold).any(axis=1))
-        log_odds[held_out] = log_odds_of(fit(training_set, ~held_out), training_set)[held_out]
+        log_odds[held_out] = log_odds_of(fit(training_set, ~held_out), training_set, held_out)
     log_odds, present, files = log_odds[reviewed], training_set.present[reviewed], files[reviewed]
     parent = training_set.parent_scores[reviewed] >= np.float32(parent_threshold)
     parent_found, parent_false = int((parent & present).sum()), int((parent & ~present).sum())
@@ -69,12 +69,15 @@ def fit_and_test(name: str, training_set: TrainingSet, parent_threshold: float) 
 
 def fit(training_set: TrainingSet, rows: Mask) -> Head:
     """Logistic regression on what the parent gets wrong, held towards no change. Yes and no weigh the same."""
-    embeddings = training_set.embeddings[rows]
     present, reviewed = training_set.present[rows], training_set.reviewed[rows]
-    mean, spread = embeddings.mean(axis=0), embeddings.std(axis=0)
+    # Scaled in place, since at the limit of reviews each copy takes 300 MB. The last column is the bias's.
+    inputs = np.column_stack([training_set.embeddings[rows], np.ones(len(present))])
+    embeddings = inputs[:, :-1]
+    embeddings -= (mean := embeddings.mean(axis=0))
+    spread = np.sqrt(np.einsum("ij,ij->j", embeddings, embeddings) / len(present))
     # A unit that is nearly still here must not be magnified: elsewhere it may move.
     spread += spread.mean() + 1e-9
-    inputs = np.column_stack([(embeddings - mean) / spread, np.ones(len(embeddings))])
+    embeddings /= spread
     offsets = _offsets(training_set)[rows]
     weights = np.zeros(len(present))
     for side in (present, ~present):
@@ -85,8 +88,8 @@ def fit(training_set: TrainingSet, rows: Mask) -> Head:
     return Head(slopes / spread, float(bias - slopes / spread @ mean))
 
 
-def log_odds_of(head: Head, training_set: TrainingSet) -> Floats:
-    return np.asarray(training_set.embeddings @ head.weights + head.bias + _offsets(training_set))
+def log_odds_of(head: Head, training_set: TrainingSet, rows: Mask) -> Floats:
+    return np.asarray(training_set.embeddings[rows] @ head.weights + head.bias + _offsets(training_set)[rows])
 
 
 def _offsets(training_set: TrainingSet) -> Floats:

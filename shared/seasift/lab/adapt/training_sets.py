@@ -84,7 +84,7 @@ def _training_set(
     if column is not None:  # a rate too low for the class is no effort, whatever was heard
         rows = [each for each in rows if not np.isnan(each[0].scores[column])]
     return TrainingSet(
-        embeddings=np.array([row.embedding for row, _, _ in rows], float),
+        embeddings=np.array([row.embedding for row, _, _ in rows], np.float32),
         parent_scores=np.array([np.nan if column is None else row.scores[column] for row, _, _ in rows], float),
         present=np.array([present for _, present, _ in rows], bool),
         reviewed=np.array([reviewed for _, _, reviewed in rows], bool),
