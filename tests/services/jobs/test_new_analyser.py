@@ -10,6 +10,7 @@ from seasift.acoustics.analyser import Analyser, Fact
 from seasift.acoustics.levels.meter import LevelMeter
 from seasift.acoustics.scoring import ModelScorer
 from seasift.core.errors import BadFileError
+from seasift.services.jobs import wanted_facts
 from seasift.store.tables import AnalysisFact, Base, RecordingFact
 from tests.support.in_process import work
 from tests.support.scenes import scene
@@ -70,7 +71,9 @@ def tables(engine):
 
 
 def add(monkeypatch, *analysers):
-    monkeypatch.setattr(file_pass, "ANALYSERS", [*file_pass.ANALYSERS, *analysers])
+    extended = [*file_pass.ANALYSERS, *analysers]
+    for module in (file_pass, wanted_facts):
+        monkeypatch.setattr(module, "ANALYSERS", extended)
 
 
 def found(bench, statement):
