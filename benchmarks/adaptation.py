@@ -34,6 +34,7 @@ def adapted_models(bench, seed):
         made = bench.http.post("/adapt", json={"site": "Tolsta", "heads": heads}).json()
         print(f"On {heads}, recommended: {made['recommended']}", *made["notes"], sep="\n  ")
         ids[heads] = made["model"]
+    bench.http.app.state.standby.stop()
     return {title: Model.load(bench.http.get(f"/models/{each}/onnx").content) for title, each in ids.items()}
 
 

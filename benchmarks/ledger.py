@@ -14,10 +14,13 @@ from datetime import datetime, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import psutil
 from sqlalchemy import text
 
+from seasift.acoustics.results import CODES_TABLE, PROBE_CODE
 from seasift.core.settings import Settings
+from seasift.schemas.cards import CODE_BYTES
 from seasift.services.jobs.analysis import analyse
 from seasift.services.jobs.kinds import claim_next
 from seasift.services.jobs.lease import Lease
@@ -26,14 +29,22 @@ from seasift.store.database import open_engine, sessions
 from seasift.store.embedded.workspace import embedded_postgres
 from seasift.store.schema import upgrade
 from tests.support.bench import Bench
-from tests.support.planted import recording, write_empty_files
+from tests.support.planted import RATE_HZ, recording, write_empty_files
 
 PROCESSES, THREADS, JOBS, FILES = 2, 32, 12, 3600
 WAIT_S = 0.05
 
 
-class Waiter:
+def scored_file():
     scored = recording(tonal=[(start_s, 6) for start_s in range(0, 1200, 120)], clicks=[(300, 30), (600, 9)])
+    (segment,), random_bytes = scored.segments, np.random.default_rng(0).bytes
+    codes = {"codes": random_bytes(400 * CODE_BYTES), "probes": random_bytes(19 * PROBE_CODE.itemsize)}
+    segment.rows[CODES_TABLE] = codes | {"true_rate_hz": RATE_HZ, "n_samples": segment.n_samples, "version": 1}
+    return scored
+
+
+class Waiter:
+    scored = scored_file()
 
     def score(self, *_):
         time.sleep(WAIT_S)
