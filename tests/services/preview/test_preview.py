@@ -119,3 +119,10 @@ def test_a_preview_says_what_the_run_does_with_files_that_another_deployment_has
     page = bench.http.post("/app/parts/preview", json={"site": "Tolsta", "source": str(copy), "timezone": "UTC"}).text
     assert "counted twice" in page and "Start the analysis" not in page and "PATCH" not in page
     assert refusal == bench.run(copy)["problem"]
+
+
+def test_another_sites_deployment_that_failed_with_no_files_overlaps_nothing(bench):
+    scene(bench.folder / "a_20240101_000000.wav", 3, rate_hz=8000)
+    (bench.folder / "mistyped").mkdir()
+    assert bench.run(bench.folder / "mistyped")["state"] == "failed"
+    assert not [each for each in preview(bench, bench.folder, site="Rona")["warnings"] if "both sites" in each]

@@ -116,7 +116,8 @@ def covering_elsewhere(session: Session, site: str, source: str) -> list[Deploym
     around = Deployment.source.in_([spelling for folder in folders for spelling in (folder, folder + "/")])
     inside = Deployment.source.startswith(folders[-1] + "/", autoescape=True)
     elsewhere = select(Deployment).join(Site).where(Site.key != site_key(site), around | inside)
-    return list(session.scalars(elsewhere.order_by(Deployment.id)))
+    failed_empty = Deployment.problem.is_not(None) & ~exists().where(Recording.deployment_id == Deployment.id)
+    return list(session.scalars(elsewhere.where(~failed_empty).order_by(Deployment.id)))
 
 
 def _folders_down_to(source: str) -> Iterator[str]:
