@@ -57,5 +57,5 @@ def _explain(error: Exception) -> str | None:
     if isinstance(error, ValidationError):
         return explain_faults(error.errors())
     if isinstance(error, OUTAGES):
-        return f"The database did not answer ({reason_for(error)}). Finished files are kept; try again."
+        return f"The database cannot be used ({reason_for(error)}). Finished files are kept; mend that and try again."
     return None

@@ -114,4 +114,4 @@ def _explained() -> Iterator[None]:
     except ValidationError as error:
         raise InvalidInputError(explain_faults(error.errors())) from None
     except OUTAGES as error:
-        raise UnavailableError(f"The database did not answer ({reason_for(error)}). Try again shortly.") from None
+        raise UnavailableError(f"The database cannot be used ({reason_for(error)}). Mend that and try again.") from None
