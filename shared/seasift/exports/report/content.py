@@ -18,7 +18,7 @@ from seasift.queries.presence.light import Position, position_of
 from seasift.queries.presence.overview import SitePresence, site_presence
 from seasift.queries.problem_files import IS_FLAGGED
 from seasift.queries.recordings import describe_recordings
-from seasift.queries.scope.periods import may_be_in
+from seasift.queries.scope.periods import files_near, may_be_in
 from seasift.queries.scope.resolving import Scope
 from seasift.queries.scope.series import SiteScope
 from seasift.schemas.accuracy import AccuracyView
@@ -113,7 +113,7 @@ def _files_in(job: Job, start: datetime | None, end: datetime | None) -> Select[
 
 def _deployment_facts(session: Session, job: Job, site: SiteScope) -> DeploymentFacts:
     start, end = from_us(site.start_us), from_us(site.end_us)
-    in_period = (Analysis.job_id == job.id, Recording.sorts_at < end, Analysis.audio_end > start)
+    in_period = (Analysis.job_id == job.id, *files_near(job.deployment, start, end), Analysis.audio_end > start)
     segments = session.execute(
         select_segments().add_columns(Recording.start_origin).where(*in_period, Analysis.state == FileState.DONE)
     ).all()

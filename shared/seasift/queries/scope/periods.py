@@ -43,7 +43,8 @@ def may_be_in(deployment: Deployment, start: datetime | None, end: datetime | No
     length_s = func.coalesce(func.nullif(Recording.duration_s, 0), deployment.longest_s or 0)
     last = func.coalesce(Analysis.audio_end, Recording.start + length_s * timedelta(seconds=1))
     after = (Recording.start >= start) | (last > start) if start else true()
-    return Recording.start.is_(None) | Recording.stray | (after & (Recording.start < end if end else true()))
+    in_time = Recording.start.is_(None) | Recording.stray | (after & (Recording.start < end if end else true()))
+    return (Recording.deployment_id == deployment.id) & in_time
 
 
 def overlaps(start: datetime | ColumnElement[datetime], end: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:

@@ -77,9 +77,10 @@ def sites_in(session: Session, scope: Scope, filters: Filters, *, as_asked: bool
 def measured_for(job: Job) -> ColumnElement[bool]:
     """A condition on analyses: the job's own, and other models' of files that have gone, whose levels still count."""
     others = [each.id for each in job.deployment.jobs if each.channel == job.channel and each is not job]
-    if not others:
-        return Analysis.job_id == job.id
-    return (Analysis.job_id == job.id) | (Analysis.job_id.in_(others) & Recording.missing & ~Recording.replaced)
+    counts = Analysis.job_id == job.id
+    if others:
+        counts |= Analysis.job_id.in_(others) & Recording.missing & ~Recording.replaced
+    return (Recording.deployment_id == job.deployment_id) & counts  # or Postgres reads every deployment's recordings
 
 
 def _stay_us(session: Session, job: Job) -> tuple[int, int] | None:
