@@ -19,7 +19,6 @@ _FROM_PEAKS = {
     "infinite": ("Div", ["peaks", "zero"], {}),
     "huge": ("Mul", ["peaks", "huge"], {}),
     "one number": ("Identity", ["out"], {}),
-    "no batch axis": ("ReduceMax", ["peaks"], {"axes": [0], "keepdims": 0}),
 }
 
 

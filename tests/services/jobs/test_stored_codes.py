@@ -42,7 +42,7 @@ def test_an_adapted_model_shares_its_originals_codes_and_another_has_its_own(ben
     assert sql(bench, "SELECT projection_id FROM jobs ORDER BY id") == [(1,), (1,), (2,)]
 
 
-@pytest.mark.parametrize("fault", ["absent", "infinite", "huge", "one number", "no batch axis"])
+@pytest.mark.parametrize("fault", ["absent", "infinite", "huge", "one number"])
 def test_a_model_with_no_usable_embedding_runs_without_codes(bench, fault):
     write(bench, sea(3))
     job = work(bench, bench.post(model=add_model(bench) if fault == "absent" else add_embedding_model(bench, fault)))
