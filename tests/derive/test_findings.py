@@ -94,3 +94,4 @@ def test_effort_and_detected_time_equal_a_count_of_samples(data, n_samples, hop_
     assert (found.detected_samples if found else 0) == len(detected)
     if found:
         assert round(sum((end - start).total_seconds() for start, end in found.effort) * RATE_HZ) == len(heard)
+        assert round(sum((run.end - run.start).total_seconds() for run in found.detections) * RATE_HZ) == len(detected)

@@ -27,7 +27,7 @@ class ReviewedSpans(NamedTuple):
 
 
 class DetectedRun(NamedTuple):
-    """A detection: consecutive frames at or over the threshold."""
+    """A detection: frames at or over the threshold that adjoin or overlap."""
 
     first_sample: int
     start: datetime
@@ -117,8 +117,8 @@ def _add_segment(
         return
     found.detected_samples += _length(frames.union(detected))
     starts, ends = frames.starts[hits], frames.ends[hits]
-    # A run never spans audio that lies unscored between two frames.
-    breaks = (hits[1:] > hits[:-1] + 1) | (starts[1:] > ends[:-1])
+    # A run never spans audio that was not detected. Frames that overlap share one, or lengths would count twice.
+    breaks = starts[1:] > ends[:-1]
     firsts = [0, *(breaks.nonzero()[0] + 1).tolist()]
     tops = np.maximum.reduceat(scores[hits], firsts).tolist()
     for first, after, score in zip(firsts, [*firsts[1:], len(hits)], tops, strict=True):
