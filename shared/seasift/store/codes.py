@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, and_, select
+from sqlalchemy import ColumnElement, and_, bindparam, select
 from sqlalchemy.orm import Session
 
 from seasift.acoustics.codes.projection import Projection
@@ -15,6 +15,8 @@ from seasift.core.arrays import Codes
 from seasift.schemas.cards import CODE_BYTES
 from seasift.store.database import in_ids
 from seasift.store.tables import FrameCodes, Job, StoredModel, StoredProjection
+
+_PROJECTION = select(StoredProjection.values).filter_by(id=bindparam("id")).execution_options(binary=True)
 
 
 class SegmentCodes(NamedTuple):
@@ -42,7 +44,7 @@ def find_projection(session: Session, model: StoredModel) -> StoredProjection | 
 
 def projection_of(session: Session, job: Job) -> Projection | None:
     """None while the job stores no codes."""
-    values = session.get_one(StoredProjection, job.projection_id).values if job.projection_id else None
+    values = session.scalar(_PROJECTION, {"id": job.projection_id}) if job.projection_id else None
     return Projection.from_bytes(values) if values else None
 
 

@@ -105,6 +105,8 @@ def open_engine(url: str, *, lease_s: float) -> Engine:
         pool_pre_ping=True,
         # A lease must be renewable while every worker thread holds a connection; threads bound the total.
         max_overflow=-1,
+        # So many are kept open. A new one plans every statement afresh, which doubles Postgres's work on a file.
+        pool_size=16,
         hide_parameters=True,
         connect_args={
             "connect_timeout": 10,

@@ -147,13 +147,16 @@ def _take_first(table: type[Leased], among: ColumnElement[bool], *order: Instrum
     )
 
 
+_FILE_ORDER = Analysis.deferrals, Analysis.id
+# The order keeps Postgres to the index of pending files. For EXISTS it may walk through all that are done.
+_NEXT_FILE = select(Analysis.id).where(Analysis.job_id == Job.id, FILE_IS_PENDING).order_by(*_FILE_ORDER).limit(1)
 _JOBS_IN_TURN = (
     select(Job.id)
-    .where(JOB_MAY_RUN, exists().where(Analysis.job_id == Job.id, FILE_IS_PENDING))
+    .where(JOB_MAY_RUN, _NEXT_FILE.scalar_subquery().is_not(None))
     .where(_OWNER.is_(None) | (Job.deployment_id == _OWNER))
     .order_by(JOB_LAST_CLAIMED_AT.nulls_first(), Job.id)
 )
-_TAKE_FILE = _take_first(Analysis, (Analysis.job_id == _OWNER) & FILE_IS_PENDING, Analysis.deferrals, Analysis.id)
+_TAKE_FILE = _take_first(Analysis, (Analysis.job_id == _OWNER) & FILE_IS_PENDING, *_FILE_ORDER)
 
 
 _OF_OWNER = _OWNER.is_(None) | (Job.deployment_id == _OWNER)

@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime, timedelta
 
 import pytest
 from sqlalchemy import text
@@ -18,6 +19,7 @@ from seasift.services.jobs.lease import Lease
 from seasift.services.jobs.runner import Runner
 from seasift.services.jobs.scorer import Scorer
 from seasift.store.ledger import ClaimLostError
+from tests.support.planted import recording, write_empty_files
 from tests.support.scenes import scene
 
 
@@ -57,6 +59,22 @@ def test_many_workers_at_once_each_get_a_file_of_their_own(bench):
     with ThreadPoolExecutor(8) as pool:
         claims = [each for each in pool.map(lambda _: claim(bench), range(30)) if each]
     assert len({each.id for each in claims}) == len(claims) == 20
+
+
+def test_a_claim_reads_none_of_the_files_that_are_done(bench):
+    starts = [str(datetime(2024, 1, 1) + timedelta(hours=hour)) for hour in range(600)]
+    for site in ("Tolsta", "Stoer"):
+        write_empty_files(bench.root / site, dict.fromkeys(starts, recording(3)))
+        bench.post(bench.root / site, site=site)
+    bench.work(2)
+    n_read = text("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'analyses'")
+    with bench.database.begin() as session:
+        session.execute(text("ANALYZE analyses"))  # Postgres now expects any file that it looks at to be pending
+        session.execute(text("UPDATE analyses SET state = 'done', claimed_at = now() WHERE id <= 1100"))
+    with bench.database.begin() as session:
+        before = session.scalar(n_read)
+        assert claim_next(session, 45).id == 1101
+        assert session.scalar(n_read) - before < 50
 
 
 def test_a_worker_that_lost_its_lease_cannot_commit(scanned):
