@@ -29,9 +29,13 @@ RETRY_AFTER = timedelta(seconds=3)
 
 # Written into the statement, since a prepared plan cannot use the partial index for a parameter.
 FILE_IS_PENDING = (Analysis.state == literal_column(f"'{FileState.PENDING}'")) | Analysis.lacks_facts
+_FILE_ORDER = Analysis.deferrals, Analysis.id
+# The order keeps Postgres to the index of pending files. For EXISTS it may walk through all that are done.
+_NEXT_FILE = select(Analysis.id).where(Analysis.job_id == Job.id, FILE_IS_PENDING).order_by(*_FILE_ORDER).limit(1)
 # Files wait for the scan: until it ends, nobody knows which are duplicates or how they are timed.
-JOB_MAY_RUN = and_(
+JOB_IS_READY = and_(
     Job.hold.is_(None),
+    _NEXT_FILE.correlate(Job).scalar_subquery().is_not(None),
     or_(Job.retry_at.is_(None), Job.retry_at < func.now()),
     ~exists().where(Scan.deployment_id == Job.deployment_id),
     ~exists().where(Deployment.id == Job.deployment_id, Deployment.problem.is_not(None)),
@@ -147,12 +151,9 @@ def _take_first(table: type[Leased], among: ColumnElement[bool], *order: Instrum
     )
 
 
-_FILE_ORDER = Analysis.deferrals, Analysis.id
-# The order keeps Postgres to the index of pending files. For EXISTS it may walk through all that are done.
-_NEXT_FILE = select(Analysis.id).where(Analysis.job_id == Job.id, FILE_IS_PENDING).order_by(*_FILE_ORDER).limit(1)
 _JOBS_IN_TURN = (
     select(Job.id)
-    .where(JOB_MAY_RUN, _NEXT_FILE.scalar_subquery().is_not(None))
+    .where(JOB_IS_READY)
     .where(_OWNER.is_(None) | (Job.deployment_id == _OWNER))
     .order_by(JOB_LAST_CLAIMED_AT.nulls_first(), Job.id)
 )

@@ -18,7 +18,7 @@ from seasift.services.jobs.scorer import Scorer
 from seasift.store.database import Database
 from seasift.store.ledger import (
     FILE_IS_PENDING,
-    JOB_MAY_RUN,
+    JOB_IS_READY,
     RESCORING_MAY_RUN,
     Claim,
     Claimer,
@@ -77,7 +77,7 @@ FILES = Kind(
     table=Analysis,
     owner="deployment",
     pending=FILE_IS_PENDING & (Analysis.job_id == Job.id) & Job.hold.is_(None),
-    ready=JOB_MAY_RUN,
+    ready=JOB_IS_READY,
     claim=claim_file,
     run=analyse,
     give_up=count_crash,
