@@ -1,6 +1,8 @@
 // Keeps each part of a page in step with the address, and carries out what its buttons say in their data attributes.
 import { call, download, showAlert, fetchHtml, play, showError, whileBusy } from "./server.js";
 
+// Most changes are done in a moment, so work under way is asked about soon, and then less and less often.
+const FIRST_POLL_MS = 200;
 const POLL_MS = 1500;
 const parts = [...document.querySelectorAll("[data-part]")];
 
@@ -32,7 +34,8 @@ export async function load(part, { quietly = false } = {}) {
   try {
     const began = performance.now();
     const content = await fetchHtml("GET", part.address, undefined, part.request.signal);
-    const pauseMs = Math.max(POLL_MS, 3 * (performance.now() - began)); // an open page must not keep a server busy
+    part.pollMs = quietly && part.pollMs ? Math.min(POLL_MS, 1.5 * part.pollMs) : FIRST_POLL_MS;
+    const pauseMs = Math.max(part.pollMs, 3 * (performance.now() - began)); // an open page must not keep a server busy
     for (let awaited; quietly && awaited !== released; ) await (awaited = released);
     if (turn !== part.turn) return;
     const focused = part.contains(document.activeElement) ? document.activeElement : null;
