@@ -46,11 +46,10 @@ def store_projection(database: Database, model: StoredModel, check: Callable[[],
     with database.begin() as session:
         if find_projection(session, model):
             return
-        onnx = _original_onnx(session, model)
-    try:
         # Opening the default model for a projection that is shipped would leave the worker much larger.
-        is_default = original_sha256(model) == default_sha256()
-        values = default_projection_bytes() if is_default else _make_projection(onnx, check)
+        onnx = None if original_sha256(model) == default_sha256() else _original_onnx(session, model)
+    try:
+        values = default_projection_bytes() if onnx is None else _make_projection(onnx, check)
     except (SeasiftError, MemoryError) as error:  # it may pass, so nothing is stored and the next scan tries again
         log.warning("model=%s has no projection yet, so its files get no codes: %s", model.sha256[:12], error)
         return
