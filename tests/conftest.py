@@ -70,6 +70,8 @@ def postgres_url(tmp_path_factory):
 def engine(postgres_url):
     engine = open_engine(postgres_url, lease_s=45)
     upgrade(engine)
+    with engine.begin() as connection:  # hundreds of tests store the default model, and compressing it takes 0.1 s
+        connection.execute(text("ALTER TABLE models ALTER onnx SET STORAGE EXTERNAL"))
     yield engine
     engine.dispose()
 
