@@ -92,6 +92,12 @@ def test_an_open_preview_outlasts_the_refreshes_that_follow_other_work(bench):
     bench.http.post("/deployments/1/jobs", json={"model": "default"})
     with served(bench) as client, browser(str(client.base_url)) as page:
         page.goto("/app/model?site=Tolsta")
+
+        def after_a_refresh(route):
+            page.wait_for_function("bar => !bar.isConnected", arg=page.query_selector(".run progress"))
+            route.continue_()
+
+        page.route("**/app/parts/rerun/*", after_a_refresh)
         page.get_by_role("button", name="Go back to its parent…").click()
         expect(start := page.get_by_role("button", name="Start the rerun")).to_be_visible()
         bench.work()

@@ -106,8 +106,8 @@ document.addEventListener("click", (event) => {
   } else if (data.open) {
     whileBusy(control, async () => {
       const holder = control.parentElement;
+      holder.dataset.opened = control.id; // at once, since a refresh may come before the answer
       holder.replaceChildren(await fetchHtml("GET", data.open));
-      holder.dataset.opened = control.id;
       holder.querySelector("button").focus();
       holder.querySelector("[data-close]")?.addEventListener("click", () => {
         holder.replaceChildren(control);
