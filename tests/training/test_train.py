@@ -39,6 +39,7 @@ def test_an_option_that_would_be_ignored_is_refused(arguments, cause):
         train(*arguments.split())
 
 
+@pytest.mark.slow
 def test_training_goes_on_only_from_a_model_of_its_own_recipe():
     pytest.importorskip("timm")
     from seasift_training.default.network import Network
@@ -48,6 +49,7 @@ def test_training_goes_on_only_from_a_model_of_its_own_recipe():
         start_from(Network(), contour_model("other"))
 
 
+@pytest.mark.slow
 def test_an_empty_file_of_weights_is_refused(tmp_path):
     pytest.importorskip("timm")
     from seasift_training.papers.backbones import EFFICIENTNET, pretrained
@@ -70,6 +72,7 @@ def test_a_file_of_weights_must_be_the_backbones_own(tmp_path):
         pretrained(EFFICIENTNET, tmp_path / "other.pth")
 
 
+@pytest.mark.slow
 def test_a_search_in_which_every_trial_diverges_says_so(tmp_path, monkeypatch):
     pytest.importorskip("timm")
 
