@@ -74,6 +74,7 @@ def test_audio_is_the_files_own_samples_however_long(bench, both):
             client.audio(row | {"offset_s": 20})
 
 
+@pytest.mark.slow
 def test_a_detection_is_found_again_from_every_kind_of_example(bench, both):
     path = scene(bench.folder / "a_20240101_110000.wav", 24, ("tonal", 6, 3), ("clicks", 21, 3))
     bench.run()

@@ -147,6 +147,7 @@ def test_different_recordings_are_not_duplicates(files):
     assert [each.left_out for each in placed(*files, timezone="UTC")] == [None, None]
 
 
+@pytest.mark.slow
 def test_files_are_placed_without_holding_them():
     def read():
         for number in range(5000):

@@ -65,6 +65,7 @@ def changed_midway(bench, engine):
     assert not pending
 
 
+@pytest.mark.slow
 def test_a_change_in_the_middle_of_an_answer_is_not_seen(site, engine):
     settings = site.get("/deployments/1")
     for path in PATHS:
@@ -74,6 +75,7 @@ def test_a_change_in_the_middle_of_an_answer_is_not_seen(site, engine):
         site.change(**{name: settings[name] for name in CHANGE})
 
 
+@pytest.mark.slow
 def test_until_its_scan_a_change_shows_only_as_a_note(site, monkeypatch):
     monkeypatch.setattr("seasift.queries.scope.resolving.incomplete_notes", lambda progresses: [])
     before = answers(site)

@@ -94,6 +94,7 @@ def test_an_answer_that_spans_frames_teaches_the_frame_that_holds_the_sound(benc
     assert 2 not in {each["recording"] for each in found["items"]}
 
 
+@pytest.mark.slow
 def test_it_is_applied_with_the_audio_gone_and_scores_new_audio_the_same(bench):
     record(bench)
     answer_files(bench)
@@ -178,6 +179,7 @@ def test_a_later_deployment_is_shown_to_lack_the_class_and_does_not_stop_a_sampl
     assert "different models" in draw("buzz").json()["detail"]
 
 
+@pytest.mark.slow
 def test_undoing_a_class_leaves_the_others_as_they_are_with_the_audio_gone(bench):
     record(bench, 5)
     answer_files(bench)

@@ -59,6 +59,7 @@ def test_whistles_are_probed_in_noise_that_passes_for_clicks(model, on_samples, 
     assert set(probes["column"][~np.isnan(probes["level_db"])]) == columns
 
 
+@pytest.mark.slow
 def test_probes_are_few_spare_detected_frames_and_change_no_score(model, tmp_path):
     samples = samples_of(tmp_path, 450, ("tonal", 0, 150))
     with write_wav(tmp_path / "a.wav", samples, 48_000).open("rb") as file:
@@ -106,6 +107,7 @@ def test_failed_probes_raise_the_floor_even_where_the_noise_does_not():
     assert np.isnan(floors_dbfs[3])
 
 
+@pytest.mark.slow
 def test_through_a_job_the_floor_follows_the_noise_and_the_threshold(bench):
     for hour, gain_db in enumerate([0, 0, 20]):
         samples = samples_of(bench.root, 300, seed=hour) * 10 ** (gain_db / 20)
@@ -120,6 +122,7 @@ def test_through_a_job_the_floor_follows_the_noise_and_the_threshold(bench):
     assert bench.items("/presence", class_="tonal")[0]["floor_db"] > rows[0]["floor_db"] + 3
 
 
+@pytest.mark.slow
 def test_a_chorus_does_not_mask_itself_but_a_storm_under_it_and_loud_pulses_do(bench):
     rng, time_s = np.random.default_rng(0), np.arange(3 * 48_000) / 48_000
     calm = samples_of(bench.root, 300)

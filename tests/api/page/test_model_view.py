@@ -42,6 +42,7 @@ def sampled_site(bench, **fields):
         answer(bench, item, "yes" if item["offset_s"] < 36 else "no", queue="random")
 
 
+@pytest.mark.slow
 def test_a_threshold_goes_only_to_the_sampled_model_and_can_be_undone(bench, adapted):
     sampled_site(bench, thresholds={"tonal": 0.5})
     (own,) = [each["thresholds"]["tonal"] for each in bench.items("/models")]
@@ -78,6 +79,7 @@ def test_a_threshold_that_is_good_enough_is_not_raised_and_a_reader_gets_no_butt
         assert [each for each in controls if each in pages] == expected
 
 
+@pytest.mark.slow
 def test_a_new_deployment_gets_its_sites_adapted_model_and_can_go_back_to_the_parent(bench, adapted):
     for day, folder in enumerate(("audio", "later", "last"), 1):
         scene(bench.root / folder / f"a_2024010{day}_100000.wav", 3)

@@ -188,6 +188,7 @@ def test_a_second_reviewer_relabels_blind_and_agreement_is_reported(bench):
     assert (row["relabelled"], row["agreement"], row["kappa"]) == (10, 0.9, 0.8)
 
 
+@pytest.mark.slow
 def test_the_random_sample_gives_weighted_precision_and_recall_and_a_threshold(bench):
     # 40 sure frames that are right, 80 doubtful ones that are wrong, and 20 weak ones that hold whistles all the same.
     scores = [(0, 120, 0.99), (120, 240, 0.6), (360, 60, 0.3)]

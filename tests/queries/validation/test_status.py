@@ -48,6 +48,7 @@ def test_a_few_wrong_frames_fail_a_class_and_every_answer_says_so(bench, drawn):
     assert f"Tolsta Toothed whales {beside} 20 min 100.0%" in words(report(bench))
 
 
+@pytest.mark.slow
 def test_a_failure_follows_the_threshold_and_outlasts_a_new_draw_and_a_new_deployment(bench, drawn):
     review(bench, drawn[:50], present_until_s=120)
     assert stated(bench)[0] == "failed"

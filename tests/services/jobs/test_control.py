@@ -169,6 +169,7 @@ def test_a_file_that_was_out_of_reach_when_its_turn_came_is_tried_again_by_the_n
     assert bench.run()["state"] == "done"
 
 
+@pytest.mark.slow
 def test_retrying_one_job_takes_nothing_from_another(bench):
     file = scene(bench.folder / "a_20240101_000000.wav", 9, ("tonal", 3, 3))
     bench.run()

@@ -101,6 +101,7 @@ def test_settings_that_change_during_a_file_hold_for_it_too(scanned, applied_fir
     assert [each["start"] for each in scanned.detections()] == ["2024-01-01T08:00:03Z"]
 
 
+@pytest.mark.slow
 def test_a_scan_keeps_its_lease_through_a_long_run_of_other_files(bench, monkeypatch):
     taken_over = []
 
