@@ -44,7 +44,7 @@ def start(workspace):
 
     def start(*arguments):
         command = [SEASIFT, *map(str, arguments), "--workspace", str(workspace)]
-        env = os.environ | {"SEASIFT_LEASE_S": "4"}
+        env = os.environ | {"SEASIFT_LEASE_S": "8"}  # with less, a busy machine may not import onnx in time
         started.append(
             subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal)
         )

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from seasift.acoustics.models.checking import default_model
+from seasift.store.catalogue import add_model
+from seasift.store.database import open_engine, sessions
 from tests.support.cluster import cluster
 from tests.support.proxy import Proxy
 
@@ -28,7 +31,16 @@ def breakable_service(folder, s3):
         }
         with cluster(folder, env) as service:
             service.s3, service.bucket, service.proxy = s3, bucket, proxy
+            _store_default_model(service.env["SEASIFT_DATABASE_URL"])
             yield service
+
+
+def _store_default_model(url):
+    """Or the first job would import onnx in its transaction, which on a busy machine outlasts so short a lease."""
+    engine = open_engine(url, lease_s=45)
+    with sessions(engine).begin() as session:
+        add_model(session, default_model())
+    engine.dispose()
 
 
 def can_mount():
